@@ -1,0 +1,1 @@
+"""Checkable statements about a function that can only be observed."""
