@@ -1,0 +1,95 @@
+"""The `aether` command: finds a subcommand, runs it, and turns a failure into one line."""
+
+import importlib
+import io
+import os
+import sys
+from typing import Any
+
+import click
+
+from aether._cli.output import safe
+from aether._errors import InputError
+
+# Each is the attribute `command` of the module of its name. The summaries are here so that `--help`
+# imports none of them.
+COMMANDS = {
+    "demo": "See both main jobs on built-in examples.",
+    "audit": "Prove a minimum of wrong answers, without an answer key.",
+    "learn": "Find the shortest list of rules that explains a column.",
+    "predict": "Apply saved rules to the rows of a file.",
+    "show": "Print saved rules as text, SQL or Python.",
+    "discover": "Learn the rules of a Python function by calling it.",
+}
+
+EXAMPLES = """\b
+Examples:
+  aether demo
+  aether audit answers.csv --answers model --gold truth
+  aether learn mushrooms.csv --target class --out rules.json
+  aether predict rules.json new.csv > predictions.csv
+  aether show rules.json --as sql
+
+Run `aether COMMAND --help` for the options of a command.
+"""
+
+# Status 1 is left to a command's own verdict, so that a script can tell a failed check from a failed run.
+FAILED = 2
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"aether._cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # Redirected output is UTF-8 everywhere; a terminal shows what it can.
+            encoding = None if sys.stdout.isatty() else "utf-8"
+            sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()  # a full disk is reported here, not while Python shuts down
+        except BrokenPipeError:
+            _drop_output()
+            ctx.exit(PIPE_CLOSED)
+        except KeyboardInterrupt:
+            _fail(ctx, "interrupted", INTERRUPTED)
+        except InputError as error:
+            _fail(ctx, str(error))
+        except MemoryError:
+            _fail(ctx, "out of memory; use fewer rows or columns")
+        except OSError as error:
+            cause = error.strerror or str(error)
+            _drop_output()
+            _fail(ctx, f"{error.filename}: {cause}" if error.filename else cause)
+
+
+def _fail(ctx: click.Context, message: str, status: int = FAILED) -> None:
+    click.echo(f"Error: {safe(message)}", err=True)
+    ctx.exit(status)
+
+
+def _drop_output() -> None:
+    """Python flushes standard output once more on exit, and would complain if that failed again."""
+    if sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@click.group(cls=_Commands, epilog=EXAMPLES, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="aether", prog_name="aether", message="%(prog)s %(version)s")
+def main() -> None:
+    """Checkable statements about a function that can only be observed."""

@@ -1,0 +1,42 @@
+"""The options that say how to read a file, the same for every command."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, get_args
+
+import attrs
+import click
+
+from aether._files.options import Format, ReadOptions
+
+_OPTIONS = [
+    click.option(
+        "--header/--no-header",
+        default=None,
+        help="Whether the first row names the columns. Without one they are c1, c2, ...",
+    ),
+    click.option("--separator", metavar="CHAR", help="What separates cells: a character, 'tab' or 'space'."),
+    click.option("--skip", type=click.IntRange(0), metavar="N", help="Lines above the table."),
+    click.option("--encoding", metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark in numbers."),
+    click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2024."),
+    click.option(
+        "--missing", multiple=True, metavar="WORD", help="A word for a missing value, in place of the usual."
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--format", type=click.Choice(get_args(Format)), help="If the file's name does not tell."),
+]
+
+
+def read_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a command the reading options, which it receives as one argument, `options: ReadOptions`."""
+
+    @functools.wraps(function)
+    def with_options(*args: Any, **kwargs: Any) -> Any:
+        given = {name: kwargs.pop(name) for name in attrs.fields_dict(ReadOptions)}
+        given["missing"] = given["missing"] or None
+        return function(*args, options=ReadOptions(**given), **kwargs)
+
+    for option in reversed(_OPTIONS):
+        option(with_options)
+    return with_options

@@ -1,0 +1,43 @@
+"""What a user can say about a file when the file itself leaves it open."""
+
+import codecs
+from typing import Literal
+
+import attrs
+
+from aether._errors import InputError
+
+Format = Literal["csv", "parquet", "json", "xlsx", "arff"]
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+
+
+def _separator(given: str | None) -> str | None:
+    if given is None:
+        return None
+    separator = _SEPARATOR_NAMES.get(given.lower(), given)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise InputError(f"{given!r} cannot separate cells; give one character, or 'tab' or 'space'")
+    return separator
+
+
+def _encoding(given: str | None) -> str | None:
+    try:
+        return None if given is None else codecs.lookup(given).name
+    except LookupError:
+        raise InputError(f"{given!r} is not an encoding; try one such as cp1250 or shift_jis") from None
+
+
+@attrs.frozen(kw_only=True)
+class ReadOptions:
+    """How to read a table. `None` leaves a choice to the file, and is refused where that is ambiguous."""
+
+    header: bool | None = None
+    separator: str | None = attrs.field(default=None, converter=_separator)
+    skip: int | None = None
+    encoding: str | None = attrs.field(default=None, converter=_encoding)
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    missing: tuple[str, ...] | None = None
+    sheet: str | None = None
+    format: Format | None = None
