@@ -1,0 +1,1 @@
+"""Partitions of a finite set, and what their counts prove."""
