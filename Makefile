@@ -1,0 +1,43 @@
+# Every target first sets up $(VENV) with what it needs. PYTHON picks the interpreter, 3.11 to 3.13.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test prove lint mutate test-install test-spark
+
+demo: $(VENV)/.base
+	@$(BIN)/aether demo
+
+test: $(VENV)/.extra-test
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4
+
+prove: $(VENV)/.extra-test
+	@$(BIN)/pytest -q proofs --theorems
+
+lint: $(VENV)/.extra-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+mutate: $(VENV)/.extra-test $(VENV)/.extra-mutate
+	$(BIN)/python -m proofs.mutation
+
+test-install: $(VENV)/.extra-test
+	$(BIN)/pytest -q -m install
+
+# pytest exits with 5 when no test carries the marker.
+test-spark: $(VENV)/.extra-test $(VENV)/.extra-spark
+	$(BIN)/pytest -q -m spark || [ $$? -eq 5 ]
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("aether needs Python 3.11 or later: try make PYTHON=python3.13")'
+	$(PYTHON) -m venv $(VENV)
+
+# Always by path: the name aether on the package index belongs to another project.
+$(VENV)/.base: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+$(VENV)/.extra-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@ $(VENV)/.base
