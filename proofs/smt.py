@@ -4,6 +4,8 @@ import z3
 
 from proofs.theorem import Evidence
 
+WORK = 50_000_000  # a limit on steps and not on time, so that a busy machine gives the same answer
+
 
 class NotProvedError(AssertionError):
     """An implication that is false, undecided or vacuous."""
@@ -11,8 +13,7 @@ class NotProvedError(AssertionError):
 
 def _decide(*facts):
     solver = z3.Solver()
-    # A limit on work and not on time, so that a busy machine gives the same answer.
-    solver.set(rlimit=50_000_000)
+    solver.set(rlimit=WORK)
     solver.add(*facts)
     result = solver.check()
     if result == z3.unknown:

@@ -46,3 +46,11 @@ def every(strategy, *, cases):
     values = []
     exhaust(strategy, values.append, cases=cases)
     return sorted(values)
+
+
+def exhaust_partitions(up_to, check):
+    """Call `check` on the labels of each partition of 1 to `up_to` elements, and sum what it returns."""
+    inner = []
+    for n in range(1, up_to + 1):
+        exhaust(growth_strings(n), lambda labels: inner.append(check(labels)), cases=BELL[n])
+    return sum(inner)

@@ -148,7 +148,10 @@ def capacity_error_bound(answered: int, within: int, outside: int = 0, duplicate
 
 
 def _can_flag(errors: int, flagged: int) -> bool:
-    # A row that is flagged alone is outside gold, and so is certainly wrong.
+    """Whether `flagged` rows can have this error floor. A row flagged alone is outside gold, and so is wrong.
+
+    post: _ == (errors == 1 if flagged == 1 else 0 <= errors <= flagged)
+    """
     return 0 <= errors <= flagged and (errors, flagged) != (0, 1)
 
 

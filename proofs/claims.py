@@ -1,0 +1,13 @@
+"""The claims about orbits that more than one method checks. docs/theorems.md defines the symbols."""
+
+ERROR_FLOOR = "Error floor: wrong ≥ n − m* ≥ n − m"
+POOLING = "Pooling: a decoder recovers at most 1/k of a block of k"
+JOIN_RECOVERY = "Join recovery: a decoder recovers at most m_join/n of the rows"
+PRECISION = "Precision of S: at least (|S| − b_adm)/|S| ≥ (n − m)/|S| ≥ 1/2"
+RECALL = "Recall of S*: at least L/n"
+EXACT_PRECISION = "Exact precision of S*: L/(L + b_adm)"
+EXACT_RECALL = "Exact recall: L/(n − b_adm) for S*, (n − m)/(n − b) for S"
+ABSTENTION = "Abstentions: with a rows answered, wrong ≥ a − m*"
+CAPACITY = "Capacities and d duplicates: wrong ≥ E = max(outside, Σ max(0, k_v − c_v) − d)"
+CAPACITY_RATES = "Capacities and d duplicates: precision ≥ E/F, recall ≥ E/(E + a − F)"
+REFUSALS = "Refusals: a bound is None exactly on impossible counts and on 0/0"
