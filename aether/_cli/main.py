@@ -85,8 +85,8 @@ def _fail(ctx: click.Context, message: str, status: int = FAILED) -> None:
 
 def _drop_output() -> None:
     """Python flushes standard output once more on exit, and would complain if that failed again."""
-    if sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if sys.__stdout__ is not None and sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno())
 
 
 @click.group(cls=_Commands, epilog=EXAMPLES, context_settings={"help_option_names": ["-h", "--help"]})

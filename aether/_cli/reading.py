@@ -16,6 +16,7 @@ _OPTIONS = [
         help="Whether the first row names the columns. Without one they are c1, c2, ...",
     ),
     click.option("--separator", metavar="CHAR", help="What separates cells: a character, 'tab' or 'space'."),
+    click.option("--quote", type=click.Choice(['"', "'", "none"]), default='"', help="What encloses a cell."),
     click.option("--skip", type=click.IntRange(0), metavar="N", help="Lines above the table."),
     click.option("--encoding", metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark in numbers."),

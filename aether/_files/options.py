@@ -34,6 +34,7 @@ class ReadOptions:
 
     header: bool | None = None
     separator: str | None = attrs.field(default=None, converter=_separator)
+    quote: Literal['"', "'", "none"] = '"'
     skip: int | None = None
     encoding: str | None = attrs.field(default=None, converter=_encoding)
     decimal: Literal[".", ","] | None = None

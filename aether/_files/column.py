@@ -1,0 +1,203 @@
+"""A column of text, and its reading as numbers, dates, truth values or categories.
+
+The reading depends on the cells alone, never on the format that held them. It works on `values`, which are
+few when the column has few distinct cells.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection
+from functools import partial
+from itertools import compress
+from typing import Any, Literal
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from aether._errors import InputError
+from aether._files.database import Database
+from aether._files.dates import Order, looks_like_date, read_dates
+from aether._files.layout import excerpt
+from aether._files.numbers import Mark, are_codes, is_number, read_numbers
+
+Kind = Literal["number", "date", "boolean", "text"]
+
+_SPREADSHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
+MISSING = frozenset(
+    ["?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N", *_SPREADSHEET_ERRORS]
+)
+# Among words, these may be categories. Among numbers, dates or truth values, they can only be gaps.
+GAPS = frozenset(["-", "--", "–", "—", ".", "None", "none", "na", "Na", "Null", "n.a."])
+
+_TRUTH = {"true": True, "false": False}
+_TRUTH_WHEN_ASKED = {
+    **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True),
+    **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False),
+}
+
+
+@attrs.frozen
+class Conventions:
+    """What the user, or the rest of the file, says about cells that could be read in two ways."""
+
+    missing: Collection[str] | None
+    marks: tuple[Mark, ...]
+    """The decimal marks to try."""
+    usual_mark: Callable[[str], Mark | None]
+    """The mark to assume for a value such as 1,234, if there is a reason to assume one."""
+    date_order: Order | None
+    database: Database
+    note: Callable[[str], None]
+
+
+@attrs.frozen(eq=False)
+class Column:
+    """Row `i` holds `values[codes[i]]`, or nothing if that code is -1."""
+
+    name: str
+    values: list[str]
+    codes: NDArray[np.intp]
+
+    def trimmed(self) -> "Column":
+        return attrs.evolve(self, values=list(map(str.strip, self.values)))
+
+    def without(self, words: Collection[str]) -> "Column":
+        """The column with these words, and empty text, taken as nothing."""
+        gone = {"", *words}
+        if gone.isdisjoint(self.values):
+            return self
+        keep = ~np.fromiter(map(gone.__contains__, self.values), np.bool_, len(self.values))
+        renumbered = np.append(np.where(keep, np.cumsum(keep) - 1, -1), -1)
+        return Column(self.name, list(compress(self.values, keep.tolist())), renumbered[self.codes])
+
+    @property
+    def complete(self) -> bool:
+        return not (self.codes < 0).any()
+
+    def spread(self, readings: NDArray[Any], nothing: object) -> NDArray[Any]:
+        """One reading for each value, as one for each row."""
+        return (readings if self.complete else np.append(readings, np.array([nothing])))[self.codes]
+
+    def text(self) -> NDArray[np.object_]:
+        return self.spread(np.array(self.values, object), None)
+
+    def first(self, marked: NDArray[np.bool_]) -> str:
+        """Words for the first row whose value is marked."""
+        row = int(self.spread(marked, False).argmax())
+        return f"row {row + 1:,} of column {self.name!r} has {excerpt(self.values[self.codes[row]])}"
+
+    def where(self, test: Callable[[str], object]) -> NDArray[np.bool_]:
+        return np.fromiter(map(bool, map(test, self.values)), np.bool_, len(self.values))
+
+
+def read_column(column: Column, kind: Kind | None, given: Conventions) -> NDArray[Any]:
+    """Read as `kind`, or as the first kind that fits every cell."""
+    trimmed = column.trimmed()
+    words = trimmed.without(MISSING if given.missing is None else given.missing)
+    scalars = words.without(GAPS if given.missing is None else ())
+    if kind != "text" and (kind or scalars.values):
+        for reader in [_READERS[kind]] if kind else _READERS.values():
+            if (result := reader(scalars, given, kind is not None)) is not None:
+                return result
+        _explain_text(scalars, given)
+    lost_na = given.missing is None and words.values and "NA" in trimmed.values
+    if lost_na and all(map(re.compile("[A-Z]{2}").fullmatch, words.values)):
+        given.note(f"'NA' in column {column.name!r} was read as missing; give --missing '' if it is a code")
+    composed = list(map(partial(unicodedata.normalize, "NFC"), words.values))
+    return attrs.evolve(words, values=composed).text()
+
+
+def _booleans(column: Column, given: Conventions, required: bool) -> NDArray[Any] | None:
+    truth = _TRUTH_WHEN_ASKED if required else _TRUTH
+    if all(value.lower() in truth for value in column.values):
+        return column.spread(column.where(lambda value: truth[value.lower()]), None)
+    if required:
+        raise _misfit(column, column.where(lambda value: value.lower() not in truth), "true or false")
+    return None
+
+
+def _numbers(column: Column, given: Conventions, required: bool) -> NDArray[Any] | None:
+    values = column.values
+    joined = "".join(values)
+    marks = given.marks if "." in joined or "," in joined else given.marks[:1]
+    readings = {mark: found for mark in marks if (found := read_numbers(values, mark)) is not None}
+    if not readings:
+        if not required:
+            return None
+        misfits = _not_numbers(column, given)
+        if not misfits.any():
+            raise InputError(f"column {column.name!r} mixes currencies; convert its amounts to one")
+        raise _misfit(column, misfits, "a number")
+    numbers = next(iter(readings.values()))
+    if len(readings) == 2 and (differ := readings["."] != readings[","]).any():
+        mark = given.usual_mark(values[int(differ.argmax())])
+        if mark is None:
+            raise InputError(
+                f"{column.first(differ)}, which may have decimals or thousands; "
+                "give --decimal . or --decimal ,"
+            )
+        numbers = readings[mark]
+    if not required and are_codes(values, numbers, column.complete):
+        return None
+    return column.spread(numbers, np.nan)
+
+
+def _not_numbers(column: Column, given: Conventions) -> NDArray[np.bool_]:
+    return ~max((column.where(partial(is_number, mark=mark)) for mark in given.marks), key=np.count_nonzero)
+
+
+def _dates(column: Column, given: Conventions, required: bool) -> NDArray[Any] | None:
+    if not required and not all(map(looks_like_date, column.values[:20])):
+        return None
+    readings = _date_readings(column, given)
+    fitting = [reading for reading in readings if not np.isnat(reading).any()]
+    if not fitting:
+        if required:
+            raise _misfit(column, min(map(np.isnat, readings), key=np.count_nonzero), "a date")
+        return None
+    dates = fitting[0]
+    if (differ := dates != fitting[-1]).any():
+        raise InputError(
+            f"{column.first(differ)}, in which the day or the month may come first; "
+            "give --date-order dmy or --date-order mdy"
+        )
+    days = dates.astype("datetime64[D]")
+    return column.spread(days if (days == dates).all() else dates, np.datetime64("NaT"))
+
+
+def _date_readings(column: Column, given: Conventions) -> list[NDArray[np.datetime64]]:
+    orders: list[Order] = ["dmy"]  # with dots, the day comes first everywhere
+    if given.date_order:
+        orders = [given.date_order]
+    elif re.search(r"\n\d\d?[-/]\d", "\n" + "\n".join(column.values)):
+        orders.append("mdy")
+    return [read_dates(column.values, order, given.database) for order in orders]
+
+
+_READERS = {"boolean": _booleans, "number": _numbers, "date": _dates}
+
+
+def _misfit(column: Column, misfits: NDArray[np.bool_], expected: str) -> InputError:
+    return InputError(
+        f"{column.first(misfits)}, which is not {expected}; correct it, or name it with --missing"
+    )
+
+
+def _explain_text(column: Column, given: Conventions) -> None:
+    """Say why a column that seems meant for numbers or dates is text. Categories such as 1, 2, 3+ pass."""
+    sample = [column.values[code] for code in column.codes[:: len(column.codes) // 40 + 1] if code >= 0]
+    if 2 * sum(map(looks_like_date, sample)) > len(sample):
+        expected, misfits = "a date", min(map(np.isnat, _date_readings(column, given)), key=np.count_nonzero)
+    elif 2 * sum(any(is_number(value, mark) for mark in given.marks) for value in sample) > len(sample):
+        expected, misfits = "a number", _not_numbers(column, given)
+        if np.count_nonzero(~misfits) <= 10 and np.count_nonzero(column.spread(misfits, False)) > 1:
+            return
+    elif len(units := {re.sub(r"^-?\d[\d.,]* ?", "#", value) for value in sample}) == 1 < len(set(sample)):
+        if not re.fullmatch(r"#\D+", units.pop()):
+            return
+        expected, misfits = "a number without a unit", np.ones(len(column.values), np.bool_)
+    else:
+        return
+    if misfits.any():
+        given.note(f"{column.first(misfits)}, which is not {expected}, so the whole column was read as text")

@@ -1,0 +1,90 @@
+"""A private, embedded DuckDB that never reaches the network and leaves nothing behind."""
+
+import glob
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aether._errors import InputError
+
+if TYPE_CHECKING:
+    import duckdb
+
+# Past this many bytes, a file's content is not held in memory.
+LARGE_FILE = 256 << 20
+
+
+class Database:
+    """A connection and its scratch folder, both given up when this object is."""
+
+    def __init__(self, subject: str, *, on_disk: bool = False) -> None:
+        import duckdb
+
+        self.subject = subject
+        self.folder = Path(tempfile.mkdtemp(prefix="aether-"))
+        self.connection = duckdb.connect(
+            self.folder / "table.duckdb" if on_disk else ":memory:",
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "temp_directory": str(self.folder / "spill"),
+            },
+        )
+        weakref.finalize(self, _close, self.connection, self.folder)
+        self.rows("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+
+    def rows(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
+        with plain_errors(self.subject):
+            return self.connection.execute(sql, parameters).fetchall()
+
+    def arrays(self, sql: str, *parameters: object) -> list[NDArray[Any]]:
+        """The columns of a result. One that holds a NULL is a masked array."""
+        with plain_errors(self.subject):
+            columns = self.connection.execute(sql, parameters).fetchnumpy()
+        return [np.asanyarray(column) for column in columns.values()]
+
+
+def _close(connection: "duckdb.DuckDBPyConnection", folder: Path) -> None:
+    connection.close()
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def plain_errors(subject: str) -> Iterator[None]:
+    """Turn what DuckDB raises about `subject` into the errors that the rest of aether raises."""
+    import duckdb
+
+    try:
+        yield
+    except duckdb.OutOfMemoryException as error:
+        raise MemoryError(str(error)) from error
+    except (duckdb.Error, RuntimeError) as error:
+        if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        cause = str(error).partition("\n")[0].split("Error: ")[-1]
+        raise InputError(f"cannot read {subject}: {cause}") from error
+
+
+def literal(text: str) -> str:
+    """Text as a DuckDB string."""
+    return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def path_literal(path: Path, pattern: str = "") -> str:
+    """DuckDB reads a path as a pattern, so `data[1].csv` would otherwise open `data1.csv`."""
+    return literal(glob.escape(str(path.absolute())) + pattern)
+
+
+def as_text(column: str, sql_type: str) -> str:
+    """SQL for a column as it would stand in a CSV file: the float 12.0 is `12`, and NaN is NULL."""
+    text = f"CAST({column} AS VARCHAR)"
+    if sql_type in ("FLOAT", "DOUBLE"):
+        return f"nullif(regexp_replace({text}, '^-?(0|nan)(\\.0)?$|\\.0$', '\\1'), 'nan')"
+    return text

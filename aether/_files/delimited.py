@@ -1,0 +1,117 @@
+"""Loads delimited text. Every row is either loaded, counted in a note, or the cause of an error."""
+
+import re
+from itertools import chain
+from typing import TextIO
+
+from aether._errors import InputError
+from aether._files.database import Database, literal, path_literal
+from aether._files.layout import Layout, excerpt, find_layout
+from aether._files.options import ReadOptions
+
+_BLOCK = 1 << 20
+_MAX_LINE = 16 << 20
+_MAX_REJECTS = 100_000
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
+# Quoted text, to keep; then spaces at either end of a line, and runs of them.
+_PADDING = re.compile(r'("[^"\n]*")|^[ \t]+|[ \t]+$|([ \t])[ \t]*', re.MULTILINE)
+
+
+def load_delimited(file: TextIO, database: Database, options: ReadOptions, notes: list[str]) -> Layout:
+    """Fill the table `cells` with text columns c0, c1, ..., in the order of the file."""
+    blocks = iter(lambda: file.read(_BLOCK) + file.readline(), "")
+    if options.separator == " ":
+        blocks = (_PADDING.sub(lambda m: m[1] or (" " if m[2] else ""), block) for block in blocks)
+    head = next(blocks, "")
+    if "\0" in head[:4] or head.count("\0") > len(head) // 20 + 1:
+        raise InputError(
+            "it is not text; if it is UTF-16 without a byte-order mark, give --encoding utf-16le"
+        )
+    layout = find_layout(head, options)
+    if layout.titles:
+        first = excerpt(" ".join(filter(None, layout.titles[0].cells)))
+        notes.append(
+            f"skipped {_rows(len(layout.titles))} above the table, from {first}; --skip overrides this"
+        )
+
+    body = database.folder / "body.csv"
+    with body.open("w", encoding="utf-8", newline="") as copy:
+        copy.writelines(chain(head.split("\n", layout.start)[layout.start :], blocks, "\n"))
+    quote = literal("" if options.quote == "none" else options.quote)
+    columns = ", ".join(f"c{i}: 'VARCHAR'" for i in range(layout.width))
+    database.rows(
+        f"""CREATE TABLE cells AS FROM read_csv({path_literal(body)}, columns = {{{columns}}},
+            auto_detect = false, header = false, hive_partitioning = false, new_line = '\\n',
+            delim = {literal(layout.separator)}, quote = {quote}, escape = {quote},
+            max_line_size = {_MAX_LINE}, buffer_size = {2 * _MAX_LINE},
+            store_rejects = true, rejects_limit = {_MAX_REJECTS})"""
+    )
+    body.unlink()
+    _refuse_broken_rows(database, layout)
+    _drop_furniture(database, layout, notes)
+    if layout.header:
+        _drop_totals(database, layout.width, notes)
+    return layout
+
+
+def _rows(count: int) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"
+
+
+def _refuse_broken_rows(database: Database, layout: Layout) -> None:
+    rejects = database.rows("SELECT line, error_type::VARCHAR, csv_line FROM reject_errors ORDER BY line")
+    for line, kind, text in rejects:
+        if text.replace(layout.separator, "").strip() or len(rejects) >= _MAX_REJECTS:
+            cause = {
+                "MISSING COLUMNS": f"has fewer than the table's {layout.width} cells; complete or remove it",
+                "TOO MANY COLUMNS": f"has more than the table's {layout.width} cells; "
+                f"put quotes around a cell that holds {layout.separator!r}, or give --separator or --skip",
+                "UNQUOTED VALUE": "has a quote that does not enclose a whole cell; "
+                "mend it, or give --quote none if quotes are ordinary text",
+            }.get(kind, f"is longer than {_MAX_LINE >> 20} MB, or lacks a closing quote")
+            raise InputError(f"line {layout.start + line:,} ({excerpt(text.strip())}) {cause}")
+
+
+def _drop_furniture(database: Database, layout: Layout, notes: list[str]) -> None:
+    """Blank rows, and copies of the header, which would pass for colliding answers."""
+    whole = f"concat_ws('', {', '.join(f'c{i}' for i in range(layout.width))})"
+    # Testing one cell first spares nearly every row the test of all.
+    cases = f"WHEN c0 IS NULL OR c0 < '!' OR c0 LIKE chr(160) || '%' THEN if({_blank(whole)}, 'blank', NULL)"
+    if layout.header and layout.width > 1:
+        i, name = max(enumerate(layout.header), key=lambda cell: len(cell[1]))
+        joined = literal("".join(layout.header).replace(" ", ""))
+        same = f"replace(replace({whole}, ' ', ''), chr(65279), '') = {joined}"
+        cases = f"WHEN CASE WHEN contains(c{i}, {literal(name)}) THEN {same} END THEN 'header' {cases}"
+    found = dict(database.rows(f"SELECT CASE {cases} END AS kind, count(*) FROM cells GROUP BY kind"))
+    if layout.width == 1:  # the line feed added above
+        found["blank"] = found.get("blank", 1) - 1
+    if found.get("blank"):
+        notes.append(f"skipped {_rows(found['blank'])} with nothing in any cell")
+    if found.get("header"):
+        notes.append(f"skipped {_rows(found['header'])} repeating the column names")
+    if found.keys() - {None}:
+        database.rows(f"CREATE OR REPLACE TABLE cells AS FROM cells WHERE CASE {cases} END IS NULL")
+
+
+def _blank(text: str) -> str:
+    return f"trim({text}, ' ' || chr(9) || chr(160)) = ''"
+
+
+def _drop_totals(database: Database, width: int, notes: list[str]) -> None:
+    """A last row is left out only if it calls itself a total and one of its numbers is one."""
+    [(count,)] = database.rows("SELECT count(*) FROM cells")
+    if count < 3 or width < 2:
+        return
+    [last] = database.rows(f"FROM cells WHERE rowid = {count - 1}")
+    (_, label), *rest = [(i, cell.strip()) for i, cell in enumerate(last) if cell and cell.strip()] or [
+        (0, "")
+    ]
+    if not _TOTAL.fullmatch(label) or any(c.isalpha() for _, cell in rest for c in cell):
+        return
+    for i, cell in rest[:50]:
+        adds_up = f"abs(sum(TRY_CAST(c{i} AS DOUBLE)) / nullif(TRY_CAST(? AS DOUBLE), 0) - 2) < 1e-9"
+        if database.rows(f"SELECT {adds_up} FROM cells", cell) == [(True,)]:
+            database.rows(f"DELETE FROM cells WHERE rowid = {count - 1}")
+            notes.append(f"skipped the last row, {label!r}, which adds up the others")
+            return
+    notes.append(f"the last row, {label!r}, was read as data; remove it if it sums up the others")

@@ -1,0 +1,78 @@
+"""Numbers as people write them. Each function takes a column's trimmed values, and works on all at once."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Mark = Literal[".", ","]
+
+_TYPOGRAPHY = str.maketrans("−–－＋．，’\xa0\u202f\u2009", "---+.,'   ")
+_CURRENCY = "$€£¥₹"
+
+
+def _grammar(mark: Mark) -> re.Pattern[str]:
+    point, other = (r"\.", ",") if mark == "." else (",", r"\.")
+    grouped = rf"[1-9]\d{{0,2}}(?:[{other}' ]\d{{3}})+|[1-9]\d?(?:{other}\d\d)+{other}\d{{3}}"  # also lakhs
+    digits = rf"(?:(?:\d+|{grouped})(?:{point}\d*)?|{point}\d+)"
+    amount = rf"(?:[{_CURRENCY}] ?-?{digits}|{digits}(?: ?[{_CURRENCY}])?)"
+    # An accountant's minus needs a decimal mark, since `(1)` and `2-` are more often categories.
+    owed = rf"(?=.*{point})(?:\({amount}\)|{amount}-)"
+    return re.compile(rf"[+-]?(?:{digits}(?:[eE][+-]?\d+| ?%)?|{amount}|(?i:inf(?:inity)?))|{owed}")
+
+
+_GRAMMARS: dict[Mark, re.Pattern[str]] = {".": _grammar("."), ",": _grammar(",")}
+_PLAIN = re.compile(r"[0-9.eE+\-\n]*")
+_PADDED = re.compile(r"\n0\d")
+
+
+def is_number(value: str, mark: Mark) -> bool:
+    return _GRAMMARS[mark].fullmatch(value.translate(_TYPOGRAPHY)) is not None
+
+
+def marks_shown(values: Sequence[str]) -> set[Mark]:
+    """The decimal marks of those values that can be read in one way only."""
+    readings = ([mark for mark in _GRAMMARS if is_number(value, mark)] for value in values)
+    return {marks[0] for marks in readings if len(marks) == 1}
+
+
+def are_codes(values: Sequence[str], numbers: NDArray[Any], complete: bool) -> bool:
+    """Whether reading these as numbers would lose something: a leading zero, or digits past a float's."""
+    joined = "\n" + "\n".join(values)
+    if "." in joined or "," in joined:
+        return False
+    if _PADDED.search(joined):
+        return True
+    rounded = not (complete and numbers.dtype == np.int64)
+    return rounded and re.search(r"\n-?\d{16}", joined) is not None and bool((abs(numbers) >= 2**53).any())
+
+
+def read_numbers(values: Sequence[str], mark: Mark) -> NDArray[Any] | None:
+    """int64 if every value is a whole number that fits, else float64. `None` if one is not a number."""
+    if values and not is_number(values[0], mark):
+        return None
+    joined = "\n".join(values)
+    if joined.count("\n") > max(len(values) - 1, 0):
+        return None
+    if not _PLAIN.fullmatch(joined) or (mark == "," and "." in joined):
+        joined = joined.translate(_TYPOGRAPHY)
+        if not all(map(_GRAMMARS[mark].fullmatch, joined.split("\n"))):
+            return None
+        if sum(symbol in joined for symbol in _CURRENCY) > 1:
+            return None
+        joined = joined.translate(str.maketrans(mark, ".", f"' ){_CURRENCY}{',' if mark == '.' else '.'}"))
+        joined = re.sub(r"(?m)^(.*)-$", r"-\1", joined.replace("(", "-").replace("%", "e-2"))
+        values = joined.split("\n")
+    try:
+        return np.fromiter(map(int, values), np.int64, len(values))
+    except (ValueError, OverflowError):
+        pass
+    try:
+        numbers = np.fromiter(map(float, values), np.float64, len(values))
+    except ValueError:
+        return None
+    # Spreadsheets and pandas write 12 as 12.0 at will, so the spelling cannot decide the type.
+    whole = (numbers == np.trunc(numbers)).all() and (abs(numbers) < 2**53).all()
+    return numbers.astype(np.int64) if whole else numbers

@@ -1,0 +1,126 @@
+"""A file's columns as NumPy arrays, each brought into memory only when it is asked for."""
+
+import os
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aether._files.column import Column, Conventions, Kind, read_column
+from aether._files.names import find_name
+from aether._files.numbers import Mark, marks_shown
+from aether._files.options import ReadOptions
+from aether._files.source import Source, open_source
+
+__all__ = ["Kind", "Table", "read_table"]
+
+# Below this many rows a query costs more than its cells do, so neighbouring columns are fetched together.
+_SHORT = 20_000
+_CELLS_PER_FETCH = 500_000
+# Past this many distinct values, numbering them costs more than it saves.
+_FEW = 50_000
+
+
+class Table:
+    """A table with at least one column. Rows keep the order of the file; messages count them from 1."""
+
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        self.source = source
+        self.options = options
+        self.names = tuple(source.columns)
+        self._notes = dict.fromkeys(source.notes)
+        self._fetched: dict[str, Column] = {}
+
+    def __len__(self) -> int:
+        return self._length
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was skipped or assumed, in opening the file and in the columns read so far."""
+        return tuple(self._notes)
+
+    def find(self, name: str) -> str:
+        """The name as the file spells it. Raises `InputError` with the nearest names."""
+        if name in self.source.columns:
+            return name
+        return find_name(name, self.names, self.source.database.subject)
+
+    def text(self, name: str, *, trim: bool = True) -> NDArray[np.object_]:
+        """Cells as written: `007` is not `7`. Only empty cells and words given as missing are `None`."""
+        column = self._column(self.find(name))
+        return (column.trimmed() if trim else column).without(self.options.missing or ()).text()
+
+    def typed(self, name: str, kind: Kind | None = None) -> NDArray[Any]:
+        """int64; float64 with NaN; datetime64 with NaT; bool; or objects, str or bool, with `None`.
+
+        Raises `InputError`, naming the row, for a cell that is ambiguous or does not fit `kind`.
+        """
+        options = self.options
+        marks: tuple[Mark, ...] = (".", ",")
+        if options.decimal and self.source.format == "csv":  # elsewhere, true numbers have a point
+            marks = (options.decimal,)
+        conventions = Conventions(
+            options.missing, marks, self._usual_mark, options.date_order, self.source.database, self._note
+        )
+        return read_column(self._column(self.find(name)), kind, conventions)
+
+    def _note(self, text: str) -> None:
+        self._notes[text] = None
+
+    def _usual_mark(self, value: str) -> Mark | None:
+        if self.source.format != "csv" and "." in value:
+            return "."
+        if self.options.decimal:
+            return self.options.decimal
+        if len(self._marks_shown) == 1:
+            return next(iter(self._marks_shown))
+        # Semicolons are what spreadsheets write where a point groups thousands.
+        return "." if "." in value and self.source.separator != ";" else None
+
+    @cached_property
+    def _marks_shown(self) -> set[Mark]:
+        columns = list(self.source.columns.values())[:500]
+        rows = self.source.database.rows(
+            f"SELECT {', '.join(columns)} FROM cells LIMIT {50_000 // len(columns)}"
+        )
+        shown = marks_shown(list({cell.strip() for row in rows for cell in row if cell}))
+        # Between commas, a quoted `1,5` may be a list, and is no reason to read 1.234 as a thousand.
+        return shown if self.source.separator != "," else shown - {","}
+
+    @cached_property
+    def _length(self) -> int:
+        return int(self.source.database.rows("SELECT count(*) FROM cells")[0][0])
+
+    def _column(self, name: str) -> Column:
+        if len(self) > _SHORT:
+            return self._long_column(name)
+        if name not in self._fetched:
+            step = _CELLS_PER_FETCH // max(len(self), 1)
+            start = self.names.index(name) // step * step
+            names = self.names[start : start + step]
+            texts = ", ".join(f"coalesce({self.source.columns[n]}, '') AS t{i}" for i, n in enumerate(names))
+            for other, cells in zip(
+                names, self.source.database.arrays(f"SELECT {texts} FROM cells"), strict=True
+            ):
+                code = {value: i for i, value in enumerate(dict.fromkeys(cells))}
+                codes = np.fromiter(map(code.__getitem__, cells), np.intp, len(cells))
+                self._fetched[other] = Column(other, list(code), codes)
+        return self._fetched[name]
+
+    def _long_column(self, name: str) -> Column:
+        database, text = self.source.database, f"coalesce({self.source.columns[name]}, '')"
+        opening = f"SELECT approx_count_distinct({text}) FROM (FROM cells LIMIT {4 * _FEW})"
+        if database.rows(opening)[0][0] > _FEW:
+            [cells] = database.arrays(f"SELECT {text} FROM cells")
+            return Column(name, cells.tolist(), np.arange(len(cells)))
+        database.rows(f"CREATE OR REPLACE TYPE seen AS ENUM (SELECT DISTINCT {text} FROM cells ORDER BY 1)")
+        [values] = database.arrays("SELECT unnest(enum_range(NULL::seen))::VARCHAR")
+        [codes] = database.arrays(f"SELECT enum_code({text}::seen) FROM cells")
+        return Column(name, values.tolist(), codes.astype(np.intp))
+
+
+def read_table(source: str | os.PathLike[str], options: ReadOptions | None = None) -> Table:
+    """Open CSV, TSV, Parquet, JSON Lines, a workbook or ARFF, compressed or not. `-` is standard input."""
+    options = options or ReadOptions()
+    return Table(open_source(source, options), options)

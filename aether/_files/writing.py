@@ -1,0 +1,54 @@
+"""CSV output that a spreadsheet shows and does not run."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, TextIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+_ROWS_PER_WRITE = 50_000
+# A signed number and a lone sign are data to a spreadsheet, and stay as they are.
+_FORMULA = re.compile(r"(?!\s*[+-](?:[\d.,]+(?:[eE][+-]?\d+)?%?)?\s*\Z)(?:\s*[=+\-@＝＋－＠]|[\t\r])")
+# Semicolons and tabs too, since a spreadsheet that splits at them would find a new cell after one.
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def write_csv(file: TextIO, names: Sequence[str], columns: Iterable[Sequence[object] | NDArray[Any]]) -> None:
+    """Write a header and columns of equal length. `None` and NaN are empty cells.
+
+    Text that would start a formula gets an apostrophe before it. On a terminal, control characters are
+    shown as escapes.
+    """
+    columns = list(columns)
+    terminal = file.isatty()
+    if len(names) != len(columns) or len(set(map(len, columns))) != 1:
+        raise ValueError("write_csv needs one name for each column, and columns of one length")
+
+    def write(rows: Iterable[Iterable[str]]) -> None:
+        text = "\n".join(map(",".join, rows)) + "\n"
+        file.write(_CONTROL.sub(lambda m: repr(m[0])[1:-1], text) if terminal else text)
+
+    write([map(_cell, names)])
+    for start in range(0, len(columns[0]), _ROWS_PER_WRITE):
+        write(zip(*(_cells(column[start : start + _ROWS_PER_WRITE]) for column in columns), strict=True))
+
+
+def _cells(column: Sequence[object] | NDArray[Any]) -> Iterable[str]:
+    if isinstance(column, np.ndarray):
+        if column.dtype.kind == "M":  # tolist() would turn nanoseconds into integers
+            column = np.where(np.isnat(column), "", np.datetime_as_string(column))
+        column = column.tolist()
+    if len(set(map(type, column)) - {type(None)}) > 1:  # as keys, True and 1 would be one
+        return map(_cell, column)
+    return map({value: _cell(value) for value in set(column)}.__getitem__, column)
+
+
+def _cell(value: object) -> str:
+    if value is None or value != value:
+        return ""
+    text = str(value)
+    if not isinstance(value, float) and _FORMULA.match(text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
