@@ -1,0 +1,40 @@
+"""Array types, and arrays as fields of frozen values."""
+
+from typing import Any, TypeAlias, TypeVar
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+Rows: TypeAlias = NDArray[np.signedinteger[Any]]
+Counts: TypeAlias = NDArray[np.signedinteger[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+Words: TypeAlias = NDArray[np.uint64]
+
+A = TypeVar("A", bound=NDArray[Any])
+
+# Row positions are held in 32 bits, which halves the memory that every pass has to touch.
+MAX_ROWS = 2**31 - 1
+
+
+def read_only(array: A) -> A:
+    """A view that cannot be made writable again, as a cleared `writeable` flag could."""
+    return np.frombuffer(array.data.toreadonly(), array.dtype)  # type: ignore[return-value]
+
+
+def array_field() -> Any:
+    """A field that compares by content. Keep it private, and hand it out through `read_only`."""
+    return attrs.field(eq=attrs.cmp_using(np.array_equal), hash=False, repr=False)
+
+
+def positions(n: int) -> Rows:
+    return np.arange(n, dtype=np.int32)
+
+
+def rank_within(blocks: Rows) -> Counts:
+    """For each entry, how many earlier entries are in its block."""
+    order = np.argsort(blocks, kind="stable")
+    ordered = blocks[order]
+    ranks = np.empty(len(blocks), np.int64)
+    ranks[order] = np.arange(len(blocks)) - np.searchsorted(ordered, ordered)
+    return ranks

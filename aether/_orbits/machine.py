@@ -1,0 +1,88 @@
+"""Machine operations that numba does not spell. They exist only inside kernels, on unsigned addresses."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+_BYTE, _INT, _WORD, _WIDE = (ir.IntType(bits) for bits in (8, 32, 64, 128))
+
+
+def _operation(arity: int, emit: Callable[..., Any]) -> Any:
+    """An operation from `arity` words to a word. Integers of other types are converted on the way in."""
+    signature = types.uint64(*[types.uint64] * arity)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return emit(builder, *arguments)
+
+    # numba reads the number of arguments from the typing function.
+    typers = (
+        lambda _: (signature, generate),
+        lambda _, a: (signature, generate),
+        lambda _, a, b: (signature, generate),
+        lambda _, a, b, c: (signature, generate),
+    )
+    return intrinsic(typers[arity])
+
+
+def _load(bits: int) -> Any:
+    def emit(builder: Any, address: Any) -> Any:
+        pointer = builder.inttoptr(address, ir.IntType(bits).as_pointer())
+        return builder.zext(builder.load(pointer, align=1), _WORD)
+
+    return _operation(1, emit)
+
+
+def _call(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def _prefetch(builder: Any, address: Any) -> Any:
+    pointer = builder.inttoptr(address, _BYTE.as_pointer())
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), [pointer, _INT(0), _INT(3), _INT(1)])
+    return address
+
+
+def _folded_product(builder: Any, a: Any, b: Any) -> Any:
+    product = builder.mul(builder.zext(a, _WIDE), builder.zext(b, _WIDE))
+    return builder.trunc(builder.xor(product, builder.lshr(product, _WIDE(64))), _WORD)
+
+
+def _equal(builder: Any, a: Any, b: Any) -> Any:
+    py_eq = _INT(2)
+    result = _call(builder, "PyObject_RichCompareBool", _INT, [a, b, py_eq])
+    return builder.zext(builder.icmp_signed("==", result, _INT(1)), _WORD)
+
+
+def _is_nan(builder: Any, number: Any) -> Any:
+    value = _call(builder, "PyFloat_AsDouble", ir.DoubleType(), [number])
+    return builder.zext(builder.fcmp_unordered("uno", value, value), _WORD)
+
+
+def _lock(builder: Any) -> Any:
+    return builder.zext(_call(builder, "PyGILState_Ensure", _INT, []), _WORD)
+
+
+def _unlock(builder: Any, state: Any) -> Any:
+    _call(builder, "PyGILState_Release", ir.VoidType(), [builder.trunc(state, _INT)])
+    return state
+
+
+def _python(name: str, arity: int) -> Any:
+    return _operation(arity, lambda builder, *arguments: _call(builder, name, _WORD, list(arguments)))
+
+
+load8, load32, load64 = _load(8), _load(32), _load(64)
+prefetch = _operation(1, _prefetch)
+folded_product = _operation(2, _folded_product)  # the two halves of the 128-bit product, XORed
+
+# CPython's stable interface. An object is its `id`, and every call lies between `lock` and `unlock`.
+lock, unlock = _operation(0, _lock), _operation(1, _unlock)
+list_size, list_item = _python("PyList_Size", 1), _python("PyList_GetItem", 2)
+object_hash = _python("PyObject_Hash", 1)
+objects_equal = _operation(2, _equal)
+float_is_nan = _operation(1, _is_nan)
