@@ -39,7 +39,7 @@ def test_error_floor():
         n, m = scenes[0].n, scenes[0].m
         fewest = [scene.fewest_errors() for scene in scenes]
         assert [bounds.admissible_error_bound(n, scene.within) for scene in scenes] == fewest
-        assert bounds.orbit_error_bound(n, m) == min(fewest)
+        assert bounds.orbit_error_bound(n, m) == bounds.capacity_error_bound(n, m) == min(fewest)
         assert bounds.certified_error_floor(n, m) == Fraction(min(fewest), n)
 
     return against_every_truth(check)

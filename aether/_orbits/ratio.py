@@ -14,8 +14,8 @@ Number: TypeAlias = "Ratio | Fraction | float"
 
 
 def _integer(value: SupportsIndex) -> int:
-    # NumPy integers would overflow when cross-multiplied.
-    return value if isinstance(value, int) else operator.index(value)
+    # NumPy integers would overflow when cross-multiplied. CrossHair cannot follow `operator.index`.
+    return value if type(value) is int else operator.index(value)
 
 
 @final
