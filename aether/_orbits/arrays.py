@@ -16,15 +16,13 @@ A = TypeVar("A", bound=NDArray[Any])
 # Row positions are held in 32 bits, which halves the memory that every pass has to touch.
 MAX_ROWS = 2**31 - 1
 
+# For a private array field of a frozen value, which hands the array out through `read_only`.
+SAME_CONTENT = attrs.cmp_using(np.array_equal, require_same_type=False)
+
 
 def read_only(array: A) -> A:
     """A view that cannot be made writable again, as a cleared `writeable` flag could."""
     return np.frombuffer(array.data.toreadonly(), array.dtype)  # type: ignore[return-value]
-
-
-def array_field() -> Any:
-    """A field that compares by content. Keep it private, and hand it out through `read_only`."""
-    return attrs.field(eq=attrs.cmp_using(np.array_equal), hash=False, repr=False)
 
 
 def positions(n: int) -> Rows:

@@ -73,7 +73,7 @@ def find_candidates(hashes: Words, start: int, table: Words, candidates: Rows) -
         entry |= (tag | row) * new
         table[slot] = entry
         candidates[row] = np.int32(entry)
-        added += np.int64(new)
+        added += 1 if new else 0
     return added
 
 
@@ -106,9 +106,9 @@ def refute_words(keys: Word, candidates: Rows, start: int, stop: int, rows: Rows
 def _span(layout: Layout, row: Word) -> tuple[Word, Word]:
     """The address and length of a row's bytes.
 
-    With `offset_size` 0, rows of `width` bytes follow each other from `base`. Otherwise the column is Arrow's:
-    `base` holds (end row, address that row 0's offset would have, address of the data) for each chunk, and
-    `width` is the address of each page's first chunk.
+    With `offset_size` 0, rows of `width` bytes follow each other from `base`. Otherwise the column is
+    Arrow's: `base` holds (end row, address that row 0's offset would have, address of the data) for each
+    chunk, and `width` is the address of each page's first chunk.
     """
     base, width, offset_size, chunks = layout
     if offset_size == u64(0):
@@ -213,9 +213,9 @@ def hash_objects(items: Word, kinds: Layout, start: int, seed: Word, hashes: Wor
         prefetch(list_item(items, min(row + _AHEAD, stop - 1)))
         item = list_item(items, row)
         kind = load64(item + _TYPE_OFFSET)
-        if kind == text or kind == integer or (kind == real and not float_is_nan(item)):
+        if (kind == text) | (kind == integer) or (kind == real and not float_is_nan(item)):
             hashes[u64(row - start)] = _finish(object_hash(item), seed)
-        elif kind == real or kind == none:
+        elif (kind == real) | (kind == none):
             hashes[u64(row - start)] = MISSING
         else:
             known = False

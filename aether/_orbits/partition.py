@@ -185,7 +185,7 @@ def block_sizes(firsts: Rows) -> Counts:
 
 
 def edge_array(edges: Iterable[Any]) -> Rows:
-    """Edges as integers of shape (k, 2). A vertex too large for 64 bits becomes -1, which is as far outside."""
+    """Edges as integers of shape (k, 2)."""
     if not hasattr(edges, "shape"):
         try:
             pairs = list(edges)
@@ -197,7 +197,7 @@ def edge_array(edges: Iterable[Any]) -> Rows:
         try:
             return np.array(ends, np.int64).reshape(-1, 2)
         except OverflowError:
-            return np.full((1, 2), -1)
+            return np.full((1, 2), -1)  # as surely outside as a vertex past 64 bits
     array = np.asarray(edges)
     if array.shape in ((0,), (0, 2)):
         return np.empty((0, 2), np.int64)

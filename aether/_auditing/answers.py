@@ -1,0 +1,198 @@
+"""The audit of one answer for each row."""
+
+import functools
+from collections.abc import Callable
+from numbers import Number
+from typing import Any, final
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from aether._auditing import wording
+from aether._auditing.encoding import ABSTAINS, Reading, is_blank
+from aether._auditing.floors import Floors, Totals
+from aether._auditing.slots import Capacity, Gold, Slots, assign_slots, column_of, count_of, values_of
+from aether._auditing.witness import truth
+from aether._errors import InputError
+from aether._orbits.arrays import SAME_CONTENT, Counts, Rows, positions, rank_within, read_only
+from aether._orbits.columns import Column, Values
+
+
+@attrs.frozen
+class Group:
+    """Rows that give one answer, more of them than it may be right for."""
+
+    value: Any  # as the first of them spells it
+    rows: tuple[int, ...]
+    capacity: int  # 0 if the answer is outside the gold set
+    by: Any = None  # the rows' label, in an audit by group
+
+
+@final
+@attrs.frozen(repr=False)
+class Audit(Floors):
+    """What `audit` proved. `str` of it is a report in plain words."""
+
+    _flagged: Rows = attrs.field(eq=SAME_CONTENT, hash=False)
+    _sizes: Counts = attrs.field(eq=SAME_CONTENT, hash=False)  # of each slot
+    _slots: Slots = attrs.field(eq=False)
+    _answers: Column = attrs.field(eq=False)
+    _premise: wording.Premise = attrs.field(eq=False)
+
+    @property
+    def flagged(self) -> Rows:
+        """The positions of the rows whose answer is given too often, or is outside the gold set."""
+        return read_only(self._flagged)
+
+    @property
+    def outside(self) -> Rows:
+        """The positions of the rows whose answer is outside the gold set. Each of them is wrong."""
+        capacities = self._slots.capacity[self._slots.cells[self._flagged]]
+        return read_only(self._flagged.compress(capacities == 0))
+
+    @property
+    def abstentions(self) -> Rows:
+        """The positions of the rows that give no answer."""
+        return read_only(np.flatnonzero(self._slots.cells == ABSTAINS))
+
+    @property
+    def collision(self) -> NDArray[np.float64]:
+        """For each row, the share of the other rows that give its answer: a score, not a bound."""
+        others = np.maximum(self._sizes[self._slots.cells] - 1, 0)
+        return read_only(others / max(self.n - 1, 1))
+
+    @functools.cached_property
+    def groups(self) -> tuple[Group, ...]:
+        """The flagged rows that share an answer: largest group first, then by first row."""
+        return self._groups(None)[0]
+
+    def _groups(self, limit: int | None) -> tuple[tuple[Group, ...], int]:
+        """The first `limit` groups, and the number of all."""
+        cells, by = self._slots.cells, self._slots.by
+        rows = self._flagged[self._sizes[cells[self._flagged]] > 1]
+        rows = rows[np.argsort(cells[rows], kind="stable")]
+        starts = np.flatnonzero(np.diff(cells[rows], prepend=-1))
+        sizes = self._sizes[cells[rows[starts]]]
+        order = np.lexsort((rows[starts], -sizes))[:limit]
+        firsts = rows[starts[order]]
+        members = (
+            tuple(rows[at : at + k].tolist()) for at, k in zip(starts[order], sizes[order], strict=True)
+        )
+        capacities = self._slots.capacity[cells[firsts]].tolist()
+        labels = [None] * len(firsts) if by is None else by.take(firsts)
+        return tuple(map(Group, self._answers.take(firsts), members, capacities, labels)), len(starts)
+
+    def suggest(self, scores: Values) -> Rows:
+        """The rows to keep of each colliding group: as many as its capacity, highest score first.
+
+        This is a guess and proves nothing. A row without a score is never suggested; ties go to the first.
+        """
+        given = column_of(scores, "scores", self.n).take(self._flagged)
+        for score in given:
+            if not is_blank(score) and not isinstance(score, Number):
+                raise InputError(f"The score {score!r} is not a number; convert the scores first.")
+        scored = [at for at, score in enumerate(given) if not is_blank(score)]
+        rows = self._flagged[sorted(scored, key=given.__getitem__, reverse=True)]
+        cells = self._slots.cells[rows]
+        return read_only(np.sort(rows[rank_within(cells) < self._slots.capacity[cells]]))
+
+    def witness(self) -> tuple[Any, ...]:
+        """A truth that meets the premise and makes exactly `error_floor` answers wrong.
+
+        It shows that no higher floor can be proved, and is no guess at the real truth. An abstention gets
+        None. Without gold, a wrong row gets a placeholder that equals no other value.
+
+        >>> audit(["a", "a", "z"], gold=["a", "b", "c"]).witness()
+        ('a', 'b', 'c')
+        """
+        cells = self._slots.cells
+        capacity = self._slots.capacity[cells]
+        right = rank_within(cells) < capacity
+        excess = np.flatnonzero(~right & (capacity > 0))
+        right[excess] = rank_within(self._slots.group_of(excess)) < self._premise.duplicates
+        rows = np.flatnonzero(right)
+        return truth(self._slots, cells != ABSTAINS, rows, rows, self._answers.take(rows))
+
+    def report(self, *, top: int | None = 10, names: Values | None = None) -> str:
+        """The result in plain words, with the `top` largest groups. `names` stand in for row positions."""
+        labels = None if names is None else values_of(column_of(names, "names", self.n))
+        outside = self.outside
+        alone = outside[self._sizes[self._slots.cells[outside]] == 1]
+        return wording.paragraphs(
+            wording.verdict(self, "answers", "are wrong"),
+            wording.flagged(self, len(self._flagged), len(outside)),
+            wording.groups(*self._groups(top), labels),
+            wording.strays(self._answers.take(alone[:top]), len(alone)),
+            wording.caveats(self._premise, nothing_matches=0 < self.answered == len(outside)),
+        )
+
+    def __str__(self) -> str:
+        return self.report()
+
+
+def audit(
+    answers: Values,
+    gold: Gold | None = None,
+    capacity: Capacity = 1,
+    *,
+    duplicates: int = 0,
+    no_match: Any = (),
+    by: Values | None = None,
+    entities: Values | None = None,
+    normalize: Callable[[Any], Any] | None = None,
+    exact: bool = False,
+) -> Audit:
+    """Prove a minimum of wrong answers to a question whose right answers differ from row to row.
+
+    >>> result = audit(["Paris", "Paris", "Rome", None])
+    >>> result.error_floor, result.flagged.tolist(), result.abstained
+    (1, [0, 1], 1)
+    >>> audit([" paris.", "Paris", "Milan"], gold=["Paris", "Rome", "Oslo"]).error_floor
+    2
+
+    Args:
+        answers: One for each row. Missing and blank values are abstentions, which never collide.
+        gold: All the right answers, in any order. A value listed twice may be right twice. With `by`, each
+            group has the whole set, unless this maps each group's label to its own.
+        capacity: How many rows one value, or one entry of `gold`, may be right for. A mapping gives it for
+            each value, and 1 for those it leaves out.
+        duplicates: How many rows may be right beyond these capacities.
+        no_match: A value, or several, that mean "no answer".
+        by: A label for each row. Each group is audited on its own, with its own `duplicates`.
+        entities: What each row asks about, so that a question asked twice is refused.
+        normalize: Gives what is compared in place of each value. By default text is trimmed, and with `gold`
+            its case, accents and outer punctuation are ignored too.
+        exact: Compare text as it is.
+
+    Raises:
+        PremiseError: `gold` is too small for the answered rows, or an entity is repeated.
+        InputError: An argument is malformed, or `gold` and `answers` have types that cannot match.
+    """
+    column = column_of(answers, "answers")
+    reading = Reading(folds=gold is not None, exact=exact, normalize=normalize, no_match=no_match)
+    duplicates = count_of(duplicates, "duplicates", 0)
+    n = len(column.data)
+    slots = assign_slots([column], n, reading, gold=gold, capacity=capacity, by=by, entities=entities)
+    slots.require_room(slots.cells != ABSTAINS, duplicates)
+    return audit_slots(column, slots, wording.Premise.of(slots, reading, capacity, duplicates))
+
+
+def audit_slots(answers: Column, slots: Slots, premise: wording.Premise) -> Audit:
+    sizes = np.zeros(len(slots.capacity), np.int32)
+    np.add.at(sizes, slots.cells, np.int32(1))
+    sizes[ABSTAINS] = 0
+    excused = _excused(slots, sizes, premise.duplicates)
+    totals = Totals.of_blocks(slots.n, sizes[1:], slots.capacity[1:], excused)
+    flagged = np.flatnonzero((sizes > slots.capacity).take(slots.cells))
+    return Audit(totals, flagged, sizes, slots, answers, premise)
+
+
+def _excused(slots: Slots, sizes: Counts, duplicates: int) -> int:
+    """A tolerance that one group does not need is of no use to another."""
+    if slots.groups is None or not duplicates:
+        return duplicates
+    group_of_slot = np.zeros(len(sizes), np.int32)
+    group_of_slot[slots.cells] = slots.group_of(positions(slots.n))
+    excess = np.maximum(sizes - slots.capacity, 0) * (slots.capacity > 0)
+    return int(np.minimum(np.bincount(group_of_slot, excess), duplicates).sum())

@@ -1,0 +1,125 @@
+"""The audit of a list of candidates for each row."""
+
+import reprlib
+from collections.abc import Callable, Iterable
+from typing import Any, final
+
+import attrs
+import numpy as np
+
+from aether._auditing import wording
+from aether._auditing.encoding import ABSTAINS, Reading, is_blank
+from aether._auditing.floors import Floors, Totals
+from aether._auditing.matching import maximum_matching
+from aether._auditing.slots import Capacity, Gold, Slots, assign_slots, column_of, values_of
+from aether._auditing.tables import column_names, columns_of
+from aether._auditing.witness import truth
+from aether._errors import InputError
+from aether._orbits.arrays import SAME_CONTENT, Rows, positions, read_only
+from aether._orbits.columns import Column, Objects, Values
+from aether._orbits.partition import first_pairs
+
+
+@final
+@attrs.frozen(repr=False)
+class CandidateAudit(Floors):
+    """What `audit_candidates` proved. A row is wrong when its right answer is not among its candidates."""
+
+    _flagged: Rows = attrs.field(eq=SAME_CONTENT, hash=False)
+    _chosen: Rows = attrs.field(eq=SAME_CONTENT, hash=False)  # the cells of a maximum matching
+    _owners: Rows = attrs.field(eq=SAME_CONTENT, hash=False)  # the row of each cell
+    _slots: Slots = attrs.field(eq=False)
+    _columns: tuple[Column, ...] = attrs.field(eq=False)
+    _premise: wording.Premise = attrs.field(eq=False)
+
+    @property
+    def flagged(self) -> Rows:
+        """The positions of the rows that compete for too few candidates."""
+        return read_only(self._flagged)
+
+    @property
+    def miss_floor(self) -> int:
+        """`error_floor`, with each row that has no candidate counted as a miss too."""
+        return self.error_floor + self.abstained
+
+    def witness(self) -> tuple[Any, ...]:
+        """A truth under which exactly `error_floor` lists miss, in the form of `Audit.witness`."""
+        values = [value for column in self._columns for value in values_of(column)]
+        answered = np.bincount(self._owners[self._slots.cells != ABSTAINS], minlength=self.n) > 0
+        chosen = self._chosen
+        return truth(self._slots, answered, self._owners[chosen], chosen, [values[cell] for cell in chosen])
+
+    def report(self, *, top: int | None = 10, names: Values | None = None) -> str:
+        """The result in plain words, with the first `top` flagged rows. `names` stand in for positions."""
+        labels = None if names is None else values_of(column_of(names, "names", self.n))
+        empty = f"With the empty lists, at least {self.miss_floor:,} of {self.n:,} miss." * bool(
+            self.abstained
+        )
+        return wording.paragraphs(
+            wording.verdict(self, "candidate lists", "miss the right answer", empty),
+            wording.flagged(self, len(self._flagged), self._totals.outside),
+            wording.rows("Rows that compete for too few candidates", self._flagged, top, labels),
+            wording.caveats(self._premise, nothing_matches=0 < self.answered == self._totals.outside),
+        )
+
+    def __str__(self) -> str:
+        return self.report()
+
+
+def audit_candidates(
+    candidates: Any,
+    gold: Gold | None = None,
+    capacity: Capacity = 1,
+    *,
+    no_match: Any = (),
+    by: Values | None = None,
+    entities: Values | None = None,
+    normalize: Callable[[Any], Any] | None = None,
+    exact: bool = False,
+) -> CandidateAudit:
+    """Prove a minimum of rows whose right answer is not among their candidates.
+
+    `candidates` is a list for each row, or a table with a column for each rank. The rest is as in `audit`.
+
+    >>> result = audit_candidates([["a", "b"], ["b", "a"], ["a"], ["a", "c"]])
+    >>> result.error_floor, result.flagged.tolist()
+    (1, [0, 1, 2])
+    """
+    columns, owners, n = _cells(candidates)
+    reading = Reading(folds=gold is not None, exact=exact, normalize=normalize, no_match=no_match)
+    slots = assign_slots(
+        columns, n, reading, gold=gold, capacity=capacity, by=by, entities=entities, owners=owners
+    )
+    answered = np.bincount(owners[slots.cells != ABSTAINS], minlength=n) > 0
+    slots.require_room(answered)
+    is_first = first_pairs(owners, slots.cells) == positions(len(owners))
+    edges = np.flatnonzero(is_first & (slots.capacity[slots.cells] > 0))
+    matching = maximum_matching(owners[edges], slots.cells[edges], answered.astype(np.int32), slots.capacity)
+    flagged, chosen = np.flatnonzero(matching.crowded_left), edges[matching.chosen]
+    count = int(np.count_nonzero(answered))
+    outside = count - len(np.unique(owners[edges]))
+    totals = Totals(n=n, answered=count, within=len(chosen), outside=outside, flagged=len(flagged))
+    premise = wording.Premise.of(slots, reading, capacity)
+    return CandidateAudit(totals, flagged, chosen, owners, slots, tuple(columns), premise)
+
+
+def _cells(candidates: Any) -> tuple[list[Column], Rows, int]:
+    """Columns that hold every candidate, the row of each, and the number of rows."""
+    if isinstance(candidates, np.ndarray) and candidates.ndim == 2:
+        n, k = candidates.shape
+        return [column_of(candidates.ravel(), "candidates")], np.repeat(positions(n), k), n
+    if column_names(candidates) is not None:
+        columns = list(columns_of(candidates).values())
+        n = len(columns[0].data)
+        return columns, np.tile(positions(n), len(columns)), n
+    lists = [_listed(row) for row in values_of(column_of(candidates, "candidates"))]
+    owners = np.repeat(positions(len(lists)), list(map(len, lists)))
+    return [Objects([value for row in lists for value in row])], owners, len(lists)
+
+
+def _listed(row: Any) -> list[Any]:
+    if is_blank(row):
+        return []
+    if isinstance(row, str | bytes) or not isinstance(row, Iterable):
+        raise InputError(f"{reprlib.repr(row)} is not a list of candidates; for single answers, use audit.")
+    return row if type(row) is list else values_of(column_of(row, "A row's candidates"))

@@ -1,0 +1,95 @@
+"""The audit of clusters of records, some of whose sources hold no duplicates."""
+
+import reprlib
+from collections.abc import Iterable
+from typing import Any, final
+
+import attrs
+import numpy as np
+
+from aether._auditing import wording
+from aether._auditing.answers import Audit, Group, audit
+from aether._auditing.encoding import ABSTAINS, Reading, encode
+from aether._auditing.floors import Floors
+from aether._auditing.slots import column_of, values_of
+from aether._errors import InputError
+from aether._orbits.arrays import Rows
+from aether._orbits.columns import Objects, Values
+from aether._orbits.partition import Partition
+
+
+@final
+@attrs.frozen(repr=False)
+class ClusterAudit(Floors):
+    """What `audit_clusters` proved. A record is wrong when its cluster stands for another entity.
+
+    Records from the other sources abstain.
+    """
+
+    link_floor: int  # at least this many of the links that made the clusters are false
+    _audit: Audit
+    _unique: tuple[Any, ...]
+
+    @property
+    def flagged(self) -> Rows:
+        """The positions of the records that share a cluster with another from their source."""
+        return self._audit.flagged
+
+    @property
+    def groups(self) -> tuple[Group, ...]:
+        """The flagged records, largest group first. A group's `value` is its cluster, and `by` its source."""
+        return self._audit.groups
+
+    def suggest(self, scores: Values) -> Rows:
+        """The record with the highest score in each group. This is a guess and proves nothing."""
+        return self._audit.suggest(scores)
+
+    def report(self, *, top: int | None = 10, names: Values | None = None) -> str:
+        """The result in plain words, with the `top` largest groups. `names` stand in for row positions."""
+        labels = None if names is None else values_of(column_of(names, "names", self.n))
+        links = f"Of the links that made the clusters, at least {self.link_floor:,} must be false."
+        sources = ", ".join(map(repr, self._unique))
+        return wording.paragraphs(
+            wording.verdict(
+                self,
+                "checked records",
+                "are in another entity's cluster",
+                links * bool(self.link_floor),
+                idle="Records without a cluster, or from other sources",
+            ),
+            wording.flagged(self, len(self.flagged)),
+            wording.groups(*self._audit._groups(top), labels, heading="cluster", by="source"),
+            wording.assumed(f"a cluster stands for one entity, and no entity is twice in one of: {sources}."),
+        )
+
+    def __str__(self) -> str:
+        return self.report()
+
+
+def audit_clusters(clusters: Partition | Values, sources: Values, *, unique: Iterable[Any]) -> ClusterAudit:
+    """Prove a minimum of records in the wrong cluster, if the sources in `unique` hold no entity twice.
+
+    `clusters` is a partition of the records, or a cluster label for each; `sources` names each one's source.
+
+    >>> clusters = Partition.from_edges(4, [(0, 2), (1, 2), (2, 3)])
+    >>> result = audit_clusters(clusters, ["crm", "crm", "web", "web"], unique=["crm"])
+    >>> result.error_floor, result.link_floor, result.flagged.tolist()
+    (1, 1, [0, 1])
+    """
+    if clusters is None:
+        raise InputError("clusters is None, as from an edge to a vertex outside 0..n-1; check the edges.")
+    labels = column_of(clusters.representatives if isinstance(clusters, Partition) else clusters, "clusters")
+    origins = column_of(sources, "sources", len(labels.data))
+    declared = [unique] if isinstance(unique, str | bytes) else list(unique)
+    (source_of, named), _ = encode(Reading(exact=True), [origins], [Objects(declared)])
+    if not declared:
+        raise InputError("unique is empty, so nothing can be proved; name the sources without duplicates.")
+    for name, code in zip(declared, named, strict=True):
+        if code == ABSTAINS or code not in source_of:
+            raise InputError(f"unique names {reprlib.repr(name)}, but no record has that source; check it.")
+    checked = zip(values_of(labels), np.isin(source_of, named).tolist(), strict=True)
+    result = audit([label if keep else None for label, keep in checked], by=values_of(origins), exact=True)
+    # A cluster with k records of one source falls into k parts or more, and each cut needs a false link.
+    parts = np.ones(len(result._slots.capacity), np.int32)
+    np.maximum.at(parts, result._slots.codes, result._sizes[result._slots.cells])
+    return ClusterAudit(result._totals, int((parts - 1).sum()), result, tuple(declared))

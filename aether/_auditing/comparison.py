@@ -1,0 +1,106 @@
+"""The audit of several columns of answers to the same rows: prompts, paraphrases or models."""
+
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import Any, final
+
+import attrs
+import numpy as np
+
+from aether._auditing import wording
+from aether._auditing.answers import Audit, audit_slots
+from aether._auditing.encoding import ABSTAINS, Reading
+from aether._auditing.floors import Floors, Totals
+from aether._auditing.matching import maximum_weight
+from aether._auditing.slots import Capacity, Gold, assign_slots
+from aether._auditing.tables import columns_of
+from aether._orbits.arrays import positions
+from aether._orbits.bounds import join_recovery_bound
+from aether._orbits.columns import Values
+from aether._orbits.partition import first_pairs
+from aether._orbits.ratio import Ratio
+
+
+@final
+@attrs.frozen(repr=False)
+class Comparison:
+    """What `audit_columns` proved. `str` of it is a report in plain words."""
+
+    n: int
+    joint_floor: int  # the fewest wrong answers in all columns together, under one truth
+    recovery_ceiling: Ratio | None  # the largest share of rows that all their answers can tell apart
+    _audits: tuple[tuple[Any, Audit], ...]
+    _premise: wording.Premise = attrs.field(eq=False)
+
+    @property
+    def audits(self) -> Mapping[Any, Audit]:
+        """The audit of each column on its own."""
+        return MappingProxyType(dict(self._audits))
+
+    @property
+    def ranking(self) -> tuple[Any, ...]:
+        """The columns from the lowest floor to the highest. A lower floor does not prove a better column."""
+        ranked = sorted(self._audits, key=lambda pair: (pair[1].error_floor, pair[1].abstained, str(pair[0])))
+        return tuple(name for name, _ in ranked)
+
+    def __repr__(self) -> str:
+        return f"Comparison(n={self.n}, joint_floor={self.joint_floor})"
+
+    def __str__(self) -> str:
+        audits = self.audits
+        ranked: dict[Any, Floors] = {name: audits[name] for name in self.ranking}
+        return wording.paragraphs(
+            *wording.comparison(ranked, self.joint_floor, self.recovery_ceiling),
+            wording.caveats(self._premise),
+        )
+
+
+def audit_columns(
+    columns: Any,
+    gold: Gold | None = None,
+    capacity: Capacity = 1,
+    *,
+    no_match: Any = (),
+    by: Values | None = None,
+    entities: Values | None = None,
+    normalize: Callable[[Any], Any] | None = None,
+    exact: bool = False,
+) -> Comparison:
+    """Audit each column of a frame or mapping, and all of them together. The rest is as in `audit`.
+
+    One truth has to serve every column, so their disagreements prove errors that none shows alone:
+
+    >>> result = audit_columns({"terse": ["a", "b"], "polite": ["b", "a"]})
+    >>> result.audits["terse"].error_floor, result.audits["polite"].error_floor, result.joint_floor
+    (0, 0, 2)
+    """
+    named = columns_of(columns)
+    parts = list(named.values())
+    n = len(parts[0].data)
+    owners = np.tile(positions(n), len(parts))
+    reading = Reading(folds=gold is not None, exact=exact, normalize=normalize, no_match=no_match)
+    slots = assign_slots(
+        parts, n, reading, gold=gold, capacity=capacity, by=by, entities=entities, owners=owners
+    )
+    cells, codes = slots.cells.reshape(len(parts), n), slots.codes.reshape(len(parts), n)
+    slots.require_room((cells != ABSTAINS).any(axis=0))
+    premise = wording.Premise.of(slots, reading, capacity)
+    audits = [
+        audit_slots(part, attrs.evolve(slots, cells=cells[at], codes=codes[at]), premise)
+        for at, part in enumerate(parts)
+    ]
+
+    votes = np.bincount(first_pairs(owners, slots.cells), slots.capacity[slots.cells] > 0).astype(np.int64)
+    edges = np.flatnonzero(votes)
+    within = maximum_weight(owners[edges], slots.cells[edges], votes[edges], n, slots.capacity)
+    answered = sum(each.answered for each in audits)
+    joint = Totals(
+        n=len(owners), answered=answered, within=within, outside=answered - int(votes.sum()), flagged=0
+    )
+
+    # A decoder sees the row's group, and sees that a column abstained.
+    blocks = slots.group_of(positions(n))
+    for column in codes:
+        blocks = first_pairs(blocks, column)
+    ceiling = join_recovery_bound(n, int(np.count_nonzero(blocks == positions(n))))
+    return Comparison(n, joint.error_floor, ceiling, tuple(zip(named, audits, strict=True)), premise)

@@ -1,0 +1,177 @@
+"""From columns of values to numbers that are equal exactly when the values are the same answer."""
+
+import reprlib
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from numbers import Number
+from typing import Any
+
+import attrs
+import numpy as np
+
+from aether._auditing.folding import fold, trim
+from aether._errors import InputError
+from aether._orbits.arrays import Mask, Rows, positions
+from aether._orbits.columns import Array, ArrowText, Column, Objects, PolarsText
+from aether._orbits.grouping import COMPILE_FROM, first_rows
+from aether._orbits.keys import exact_key, is_missing, plain
+
+ABSTAINS = 0  # the code of a row that gives no answer
+
+_SPACE_AND_BELOW = "".join(map(chr, range(33)))
+
+
+def is_blank(value: object) -> bool:
+    return not value.strip() if isinstance(value, str | bytes) else is_missing(value)
+
+
+def _words(words: Any) -> tuple[Any, ...]:
+    return tuple(words) if isinstance(words, Iterable) and not isinstance(words, str | bytes) else (words,)
+
+
+@attrs.frozen(kw_only=True)
+class Reading:
+    """How values are compared."""
+
+    folds: bool = False
+    exact: bool = False
+    normalize: Callable[[Any], Any] | None = None
+    no_match: tuple[Any, ...] = attrs.field(default=(), converter=_words)
+
+    def __attrs_post_init__(self) -> None:
+        if self.normalize is not None and not callable(self.normalize):
+            raise InputError(f"normalize is {self.normalize!r}; pass a function of one value.")
+        if self.normalize is not None and self.exact:
+            raise InputError("exact and normalize both say how to compare values; give one of them.")
+
+    def key(self, value: Any) -> Any:
+        """What is compared in place of `value`; None if there is nothing."""
+        if is_blank(value):
+            return None
+        if self.normalize is not None:
+            return None if is_blank(key := self.normalize(value)) else key
+        if self.exact or not isinstance(value, str):
+            return value
+        return fold(value) if self.folds else trim(value)
+
+    def answer_keys(self, values: list[Any]) -> list[Any]:
+        keys = list(map(self.key, values))
+        if not self.no_match:
+            return keys
+        # One more abstention never raises a floor, so the words are folded even without a gold set.
+        loose = attrs.evolve(self, folds=True)
+        words = {exact_key(loose.key(word)) for word in self.no_match}
+        spoken = keys if self.folds or self.exact or self.normalize else map(loose.key, values)
+        return [None if exact_key(word) in words else key for key, word in zip(keys, spoken, strict=True)]
+
+
+def encode(
+    reading: Reading, answers: Sequence[Column], others: Sequence[Column] = ()
+) -> tuple[list[Rows], int]:
+    """The codes of each column, answers first, and a number above them all.
+
+    `others` are compared in the same way, but a no-match word in them is an ordinary value.
+    """
+    columns = [*answers, *others]
+    if reading.normalize is None and not reading.no_match and (codes := _as_they_are(reading, columns)):
+        return codes, sum(map(len, codes)) + 1
+    keys: list[Any] = []
+    places = []
+    for at, column in enumerate(columns):
+        firsts = first_rows(column)
+        is_first = firsts == positions(len(firsts))
+        places.append((np.cumsum(is_first) + (len(keys) - 1))[firsts])
+        values = column.take(np.flatnonzero(is_first))
+        keys += reading.answer_keys(values) if at < len(answers) else map(reading.key, values)
+    merged = first_rows(Objects(keys)) + 1
+    merged[[at for at, key in enumerate(keys) if key is None]] = ABSTAINS
+    return [merged[place] for place in places], len(keys) + 1
+
+
+def _as_they_are(reading: Reading, columns: list[Column]) -> list[Rows] | None:
+    """Codes without a pass through Python, if no value has to be rewritten."""
+    numeric = [c for c in columns if isinstance(c, Array) and c.data.dtype.kind not in "SU"]
+    if len(numeric) == len(columns) > 1 and len({c.data.dtype for c in numeric}) == 1:
+        missing = [np.zeros(len(c.data), bool) if c.missing is None else c.missing for c in numeric]
+        whole = _as_they_are(
+            reading, [Array(np.concatenate([c.data for c in numeric]), np.concatenate(missing))]
+        )
+        return whole and np.split(whole[0], np.cumsum([len(c.data) for c in numeric])[:-1])
+    if len(columns) > 1:
+        return None
+    codes = first_rows(columns[0])
+    codes += 1
+    if numeric:
+        if numeric[0].missing is not None:
+            codes[numeric[0].missing] = ABSTAINS
+        return [codes]
+    suspects = np.flatnonzero(_untidy(columns[0]))
+    suspects = suspects[codes[suspects] == suspects + 1]
+    blank = []
+    for row, value in zip(suspects.tolist(), columns[0].take(suspects), strict=True):
+        if (key := reading.key(value)) is None:
+            blank.append(row + 1)
+        elif key is not value and key != value:
+            return None
+    if blank:
+        codes[np.isin(codes, blank)] = ABSTAINS
+    return [codes]
+
+
+def _untidy(column: Column) -> Mask:
+    """At least the rows that are blank, or that trimming changes."""
+    marks = np.ones(len(column.data), bool)
+    if len(marks) < COMPILE_FROM:
+        return marks
+    if isinstance(column, PolarsText):
+        text = column.data.str
+        size = text.len_bytes()
+        changed = (size == 0) | (size != text.strip_chars(_SPACE_AND_BELOW).str.len_chars())
+        return np.asarray(changed.fill_null(True).to_numpy())
+    if isinstance(column, Objects):
+        for start in range(0, len(marks), 2048):
+            marks[start : start + 2048] = not _all_tidy(column.data[start : start + 2048])
+    elif isinstance(column, ArrowText) or column.data.dtype.kind == "U":
+        from aether._orbits.hashing import untidy_rows
+
+        return untidy_rows(column)
+    return marks
+
+
+def _all_tidy(values: list[Any]) -> bool:
+    try:
+        low = np.frombuffer("\n".join(["", *values, ""]).encode("ascii"), np.uint8) <= 32
+    except (TypeError, UnicodeEncodeError):
+        return set(map(type, values)) == {int}
+    return not (low[1:] & low[:-1]).any()
+
+
+def _kind(value: Any) -> str:
+    value = plain(value)
+    if isinstance(value, bool):
+        return "a boolean"
+    if isinstance(value, datetime):
+        return "a time with a zone" if value.tzinfo else "a time without a zone"
+    kinds = {str: "text", bytes: "bytes", Number: "a number", np.datetime64: "a time without a zone"}
+    return next(
+        (name for kind, name in kinds.items() if isinstance(value, kind)), f"a {type(value).__name__}"
+    )
+
+
+def require_comparable(strays: list[Any], known: list[Any], name: str, *, any_match: bool) -> None:
+    """Refuse when answers fail to match the `known` values because of their type, not their content."""
+    ours, theirs = ({type(v): v for v in values if not is_blank(v)} for values in (strays, known))
+    stray_kinds, known_kinds = ({_kind(v): v for v in examples.values()} for examples in (ours, theirs))
+    if not stray_kinds or not known_kinds or len(stray_kinds | known_kinds) == 1:
+        return
+    pair = None
+    if not any_match and stray_kinds.keys().isdisjoint(known_kinds):
+        pair = next(v for v in strays if not is_blank(v)), next(v for v in known if not is_blank(v))
+    spellings = {str(value): value for value in known if not is_blank(value)}
+    twins = ((v, spellings[str(v)]) for v in strays if str(v) in spellings)
+    if pair := next(((a, b) for a, b in twins if _kind(a) != _kind(b)), pair):
+        a, b = pair
+        raise InputError(
+            f"The answer {reprlib.repr(a)} is {_kind(a)}, but {reprlib.repr(b)} in {name} is {_kind(b)}, "
+            "so they can never match. Convert both to one type, for instance with normalize=str."
+        )

@@ -1,0 +1,219 @@
+"""How many rows each answer may be right for.
+
+A *cell* is one answer of one row. A *slot* is one value within one group of rows: cells collide when they
+share a slot. Slot `ABSTAINS` holds the cells without an answer, and has no capacity.
+"""
+
+import operator
+import reprlib
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import attrs
+import numpy as np
+
+from aether._auditing.encoding import ABSTAINS, Reading, encode, is_blank, require_comparable
+from aether._auditing.floors import require_room
+from aether._errors import InputError, PremiseError
+from aether._orbits.arrays import MAX_ROWS, Counts, Mask, Rows, positions
+from aether._orbits.columns import Array, Column, Objects, Values, as_column, snapshot
+from aether._orbits.keys import exact_key
+from aether._orbits.partition import first_pairs
+
+Gold: TypeAlias = Values | Mapping[Any, Values]
+Capacity: TypeAlias = int | Mapping[Any, int]
+
+
+def column_of(values: Values | Column, name: str, n: int | None = None) -> Column:
+    """A private copy of one argument. With `n`, it must have a value for each row."""
+    if isinstance(values, str | bytes):
+        raise InputError(f"{name} is the text {reprlib.repr(values)}; pass the values, not a column's name.")
+    column = as_column(values, name)
+    if n is not None and len(column.data) != n:
+        raise InputError(f"{name} has {len(column.data):,} values for {n:,} rows; give one for each row.")
+    return column if column is values else snapshot(column)
+
+
+def values_of(column: Column) -> list[Any]:
+    return column.take(positions(len(column.data)))
+
+
+def count_of(value: Any, name: str, least: int) -> int:
+    try:
+        if not isinstance(value, bool) and operator.index(value) >= least:
+            return min(operator.index(value), MAX_ROWS)
+    except TypeError:
+        pass
+    raise InputError(f"{name} is {reprlib.repr(value)}; give a whole number of at least {least}.")
+
+
+@attrs.frozen(eq=False)
+class Entries:
+    """The values of a gold set, repeats included."""
+
+    values: Column
+    codes: Rows
+    weights: Counts  # how many rows each entry may be right for
+    groups: Rows | None  # None if every group has the whole set
+
+
+@attrs.frozen(eq=False)
+class Slots:
+    n: int
+    cells: Rows  # the slot of each cell
+    codes: Rows  # the value of each cell, whatever its group
+    capacity: Counts  # of each slot
+    by: Column | None
+    groups: Rows | None  # of each row
+    gold: Entries | None
+
+    def group_of(self, rows: Rows) -> Rows:
+        return np.zeros(len(rows), np.int32) if self.groups is None else self.groups[rows]
+
+    def require_room(self, answered: Mask, duplicates: int = 0) -> None:
+        """Refuse a gold set that is visibly too small for the `answered` rows."""
+        if (gold := self.gold) is None:
+            return
+        room = int(gold.weights.sum())
+        if (blanks := np.count_nonzero(gold.codes == ABSTAINS)) and room + duplicates < self.n:
+            raise PremiseError(
+                f"The gold set has {blanks:,} blank values, so an answer outside it may still be right. Fill "
+                "them in, write a no-match word where a row has no right answer, or audit without gold."
+            )
+        if self.groups is None or self.by is None:
+            require_room(int(np.count_nonzero(answered)), room, duplicates)
+            return
+        needs = np.bincount(self.groups[answered], minlength=1)
+        rooms = np.full(len(needs), room)
+        if gold.groups is not None:
+            rooms = np.bincount(gold.groups, gold.weights, len(needs))[: len(needs)].astype(np.int64)
+        worst = np.argmax(needs - rooms - duplicates * (rooms > 0))
+        label = self.by.take(np.flatnonzero(self.groups == worst)[:1])
+        where = f" in the group {reprlib.repr(label[0])}" if label else ""
+        require_room(int(needs[worst]), int(rooms[worst]), duplicates, where)
+
+
+def assign_slots(
+    answers: Sequence[Column],
+    n: int,
+    reading: Reading,
+    *,
+    gold: Gold | None = None,
+    capacity: Capacity = 1,
+    by: Values | Column | None = None,
+    entities: Values | Column | None = None,
+    owners: Rows | None = None,
+) -> Slots:
+    """Slots for the cells of `answers`, column after column. `owners` gives their rows, if not 0..n-1."""
+    labels = None if by is None else column_of(by, "by", n)
+    listed, groups, gold_groups = _gold_and_groups(gold, labels)
+    if entities is not None:
+        _require_distinct(column_of(entities, "entities", n), groups)
+    named = Objects(list(capacity)) if isinstance(capacity, Mapping) else None
+    others = [column for column in (listed, named) if column is not None]
+    encoded, size = encode(reading, answers, others)
+    codes = encoded[0] if len(answers) == 1 else np.concatenate(encoded[: len(answers)])
+    for name, column, known in zip(
+        ["gold"] * (listed is not None) + ["capacity"], others, encoded[len(answers) :], strict=False
+    ):
+        for answer, own in zip(answers, encoded, strict=False):
+            _require_comparable(answer, own, column, known, name, size)
+
+    entries = None
+    if listed is not None:
+        gold_codes = encoded[len(answers)]
+        weights = _weights(listed, gold_codes, capacity, encoded[-1], size)
+        entries = Entries(listed, gold_codes, weights, gold_groups)
+        limits = _sums(gold_codes, weights, size)
+    elif isinstance(capacity, Mapping):
+        limits = _sums(encoded[-1], _declared(capacity), size)
+        limits[np.isin(positions(size), [ABSTAINS, *encoded[-1]], invert=True)] = 1
+    else:
+        limits = np.full(size, count_of(capacity, "capacity", 1), np.int32)
+    limits[ABSTAINS] = 0
+    cells = codes
+    if groups is not None:
+        cells, limits = _split(codes, groups if owners is None else groups[owners], limits, entries)
+    return Slots(n, cells, codes, limits, labels, groups, entries)
+
+
+def _sums(slots: Rows, weights: Counts, size: int) -> Counts:
+    return np.minimum(np.bincount(slots, weights, size), MAX_ROWS).astype(np.int32)
+
+
+def _declared(capacity: Mapping[Any, int]) -> Counts:
+    counts = [count_of(c, f"The capacity of {reprlib.repr(value)}", 0) for value, c in capacity.items()]
+    return np.array(counts, np.int64)
+
+
+def _weights(gold: Column, codes: Rows, capacity: Capacity, named: Rows, size: int) -> Counts:
+    """Each entry counts for its value's capacity, so repeats multiply it: the reading that proves least."""
+    if not isinstance(capacity, Mapping):
+        return np.where(codes == ABSTAINS, 0, count_of(capacity, "capacity", 1))
+    for value, present in zip(capacity, np.isin(named, codes), strict=True):
+        if not present:
+            raise InputError(f"capacity names {reprlib.repr(value)}, which is not in gold; add or drop it.")
+    declared, similar = _declared(capacity), np.ones(size, np.int64)
+    np.maximum.at(similar, named, declared)
+    spelt = dict(zip(map(exact_key, capacity), declared, strict=True))
+    weights = [
+        spelt.get(exact_key(value), c) for value, c in zip(values_of(gold), similar[codes], strict=True)
+    ]
+    return np.where(codes == ABSTAINS, 0, np.array(weights, np.int64))
+
+
+def _gold_and_groups(
+    gold: Gold | None, labels: Column | None
+) -> tuple[Column | None, Rows | None, Rows | None]:
+    """The gold entries, the group of each row, and the group of each entry if they have one."""
+    sets = gold if isinstance(gold, Mapping) else {}
+    listed = None if gold is None or isinstance(gold, Mapping) else column_of(gold, "gold")
+    if labels is None:
+        if isinstance(gold, Mapping):
+            raise InputError("gold is a mapping, which needs `by`; for an answer key, pass its values.")
+        return listed, None, None
+    # Labels are compared as they are: merging two groups would make false collisions.
+    (groups, *named), size = encode(Reading(exact=True), [labels], [Objects(list(sets))] if sets else [])
+    unknown = groups == ABSTAINS
+    groups[unknown] = size + np.arange(np.count_nonzero(unknown))  # such a row may be alone in its group
+    if not isinstance(gold, Mapping):
+        return listed, groups, None
+    parts = [values_of(column_of(part, f"gold[{label!r}]")) for label, part in sets.items()]
+    owners = np.repeat(named[0], list(map(len, parts))) if named else positions(0)
+    return Objects([value for part in parts for value in part]), groups, owners
+
+
+def _split(codes: Rows, groups: Rows, limits: Counts, gold: Entries | None) -> tuple[Rows, Counts]:
+    """Give each group slots of its own."""
+    count = len(codes)
+    if gold is not None and gold.groups is not None:
+        slots = first_pairs(np.concatenate([groups, gold.groups]), np.concatenate([codes, gold.codes])) + 1
+        limits = _sums(slots[count:], gold.weights, len(slots) + 1)
+    else:
+        slots = first_pairs(groups, codes) + 1
+        limits = np.concatenate([limits[:1], limits[codes]])
+    return slots[:count] * (codes != ABSTAINS), limits
+
+
+def _require_distinct(entities: Column, groups: Rows | None) -> None:
+    (codes,), _ = encode(Reading(), [entities])
+    firsts = first_pairs(codes, np.zeros_like(codes) if groups is None else groups)
+    repeats = np.flatnonzero((firsts != positions(len(codes))) & (codes != ABSTAINS))
+    if len(repeats):
+        raise PremiseError(
+            f"The entity {reprlib.repr(entities.take(repeats[:1])[0])} is in more than one row, and "
+            "those rows may rightly share an answer. Keep one row for each entity, or audit them as links."
+        )
+
+
+def _require_comparable(
+    answers: Column, own: Rows, column: Column, known: Rows, name: str, size: int
+) -> None:
+    if isinstance(answers, Array) and isinstance(column, Array) and answers.data.dtype == column.data.dtype:
+        return
+    listed = np.zeros(size, bool)
+    listed[known] = True
+    answered, matches = own != ABSTAINS, listed[own]
+    if len(strays := np.flatnonzero(answered & ~matches)):
+        values = [value for value in values_of(column) if not is_blank(value)]
+        require_comparable(answers.take(strays), values, name, any_match=bool((answered & matches).any()))

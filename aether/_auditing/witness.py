@@ -1,0 +1,70 @@
+"""A truth that meets an audit's premise and has no more errors than the floor."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+import numpy as np
+
+from aether._auditing.slots import Entries, Slots, values_of
+from aether._orbits.arrays import Mask, Rows
+
+
+@attrs.frozen
+class Other:
+    """In a witness without a gold set: a right answer that no row gave, different for each row."""
+
+    row: int
+
+    def __str__(self) -> str:
+        return f"<other {self.row}>"
+
+
+def truth(slots: Slots, answered: Mask, rows: Rows, cells: Rows, values: list[Any]) -> tuple[Any, ...]:
+    """A value for each answered row, under which `rows` are right in `cells`, which hold `values`.
+
+    No more cells may fit, so whatever gold is left over is wrong for every other row.
+    """
+    result: list[Any] = [None] * slots.n
+    wrong = np.setdiff1d(np.flatnonzero(answered), rows)
+    if slots.gold is None:
+        for row, value in zip(rows.tolist(), values, strict=True):
+            result[row] = value
+        for row in wrong.tolist():
+            result[row] = Other(row)
+        return tuple(result)
+    stock = _Stock(slots.gold)
+    for row, group, code in zip(
+        rows, slots.group_of(rows).tolist(), slots.codes[cells].tolist(), strict=True
+    ):
+        result[row] = stock.draw(group, code)
+    for row, group in zip(wrong, slots.group_of(wrong).tolist(), strict=True):
+        result[row] = stock.draw(group, None)
+    return tuple(result)
+
+
+class _Stock:
+    """Hands out gold entries within their weights. Past that it repeats one, as `duplicates` allows."""
+
+    def __init__(self, gold: Entries) -> None:
+        self.values, self.weights, self.shared = values_of(gold.values), gold.weights, gold.groups is None
+        self.shelves: dict[tuple[int, int | None], list[int]] = defaultdict(list)
+        for entry in np.flatnonzero(gold.weights).tolist():
+            group = 0 if gold.groups is None else int(gold.groups[entry])
+            self.shelves[group, int(gold.codes[entry])].append(entry)
+            self.shelves[group, None].append(entry)
+        self.used: dict[tuple[int, int], int] = defaultdict(int)
+        self.queues: dict[tuple[int, int | None], Iterator[int]] = {}
+
+    def draw(self, group: int, code: int | None) -> Any:
+        shelf = self.shelves[0 if self.shared else group, code]
+        if (group, code) not in self.queues:
+            self.queues[group, code] = self._unused(group, shelf)
+        return self.values[next(self.queues[group, code], shelf[0])]
+
+    def _unused(self, group: int, shelf: list[int]) -> Iterator[int]:
+        for entry in shelf:
+            while self.used[group, entry] < self.weights[entry]:
+                self.used[group, entry] += 1
+                yield entry
