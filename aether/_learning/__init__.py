@@ -1,0 +1,1 @@
+"""Observations, and the search for the shortest rules that explain them."""

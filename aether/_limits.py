@@ -1,0 +1,9 @@
+"""Stated limits on types and rules. Input past one is refused before the work starts."""
+
+MAX_NESTING = 16
+MAX_SLOTS = 100_000
+MAX_LABELS = 1_000
+MAX_ATOMS = 60_000
+MAX_RULES = 100_000
+MAX_CERTIFICATE_CHARACTERS = 200_000_000
+MAX_INTEGER = 2**53  # every code is a double, and doubles hold the integers up to here exactly

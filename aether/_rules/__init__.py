@@ -1,0 +1,1 @@
+"""The rule language: expressions, conditions, their prices, and certificates."""

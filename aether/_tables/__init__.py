@@ -1,0 +1,1 @@
+"""Learning from tables that come without a type."""

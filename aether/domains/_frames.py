@@ -1,0 +1,98 @@
+"""Columns by name, from a frame of any library, a mapping of columns or a two-dimensional array."""
+
+from __future__ import annotations
+
+import difflib
+import sys
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from aether._errors import InputError
+from aether.domains._scalars import Column
+
+
+def as_column(values: Any) -> Column:
+    """A one-dimensional array that changes no value: mixed lists stay objects."""
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.tolist()
+    elif hasattr(values, "__array__"):
+        values = np.asarray(values)
+    if not isinstance(values, np.ndarray):
+        if isinstance(values, str | bytes) or not hasattr(values, "__iter__"):
+            raise InputError(f"{values!r} is one value where a column of values is needed")
+        values = np.fromiter(values, dtype=object)
+    if values.ndim != 1:
+        raise InputError(f"a column must have one dimension; this one has the shape {values.shape}")
+    column: Column = values
+    return column.astype(object) if column.dtype.kind in "UST" else column
+
+
+@attrs.frozen(eq=False)
+class Frame(Mapping[str, Column]):
+    """Columns that are converted only when asked for."""
+
+    _source: Any
+    _keys: dict[str, Any]
+    rows: int
+
+    def __getitem__(self, name: str) -> Column:
+        if name not in self._keys:
+            near = difflib.get_close_matches(name, list(self._keys)) or list(self._keys)[:8]
+            raise InputError(f"there is no column {name!r}; the nearest are {', '.join(map(repr, near))}")
+        return as_column(self._source[self._keys[name]])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._keys
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+
+def _keys(columns: Sequence[Any]) -> dict[str, Any]:
+    keys = {str(column): column for column in columns}
+    if len(keys) < len(columns):
+        repeated = Counter(map(str, columns)).most_common(1)[0][0]
+        raise InputError(f"two columns are named {repeated!r}; rename one")
+    return keys
+
+
+def as_frame(data: Any, names: Sequence[str] | None = None) -> Frame | None:
+    """The data as named columns, or None if it is not a table. An array's columns are given `names`."""
+    if isinstance(data, Frame):
+        return data
+    if isinstance(data, np.ndarray):
+        if data.dtype.names:
+            return Frame(data, _keys(data.dtype.names), len(data))
+        if data.ndim != 2:
+            return None
+        names = [f"x{place}" for place in range(data.shape[1])] if names is None else names
+        if len(names) != data.shape[1]:
+            raise InputError(f"the array has {data.shape[1]} columns where {len(names)} are needed")
+        return Frame(data.T, {name: place for place, name in enumerate(names)}, len(data))
+    if isinstance(data, Mapping):
+        columns = {name: as_column(values) for name, values in data.items()}
+        lengths = {len(column) for column in columns.values()}
+        if len(lengths) > 1:
+            raise InputError(f"the columns differ in length, from {min(lengths)} to {max(lengths)} rows")
+        return Frame(columns, _keys(list(columns)), max(lengths, default=0))
+    if isinstance(data, list | tuple) or not {"pandas", "polars", "pyarrow"} & sys.modules.keys():
+        return None
+    return _from_library(data)
+
+
+def _from_library(data: Any) -> Frame | None:
+    import narwhals
+
+    if narwhals.dependencies.is_pandas_dataframe(data):
+        return Frame(data, _keys(list(data.columns)), len(data))
+    frame = narwhals.from_native(data, eager_only=True, pass_through=True)
+    if not isinstance(frame, narwhals.DataFrame):
+        return None
+    return Frame(frame, _keys(frame.columns), len(frame))

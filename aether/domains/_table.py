@@ -1,0 +1,152 @@
+"""Rows of a table as a domain, and the encoding of whole tables."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import attrs
+import numpy as np
+
+from aether._errors import DomainError
+from aether.domains._base import Aspect, Codes, Domain, Indices, Outside, Slot, check_parts, encode, refusing
+from aether.domains._collections import Collection as Members
+from aether.domains._collections import Grid
+from aether.domains._frames import Frame, as_frame
+from aether.domains._records import Maybe, Record
+from aether.domains._scalars import Categories, Scalar, Unseen
+
+Slots = Sequence[Codes]
+
+
+def _optional_slots(domain: Domain[Any]) -> list[bool]:
+    if isinstance(domain, Record):
+        return [optional for part in domain.parts for optional in _optional_slots(part)]
+    if isinstance(domain, Grid):
+        return _optional_slots(domain._nested)
+    if isinstance(domain, Members) and not domain.varies:
+        return _optional_slots(domain.element) * domain.lengths[-1]
+    if isinstance(domain, Table):
+        return _optional_slots(domain.inner)
+    return [not isinstance(domain, Scalar)] * len(domain.slots)
+
+
+def _names(columns: Iterable[str]) -> tuple[str, ...]:
+    return tuple(columns)
+
+
+@attrs.frozen
+class Table(Domain[Mapping[str, object]]):
+    """Rows whose `columns` hold the scalars of `inner`, in order: a grid row by row, a hand card by card.
+
+    An `open` table, as `learn_table` infers it, also takes missing values, new categories and numbers
+    beyond the range in any column.
+    """
+
+    inner: Domain[Any]
+    columns: tuple[str, ...] = attrs.field(converter=_names)
+    open: bool = attrs.field(default=False, kw_only=True, converter=bool)
+
+    def __attrs_post_init__(self) -> None:
+        check_parts([self.inner])
+        slots = self.inner.slots
+        if any(slot.path and isinstance(slot.path[-1], Aspect) for slot in slots):
+            raise DomainError("columns can hold only collections of a fixed size, and Maybe only of a scalar")
+        if not all(isinstance(name, str) for name in self.columns):
+            raise DomainError("columns are named by text")
+        if not len(set(self.columns)) == len(self.columns) == len(slots):
+            raise DomainError(
+                f"the domain has {len(slots)} scalars, but {len(set(self.columns))} different columns are "
+                "given; name one column for each"
+            )
+
+    @cached_property
+    def slots(self) -> tuple[Slot, ...]:
+        return tuple(
+            Slot((name,), slot.scalar) for name, slot in zip(self.columns, self.inner.slots, strict=True)
+        )
+
+    @property
+    def count(self) -> int | None:
+        return self.inner.count
+
+    @property
+    def _depth(self) -> int:
+        return self.inner._depth
+
+    @cached_property
+    def _flat(self) -> Record:
+        parts = zip(self.slots, _optional_slots(self), strict=True)
+        return Record(
+            {slot.name: Maybe(slot.scalar) if optional else slot.scalar for slot, optional in parts}
+        )
+
+    def _encode(self, values: Sequence[Any]) -> Codes:
+        return self._flat._encode(values)
+
+    def _decode(self, codes: Codes) -> list[Mapping[str, object]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self._flat._decode(codes)]
+
+    def _draw(self, n: int, random: np.random.Generator) -> Codes:
+        return self.inner._draw(n, random)
+
+    def _unrank(self, ranks: Indices) -> Codes:
+        return self.inner._unrank(ranks)
+
+
+def encode_frame(domain: Domain[Any], frame: Frame, needed: Collection[int]) -> Slots:
+    """The needed slots, read from the columns of their names. The others are left missing."""
+    is_open = isinstance(domain, Table) and domain.open
+    optional = [] if is_open else _optional_slots(domain)
+    slots = [np.broadcast_to(np.nan, frame.rows)] * len(domain.slots)
+    unseen: Unseen = {}
+    with refusing(frame.rows, "row"):
+        for place in sorted(needed):
+            slot = domain.slots[place]
+            column = frame[slot.name]
+            try:
+                if is_open:
+                    slots[place] = slot.scalar._read(column, unseen)
+                else:
+                    slots[place] = slot.scalar._encode(column, optional[place])[0]
+            except Outside as error:
+                raise error.within(error.index, slot.name) from None
+    return slots
+
+
+def _rows_as_frame(domain: Table, rows: list[Any], needed: Collection[int]) -> Frame | None:
+    """Rows that are mappings need to have only the needed columns."""
+    names = [domain.columns[place] for place in sorted(needed)]
+    columns: dict[str, list[object]] = {name: [] for name in names}
+    with refusing(len(rows), "row"):
+        for index, row in enumerate(rows):
+            if hasattr(row, "keys"):
+                if absent := [name for name in names if name not in row]:
+                    raise Outside(index, row, f"which lacks the column {absent[0]!r}")
+            else:
+                row = dict(zip(domain.columns, domain._flat._fields_of(index, row), strict=True))
+            for name in names:
+                columns[name].append(row[name])
+    return Frame(columns, {name: name for name in names}, len(rows))
+
+
+def encode_any(domain: Domain[Any], data: Any, needed: Collection[int]) -> Slots:
+    """The slots of a table's rows, or of an iterable of values."""
+    if isinstance(data, np.ndarray) and not isinstance(domain, Table) and not data.dtype.names:
+        is_flat = isinstance(domain, Record) and all(len(slot.path) == 1 for slot in domain.slots)
+        data = data if is_flat else data.tolist()
+    frame = as_frame(data, [slot.name for slot in domain.slots] if isinstance(data, np.ndarray) else None)
+    if frame is None and isinstance(domain, Table):
+        frame = _rows_as_frame(domain, list(data), needed)
+    return list(encode(domain, data)) if frame is None else encode_frame(domain, frame, needed)
+
+
+def count_unseen(domain: Domain[Any], slots: Slots) -> dict[str, int]:
+    """How many values of each column are categories that the domain does not list."""
+    counts = {
+        slot.name: int((codes < 0).sum())
+        for slot, codes in zip(domain.slots, slots, strict=True)
+        if isinstance(slot.scalar, Categories)
+    }
+    return {name: count for name, count in counts.items() if count}
