@@ -148,7 +148,7 @@ def groups(
     if not shown:
         return ""
     grouped = any(group.by is not None for group in shown)
-    lines = [["rows", "allowed", heading, *[by] * grouped, "which" if names else "which (counted from 0)"]]
+    lines = [["rows", "allowed", heading, *[by] * grouped, "which rows" if names else "which rows, from 0"]]
     for group in shown:
         counts = [f"{len(group.rows):,}", f"{group.capacity:,}"]
         label = [_shown(group.by)] * grouped
@@ -168,7 +168,7 @@ def strays(values: list[Any], count: int) -> str:
 
 def rows(title: str, positions: Rows, top: int | None, names: list[Any] | None) -> str:
     shown = [_some([row], names) for row in positions[:top].tolist()]
-    return _listing(title if names else f"{title} (counted from 0)", shown, len(positions))
+    return _listing(title if names else f"{title}, from 0", shown, len(positions))
 
 
 def assumed(words: str) -> str:
