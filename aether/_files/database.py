@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 
@@ -82,9 +83,18 @@ def path_literal(path: Path, pattern: str = "") -> str:
     return literal(glob.escape(str(path.absolute())) + pattern)
 
 
-def as_text(column: str, sql_type: str) -> str:
-    """SQL for a column as it would stand in a CSV file: the float 12.0 is `12`, and NaN is NULL."""
-    text = f"CAST({column} AS VARCHAR)"
-    if sql_type in ("FLOAT", "DOUBLE"):
-        return f"nullif(regexp_replace({text}, '^-?(0|nan)(\\.0)?$|\\.0$', '\\1'), 'nan')"
-    return text
+@attrs.frozen
+class Field:
+    """A column in DuckDB."""
+
+    sql: str
+    type: str
+
+    @property
+    def text(self) -> str:
+        """SQL for the column as it would stand in a CSV file: the float 12.0 is `12`, and NaN is NULL."""
+        text = f"CAST({self.sql} AS VARCHAR)"
+        if self.type in ("FLOAT", "DOUBLE"):
+            # Not isnan(), which DuckDB answers from a Parquet file's statistics, and those leave NaN out.
+            return f"nullif(regexp_replace({text}, '^-(0)\\.0$|^-(nan)$|\\.0$', '\\1\\2'), 'nan')"
+        return text

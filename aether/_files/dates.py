@@ -37,6 +37,7 @@ def read_dates(values: Sequence[str], order: Order, database: Database) -> NDArr
     spaced = r"regexp_replace(v, '^(\w+)\W+(\w+)\W+(\d+)[T, ]*', '\1 \2 \3 ').rtrim()"
     [dates] = database.arrays(
         rf"""SELECT CASE
+                WHEN regexp_full_match(v, '\d{{4}}-\d\d-\d\d([T ][\d:.]+)?') THEN TRY_CAST(v AS TIMESTAMP)
                 WHEN NOT regexp_full_match(v, $1) THEN NULL
                 WHEN regexp_matches(v, '^\d{{4}}[-/]') AND v NOT ILIKE '%m'
                     THEN TRY_CAST(v AS TIMESTAMPTZ)::TIMESTAMP

@@ -29,14 +29,14 @@ def load_delimited(file: TextIO, database: Database, options: ReadOptions, notes
         )
     layout = find_layout(head, options)
     if layout.titles:
-        first = excerpt(" ".join(filter(None, layout.titles[0].cells)))
-        notes.append(
-            f"skipped {_rows(len(layout.titles))} above the table, from {first}; --skip overrides this"
-        )
+        count, first = _rows(len(layout.titles)), layout.titles[0]
+        notes.append(f"skipped {count} above the table, from {first}; --skip says how many lines to skip")
+    if layout.units:
+        notes.append(f"skipped {layout.units} as a row of units; --skip {layout.units.line - 1} keeps it")
 
     body = database.folder / "body.csv"
     with body.open("w", encoding="utf-8", newline="") as copy:
-        copy.writelines(chain(head.split("\n", layout.start)[layout.start :], blocks, "\n"))
+        copy.writelines(chain(head.split("\n", layout.start)[layout.start :], blocks))
     quote = literal("" if options.quote == "none" else options.quote)
     columns = ", ".join(f"c{i}: 'VARCHAR'" for i in range(layout.width))
     database.rows(
@@ -75,43 +75,43 @@ def _refuse_broken_rows(database: Database, layout: Layout) -> None:
 def _drop_furniture(database: Database, layout: Layout, notes: list[str]) -> None:
     """Blank rows, and copies of the header, which would pass for colliding answers."""
     whole = f"concat_ws('', {', '.join(f'c{i}' for i in range(layout.width))})"
-    # Testing one cell first spares nearly every row the test of all.
-    cases = f"WHEN c0 IS NULL OR c0 < '!' OR c0 LIKE chr(160) || '%' THEN if({_blank(whole)}, 'blank', NULL)"
+    # Each kind has a hint from one cell, which spares nearly every row the test of all its cells.
+    kinds = {
+        "with nothing in any cell": (
+            "c0 IS NULL OR c0 < '!' OR starts_with(c0, chr(160))",
+            f"trim({whole}, ' ' || chr(9) || chr(160)) = ''",
+        )
+    }
     if layout.header and layout.width > 1:
         i, name = max(enumerate(layout.header), key=lambda cell: len(cell[1]))
         joined = literal("".join(layout.header).replace(" ", ""))
-        same = f"replace(replace({whole}, ' ', ''), chr(65279), '') = {joined}"
-        cases = f"WHEN CASE WHEN contains(c{i}, {literal(name)}) THEN {same} END THEN 'header' {cases}"
-    found = dict(database.rows(f"SELECT CASE {cases} END AS kind, count(*) FROM cells GROUP BY kind"))
-    if layout.width == 1:  # the line feed added above
-        found["blank"] = found.get("blank", 1) - 1
-    if found.get("blank"):
-        notes.append(f"skipped {_rows(found['blank'])} with nothing in any cell")
-    if found.get("header"):
-        notes.append(f"skipped {_rows(found['header'])} repeating the column names")
-    if found.keys() - {None}:
-        database.rows(f"CREATE OR REPLACE TABLE cells AS FROM cells WHERE CASE {cases} END IS NULL")
-
-
-def _blank(text: str) -> str:
-    return f"trim({text}, ' ' || chr(9) || chr(160)) = ''"
+        kinds["repeating the column names"] = (
+            f"contains(c{i}, {literal(name)}) AND trim(c{i}, ' ' || chr(65279)) = {literal(name)}",
+            f"replace(replace({whole}, ' ', ''), chr(65279), '') = {joined}",
+        )
+    for words, (hint, test) in kinds.items():
+        if database.rows(f"SELECT 1 FROM cells WHERE {hint} LIMIT 1"):
+            matches = f"CASE WHEN {hint} THEN {test} ELSE false END"
+            if count := database.rows(f"DELETE FROM cells WHERE {matches}")[0][0]:
+                notes.append(f"skipped {_rows(count)} {words}")
 
 
 def _drop_totals(database: Database, width: int, notes: list[str]) -> None:
     """A last row is left out only if it calls itself a total and one of its numbers is one."""
-    [(count,)] = database.rows("SELECT count(*) FROM cells")
+    [(count, end)] = database.rows("SELECT count(*), max(rowid) FROM cells")
     if count < 3 or width < 2:
         return
-    [last] = database.rows(f"FROM cells WHERE rowid = {count - 1}")
-    (_, label), *rest = [(i, cell.strip()) for i, cell in enumerate(last) if cell and cell.strip()] or [
-        (0, "")
-    ]
+    [opening] = database.rows(f"SELECT c0, c1, c{min(2, width - 1)} FROM cells WHERE rowid = {end}")
+    if not any(_TOTAL.fullmatch(cell.strip()) for cell in opening if cell):
+        return
+    [last] = database.rows(f"FROM cells WHERE rowid = {end}")
+    (_, label), *rest = [(i, cell.strip()) for i, cell in enumerate(last) if cell and cell.strip()]
     if not _TOTAL.fullmatch(label) or any(c.isalpha() for _, cell in rest for c in cell):
         return
     for i, cell in rest[:50]:
         adds_up = f"abs(sum(TRY_CAST(c{i} AS DOUBLE)) / nullif(TRY_CAST(? AS DOUBLE), 0) - 2) < 1e-9"
         if database.rows(f"SELECT {adds_up} FROM cells", cell) == [(True,)]:
-            database.rows(f"DELETE FROM cells WHERE rowid = {count - 1}")
+            database.rows(f"DELETE FROM cells WHERE rowid = {end}")
             notes.append(f"skipped the last row, {label!r}, which adds up the others")
             return
     notes.append(f"the last row, {label!r}, was read as data; remove it if it sums up the others")

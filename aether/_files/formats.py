@@ -4,13 +4,12 @@ import csv
 import datetime
 import io
 import re
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO
 
 from aether._errors import InputError
-from aether._files.database import Database, as_text, literal, path_literal
+from aether._files.database import Database, literal, path_literal
 from aether._files.layout import check_width
 from aether._files.names import find_name
 
@@ -20,8 +19,8 @@ _ARFF_SCALAR = re.compile(
 )
 
 
-def load_parquet(path: Path, database: Database) -> tuple[list[str], list[str]]:
-    """Make `cells` a view of a file or a folder of files. Returns names, and SQL for each column's text."""
+def load_parquet(path: Path, database: Database) -> list[str]:
+    """Make `cells` a view of a file or a folder of files. Returns the names of its columns."""
     if path.is_dir():
         if not any(path.rglob("*.parquet")):
             raise InputError("it is a folder without Parquet files; name a file")
@@ -31,15 +30,22 @@ def load_parquet(path: Path, database: Database) -> tuple[list[str], list[str]]:
     schema = database.rows(f"DESCRIBE FROM {scan}")
     check_width(len(schema))
     database.rows(f"CREATE VIEW cells({', '.join(f'c{i}' for i in range(len(schema)))}) AS FROM {scan}")
-    return [name for name, *_ in schema], [as_text(f"c{i}", row[1]) for i, row in enumerate(schema)]
+    return [row[0] for row in schema]
 
 
-def load_json(file: TextIO, database: Database) -> tuple[list[str], list[str]]:
+def load_json(file: TextIO, database: Database) -> list[str]:
     """Load JSON Lines, or an array of objects. A nested value is kept as its JSON text."""
     path = database.folder / "rows.json"
+    opening = ending = ""
     with path.open("w", encoding="utf-8", newline="") as copy:
-        shutil.copyfileobj(file, copy)
-    scan = f"read_json_objects({path_literal(path)}, format = 'auto', hive_partitioning = false)"
+        while block := file.read(1 << 20):
+            copy.write(block)
+            opening, ending = opening or block.lstrip()[:1], block.rstrip()[-1:] or ending
+    if opening == "[" and ending != "]":  # DuckDB would take the rows so far for all of them
+        raise InputError("its JSON array is never closed, so it may be cut short")
+    # A malformed line is loaded as NULL, to be refused below by its number.
+    shape = "'array'" if opening == "[" else "'newline_delimited', ignore_errors = true"
+    scan = f"read_json_objects({path_literal(path)}, format = {shape}, hive_partitioning = false)"
     database.rows(f"CREATE TABLE objects AS FROM {scan}")
     path.unlink()
     shapes = database.rows(
@@ -48,7 +54,7 @@ def load_json(file: TextIO, database: Database) -> tuple[list[str], list[str]]:
     )
     for keys, row in shapes:
         if keys is None:
-            raise InputError(f'row {row + 1:,} is not a JSON object; write each row as {{"column": value}}')
+            raise InputError(f'row {row + 1:,} is not a JSON object; write one {{"column": value}} to a line')
         if len(set(keys)) < len(keys):
             raise InputError(f"row {row + 1:,} has one key twice; remove one of them")
     names = list(dict.fromkeys(key for keys, _ in shapes for key in keys))
@@ -60,7 +66,7 @@ def load_json(file: TextIO, database: Database) -> tuple[list[str], list[str]]:
         f"""CREATE TABLE cells AS SELECT {", ".join(f"cell[{i + 1}] AS c{i}" for i in range(len(names)))}
             FROM (SELECT json_extract_string(json, [{pointers}]) AS cell FROM objects); DROP TABLE objects"""
     )
-    return names, [f"c{i}" for i in range(len(names))]
+    return names
 
 
 def workbook_as_csv(path: Path, sheet: str | None, notes: list[str]) -> TextIO:
@@ -68,7 +74,7 @@ def workbook_as_csv(path: Path, sheet: str | None, notes: list[str]) -> TextIO:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book:
             if sheet is not None:
                 names = [find_name(sheet, book.sheet_names, "the workbook", "sheet")]
             else:

@@ -21,6 +21,7 @@ _SEPARATORS = "\t;,|"
 # For a single column, so that `Washington, D.C.` stays one cell.
 _NO_SEPARATOR = "\x1f"
 _SAMPLE_ROWS = 200
+_GAPS = {"", "?", "NA", "-"}
 _NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
 
 
@@ -35,6 +36,9 @@ class Row:
     def filled(self) -> int:
         return len(self.cells) - self.cells.count("")
 
+    def __str__(self) -> str:
+        return f"line {self.line + 1} ({excerpt(', '.join(filter(None, self.cells)))})"
+
 
 @attrs.frozen
 class Layout:
@@ -42,6 +46,8 @@ class Layout:
     titles: tuple[Row, ...]
     """What stands above the table."""
     header: tuple[str, ...] | None
+    units: Row | None
+    """A row of units under the header."""
     width: int
     start: int
     """How many lines precede the first row of data."""
@@ -64,13 +70,14 @@ def find_layout(head: str, options: ReadOptions) -> Layout:
     width = max(named, min(len(row.cells) for row in [first, *body]))
     check_width(width)
     if options.header is False:
-        return Layout(separator, tuple(rows[:titles]), None, width, first.line)
+        return Layout(separator, tuple(rows[:titles]), None, None, width, first.line)
     if options.header is None and _looks_like_data(first.cells, [row.cells for row in body]):
         raise InputError(
-            f"line {first.line + 1} ({excerpt(separator.join(first.cells))}) looks like data, not like "
-            "column names; give --no-header to name the columns c1, c2, ..., or --header if these are names"
+            f"{first} looks like data, not like column names; "
+            "give --no-header to name the columns c1, c2, ..., or --header if these are names"
         )
-    return Layout(separator, tuple(rows[:titles]), first.cells[:width], width, first.end)
+    units = body[0] if options.skip is None and _are_units([row.cells for row in body]) else None
+    return Layout(separator, tuple(rows[:titles]), first.cells[:width], units, width, (units or first).end)
 
 
 def check_width(width: int) -> None:
@@ -134,15 +141,25 @@ def _count_titles(rows: Sequence[Row], has_header: bool) -> int:
 def _looks_like_data(first: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
     """Names are rarely numbers above numbers, and rarely come again in their own columns."""
     rest = [row for row in body if (len(row) >= len(first) > 1 and row != first) or len(first) == 1]
-    columns = [
-        (name, set(cells) - {"", "?", "NA"}) for name, *cells in zip(first, *rest, strict=False) if name
-    ]
+    columns = [(name, set(cells) - _GAPS) for name, *cells in zip(first, *rest, strict=False) if name]
     if 2 * sum(name in cells for name, cells in columns) > len(columns):
         return True
     over_numbers = [name for name, cells in columns if cells and all(map(_NUMBER.fullmatch, cells))]
     if _are_counted(over_numbers):
         return False
-    return bool(over_numbers) and all(_NUMBER.fullmatch(name) or name in ("?", "NA") for name in over_numbers)
+    return bool(over_numbers) and all(_NUMBER.fullmatch(name) or name in _GAPS for name in over_numbers)
+
+
+def _are_units(body: Sequence[Sequence[str]]) -> bool:
+    """Whether the first row has words over numbers, as `kg` over 12, and nothing over any other column."""
+    columns = [(top, set(cells) - _GAPS) for top, *cells in zip(*body, strict=False) if top not in _GAPS]
+    return (
+        len(body) > 3
+        and len(body[0]) > 1
+        and bool(columns)
+        and all(cells and all(map(_NUMBER.fullmatch, cells)) for _, cells in columns)
+        and not any(re.match(r"\W*\d", top) for top, _ in columns)
+    )
 
 
 def _are_counted(names: Sequence[str]) -> bool:

@@ -56,15 +56,20 @@ def read_numbers(values: Sequence[str], mark: Mark) -> NDArray[Any] | None:
     joined = "\n".join(values)
     if joined.count("\n") > max(len(values) - 1, 0):
         return None
-    if not _PLAIN.fullmatch(joined) or (mark == "," and "." in joined):
-        joined = joined.translate(_TYPOGRAPHY)
-        if not all(map(_GRAMMARS[mark].fullmatch, joined.split("\n"))):
-            return None
-        if sum(symbol in joined for symbol in _CURRENCY) > 1:
-            return None
-        joined = joined.translate(str.maketrans(mark, ".", f"' ){_CURRENCY}{',' if mark == '.' else '.'}"))
-        joined = re.sub(r"(?m)^(.*)-$", r"-\1", joined.replace("(", "-").replace("%", "e-2"))
-        values = joined.split("\n")
+    plain = _PLAIN.fullmatch(joined) and (mark == "." or "." not in joined)
+    if plain and (numbers := _read_plain(values)) is not None:
+        return numbers
+    joined = joined.translate(_TYPOGRAPHY)
+    if not all(map(_GRAMMARS[mark].fullmatch, joined.split("\n"))):
+        return None
+    if sum(symbol in joined for symbol in _CURRENCY) > 1:
+        return None
+    joined = joined.translate(str.maketrans(mark, ".", f"' ){_CURRENCY}{',' if mark == '.' else '.'}"))
+    joined = re.sub(r"(?m)^(.*)-$", r"-\1", joined.replace("(", "-").replace("%", "e-2"))
+    return _read_plain(joined.split("\n"))
+
+
+def _read_plain(values: Sequence[str]) -> NDArray[Any] | None:
     try:
         return np.fromiter(map(int, values), np.int64, len(values))
     except (ValueError, OverflowError):

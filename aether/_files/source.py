@@ -9,7 +9,7 @@ import attrs
 
 from aether._errors import InputError
 from aether._files import formats
-from aether._files.database import LARGE_FILE, Database
+from aether._files.database import LARGE_FILE, Database, Field
 from aether._files.delimited import load_delimited
 from aether._files.names import distinct_names
 from aether._files.options import Format, ReadOptions
@@ -36,8 +36,7 @@ class Source:
     """The table or view `cells` of a database, with its rows in the order of the file."""
 
     database: Database
-    columns: Mapping[str, str]
-    """For each name, SQL for that column as text."""
+    columns: Mapping[str, Field]
     format: Format
     separator: str | None
     notes: tuple[str, ...]
@@ -76,10 +75,10 @@ def _load(path: Path, format: Format, database: Database, options: ReadOptions) 
     notes: list[str] = []
     separator = None
     if format == "parquet":
-        header, texts = formats.load_parquet(path, database)
+        header = formats.load_parquet(path, database)
     elif format == "json":
         with open_text(path, options.encoding, notes) as file:
-            header, texts = formats.load_json(file, database)
+            header = formats.load_json(file, database)
     else:
         if format == "csv":
             file = open_text(path, options.encoding, notes)
@@ -93,20 +92,22 @@ def _load(path: Path, format: Format, database: Database, options: ReadOptions) 
         with file:
             layout = load_delimited(file, database, options, notes)
         separator = layout.separator
-        header, texts = list(layout.header or [""] * layout.width), [f"c{i}" for i in range(layout.width)]
-    margins = _margins(header, texts, database)
-    named = enumerate(zip(distinct_names(header, notes), texts, strict=True))
-    return Source(
-        database, dict(column for i, column in named if i not in margins), format, separator, tuple(notes)
-    )
+        header = list(layout.header or [""] * layout.width)
+    fields = [Field(name, sql_type) for name, sql_type, *_ in database.rows("DESCRIBE cells")]
+    margins = _margins(header, fields, database)
+    named = enumerate(zip(distinct_names(header, notes), fields, strict=True))
+    columns = dict(column for i, column in named if i not in margins)
+    if not columns:
+        raise InputError("it has no rows")
+    return Source(database, columns, format, separator, tuple(notes))
 
 
-def _margins(header: list[str], texts: list[str], database: Database) -> set[int]:
+def _margins(header: list[str], fields: list[Field], database: Database) -> set[int]:
     """The columns at either edge that have neither a name nor a value."""
     found: set[int] = set()
     for side in (range(len(header)), range(len(header) - 1, -1, -1)):
         for i in side:
-            if header[i] or database.rows(f"SELECT 1 FROM cells WHERE trim({texts[i]}) <> '' LIMIT 1"):
+            if header[i] or database.rows(f"SELECT 1 FROM cells WHERE trim({fields[i].text}) <> '' LIMIT 1"):
                 break
             found.add(i)
     return found

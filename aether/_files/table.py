@@ -56,37 +56,33 @@ class Table:
 
         Raises `InputError`, naming the row, for a cell that is ambiguous or does not fit `kind`.
         """
-        options = self.options
+        name, options = self.find(name), self.options
         marks: tuple[Mark, ...] = (".", ",")
-        if options.decimal and self.source.format == "csv":  # elsewhere, true numbers have a point
+        if self.source.columns[name].type.startswith(("FLOAT", "DOUBLE", "DECIMAL")):
+            marks = (".",)
+        elif options.decimal and self.source.format == "csv":  # other formats mix text and true numbers
             marks = (options.decimal,)
         conventions = Conventions(
             options.missing, marks, self._usual_mark, options.date_order, self.source.database, self._note
         )
-        return read_column(self._column(self.find(name)), kind, conventions)
+        return read_column(self._column(name), kind, conventions)
 
     def _note(self, text: str) -> None:
         self._notes[text] = None
 
     def _usual_mark(self, value: str) -> Mark | None:
-        if self.source.format != "csv" and "." in value:
-            return "."
         if self.options.decimal:
             return self.options.decimal
-        if len(self._marks_shown) == 1:
-            return next(iter(self._marks_shown))
-        # Semicolons are what spreadsheets write where a point groups thousands.
-        return "." if "." in value and self.source.separator != ";" else None
+        shown, separator = self._marks_shown, self.source.separator
+        if "." in value and separator != ";":  # semicolons are the habit where a point groups thousands
+            return None if shown == {","} else "."
+        return next(iter(shown)) if len(shown) == 1 else None
 
     @cached_property
     def _marks_shown(self) -> set[Mark]:
-        columns = list(self.source.columns.values())[:500]
-        rows = self.source.database.rows(
-            f"SELECT {', '.join(columns)} FROM cells LIMIT {50_000 // len(columns)}"
-        )
-        shown = marks_shown(list({cell.strip() for row in rows for cell in row if cell}))
-        # Between commas, a quoted `1,5` may be a list, and is no reason to read 1.234 as a thousand.
-        return shown if self.source.separator != "," else shown - {","}
+        texts = [field.text for field in self.source.columns.values()][:500]
+        rows = self.source.database.rows(f"SELECT {', '.join(texts)} FROM cells LIMIT {50_000 // len(texts)}")
+        return marks_shown(list({cell.strip() for row in rows for cell in row if cell}))
 
     @cached_property
     def _length(self) -> int:
@@ -99,7 +95,9 @@ class Table:
             step = _CELLS_PER_FETCH // max(len(self), 1)
             start = self.names.index(name) // step * step
             names = self.names[start : start + step]
-            texts = ", ".join(f"coalesce({self.source.columns[n]}, '') AS t{i}" for i, n in enumerate(names))
+            texts = ", ".join(
+                f"coalesce({self.source.columns[n].text}, '') AS t{i}" for i, n in enumerate(names)
+            )
             for other, cells in zip(
                 names, self.source.database.arrays(f"SELECT {texts} FROM cells"), strict=True
             ):
@@ -109,7 +107,7 @@ class Table:
         return self._fetched[name]
 
     def _long_column(self, name: str) -> Column:
-        database, text = self.source.database, f"coalesce({self.source.columns[name]}, '')"
+        database, text = self.source.database, f"coalesce({self.source.columns[name].text}, '')"
         opening = f"SELECT approx_count_distinct({text}) FROM (FROM cells LIMIT {4 * _FEW})"
         if database.rows(opening)[0][0] > _FEW:
             [cells] = database.arrays(f"SELECT {text} FROM cells")

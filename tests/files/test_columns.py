@@ -1,0 +1,145 @@
+from datetime import date, datetime
+
+import numpy as np
+import pytest
+
+from aether._errors import InputError
+from aether._files import table as table_module
+
+
+@pytest.fixture
+def column(read):
+    """A table whose column x has the cells that `|` separates."""
+
+    def column(cells, separator=",", other="r", **options):
+        rows = [f'"{cell}"{separator}"{other}"' for cell in cells.split("|")]
+        return read("\n".join([f"x{separator}y", *rows]), skip=0, header=True, **options)
+
+    return column
+
+
+def assert_same(found, expected):
+    assert [(type(v), v) for v in found.tolist() if v == v] == [(type(v), v) for v in expected if v == v]
+    assert [v != v for v in found.tolist()] == [v != v for v in expected]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ("1|-2|+3|4.0|1e3", [1, -2, 3, 4, 1000]),
+        ("1|?|NA||-|None", [1.0, *[np.nan] * 5]),
+        ("9007199254740993|1", [2**53 + 1, 1]),
+        ("1.234|0.00001|-inf", [1.234, 1e-5, -np.inf]),
+        ("1.234|5.678", [1.234, 5.678]),
+        ("1,234|1,234,567|12,34,567", [1234, 1234567, 1234567]),
+        ("1,234|0,5|1\xa0234,5", [1.234, 0.5, 1234.5]),
+        ("$1,200.50|($3.25)|-$4|5.5-", [1200.5, -3.25, -4.0, -5.5]),
+        ("7%|12.5 %", [0.07, 0.125]),
+        ("１２．５|1'000", [12.5, 1000.0]),
+        ("007|7", ["007", "7"]),
+        ("123456789012345678901|123456789012345678902", ["123456789012345678901", "123456789012345678902"]),
+        ("1_000|2", ["1_000", "2"]),
+        ("$1|€1", ["$1", "€1"]),
+        ("(1)|(2)", ["(1)", "(2)"]),
+        ("1\n2|3", ["1\n2", "3"]),
+        ("1.2.10|1.3.11", ["1.2.10", "1.3.11"]),
+        ("none|-|some|?", ["none", "-", "some", None]),
+        ("yes|no", ["yes", "no"]),
+        ("TRUE|false|", [True, False, None]),
+        ("13/01/2024|1/2/24", [date(2024, 1, 13), date(2024, 2, 1)]),
+        ("01/13/2024|1-2-2024", [date(2024, 1, 13), date(2024, 1, 2)]),
+        ("01.02.2024|3-Mar-24|2024.4.5", [date(2024, 2, 1), date(2024, 3, 3), date(2024, 4, 5)]),
+        ("2024-01-02T00:00:00|?", [date(2024, 1, 2), None]),
+        (
+            "2024-01-02 10:30:00+05:30|2024-01-02T05:00Z|1/13/2024 5:00 AM",
+            [datetime(2024, 1, d, 5) for d in (2, 2, 13)],
+        ),
+    ],
+)
+def test_the_cells_decide_the_type(column, cells, expected):
+    assert_same(column(cells).typed("x"), expected)
+
+
+def test_text_is_left_as_written(column):
+    table = column("007| NA |?||1.0|a\0")
+    assert table.text("x").tolist() == ["007", "NA", "?", None, "1.0", "a\0"]
+    assert table.text("x", trim=False)[1] == " NA "
+    assert column("NA|?", missing=("?",)).text("x").tolist() == ["NA", None]
+
+
+def test_namibia(column):
+    table = column("DE|NA")
+    assert table.typed("x").tolist() == ["DE", None]
+    assert "--missing ''" in table.notes[0]
+    assert column("DE|NA", missing=("",)).typed("x").tolist() == ["DE", "NA"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "remedy", "expected"),
+    [
+        ("5|1,234", ",", {"decimal": "."}, [5, 1234]),
+        ("5|1.234", ";", {"decimal": ","}, [5, 1234]),
+        ("5|1.234", ";", {"decimal": "."}, [5.0, 1.234]),
+        ("1/1/2024|1/2/2024", ",", {"date_order": "mdy"}, [date(2024, 1, 1), date(2024, 1, 2)]),
+    ],
+)
+def test_an_ambiguous_cell_is_named_with_its_remedy(column, cells, separator, remedy, expected):
+    with pytest.raises(InputError, match=f"row 2 of column 'x' has .*--{next(iter(remedy))[:4]}"):
+        column(cells, separator).typed("x")
+    assert_same(column(cells, separator, **remedy).typed("x"), expected)
+
+
+def test_other_columns_settle_the_decimal_mark(column):
+    assert column("1.234", ";", other="0,5").typed("x").tolist() == [1234]
+    assert column("1.234", ";", other="0.5").typed("x").tolist() == [1.234]
+
+
+@pytest.mark.parametrize(
+    ("cells", "words"),
+    [
+        ("1|about 2|3", "row 2 of column 'x' has 'about 2', which is not a number"),
+        ("2024-01-01|2024-02-30|2024-03-01", "row 2 of column 'x' has '2024-02-30', which is not a date"),
+        ("1 kg|2 kg", "without a unit"),
+    ],
+)
+def test_a_column_that_falls_back_to_text_says_why(column, cells, words):
+    table = column(cells)
+    assert table.typed("x").tolist() == cells.split("|")
+    assert words in table.notes[0]
+
+
+def test_categories_that_start_as_numbers_need_no_note(column):
+    table = column("2|3|4|5more|2|3|4|5more")
+    assert (table.typed("x").dtype, table.notes) == (object, ())
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind", "expected"),
+    [
+        ("007|8", "number", [7, 8]),
+        ("?|", "number", [np.nan, np.nan]),
+        ("?|", "date", [None, None]),
+        ("1| 2.0|NA", "text", ["1", "2.0", None]),
+        ("1|No|T", "boolean", [True, False, True]),
+    ],
+)
+def test_a_kind_forces_the_reading(column, cells, kind, expected):
+    assert_same(column(cells).typed("x", kind), expected)
+
+
+@pytest.mark.parametrize(("good", "kind"), [("1", "number"), ("2024-01-01", "date"), ("true", "boolean")])
+def test_a_cell_that_does_not_fit_the_kind_is_named(column, good, kind):
+    with pytest.raises(InputError, match="row 3 of column 'x' has 'soon'"):
+        column(f"{good}||soon|{good}").typed("x", kind)
+
+
+@pytest.mark.parametrize("few", [1, 100])
+@pytest.mark.parametrize("cells", ["b|a||a |?|it's", "2.5||1|2.5", "2024-01-02||2023-05-06", "|"])
+def test_long_columns_read_like_short_ones(column, monkeypatch, cells, few):
+    short = column(cells)
+    expected = short.typed("x").tolist(), short.text("x").tolist()
+    monkeypatch.setattr(table_module, "_SHORT", 0)
+    monkeypatch.setattr(table_module, "_FEW", few)
+    long = column(cells)
+    assert_same(long.typed("x"), expected[0])
+    assert_same(long.text("x"), expected[1])

@@ -1,0 +1,252 @@
+"""One table, saved in many ways, gives the same columns."""
+
+import bz2
+import gc
+import gzip
+import io
+import lzma
+import random
+import sys
+from datetime import date
+
+import numpy as np
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from aether._errors import InputError
+from aether._files import ReadOptions, read_table, streams
+
+COLUMNS = {
+    "id": ["007", "7", "08", "9"],
+    "city": ["Zürich", "Paris, TX", None, "Köln"],
+    "price": [1234.5, -0.25, None, 3.0],
+    "count": [12, 0, 7, 7],
+    "day": [date(2024, 1, 31), None, date(2024, 2, 3), date(1999, 12, 1)],
+    "paid": [True, False, True, False],
+}
+EXPECTED = {
+    "id": np.array(COLUMNS["id"], object),
+    "city": np.array(COLUMNS["city"], object),
+    "price": np.array(COLUMNS["price"], np.float64),
+    "count": np.array(COLUMNS["count"], np.int64),
+    "day": np.array(COLUMNS["day"], "datetime64[D]"),
+    "paid": np.array(COLUMNS["paid"]),
+}
+HEADER = "id,city,price,count,day,paid\n"
+ROWS = """007,Zürich,1234.5,12,2024-01-31,true
+7,"Paris, TX",-0.25,0,,false
+08,,,7,2024-02-03,true
+9,Köln,3,7,1999-12-01,false
+"""
+CSV = HEADER + ROWS
+GERMAN = """id;city;price;count;day;paid
+007;Zürich;1.234,5;12;31.01.2024;TRUE
+7;Paris, TX;-0,25;0;;FALSE
+08;;#N/A;7;03.02.2024;TRUE
+9;Köln;3;7;01.12.1999;FALSE
+"""
+TYPED = """id, city, price, count, day, paid
+007, Zu\u0308rich , "1,234.50", 12.0, 31 Jan 2024, True
+7, "Paris, TX", −0.25, 0, NA, False
+ \t
+08, ?, -, 7, "February 3, 2024", True
+
+9, Köln, 3e0, 7, 1999/12/1, False"""
+JSON_LINES = """{"id":"007","city":"Z\\u00fcrich","price":1234.5,"count":12,"day":"2024-01-31","paid":true}
+{"paid":false,"id":"7","city":"Paris, TX","price":-0.25,"count":0}
+
+{"id":"08","city":null,"price":NaN,"count":7,"day":"2024-02-03","paid":true}
+{"id":"9","city":"Köln","price":3.0,"count":7,"day":"1999-12-01","paid":false}
+"""
+ARFF = """% a comment
+@relation sales
+@attribute id string
+@attribute city {Zürich, 'Paris, TX', Köln}
+@attribute price integer
+@attribute 'count' numeric
+@attribute day date "yyyy-MM-dd"
+@attribute paid {true, false}
+@data
+007,Zürich,1234.5,12,2024-01-31,true
+% another
+7,'Paris, TX',-0.25,0,?,false
+08,?,?,7,2024-02-03,true
+{0 9, 1 Köln, 2 3, 3 7, 4 1999-12-01, 5 false}
+"""
+
+
+def parquet(columns=COLUMNS):
+    pq.write_table(pa.table(columns), file := io.BytesIO())
+    return file.getvalue()
+
+
+def workbook(above=(), margin=(), first_sheet=None):
+    book = openpyxl.Workbook()
+    book.active.append([first_sheet] if first_sheet else [])
+    sheet = book.create_sheet("Sales")
+    for row in [*above, COLUMNS, *zip(*COLUMNS.values(), strict=True)]:
+        sheet.append([*margin, *row])
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+SAME = {
+    "plain.csv": CSV,
+    "windows.CSV": "\ufeff" + CSV.replace("\n", "\r\n"),
+    "mac.csv": CSV.replace("\n", "\r"),
+    "mixed.csv": CSV.replace("\n", "\r\n", 2),
+    "unicode.txt": GERMAN.replace(";", "\t").encode("utf-16"),
+    "big-endian.csv": ("\ufeff" + CSV).encode("utf-16-be"),
+    "german.csv": GERMAN,
+    "declared.csv": "sep=|\n" + GERMAN.replace(";", "|"),
+    "typed.csv": TYPED,
+    "trailing.csv": CSV.replace("\n", ",\n"),
+    "trailing-rows.csv": HEADER + ROWS.replace("\n", ",\n"),
+    "trailing-header.csv": HEADER.replace("\n", ",\n") + ROWS,
+    "packed.csv.gz": gzip.compress(CSV.encode()),
+    "packed.jsonl.bz2": bz2.compress(JSON_LINES.encode()),
+    "packed.parquet.xz": lzma.compress(parquet()),
+    "rows.jsonl": JSON_LINES,
+    "array.json": "[\n" + ",\n".join(filter(None, JSON_LINES.split("\n"))) + "]",
+    "table.parquet": parquet(),
+    "it's [1]*.parquet": parquet(),
+    "book.xlsx": workbook(margin=[None]),
+    "weka.arff": ARFF,
+}
+NOTED = {
+    "cp1252.csv": (GERMAN.encode("cp1252"), "read as cp1252"),
+    "title.csv": ("Sales 2024\n\n" + CSV, "1 row above the table, from line 1 ('Sales 2024')"),
+    "export.csv": ("Sales,,,,,\nBy,me,on,Monday,,\n,,,,,\n" + CSV, "2 rows above the table"),
+    "title.xlsx": (workbook(above=[["Sales"], []]), "1 row above the table"),
+    "blank.csv": (HEADER + ",,,,,\n" + ROWS + " , ,,,,\n", "2 rows with nothing"),
+    "twice.csv": (CSV.replace("08,", HEADER + "08,"), "1 row repeating the column names"),
+    "units.csv": (HEADER + ",,EUR,pieces,,\n" + ROWS, "row of units"),
+    "total.csv": (CSV + "Total,,1237.25,26,,\n", "skipped the last row"),
+}
+
+
+def assert_expected(table):
+    assert table.names == tuple(EXPECTED)
+    for name, expected in EXPECTED.items():
+        np.testing.assert_array_equal(table.typed(name), expected, strict=True)
+    assert table.text("id").tolist() == COLUMNS["id"]
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_the_same_table(read, name):
+    table = read(SAME[name], name)
+    assert_expected(table)
+    assert table.notes == ()
+
+
+@pytest.mark.parametrize("name", NOTED)
+def test_whatever_is_skipped_or_assumed_is_noted(read, name):
+    content, words = NOTED[name]
+    table = read(content, name)
+    assert_expected(table)
+    [note] = table.notes
+    assert words in note
+
+
+@pytest.mark.parametrize("name", ["plain.csv", "packed.csv.gz", "rows.jsonl", "book.xlsx", "weka.arff"])
+def test_standard_input(monkeypatch, name):
+    content = SAME[name].encode() if isinstance(SAME[name], str) else SAME[name]
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    assert_expected(read_table("-"))
+
+
+def test_a_name_is_not_a_pattern(read, tmp_path):
+    (tmp_path / "data1.parquet").write_bytes(parquet({"other": [1]}))
+    assert_expected(read(parquet(), "data[1].parquet"))
+
+
+def test_a_folder_of_parquet_files(tmp_path):
+    for year in (2023, 2024):
+        (tmp_path / f"year={year}").mkdir()
+        (tmp_path / f"year={year}" / "part.parquet").write_bytes(parquet({"a": [year % 10]}))
+    table = read_table(tmp_path)
+    assert {name: table.typed(name).tolist() for name in table.names} == {"a": [3, 4], "year": [2023, 2024]}
+
+
+def test_sheets(read):
+    content = workbook(first_sheet="Read me")
+    assert "'Sales'" in read(content, "book.xlsx").notes[0]
+    assert_expected(read(content, "book.xlsx", sheet="sales"))
+    with pytest.raises(InputError, match="no sheet 'Sale'; did you mean 'Sales'"):
+        read(content, "book.xlsx", sheet="Sale")
+
+
+def test_keys_keep_every_digit(read):
+    big = [2**53, 2**53 + 1, None]
+    for table in (
+        read(parquet({"k": big}), "k.parquet"),
+        read('{"k": 9007199254740992}\n{"k": 9007199254740993}\n{}', "k.jsonl"),
+    ):
+        assert table.text("k").tolist() == table.typed("k").tolist() == [*map(str, big[:2]), None]
+
+
+def test_floats_read_as_a_spreadsheet_shows_them(read):
+    table = read(parquet({"k": [12.0, -0.0, float("nan"), 100.05]}), "k.parquet", decimal=",")
+    assert table.text("k").tolist() == ["12", "0", None, "100.05"]
+    assert table.typed("k")[3] == 100.05
+
+
+def test_json_keys_are_data(read):
+    table = read('{"a/b": 1, "A\'": [1, 2], "a\'": "x", "$.*": null}', "k.jsonl")
+    assert {n: table.text(n)[0] for n in table.names} == {"a/b": "1", "A'": "[1,2]", "a'": "x", "$.*": None}
+
+
+def test_other_encodings_are_named(read, monkeypatch):
+    assert read("город\nМосква\n".encode("cp1251"), encoding="cp1251").text("город").tolist() == ["Москва"]
+    monkeypatch.setattr(streams, "LARGE_FILE", 10)
+    assert_expected(read("\ufeff" + CSV))
+    with pytest.raises(InputError, match="--encoding"):
+        read(CSV.encode("cp1252"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("a.csv", "", "no rows"),
+        ("a.csv", CSV.encode("utf-16-le"), "--encoding utf-16le"),
+        ("a.csv.gz", SAME["packed.csv.gz"][:-12], "cut short"),
+        ("a.parquet", parquet()[:-12], "cannot read .*a.parquet"),
+        ("a.xlsx", workbook()[:-40], "not a workbook"),
+        ("a.jsonl", JSON_LINES[:-12], "row 4 is not a JSON object"),
+        ("a.jsonl", '{"a": 1}\n[1]\n', "row 2 is not a JSON object"),
+        ("a.jsonl", '{"a": 1, "a": 2}\n', "one key twice"),
+        ("a.json", '[{"a": 1},', "JSON"),
+        ("a.arff", ARFF + "1,50%d,1,1,?,true\n", "not valid ARFF.* line 15"),
+    ],
+    ids=range(10),
+)
+def test_a_damaged_file_is_refused(read, name, content, words):
+    with pytest.raises(InputError, match=words):
+        read(content, name)
+
+
+@pytest.mark.parametrize("name", ["plain.csv", "rows.jsonl", "table.parquet", "book.xlsx", "weka.arff"])
+def test_random_damage_gives_a_table_or_a_message(read, name):
+    generator, outcomes = random.Random(0), []
+    for _ in range(8):
+        content = bytearray(SAME[name].encode() if isinstance(SAME[name], str) else SAME[name])
+        for _ in range(3):
+            content[generator.randrange(len(content))] = generator.choice(b'\0\n",;{}%\xff9')
+        try:
+            table = read(bytes(content), name)
+            outcomes.append(all(len(table.typed(column)) == len(table) for column in table.names))
+        except InputError as error:
+            outcomes.append("\n" not in str(error))
+    assert all(outcomes)
+
+
+def test_nothing_is_left_behind_or_installed(tmp_path):
+    (path := tmp_path / "a.csv").write_text("a\n1\n")
+    table = read_table(path, ReadOptions())
+    folder = table.source.database.folder
+    assert table.source.database.rows("SELECT current_setting('autoinstall_known_extensions')") == [(False,)]
+    del table
+    gc.collect()
+    assert not folder.exists()
