@@ -74,13 +74,13 @@ def workbook_as_csv(path: Path, sheet: str | None, notes: list[str]) -> TextIO:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             if sheet is not None:
                 names = [find_name(sheet, book.sheet_names, "the workbook", "sheet")]
             else:
                 names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
             for i, name in enumerate(names):
-                if (chosen := book.get_sheet_by_name(name)).height:
+                if (chosen := book.get_sheet_by_name(name, load_merged_cells=False)).height:
                     if others := names[i + 1 :]:
                         notes.append(
                             f"read the sheet {name!r}; --sheet chooses another, such as {others[0]!r}"
