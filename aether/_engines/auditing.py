@@ -1,0 +1,74 @@
+"""An audit in an engine: the premise is checked, and the counts go to the proved bounds."""
+
+import reprlib
+from collections.abc import Sequence
+from types import SimpleNamespace
+from typing import Any
+
+import attrs
+
+from aether._auditing import wording
+from aether._auditing.floors import require_room
+from aether._auditing.slots import count_of
+from aether._engines.columns import Cells, Comparer
+from aether._engines.counting import Counts, Side, count
+from aether._engines.result import TableAudit
+from aether._errors import InputError, PremiseError
+from aether._files.column import MISSING
+from aether._files.options import ReadOptions
+
+
+def file_cells(options: ReadOptions) -> Cells:
+    return Cells(
+        gaps=MISSING if options.missing is None else frozenset(), missing=frozenset(options.missing or ())
+    )
+
+
+def audit_in(
+    comparer: Comparer,
+    answers: str,
+    gold: Any,
+    *,
+    capacity: int,
+    duplicates: int,
+    by: Sequence[str],
+    entities: str | None,
+    top: int,
+    notes: Sequence[str] = (),
+) -> TableAudit:
+    engine = comparer.engine
+    limits = count_of(capacity, "capacity", 1), count_of(duplicates, "duplicates", 0), count_of(top, "top", 0)
+    given, listed = comparer.sides(answers, gold, by)
+    if entities is not None:
+        repeats = count(engine, Side(given.source, comparer.entities(entities), given.labels), None, 1, 0, 1)
+        if repeats.largest:
+            raise PremiseError(
+                f"The entity {reprlib.repr(repeats.largest[0].value)} is in {repeats.largest[0].size:,} rows, "
+                "which may rightly share an answer. Keep one row for each entity."
+            )
+    counts = count(engine, given, listed, *limits)
+    if counts.gaps and listed and comparer.cells and (meant := comparer.gaps_in(listed)):
+        # The gold set makes these words answers after all. It is searched only now, as that is rare.
+        cells = attrs.evolve(comparer.cells, gaps=comparer.cells.gaps - meant)
+        kept = attrs.evolve(comparer, cells=cells).keyed(comparer.column(answers), True, True)
+        counts = count(engine, attrs.evolve(given, values=kept), listed, *limits)
+    if counts.gaps:
+        words = f"read {counts.gaps:,} cells such as 'NA' or '?' in column {answers!r} as no answer"
+        notes = [*notes, f"{words}; give --missing '' to keep such words"]
+    if listed:
+        _require_gold(counts, limits[1])
+    shape: Any = SimpleNamespace(gold=listed, by=by or None)  # all that the words depend on
+    premise = wording.Premise.of(shape, comparer.reading, *limits[:2])
+    return TableAudit(counts.totals, counts.largest, counts.groups, tuple(notes), premise)
+
+
+def _require_gold(counts: Counts, duplicates: int) -> None:
+    if counts.unlabelled:
+        raise InputError(f"{counts.unlabelled:,} rows of the gold set are in no group; fill in their labels.")
+    if counts.blanks and counts.room + duplicates < counts.totals.n:
+        raise PremiseError(
+            f"The gold set has {counts.blanks:,} blank values, so an answer outside it may still be right. "
+            "Fill them in, or audit without gold."
+        )
+    answered, room, label = counts.tightest
+    require_room(answered, room, duplicates, "" if label is None else f" in the group {reprlib.repr(label)}")

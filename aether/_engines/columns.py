@@ -1,0 +1,132 @@
+"""How the columns of a source are compared: as a file's text, or as a frame's typed values."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import attrs
+
+from aether._auditing.encoding import Reading, is_blank
+from aether._auditing.slots import column_of, values_of
+from aether._engines.counting import Keyed, Side
+from aether._engines.engine import Column, Engine, Relation
+from aether._engines.keys import among, stripped, text_key
+from aether._errors import InputError
+from aether._files.names import find_name
+from aether._orbits.keys import plain
+
+
+@attrs.frozen(kw_only=True)
+class Cells:
+    """A file's cells are text whatever its format, and some words in them stand for a missing value."""
+
+    gaps: frozenset[str]  # unless the gold set has them
+    missing: frozenset[str]  # everywhere
+
+
+@attrs.frozen
+class Comparer:
+    engine: Engine
+    reading: Reading
+    cells: Cells | None  # None for a frame
+
+    def column(self, name: str) -> Column:
+        source = self.engine.source
+        column = source.columns[find_name(name, list(source.columns), source.subject)]
+        if column.kind == "opaque" and self.cells is None:
+            raise InputError(f"The column {name!r} is {column.type}, which is not compared; cast it to text.")
+        return column
+
+    def sides(self, answers: str, gold: Any, by: Sequence[str]) -> tuple[Side, Side | None]:
+        """`gold` is None, the name of a column, a `Relation` with one column, or values."""
+        source, own = self.engine.source, self.column(answers)
+        labels = [self.label(name) for name in by]
+        if gold is None:
+            return Side(source.name, self.keyed(own, self._as_text([(source, own)]), True), labels), None
+        if isinstance(gold, str):
+            other, listed = source, self.column(gold)
+        else:
+            other = gold if isinstance(gold, Relation) else self._add_values(gold, own)
+            if len(other.columns) != 1:
+                raise InputError(f"gold has {len(other.columns)} columns; select the one with the answers.")
+            [listed] = other.columns.values()
+        if self.cells is None and (
+            own.kind != listed.kind or (own.kind == "other" and own.type != listed.type)
+        ):
+            raise InputError(
+                f"The answers are {own.type}, but gold is {listed.type}, so they may never match. "
+                "Cast both to one type."
+            )
+        as_text = self._as_text([(source, own), (other, listed)])
+        return (
+            Side(source.name, self.keyed(own, as_text, True), labels),
+            Side(other.name, self.keyed(listed, as_text, False), labels if other is source else ()),
+        )
+
+    def keyed(self, column: Column, as_text: bool, is_answer: bool) -> Keyed:
+        reading = self.reading if is_answer else attrs.evolve(self.reading, no_match=())
+        if as_text:
+            gaps = self.cells.gaps if self.cells and is_answer else ()
+            missing = self.cells.missing if self.cells else ()
+            return Keyed(column.text, lambda v: text_key(self.engine, v, reading, gaps, missing), True)
+        words = [plain(word) for word in reading.no_match if not isinstance(word, str) and not is_blank(word)]
+        if words and (column.kind != "integer" or any(type(word) is not int for word in words)):
+            raise InputError(f"no_match cannot be compared with {column.type} here; cast both to text.")
+        if column.kind == "float":
+            # Not isnan(), which DuckDB answers from a Parquet file's statistics, and those leave NaN out.
+            return Keyed(
+                column.sql, lambda v: f"if(lower(CAST({v} AS STRING)) LIKE '%nan', NULL, {v})", False
+            )
+        said = ", ".join(map(str, words))
+        return Keyed(column.sql, lambda v: f"if({v} IN ({said}), NULL, {v})" if words else v, False)
+
+    def label(self, name: str) -> Keyed:
+        """Labels are never folded: merging two groups would make false collisions."""
+        column, engine, cells = self.column(name), self.engine, self.cells
+        if cells is None and column.kind != "text":
+            return attrs.evolve(self, reading=Reading()).keyed(column, False, False)
+        words = cells.gaps | cells.missing if cells else frozenset()
+
+        def key(v: str) -> str:
+            cell = v if cells is None or self.reading.exact else stripped(engine, v)
+            return f"if({stripped(engine, v)} = '' OR {among(engine, cell, words)}, NULL, {cell})"
+
+        return Keyed(column.text, key, True)
+
+    def entities(self, name: str) -> Keyed:
+        column = self.column(name)
+        plainly = attrs.evolve(self, reading=Reading())
+        return plainly.keyed(column, plainly._as_text([(self.engine.source, column)]), False)
+
+    def gaps_in(self, side: Side) -> frozenset[str]:
+        """The words for a missing value that are among these values."""
+        if self.cells is None or not side.values.is_text:
+            return frozenset()
+        cell = "v" if self.reading.exact else stripped(self.engine, "v")
+        test = among(self.engine, cell, self.cells.gaps)
+        rows = self.engine.rows(
+            f"SELECT DISTINCT {cell} FROM (SELECT {side.values.sql} AS v FROM {side.source}) WHERE {test}"
+        )
+        return frozenset(word for (word,) in rows)
+
+    def _as_text(self, columns: Collection[tuple[Relation, Column]]) -> bool:
+        if self.cells is None:
+            return all(column.kind == "text" for _, column in columns)
+        # Integers group faster than their text, and in the same way unless a word or a sign is at stake.
+        if self.reading.no_match or self.cells.missing or any(c.kind != "integer" for _, c in columns):
+            return True
+        lowest = (self.engine.rows(f"SELECT min({c.sql}) FROM {source.name}")[0][0] for source, c in columns)
+        return self.reading.folds and any((least or 0) < 0 for least in lowest)
+
+    def _add_values(self, gold: Any, like: Column) -> Relation:
+        values = [None if is_blank(value) else plain(value) for value in values_of(column_of(gold, "gold"))]
+        types = {type(value) for value in values} - {type(None)}
+        if not (types <= {str} or types == {int}):
+            raise InputError("Values given as gold must be all text or all integers; else pass a column.")
+        relation = self.engine.add_texts([None if value is None else str(value) for value in values])
+        if types == {int} and self.cells is None:
+            column = Column("CAST(c0 AS DECIMAL(38, 0))", "c0", "integer", "integers")
+        elif not types and self.cells is None:
+            column = attrs.evolve(like, sql="NULL", text="c0")
+        else:
+            return relation
+        return attrs.evolve(relation, columns={"value": column})

@@ -1,0 +1,174 @@
+"""The one query of an audit: it groups rows into slots, and returns sums over them and the largest few.
+
+A slot is one key within one group of rows. In SQL it has the key `v`, the group's labels `g0`, `g1`, ...,
+`k` answers and `c` entries of the gold set. A NULL key is an abstention. A row with a NULL label may be alone
+in its group, so it collides with nothing.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import attrs
+
+from aether._auditing.floors import Totals
+from aether._engines.engine import Engine
+from aether._engines.keys import GAP, is_ascii
+
+_SAMPLE = 100_000
+
+
+@attrs.frozen
+class Keyed:
+    """SQL for a column, and how to get SQL for the key of one of its values."""
+
+    sql: str
+    key: Callable[[str], str]
+    is_text: bool
+
+
+@attrs.frozen
+class Side:
+    """The answers, or the gold set."""
+
+    source: str
+    values: Keyed
+    labels: Sequence[Keyed] = ()
+
+
+@attrs.frozen
+class GroupCount:
+    """An answer that more rows give than it may be right for."""
+
+    value: Any  # as it is compared
+    size: int
+    capacity: int  # 0 if the answer is outside the gold set
+    by: Any = None
+
+
+@attrs.frozen(kw_only=True)
+class Counts:
+    totals: Totals
+    largest: tuple[GroupCount, ...]
+    groups: int
+    gaps: int  # answers that are a word for a missing value
+    room: int  # for right answers, in the whole gold set
+    blanks: int  # in the gold set
+    unlabelled: int  # entries of a gold set that is given group by group
+    tightest: tuple[int, int, Any]  # the answers, room and label of the group that has least room to spare
+
+
+def count(
+    engine: Engine, answers: Side, gold: Side | None, capacity: int, duplicates: int, top: int
+) -> Counts:
+    """`gold` has either the labels of `answers`, or none, and then every group has all of it."""
+    labels = [f"g{at}" for at in range(len(answers.labels))]
+    named = "".join(f", {label}" for label in labels)
+    known = " AND ".join([f"{label} IS NOT NULL" for label in labels] or ["true"])
+    gap = f"v = {GAP}" if answers.values.is_text else "false"
+    shared = gold is not None and len(gold.labels) < len(labels)
+    early = _group_first(engine, [answers, *filter(None, [gold])])
+    total = "coalesce(sum({}), 0)" if early else "count({})"
+
+    given = _entries(answers, early)
+    listed = _entries(gold, early) if gold else ""
+    if gold is None:
+        slots = f"SELECT v{named}, {total.format('k')} AS k, 1 AS c FROM ({given}) GROUP BY v{named}"
+    elif shared:
+        slots = f"""SELECT v{named}, k, coalesce(c, 0) AS c
+            FROM (SELECT v{named}, {total.format("k")} AS k FROM ({given}) GROUP BY v{named}) a
+            LEFT JOIN (SELECT v, {total.format("k")} AS c FROM ({listed}) GROUP BY v) b USING (v)"""
+    else:
+        slots = f"""SELECT v{named}, {total.format("k")} AS k, {total.format("c")} AS c
+            FROM (SELECT v{named}, k, NULL AS c FROM ({given})
+                UNION ALL SELECT v{named}, NULL AS k, k AS c FROM ({listed})) GROUP BY v{named}"""
+    room, blanks = f"sum(if(live, c, 0)) * {capacity}", "sum(if(live, 0, c))"
+    if shared:
+        room = f"(SELECT coalesce(sum(k), 0) FROM ({listed}) WHERE v IS NOT NULL) * {capacity}"
+        blanks = "0"
+    rows = engine.rows(
+        f"""WITH slots AS (
+            SELECT *, coalesce(NOT ({gap}) AND v IS NOT NULL, false) AS live,
+                if({known} OR c = 0, CAST(c AS BIGINT) * {capacity}, k) AS allowed FROM ({slots})
+        ), sums AS (
+            SELECT sum(k) AS n, sum(if(live, k, 0)) AS answered,
+                sum(if(live, least(k, allowed), 0)) AS fitting,
+                sum(if(live AND c = 0, k, 0)) AS outside,
+                sum(if(live AND k > allowed, k, 0)) AS flagged,
+                count_if(live AND k > allowed AND k > 1 AND {known}) AS colliding,
+                sum(if({gap}, k, 0)) AS gaps, {room} AS room, {blanks} AS blanks,
+                sum(if({known}, 0, c)) AS unlabelled{named}
+            FROM slots {f"GROUP BY {named[2:]}" if labels else ""}
+        )
+        SELECT * FROM (
+            SELECT sum(n), sum(answered), sum(fitting), sum(outside), sum(flagged),
+                sum(least(answered - fitting - outside, {duplicates})), sum(colliding), sum(gaps),
+                {"max" if shared else "sum"}(room),
+                {f"(SELECT sum(k) FROM ({listed}) WHERE v IS NULL)" if shared else "sum(blanks)"},
+                {"sum(unlabelled)" if gold and not shared else "0"}
+            FROM sums
+        ) whole LEFT JOIN (
+            SELECT needs, room{named} FROM (SELECT *, if({known}, answered, least(answered, 1)) AS needs FROM sums)
+            ORDER BY needs - room - if(room > 0, {duplicates}, 0) DESC{named} LIMIT 1
+        ) tightest ON true LEFT JOIN (
+            SELECT v, k, allowed{named} FROM slots WHERE live AND k > allowed AND k > 1 AND {known}
+            ORDER BY k DESC, v{named} LIMIT {top}
+        ) largest ON true"""
+    )
+    return _counts(rows, len(labels), duplicates)
+
+
+def _counts(rows: list[tuple[Any, ...]], labels: int, duplicates: int) -> Counts:
+    def label(parts: Sequence[Any]) -> Any:
+        return tuple(parts) if labels > 1 else next(iter(parts), None)
+
+    sums = [int(value or 0) for value in rows[0][:13]]
+    n, answered, within, outside, flagged, excused, groups, gaps, room, blanks, unlabelled, *tightest = sums
+    tails = [row[13 + labels :] for row in rows]
+    largest = [GroupCount(v, int(k), int(c), label(by)) for v, k, c, *by in tails if k is not None]
+    return Counts(
+        totals=Totals(
+            n=n,
+            answered=answered,
+            within=within,
+            outside=outside,
+            flagged=flagged,
+            duplicates=excused if labels else duplicates,
+        ),
+        largest=tuple(sorted(largest, key=lambda group: (-group.size, group.value, group.by))),
+        groups=groups,
+        gaps=gaps,
+        room=room,
+        blanks=blanks,
+        unlabelled=unlabelled,
+        tightest=(tightest[0], tightest[1], label(rows[0][13 : 13 + labels])),
+    )
+
+
+def _entries(side: Side, early: bool) -> str:
+    """SQL for keys and labels, each with the number `k` of rows that it stands for."""
+    columns = {"v": side.values} | {f"g{at}": label for at, label in enumerate(side.labels)}
+    raw = ", ".join(f"{column.sql} AS raw_{name}" for name, column in columns.items())
+    keys = ", ".join(f"{column.key(f'raw_{name}')} AS {name}" for name, column in columns.items())
+    rows = f"SELECT {raw}, 1 AS k FROM {side.source}"
+    if early:
+        names = ", ".join(f"raw_{name}" for name in columns)
+        rows = f"SELECT {names}, count(*) AS k FROM ({rows}) GROUP BY {names}"
+    return f"SELECT {keys}, k FROM ({rows})"
+
+
+def _group_first(engine: Engine, sides: Sequence[Side]) -> bool:
+    """Whether to find keys for distinct values, not for rows. This changes the time, never the result.
+
+    It means grouping twice, which pays if values are few, or if many would otherwise go through Python.
+    """
+    texts = [side for side in sides if side.values.is_text]
+    if not texts or engine.dialect == "spark":
+        return bool(texts)
+    samples = [
+        engine.rows(
+            f"""SELECT count(*), approx_count_distinct(v), count(*) FILTER (NOT {is_ascii("v")})
+                FROM (SELECT {side.values.sql} AS v FROM {side.source} LIMIT {_SAMPLE})"""
+        )[0]
+        for side in texts
+    ]
+    return all(2 * distinct < n for n, distinct, _ in samples) or any(50 * wide > n for n, _, wide in samples)

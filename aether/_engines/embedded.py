@@ -1,0 +1,85 @@
+"""DuckDB inside this process, which spills to a scratch folder when memory runs short."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
+from typing import Any, Literal
+
+from aether._engines.engine import Column, Kind, Relation
+from aether._files.database import Database, Field, literal, path_literal, plain_errors
+from aether._files.source import Source
+
+_OPAQUE = ("BLOB", "STRUCT", "MAP", "UNION", "VARIANT", "INTERVAL")
+_numbers = count()
+
+
+class Embedded:
+    dialect: Literal["duckdb"] = "duckdb"
+
+    def __init__(self, database: Database, source: Relation) -> None:
+        self.database = database
+        self.source = source
+        self._functions: dict[Callable[[str], str], str] = {}
+
+    @classmethod
+    def of_file(cls, file: Source) -> "Embedded":
+        return cls(file.database, Relation("cells", _columns(file.columns), file.database.subject))
+
+    @classmethod
+    def of_relation(cls, relation: Any, names: Sequence[str]) -> "Embedded":
+        """These columns of a relation, copied to scratch: its connection is the user's, and stays as it is."""
+        database = Database("the relation")
+        return cls(database, _copy(relation, names, database))
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        return self.database.rows(sql)
+
+    def literal(self, text: str) -> str:
+        return f"({literal(text)})"
+
+    def without(self, text: str, pattern: str) -> str:
+        return f"regexp_replace({text}, {literal(pattern)}, '', 'g')"
+
+    def function(self, function: Callable[[str], str]) -> str:
+        if function not in self._functions:
+            self._functions[function] = name = f"python_{next(_numbers)}"
+            self.database.connection.create_function(name, function)
+        return self._functions[function]
+
+    def add_frame(self, frame: Any) -> Relation:
+        return _copy(frame, frame.columns, self.database)
+
+    def add_texts(self, texts: Sequence[str | None]) -> Relation:
+        name = f"texts_{next(_numbers)}"
+        # One string crosses from Python far faster than a list of them.
+        load = f"""CREATE TABLE {name} AS SELECT unnest(from_json(?, '["VARCHAR"]')) AS c0"""
+        self.database.rows(load, json.dumps(list(texts)))
+        return Relation(name, _columns({"value": Field("c0", "VARCHAR")}), "the values")
+
+
+def _copy(relation: Any, names: Sequence[str], database: Database) -> Relation:
+    name = f"copy_{next(_numbers)}"
+    path = database.folder / f"{name}.parquet"
+    places = {column: relation.columns.index(column) for column in names}
+    fields = {column: Field(f"c{at}", str(relation.types[at])) for column, at in places.items()}
+    # Parquet would store these as floats.
+    casts = {at: "::DECIMAL(38, 0)" if "HUGEINT" in fields[c].type else "" for c, at in places.items()}
+    with plain_errors(database.subject):
+        chosen = relation.project(", ".join(f"#{at + 1}{cast} AS c{at}" for at, cast in casts.items()))
+        chosen.write_parquet(str(path))
+    database.rows(f"CREATE VIEW {name} AS FROM read_parquet({path_literal(path)}, hive_partitioning = false)")
+    return Relation(name, _columns(fields), "the relation")
+
+
+def _columns(fields: Mapping[str, Field]) -> dict[str, Column]:
+    return {name: Column(f.sql, f.text, _kind(f.type), f.type) for name, f in fields.items()}
+
+
+def _kind(sql_type: str) -> Kind:
+    if sql_type.endswith("]") or sql_type.startswith(_OPAQUE):
+        return "opaque"
+    if sql_type.startswith(("VARCHAR", "ENUM", "JSON")):
+        return "text"
+    if sql_type.endswith(("INT", "INTEGER")):
+        return "integer"
+    return "float" if sql_type in ("FLOAT", "DOUBLE") else "other"

@@ -1,0 +1,56 @@
+"""What aether needs from an engine: SQL over a named source.
+
+Columns go by position in SQL, and other text of the user's enters through `literal`, so none is ever code.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, Protocol
+
+import attrs
+
+# "other" values are equal exactly when the engine says so. "opaque" ones, as bytes and lists, may not be.
+Kind = Literal["text", "integer", "float", "other", "opaque"]
+
+
+@attrs.frozen
+class Column:
+    sql: str
+    text: str
+    """SQL for the column as text that is compared byte by byte."""
+    kind: Kind
+    type: str
+
+
+@attrs.frozen
+class Relation:
+    """A source that an engine's SQL can name."""
+
+    name: str
+    columns: Mapping[str, Column]
+    subject: str
+    """What messages call it."""
+
+
+class Engine(Protocol):
+    @property
+    def dialect(self) -> Literal["duckdb", "spark"]: ...
+
+    @property
+    def source(self) -> Relation: ...
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        """Run a query whose result is small."""
+
+    def literal(self, text: str) -> str: ...
+
+    def without(self, text: str, pattern: str) -> str:
+        """SQL for `text` with every match of a regular expression removed."""
+
+    def function(self, function: Callable[[str], str]) -> str:
+        """The SQL name of a Python function on text, which gives NULL for NULL."""
+
+    def add_frame(self, frame: Any) -> Relation:
+        """Make another of this engine's own tables available to queries."""
+
+    def add_texts(self, texts: Sequence[str | None]) -> Relation:
+        """Make values from Python available to queries, as one column."""

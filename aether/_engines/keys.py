@@ -1,0 +1,79 @@
+"""SQL for what is compared in place of a value, in agreement with `aether._auditing.folding`.
+
+ASCII text is handled in SQL. All other text goes through the Python functions themselves, since engines
+differ from Python, and from each other, in their Unicode tables.
+"""
+
+import string
+from collections.abc import Collection, Iterable
+
+from aether._auditing.encoding import Reading
+from aether._auditing.folding import fold, trim
+from aether._engines.engine import Engine
+
+# A key that no answer has: it marks the cells that hold a word for a missing value, so they can be counted.
+GAP = "''"
+
+
+def _at_either_end(characters: Iterable[str]) -> str:
+    """A pattern that RE2 and Java read alike."""
+    one = "[" + "".join(f"\\x{{{ord(c):x}}}" for c in characters) + "]"
+    return rf"\A{one}+|{one}+\z"
+
+
+_SPACES = _at_either_end(c for c in map(chr, range(0x3001)) if c.isspace())
+_OUTER = _at_either_end(c for c in map(chr, range(128)) if fold(f"{c}a{c}") == "a")
+_ALPHANUMERIC = f"'{string.digits}{string.ascii_letters}'"
+
+
+def is_ascii(text: str) -> str:
+    return f"bit_length({text}) = 8 * length({text})"
+
+
+def among(engine: Engine, text: str, words: Collection[str]) -> str:
+    return f"{text} IN ({', '.join(map(engine.literal, sorted(words)))})" if words else "false"
+
+
+def stripped(engine: Engine, text: str) -> str:
+    """`str.strip`, which only the rare text with something to lose pays for."""
+    plain = f"substr({text}, 1, 1) BETWEEN '!' AND '~' AND substr({text}, -1) BETWEEN '!' AND '~'"
+    return f"(CASE WHEN {plain} THEN {text} ELSE {engine.without(text, _SPACES)} END)"
+
+
+def text_key(
+    engine: Engine, text: str, reading: Reading, gaps: Collection[str] = (), missing: Collection[str] = ()
+) -> str:
+    """`Reading.answer_keys` in SQL. A word of `missing` gives NULL, and a word of `gaps` gives `GAP`."""
+    bare = stripped(engine, text)
+    cell = text if reading.exact else bare
+    key = text if reading.exact else _folded(engine, text) if reading.folds else _trimmed(engine, text)
+    cases = [f"WHEN {bare} = '' OR {among(engine, cell, missing)} THEN NULL"]
+    cases.append(f"WHEN {among(engine, cell, gaps)} THEN {GAP}")
+    loose = Reading(folds=True, exact=reading.exact)
+    if words := {said for word in reading.no_match if isinstance(said := loose.key(word), str)}:
+        cases.append(
+            f"WHEN {among(engine, text if reading.exact else _folded(engine, text), words)} THEN NULL"
+        )
+    else:
+        # Most text is its own key, and this test costs a fraction of the ones below it.
+        ends = [f"substr({text}, 1, 1)", f"substr({text}, -1)"]
+        kept = [f"contains({_ALPHANUMERIC}, {end})" if reading.folds else f"{end} > ' '" for end in ends]
+        longest = max(map(len, [*gaps, *missing]), default=0)
+        no_word = f"(bit_length({text}) > {8 * longest} OR NOT {among(engine, text, ['', *gaps, *missing])})"
+        own = f"lower({text})" if reading.folds and not reading.exact else text
+        cases.insert(0, f"WHEN {is_ascii(text)} AND {' AND '.join(kept)} AND {no_word} THEN {own}")
+    return f"(CASE {' '.join(cases)} ELSE {key} END)"
+
+
+def _trimmed(engine: Engine, text: str) -> str:
+    return _by_alphabet(text, stripped(engine, text), engine.function(trim))
+
+
+def _folded(engine: Engine, text: str) -> str:
+    in_sql = f"coalesce(nullif(lower({engine.without(text, _OUTER)}), ''), {stripped(engine, text)})"
+    return _by_alphabet(text, in_sql, engine.function(fold))
+
+
+def _by_alphabet(text: str, in_sql: str, function: str) -> str:
+    # Spark calls a Python function on every row, whatever the branch, so ASCII text is also kept from it.
+    return f"coalesce(if({is_ascii(text)}, {in_sql}, NULL), {function}(if({is_ascii(text)}, NULL, {text})))"
