@@ -12,13 +12,11 @@ import numpy as np
 from aether._auditing.folding import fold, trim
 from aether._errors import InputError
 from aether._orbits.arrays import Mask, Rows, positions
-from aether._orbits.columns import Array, ArrowText, Column, Objects, PolarsText
+from aether._orbits.columns import Array, Column, Objects
 from aether._orbits.grouping import COMPILE_FROM, first_rows
 from aether._orbits.keys import exact_key, is_missing, plain
 
 ABSTAINS = 0  # the code of a row that gives no answer
-
-_SPACE_AND_BELOW = "".join(map(chr, range(33)))
 
 
 def is_blank(value: object) -> bool:
@@ -123,15 +121,10 @@ def _untidy(column: Column) -> Mask:
     marks = np.ones(len(column.data), bool)
     if len(marks) < COMPILE_FROM:
         return marks
-    if isinstance(column, PolarsText):
-        text = column.data.str
-        size = text.len_bytes()
-        changed = (size == 0) | (size != text.strip_chars(_SPACE_AND_BELOW).str.len_chars())
-        return np.asarray(changed.fill_null(True).to_numpy())
     if isinstance(column, Objects):
         for start in range(0, len(marks), 2048):
             marks[start : start + 2048] = not _all_tidy(column.data[start : start + 2048])
-    elif isinstance(column, ArrowText) or column.data.dtype.kind == "U":
+    elif not isinstance(column, Array) or column.data.dtype.kind == "U":
         from aether._orbits.hashing import untidy_rows
 
         return untidy_rows(column)

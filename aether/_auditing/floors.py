@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from aether._errors import InputError, PremiseError
-from aether._orbits.arrays import Counts
+from aether._orbits.arrays import MAX_ROWS, Counts
 from aether._orbits.bounds import capacity_error_bound, flagged_precision_bound, flagged_recall_bound
 from aether._orbits.ratio import Ratio
 
@@ -27,12 +27,13 @@ class Totals:
         >>> Totals.of_blocks(7, np.array([3, 1, 2]), np.array([1, 1, 0])).error_floor
         4
         """
+        total = np.int32 if n <= MAX_ROWS else np.int64  # no sum exceeds n, and the narrow one is faster
         return cls(
             n=n,
-            answered=int(sizes.sum()),
-            within=int(np.minimum(sizes, capacities).sum()),
-            outside=0 if np.all(capacities) else int((sizes * (capacities == 0)).sum()),
-            flagged=int((sizes * (sizes > capacities)).sum()),
+            answered=int(sizes.sum(dtype=total)),
+            within=int(np.minimum(sizes, capacities).sum(dtype=total)),
+            outside=0 if np.all(capacities) else int((sizes * (capacities == 0)).sum(dtype=total)),
+            flagged=int((sizes * (sizes > capacities)).sum(dtype=total)),
             duplicates=duplicates,
         )
 

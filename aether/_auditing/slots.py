@@ -75,10 +75,12 @@ class Slots:
         if (gold := self.gold) is None:
             return
         room = int(gold.weights.sum())
-        if (blanks := np.count_nonzero(gold.codes == ABSTAINS)) and room + duplicates < self.n:
+        blanks = np.count_nonzero(gold.codes == ABSTAINS)
+        if blanks and len(gold.codes) - blanks < self.n:  # a blank may stand for some row's right answer
             raise PremiseError(
-                f"The gold set has {blanks:,} blank values, so an answer outside it may still be right. Fill "
-                "them in, write a no-match word where a row has no right answer, or audit without gold."
+                f"The gold set is blank in {blanks:,} of {len(gold.codes):,} places, so an answer outside it "
+                "may still be right. Fill them in, with a no-match word where there is no right answer, or "
+                "audit without gold."
             )
         if self.groups is None or self.by is None:
             require_room(int(np.count_nonzero(answered)), room, duplicates)

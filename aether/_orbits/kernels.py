@@ -13,12 +13,12 @@ import numpy as np
 from numpy import uint64 as u64
 
 from aether._jit import kernel
+from aether._orbits import cpython
 from aether._orbits.arrays import Counts, Mask, Rows, Words
 from aether._orbits.machine import (
     float_is_nan,
     folded_product,
-    list_item,
-    list_size,
+    inlined,
     load8,
     load32,
     load64,
@@ -30,19 +30,22 @@ from aether._orbits.machine import (
 )
 
 Word: TypeAlias = Any
-# Where the bytes of each row lie: see `_span`.
+# Where the bytes of each row lie. For rows of one width: (address, width, 0, 1). For Arrow: (address of the
+# chunks, address of the pages, size of an offset, number of chunks), where a chunk is three words: its end
+# row, the address that row 0's offset would have, and the address of its data.
 Layout: TypeAlias = tuple[Word, Word, Word, Word]
 
 MISSING = 0  # the hash of a row that equals no other; every real hash is odd
+SMALL_TABLE = 1 << 16  # slots that fit the cache
 PAGE_BITS = 8  # a layout notes the chunk of every 256th row
 
-_AHEAD = 24
+_AHEAD = 48
 _ODD = u64(0x9E3779B97F4A7C15)
 _OTHER_ODD = u64(0xD6E8FEB86659FD93)
-_TYPE_OFFSET = u64(object.__basicsize__ - 8)
+_TYPE, _LENGTH, _ITEMS, _STATE, _CHARACTERS, _ASCII = map(u64, cpython.LAYOUT)
 
 
-@kernel
+@inlined
 def _finish(word: Word, seed: Word) -> Word:
     # One product leaves arithmetic progressions clustered under some seeds; two do not.
     return folded_product(folded_product(word ^ seed, _ODD), _OTHER_ODD) | u64(1)
@@ -55,26 +58,30 @@ def find_candidates(hashes: Words, start: int, table: Words, candidates: Rows) -
     A slot holds the low half of a hash above a row position, or zero. The table must have room for the batch.
     """
     slots, base, half = u64(len(table)), u64(table.ctypes.data), u64(32)
-    added = 0
+    added = u64(0)
     for i in range(len(hashes)):
-        ahead = hashes[min(i + _AHEAD, len(hashes) - 1)]
-        prefetch(base + u64(8) * ((ahead >> half) * slots >> half))
         row, hashed = u64(start + i), hashes[i]
+        if len(table) > SMALL_TABLE:
+            ahead = hashes[u64(min(i + 2 * _AHEAD, len(hashes) - 1))]
+            prefetch(base + u64(8) * ((ahead >> half) * slots >> half))
         if hashed == u64(MISSING):
             candidates[row] = row
             continue
         slot, tag = (hashed >> half) * slots >> half, hashed << half
         entry = table[slot]
+        if len(table) <= SMALL_TABLE and not (entry ^ tag) >> half:  # few keys: nearly all are known
+            candidates[row] = np.int32(entry)
+            continue
         # One test for "taken, and by another hash": whether a key is new cannot be predicted.
         while min(entry, entry ^ tag) >> half:
             slot = slot + u64(1) if slot + u64(1) < slots else u64(0)
             entry = table[slot]
-        new = u64(entry == u64(0))
-        entry |= (tag | row) * new
+        new = (entry - u64(1) & ~entry) >> u64(63)  # entry == 0, in a form that stays free of branches
+        entry |= (tag | row) & u64(0) - new
         table[slot] = entry
         candidates[row] = np.int32(entry)
-        added += 1 if new else 0
-    return added
+        added += new
+    return int(added)
 
 
 @kernel
@@ -96,37 +103,44 @@ def hash_words(keys: Word, start: int, seed: Word, hashes: Words) -> None:
 def refute_words(keys: Word, candidates: Rows, start: int, stop: int, rows: Rows) -> int:
     refuted = 0
     for row in range(start, stop):
+        prefetch(keys + u64(8) * u64(candidates[u64(min(row + 2 * _AHEAD, stop - 1))]))
         if load64(keys + u64(8 * row)) != load64(keys + u64(8) * u64(candidates[u64(row)])):
             rows[refuted] = row
             refuted += 1
     return refuted
 
 
-@kernel
-def _span(layout: Layout, row: Word) -> tuple[Word, Word]:
-    """The address and length of a row's bytes.
-
-    With `offset_size` 0, rows of `width` bytes follow each other from `base`. Otherwise the column is
-    Arrow's: `base` holds (end row, address that row 0's offset would have, address of the data) for each
-    chunk, and `width` is the address of each page's first chunk.
-    """
-    base, width, offset_size, chunks = layout
+@inlined
+def _offset(layout: Layout, row: Word) -> tuple[Word, Word]:
+    """The address of a row's Arrow offset, and of the data that it counts from."""
+    chunk, pages, offset_size, chunks = layout
     if offset_size == u64(0):
-        return base + row * width, width
-    chunk = base
+        return chunk, chunk
     if chunks > u64(1):
-        chunk += u64(24) * load32(width + u64(4) * (row >> u64(PAGE_BITS)))
+        chunk += u64(24) * load32(pages + u64(4) * (row >> u64(PAGE_BITS)))
         while row >= load64(chunk):
             chunk += u64(24)
-    at = load64(chunk + u64(8)) + row * offset_size
+    return load64(chunk + u64(8)) + row * offset_size, load64(chunk + u64(16))
+
+
+@inlined
+def _span(layout: Layout, row: Word) -> tuple[Word, Word]:
+    """The address and length of a row's bytes."""
+    base, width, offset_size, _ = layout
+    if offset_size == u64(0):
+        return base + row * width, width
+    at, data = _offset(layout, row)
     if offset_size == u64(4):
-        begin, end = load32(at), load32(at + u64(4))
-    else:
-        begin, end = load64(at), load64(at + u64(8))
-    return load64(chunk + u64(16)) + begin, end - begin
+        return data + load32(at), load32(at + u64(4)) - load32(at)
+    if offset_size == u64(16):  # a view, which holds up to 12 bytes itself, or else a buffer's number
+        size = load32(at)
+        if size <= u64(12):
+            return at + u64(4), size
+        return load64(data + u64(8) * load32(at + u64(8))) + load32(at + u64(12)), size
+    return data + load64(at), load64(at + u64(8)) - load64(at)
 
 
-@kernel
+@inlined
 def _tail(address: Word, size: Word) -> tuple[Word, Word]:
     """Two words that, with `size`, determine the last 16 bytes. Reads overlap, and none leaves the key."""
     end = address + size
@@ -143,16 +157,41 @@ def _tail(address: Word, size: Word) -> tuple[Word, Word]:
     return u64(0), u64(0)
 
 
+@inlined
+def _hash_bytes(address: Word, size: Word, seed: Word) -> Word:
+    state, at = (seed + size) * _ODD, u64(0)
+    while at + u64(16) < size:
+        state = folded_product(load64(address + at) ^ seed, load64(address + at + u64(8)) ^ state)
+        at += u64(16)
+    a, b = _tail(address, size)
+    return folded_product(folded_product(a ^ seed, b ^ state), _OTHER_ODD) | u64(1)
+
+
+@inlined
+def _differ(address: Word, other: Word, size: Word) -> Word:
+    differs, at = u64(0), u64(0)
+    if size < u64(8):
+        (a, b), (c, d) = _tail(address, size), _tail(other, size)
+        return (a ^ c) | (b ^ d)
+    # Leaving early keeps the compiler from vectorising a loop that is too short to gain by it.
+    while at + u64(16) < size and not differs:
+        differs = load64(address + at) ^ load64(other + at)
+        differs |= load64(address + at + u64(8)) ^ load64(other + at + u64(8))
+        at += u64(16)
+    last = size - u64(8)
+    at = min(at, last)
+    return (
+        differs
+        | (load64(address + at) ^ load64(other + at))
+        | (load64(address + last) ^ load64(other + last))
+    )
+
+
 @kernel
 def hash_text(layout: Layout, start: int, seed: Word, hashes: Words) -> None:
     for i in range(len(hashes)):
         address, size = _span(layout, u64(start + i))
-        state, at = (seed + size) * _ODD, u64(0)
-        while at + u64(16) < size:
-            state = folded_product(load64(address + at) ^ seed, load64(address + at + u64(8)) ^ state)
-            at += u64(16)
-        a, b = _tail(address, size)
-        hashes[i] = folded_product(folded_product(a ^ seed, b ^ state), _OTHER_ODD) | u64(1)
+        hashes[i] = _hash_bytes(address, size, seed)
 
 
 @kernel
@@ -160,21 +199,14 @@ def refute_text(layout: Layout, candidates: Rows, start: int, stop: int, rows: R
     count, refuted = _repeats(candidates, start, stop, rows), 0
     spans = np.empty((count, 2), np.uint64)
     for i in range(count):
+        prefetch(_offset(layout, u64(candidates[u64(rows[u64(min(i + _AHEAD, count - 1))])]))[0])
         spans[i, 0], spans[i, 1] = _span(layout, u64(candidates[u64(rows[i])]))
     for i in range(count):
         ahead = u64(min(i + _AHEAD, count - 1))
         prefetch(spans[ahead, 0])
         prefetch(spans[ahead, 0] + spans[ahead, 1] - u64(1))
         address, size = _span(layout, u64(rows[i]))
-        other, differs, at = spans[i, 0], size ^ spans[i, 1], u64(0)
-        if not differs:
-            while at + u64(16) < size and not differs:
-                differs = load64(address + at) ^ load64(other + at)
-                differs |= load64(address + at + u64(8)) ^ load64(other + at + u64(8))
-                at += u64(16)
-            (a, b), (c, d) = _tail(address, size), _tail(other, size)
-            differs |= (a ^ c) | (b ^ d)
-        if differs:
+        if size != spans[i, 1] or _differ(address, spans[i, 0], size):
             rows[refuted] = rows[i]
             refuted += 1
     return refuted
@@ -183,40 +215,55 @@ def refute_text(layout: Layout, candidates: Rows, start: int, stop: int, rows: R
 @kernel
 def mark_untidy(layout: Layout, unit: Word, marks: Mask) -> None:
     """Mark the text that is not ASCII with a visible character at each end, at `unit` bytes a character."""
+    beyond_ascii = u64(0x8080808080808080) if unit == u64(1) else u64(0xFFFFFF80FFFFFF80)
     for row in range(len(marks)):
         address, size = _span(layout, u64(row))
-        seen, last = u64(0), u64(0)
-        if unit == u64(1):
-            for at in range(size):
-                seen |= load8(address + u64(at))
-            first, last = (load8(address), load8(address + size - u64(1))) if size else (last, last)
+        while unit == u64(4) and size and not load32(address + size - unit):  # NumPy pads with zeros
+            size -= unit
+        seen, at = u64(0), u64(0)
+        if size < u64(8):
+            while at < size and not seen & beyond_ascii:
+                seen = load8(address + at) if unit == u64(1) else load32(address)
+                at += unit
         else:
-            for at in range(size >> u64(2)):
-                character = load32(address + u64(4) * u64(at))
-                seen |= character
-                last = character if character else last  # NumPy pads with zeros
-            first = load32(address)
-        marks[row] = seen > u64(127) or min(first, last) <= u64(32)
+            seen = load64(address + size - u64(8))
+            while at + u64(8) < size and not seen & beyond_ascii:
+                seen = load64(address + at)
+                at += u64(8)
+        marks[row] = (
+            size == u64(0)
+            or seen & beyond_ascii != u64(0)
+            or min(load8(address), load8(address + size - unit)) <= u64(32)
+        )
+
+
+@inlined
+def _is_ascii(item: Word, text: Word) -> bool:
+    if load64(item + _TYPE) != text:
+        return False
+    return bool(load8(item + _STATE) & _ASCII == _ASCII)
 
 
 @kernel
-def hash_objects(items: Word, kinds: Layout, start: int, seed: Word, hashes: Words) -> bool:
+def hash_objects(values: Word, kinds: Layout, start: int, seed: Word, hashes: Words) -> bool:
     """Hash a list's str, int, float and None, whose types are `kinds`. False if it holds anything else.
 
     Those types run no Python code when hashed or compared, so the list cannot change under the lock.
     """
     text, integer, real, none = kinds
     state = lock()
-    stop = start + len(hashes)
-    known = list_size(items) >= u64(stop)
-    for row in range(start, stop if known else start):
-        prefetch(list_item(items, min(row + _AHEAD, stop - 1)))
-        item = list_item(items, row)
-        kind = load64(item + _TYPE_OFFSET)
-        if (kind == text) | (kind == integer) or (kind == real and not float_is_nan(item)):
-            hashes[u64(row - start)] = _finish(object_hash(item), seed)
+    known = load64(values + _LENGTH) >= u64(start + len(hashes))
+    items = load64(values + _ITEMS) + u64(8 * start)
+    for i in range(len(hashes) if known else 0):
+        prefetch(load64(items + u64(8 * min(i + _AHEAD, len(hashes) - 1))) + _STATE)
+        item = load64(items + u64(8 * i))
+        kind = load64(item + _TYPE)
+        if _is_ascii(item, text):
+            hashes[i] = _hash_bytes(item + _CHARACTERS, load64(item + _LENGTH), seed)
+        elif (kind == text) | (kind == integer) or (kind == real and not float_is_nan(item)):
+            hashes[i] = _finish(object_hash(item), seed)
         elif (kind == real) | (kind == none):
-            hashes[u64(row - start)] = MISSING
+            hashes[i] = MISSING
         else:
             known = False
             break
@@ -225,20 +272,29 @@ def hash_objects(items: Word, kinds: Layout, start: int, seed: Word, hashes: Wor
 
 
 @kernel
-def refute_objects(items: Word, candidates: Rows, start: int, stop: int, rows: Rows) -> int:
+def refute_objects(values: Word, text: Word, candidates: Rows, start: int, stop: int, rows: Rows) -> int:
     count, refuted = _repeats(candidates, start, stop, rows), 0
+    others = np.empty(count, np.uint64)
     state = lock()
-    if list_size(items) < u64(stop):  # another thread shortened the list: touch none of it
+    if load64(values + _LENGTH) < u64(stop):  # another thread shortened the list: touch none of it
         unlock(state)
         return count
-    others = np.empty(count, np.uint64)
+    items = load64(values + _ITEMS)
     for i in range(count):
-        others[i] = list_item(items, candidates[u64(rows[i])])
+        others[i] = load64(items + u64(8) * u64(candidates[u64(rows[i])]))
     for i in range(count):
         ahead = others[u64(min(i + _AHEAD, count - 1))]
-        prefetch(ahead)
-        prefetch(ahead + u64(56))
-        if not objects_equal(list_item(items, rows[i]), others[i]):
+        prefetch(ahead + _TYPE)
+        prefetch(ahead + _CHARACTERS + u64(16))
+        item, other = load64(items + u64(8) * u64(rows[i])), others[i]
+        if _is_ascii(item, text) and _is_ascii(other, text):
+            size = load64(item + _LENGTH)
+            same = size == load64(other + _LENGTH) and not _differ(
+                item + _CHARACTERS, other + _CHARACTERS, size
+            )
+        else:
+            same = objects_equal(item, other) != u64(0)
+        if not same:
             rows[refuted] = rows[i]
             refuted += 1
     unlock(state)
@@ -248,9 +304,12 @@ def refute_objects(items: Word, candidates: Rows, start: int, stop: int, rows: R
 @kernel
 def count_members(representatives: Rows, sizes: Counts) -> None:
     """Fill `sizes`, given as zeros, with the size of each row's block."""
+    base, last = u64(sizes.ctypes.data), len(sizes) - 1
     for row in range(len(sizes)):
+        prefetch(base + u64(4) * u64(representatives[u64(min(row + 2 * _AHEAD, last))]))
         sizes[u64(representatives[row])] += 1
     for row in range(len(sizes)):
+        prefetch(base + u64(4) * u64(representatives[u64(min(row + 2 * _AHEAD, last))]))
         sizes[row] = sizes[u64(representatives[row])]
 
 
@@ -259,7 +318,7 @@ def link(ends: Rows, parents: Rows) -> None:
     """Merge the trees at the ends of each edge, by Rem's algorithm. A parent is never above its child."""
     base, last = u64(parents.ctypes.data), len(ends) - 2
     for i in range(0, len(ends), 2):
-        far, near = u64(min(i + 4 * _AHEAD, last)), u64(min(i + 2 * _AHEAD, last))
+        far, near = u64(min(i + 2 * _AHEAD, last)), u64(min(i + _AHEAD, last))
         for side in (u64(0), u64(1)):
             prefetch(base + u64(4) * u64(ends[far + side]))
             prefetch(base + u64(4) * u64(parents[u64(ends[near + side])]))

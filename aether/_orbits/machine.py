@@ -1,12 +1,14 @@
 """Machine operations that numba does not spell. They exist only inside kernels, on unsigned addresses."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from aether._jit import F
 
 _BYTE, _INT, _WORD, _WIDE = (ir.IntType(bits) for bits in (8, 32, 64, 128))
 
@@ -23,7 +25,6 @@ def _operation(arity: int, emit: Callable[..., Any]) -> Any:
         lambda _: (signature, generate),
         lambda _, a: (signature, generate),
         lambda _, a, b: (signature, generate),
-        lambda _, a, b, c: (signature, generate),
     )
     return intrinsic(typers[arity])
 
@@ -72,8 +73,9 @@ def _unlock(builder: Any, state: Any) -> Any:
     return state
 
 
-def _python(name: str, arity: int) -> Any:
-    return _operation(arity, lambda builder, *arguments: _call(builder, name, _WORD, list(arguments)))
+def inlined(function: F) -> F:
+    """A part of kernels that is too small to be worth a call."""
+    return cast(F, njit(forceinline=True, error_model="numpy")(function))
 
 
 load8, load32, load64 = _load(8), _load(32), _load(64)
@@ -82,7 +84,6 @@ folded_product = _operation(2, _folded_product)  # the two halves of the 128-bit
 
 # CPython's stable interface. An object is its `id`, and every call lies between `lock` and `unlock`.
 lock, unlock = _operation(0, _lock), _operation(1, _unlock)
-list_size, list_item = _python("PyList_Size", 1), _python("PyList_GetItem", 2)
-object_hash = _python("PyObject_Hash", 1)
+object_hash = _operation(1, lambda builder, item: _call(builder, "PyObject_Hash", _WORD, [item]))
 objects_equal = _operation(2, _equal)
 float_is_nan = _operation(1, _is_nan)
