@@ -1,9 +1,10 @@
 """`make mutate`: run mutmut on a copy of the checkout, and fail on a survivor not known to be harmless.
 
-Arguments narrow the run to mutants whose names match, as in `python -m proofs.mutation '*bounds*'`.
+Arguments narrow the run to some modules, as in `python -m proofs.mutation bounds ratio`.
 """
 
 import ast
+import json
 import os
 import shutil
 import subprocess
@@ -11,9 +12,11 @@ import sys
 import tempfile
 import tomllib
 from collections import Counter
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+PLAN = tomllib.loads((ROOT / "proofs/mutation.toml").read_text("utf-8"))
 PROPERTIES = {"property", "cached_property", "functools.cached_property"}
 # A mutant that hangs or crashes has been noticed just as well.
 CAUGHT = {"killed", "timeout", "segfault"}
@@ -29,17 +32,18 @@ class ExposeProperties(ast.NodeTransformer):
         return [node, *ast.parse(f"{node.name} = {decorator}({node.name})").body]
 
 
-def copy_checkout(folder):
+def copy_checkout(folder, modules):
     for name in ("aether", "proofs", "tests"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
-    shutil.copy(ROOT / "pyproject.toml", folder)
-    for name in read_toml("pyproject.toml")["tool"]["mutmut"]["only_mutate"]:
-        tree = ExposeProperties().visit(ast.parse((folder / name).read_text("utf-8")))
-        (folder / name).write_text(ast.unparse(tree), "utf-8")
-
-
-def read_toml(name):
-    return tomllib.loads((ROOT / name).read_text("utf-8"))
+    files = [f"aether/{module.replace('.', '/')}.py" for module in modules]
+    for file in files:
+        tree = ExposeProperties().visit(ast.parse((folder / file).read_text("utf-8")))
+        (folder / file).write_text(ast.unparse(tree), "utf-8")
+    options = [
+        f"{key} = {json.dumps(value)}" for key, value in {**PLAN["mutmut"], "only_mutate": files}.items()
+    ]
+    project = [(ROOT / "pyproject.toml").read_text("utf-8"), "[tool.mutmut]", *options]
+    (folder / "pyproject.toml").write_text("\n".join(project), "utf-8")
 
 
 def mutmut(folder, *arguments):
@@ -50,42 +54,57 @@ def mutmut(folder, *arguments):
     return done.stdout
 
 
-def changed_lines(folder, name):
+def run(folder, patterns):
+    """The status of each mutant that matches a pattern."""
+    mutmut(folder, "run", f"--max-children={os.environ.get('JOBS', os.cpu_count())}", *patterns)
+    results = dict(line.strip().split(": ") for line in mutmut(folder, "results", "--all=true").splitlines())
+    matches = {pattern: [name for name in results if fnmatchcase(name, pattern)] for pattern in patterns}
+    if idle := [pattern for pattern, names in matches.items() if not names]:
+        sys.exit(f"Nothing was mutated for {idle}; update proofs/mutation.toml.")
+    return {name: results[name] for names in matches.values() for name in names}
+
+
+def change(folder, name):
+    """The mutated line, before and after."""
     diff = mutmut(folder, "show", name).partition("@@")[2].splitlines()
-    return [[line[1:].strip() for line in diff if line.startswith(sign)] for sign in "-+"]
+    return [" ".join(line[1:].strip() for line in diff if line.startswith(sign)) for sign in "-+"]
 
 
-def main(patterns):
-    harmless = read_toml("proofs/equivalent_mutants.toml")["mutant"]
+def is_equivalent(name, before, after):
+    return any(
+        before[:at] + new + before[at + len(entry["old"]) :] == after
+        for entry in PLAN["equivalent"]
+        if any(fnmatchcase(name, f"*{function}__mutmut_*") for function in entry["in"])
+        for at in range(len(before))
+        if before.startswith(entry["old"], at)
+        for new in entry["new"]
+    )
+
+
+def main(names):
+    targets = {
+        key: value for key, value in PLAN["targets"].items() if not names or key.split(".")[-1] in names
+    }
+    if names and len(targets) != len(names):
+        sys.exit(f"Choose among {', '.join(key.split('.')[-1] for key in PLAN['targets'])}.")
+    patterns = [f"aether.{module}.*{name}__mutmut_*" for module, listed in targets.items() for name in listed]
+    totals = Counter()
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        copy_checkout(folder)
-        print("Running the tests against each mutant; this takes a few minutes.", flush=True)
-        mutmut(folder, "run", f"--max-children={os.environ.get('JOBS', os.cpu_count())}", *patterns)
-        results = dict(
-            line.strip().split(": ") for line in mutmut(folder, "results", "--all=true").splitlines()
-        )
-        if patterns:
-            results = {name: status for name, status in results.items() if status != "not checked"}
-        totals = Counter()
-        for name, status in results.items():
+        copy_checkout(folder, targets)
+        print("Running the tests against each mutant. This takes some minutes.", flush=True)
+        for name, status in run(folder, patterns).items():
             if status not in CAUGHT:
-                before, after = map(" ".join, changed_lines(folder, name))
-                if status == "survived" and any(is_listed(entry, name, before, after) for entry in harmless):
+                before, after = change(folder, name)
+                if status == "survived" and is_equivalent(name, before, after):
                     status = "equivalent"
                 else:
                     print(f"{name}: {status}\n  - {before}\n  + {after}")
             totals[status] += 1
     print(
-        f"{len(results)} mutants:", ", ".join(f"{count} {status}" for status, count in totals.most_common())
+        f"{totals.total()} mutants:", ", ".join(f"{count} {status}" for status, count in totals.most_common())
     )
-    return 0 if results and set(totals) <= CAUGHT | {"equivalent"} else 1
-
-
-def is_listed(entry, name, before, after):
-    return f"{entry['function']}__mutmut_" in name and any(
-        before.replace(entry["old"], new, 1) == after for new in entry["new"]
-    )
+    return 0 if set(totals) <= CAUGHT | {"equivalent"} else 1
 
 
 if __name__ == "__main__":

@@ -44,6 +44,11 @@ class TestBoth:
 def test_a_tally_lists_the_labels_of_a_point_in_one_order():
     labels = "qwertyuiop"
     assert [label for _, label, _ in tally(DIGIT, [(1, y) for y in labels])] == sorted(labels)
+    assert {label for _, label, _ in tally(DIGIT, [(1, "a"), (1, 2), (1, None)])} == {"a", 2, None}
+
+
+def test_a_contradiction_shows_both_labels():
+    assert "'odd' and 'even'" in str(observe(DIGIT, [(3, "odd"), (3, "even")]))
 
 
 def test_a_join_names_the_same_conflict_whatever_the_arrival():
