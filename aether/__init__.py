@@ -1,11 +1,17 @@
 """Checkable statements about a function that can only be observed."""
 
-from aether._auditing.answers import Audit, audit
+from aether import domains
+from aether._auditing.answers import Audit
 from aether._auditing.candidates import audit_candidates
 from aether._auditing.clusters import audit_clusters
 from aether._auditing.comparison import audit_columns
 from aether._auditing.links import audit_links
+from aether._engines.entry import audit, audit_table
+from aether._engines.result import TableAudit
 from aether._errors import InputError, PremiseError
+from aether._learning.diagnosis import Ceiling, Diagnosis, ceiling, diagnose, occam_bound
+from aether._learning.learn import learn, recompress, repair
+from aether._learning.observations import Contradiction, ObservationSet, Tally, observe, tally
 from aether._orbits.admissible import admissible_collapsed_blocks, admissible_distinct
 from aether._orbits.bounds import (
     admissible_error_bound,
@@ -19,13 +25,27 @@ from aether._orbits.bounds import (
 )
 from aether._orbits.partition import Partition
 from aether._orbits.ratio import Ratio
+from aether._rules.certificate import Certificate, Rule
+from aether._rules.conditions import Condition
+from aether._rules.language import Language
+from aether._tables.learn_table import learn_table
 
 __all__ = [
     "Audit",
+    "Ceiling",
+    "Certificate",
+    "Condition",
+    "Contradiction",
+    "Diagnosis",
     "InputError",
+    "Language",
+    "ObservationSet",
     "Partition",
     "PremiseError",
     "Ratio",
+    "Rule",
+    "TableAudit",
+    "Tally",
     "admissible_collapsed_blocks",
     "admissible_distinct",
     "admissible_error_bound",
@@ -35,10 +55,21 @@ __all__ = [
     "audit_clusters",
     "audit_columns",
     "audit_links",
+    "audit_table",
+    "ceiling",
     "certified_error_floor",
     "certified_precision_bound",
+    "diagnose",
+    "domains",
     "join_recovery_bound",
+    "learn",
+    "learn_table",
+    "observe",
+    "occam_bound",
     "orbit_error_bound",
     "pooling_recovery_bound",
     "recall_floor",
+    "recompress",
+    "repair",
+    "tally",
 ]

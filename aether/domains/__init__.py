@@ -5,6 +5,7 @@ from aether.domains._base import Domain
 from aether.domains._collections import BagOf, Grid, ListOf, SetOf, Vector
 from aether.domains._records import Maybe, Record
 from aether.domains._scalars import Cyclic, Dates, Integers, Nominal, Ordinal, Reals
+from aether.domains._schema import from_json
 from aether.domains._table import Table
 
 __all__ = [
@@ -23,5 +24,6 @@ __all__ = [
     "SetOf",
     "Table",
     "Vector",
+    "from_json",
     "of",
 ]

@@ -1,0 +1,174 @@
+"""What the observations allow: the errors that no rule can avoid, and whether labels or features are lacking."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any, Literal
+
+import attrs
+import numpy as np
+
+from aether._errors import InputError
+from aether._learning.board import Rows, canonical_rows
+from aether._learning.fitting import Fit, Task, mistakes, plan_bits
+from aether._learning.learn import rows_of
+from aether._learning.observations import ObservationSet, Tally
+from aether._learning.search import Objective
+from aether._rules.certificate import Certificate
+from aether._rules.expressions import Evaluator
+from aether._rules.features import Feature, Flag
+from aether._rules.language import PLAIN, Language, families, is_inferred
+from aether.domains._base import Codes, Domain, Indices
+
+Verdict = Literal["enough", "too few labels", "wrong type"]
+
+_CELLS_AT_ONCE = 1 << 23
+_FEWEST_TO_BLAME_THE_TYPE = 30
+_STEADY_GROWTH = 1.5
+_SETTLED_ERROR = 0.01
+
+
+@attrs.frozen
+class Ceiling:
+    """The features split `n` observations into `blocks`. A rule over them is constant on each block."""
+
+    n: float
+    blocks: int
+    errors: float
+    """The least weight that any rules over these features get wrong, unless they name single points."""
+
+    @property
+    def accuracy(self) -> float:
+        return 1 - self.errors / self.n
+
+
+def ceiling_of(values: Codes, rows: Rows) -> Ceiling:
+    """From the join of the partitions that each row of `values` makes."""
+    return _ceiling(_join(np.zeros(len(rows), np.int64), values), rows)
+
+
+def _join(blocks: Indices, values: Iterable[Codes]) -> Indices:
+    for value in values:
+        codes = np.unique(value, return_inverse=True)[1]
+        distinct, blocks = np.unique(blocks * len(blocks) + codes, return_inverse=True)
+        if len(distinct) == len(blocks):
+            break
+    return blocks
+
+
+def _ceiling(blocks: Indices, rows: Rows) -> Ceiling:
+    merged = canonical_rows([blocks.astype(float)], rows.labels, rows.weights)
+    most = np.zeros(blocks.max() + 1)
+    np.maximum.at(most, merged.codes[0].astype(np.int64), merged.weights)
+    total = math.fsum(rows.weights)
+    return Ceiling(total, len(most), max(total - math.fsum(most), 0.0))
+
+
+def _feature_ceiling(domain: Domain[Any], language: Language, rows: Rows) -> Ceiling:
+    # Every feature counts, or the floor would not be proved; one that a budget leaves out could split a block.
+    blocks, points = np.zeros(len(rows), np.int64), _join(np.zeros(len(rows), np.int64), rows.codes).max()
+    batch: list[Feature] = []
+    for _, family in families(domain, language):
+        members = (feature for _, feature in family.members())
+        while blocks.max() < points and (
+            batch := list(islice(members, max(1, _CELLS_AT_ONCE // len(rows) // 8)))
+        ):
+            evaluate = Evaluator(rows.codes)
+            values = [evaluate(feature.expression) for feature in batch]
+            blocks = _join(
+                blocks,
+                [np.sign(v) if isinstance(f.scale, Flag) else v for f, v in zip(batch, values, strict=True)],
+            )
+    return _ceiling(blocks, rows)
+
+
+def ceiling(
+    observations: ObservationSet[Any, Any] | Tally[Any, Any], *, language: Language = PLAIN
+) -> Ceiling:
+    """The errors that no rules over the language's features can avoid on these observations."""
+    return _feature_ceiling(observations.domain, language, rows_of(observations)[0])
+
+
+def occam_bound(certificate: Certificate[Any, Any], *, confidence: float = 0.95) -> float:
+    """An upper bound on the true error rate, from the certificate's bits and its training counts.
+
+    It holds with the given confidence if the observations were independent random draws, and the domain, the
+    language and the set of labels were fixed before they were seen. It says nothing about chosen queries.
+    """
+    if is_inferred(certificate.domain):
+        raise InputError("this domain was inferred from the same rows, so no bound holds; declare one")
+    if not 0 < confidence < 1:
+        raise InputError(f"confidence is {confidence!r}; give a number between 0 and 1")
+    decided = [
+        (certificate.default, certificate.default_counts),
+        *((r.label, r.counts) for r in certificate.rules),
+    ]
+    if not all(counts and all(float(count).is_integer() for count in counts) for _, counts in decided):
+        raise InputError("the bound needs whole counts of independent observations, not weights")
+    n = sum(sum(counts) for _, counts in decided)
+    seen = 1 - sum(counts[certificate.labels.index(label)] for label, counts in decided) / n
+    allowance = (certificate.bits * math.log(2) - math.log(1 - confidence)) / n
+    low, high = seen, 1.0
+    for _ in range(50):  # the largest rate whose divergence from the seen one is within the allowance
+        middle = (low + high) / 2
+        divergence = sum(
+            p * math.log(p / q) for p, q in ((seen, middle), (1 - seen, 1 - middle)) if p > 0 and q > 0
+        )
+        low, high = (middle, high) if divergence <= allowance else (low, middle)
+    return high
+
+
+@attrs.frozen
+class Diagnosis:
+    """A judgement, not a proof, unless `ceiling.errors` is above zero."""
+
+    verdict: Verdict
+    reason: str
+    ceiling: Ceiling
+
+    def __str__(self) -> str:
+        return f"{self.verdict}: {self.reason}"
+
+
+def diagnose(
+    observations: ObservationSet[Any, Any] | Tally[Any, Any], *, language: Language = PLAIN
+) -> Diagnosis:
+    """Whether more labels or a richer type would help, from how the description grows with the observations."""
+    rows, labels = rows_of(observations)
+    limit = _feature_ceiling(observations.domain, language, rows)
+    if (unavoidable := limit.errors - ceiling_of(rows.codes, rows).errors) > 1e-9:
+        reason = f"no rule over these features can avoid {unavoidable:,g} errors; declare more structure or name a feature."
+        return Diagnosis("wrong type", reason, limit)
+    task = Task(
+        domain=observations.domain,
+        labels=labels,
+        exact=isinstance(observations, ObservationSet),
+        language=language,
+    )
+    rare = float(rows.weights.sum() - np.bincount(rows.labels, rows.weights).max())
+    if rare < _FEWEST_TO_BLAME_THE_TYPE and len(rows) != observations.domain.count:
+        return Diagnosis(
+            "too few labels", f"only {rare:,g} observations are not of the commonest label.", limit
+        )
+    half = rows.take(slice(0, None, 2))
+    lengths, plans = [], []
+    for part in (half, rows):
+        plans.append(plan := Fit.of(task, part).solve())
+        errors = float(part.weights[mistakes(plan, part)].sum())
+        lengths.append(1 + plan_bits(plan, len(labels)) + task.objective(part).exceptions(errors))
+    growth = f"{lengths[0]:,.0f} bits describe half of the observations and {lengths[1]:,.0f} all of them"
+    unexplained = Objective(len(labels), limit.n).exceptions(rare)
+    if lengths[1] > _STEADY_GROWTH * lengths[0] and lengths[1] > unexplained / 2:
+        return Diagnosis(
+            "wrong type",
+            f"{growth}, so the rules memorise: the type lacks structure, or the labels are noisy.",
+            limit,
+        )
+    if (
+        float(rows.weights[mistakes(plans[0], rows) & ~mistakes(plans[1], rows)].sum())
+        > _SETTLED_ERROR * rare
+    ):
+        return Diagnosis("too few labels", f"{growth}, and the second half still changed the rules.", limit)
+    return Diagnosis("enough", f"{growth}, and the first half already predicts the second.", limit)

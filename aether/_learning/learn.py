@@ -1,0 +1,151 @@
+"""Learning from observations of a declared domain: at once, or a patch at a time."""
+
+from __future__ import annotations
+
+from typing import Any, overload
+
+import attrs
+import numpy as np
+
+from aether._errors import InputError
+from aether._learning.board import Rows, canonical_rows, code_labels
+from aether._learning.fitting import Fit, Task, as_certificate, fit_certificate, mistakes, name_exceptions
+from aether._learning.observations import Contradiction, ObservationSet, Tally, Y
+from aether._learning.search import Watcher
+from aether._learning.thresholds import Plan
+from aether._rules.certificate import Certificate
+from aether._rules.language import PLAIN, Language
+from aether.domains._base import X
+
+
+def rows_of(
+    observations: ObservationSet[X, Y] | Tally[X, Y], also: tuple[Y, ...] = ()
+) -> tuple[Rows, tuple[Y, ...]]:
+    """The canonical rows, and the labels that their codes index, with those of `also` among them."""
+    if not isinstance(observations, ObservationSet | Tally):
+        raise InputError(
+            f"a {type(observations).__name__} is not observations; use observe(), tally() or learn_table()"
+        )
+    if not len(observations):
+        raise InputError("there are no observations; at least one label is needed")
+    codes, given, weights = observations._entries()
+    labels, coded = code_labels([*given, *also])
+    return canonical_rows(np.ascontiguousarray(codes), coded[: len(given)], np.array(weights, float)), labels
+
+
+def default_code(labels: tuple[Any, ...], default: object, independent: bool) -> int | None:
+    if default is ...:
+        return None
+    if not independent or default not in labels:
+        raise InputError(
+            f"default is {default!r}; it goes with independent=True and is one of {list(labels)}"
+        )
+    return labels.index(default)
+
+
+@overload
+def learn(
+    observations: ObservationSet[X, Y] | Tally[X, Y],
+    *,
+    language: Language = ...,
+    independent: bool = ...,
+    default: object = ...,
+    max_rules: int | None = ...,
+    max_conditions: int | None = ...,
+    effort: float = ...,
+    watch: Watcher | None = ...,
+) -> Certificate[X, Y]: ...
+@overload
+def learn(
+    observations: ObservationSet[X, Y] | Contradiction[X, Y],
+    *,
+    language: Language = ...,
+    independent: bool = ...,
+    default: object = ...,
+    effort: float = ...,
+    watch: Watcher | None = ...,
+) -> Certificate[X, Y] | Contradiction[X, Y]: ...
+def learn(
+    observations: ObservationSet[X, Y] | Tally[X, Y] | Contradiction[X, Y],
+    *,
+    language: Language = PLAIN,
+    independent: bool = False,
+    default: object = ...,
+    max_rules: int | None = None,
+    max_conditions: int | None = None,
+    effort: float = 1.0,
+    watch: Watcher | None = None,
+) -> Certificate[X, Y] | Contradiction[X, Y]:
+    """The shortest rules found. They fit an `ObservationSet` exactly, and may leave exceptions in a `Tally`.
+
+    >>> from aether import domains as d, observe
+    >>> print(learn(observe(d.Integers(0, 99), [(n, n >= 40) for n in range(100)])).rules[0])
+    True if x >= 40
+
+    `independent` asks for rules that each stand alone over one `default`. `effort` scales the search.
+    `watch` is told the share of the work that is done, and stops the search by returning False.
+    """
+    if isinstance(observations, Contradiction):
+        return observations
+    rows, labels = rows_of(observations)
+    exact = isinstance(observations, ObservationSet)
+    if exact and (max_rules is not None or max_conditions is not None):
+        raise InputError("an ObservationSet is fitted exactly, so its rules cannot be capped; use tally()")
+    task = Task(
+        domain=observations.domain,
+        labels=labels,
+        exact=exact,
+        language=language,
+        independent=independent,
+        default=default_code(labels, default, independent),
+        max_rules=max_rules,
+        max_conditions=max_conditions,
+        effort=effort,
+        watch=watch,
+    )
+    return fit_certificate(task, rows)[0]
+
+
+def plan_of(certificate: Certificate[X, Y], labels: tuple[Y, ...]) -> Plan:
+    rules = [(labels.index(rule.label), list(rule.conditions)) for rule in certificate.rules]
+    return [(labels.index(certificate.default), []), *rules]
+
+
+def _resume(
+    certificate: Certificate[X, Y], observations: ObservationSet[X, Y], language: Language
+) -> tuple[Task, Rows, Plan]:
+    if not isinstance(observations, ObservationSet) or observations.domain != certificate.domain:
+        raise InputError("give an ObservationSet over the certificate's own domain")
+    rows, labels = rows_of(observations, certificate.labels)
+    return (
+        Task(domain=certificate.domain, labels=labels, exact=True, language=language),
+        rows,
+        plan_of(certificate, labels),
+    )
+
+
+def repair(
+    certificate: Certificate[X, Y], observations: ObservationSet[X, Y], *, language: Language = PLAIN
+) -> Certificate[X, Y]:
+    """A cheap patch, so that the rules fit observations that have grown. Rules that already fit are kept."""
+    task, rows, plan = _resume(certificate, observations, language)
+    if mistakes(plan, rows).any():
+        fit = Fit.of(attrs.evolve(task, effort=0), rows)
+        plan = name_exceptions(task, fit.solve(plan), rows)
+    return as_certificate(task, plan, rows)
+
+
+def recompress(
+    certificate: Certificate[X, Y], observations: ObservationSet[X, Y], *, language: Language = PLAIN
+) -> Certificate[X, Y]:
+    """Rules that fit the same observations in no more bits."""
+    task, rows, plan = _resume(certificate, observations, language)
+    if mistakes(plan, rows).any():
+        raise InputError("the certificate does not fit the observations; call repair() first")
+    reworked = name_exceptions(task, Fit.of(task, rows).solve(plan), rows)
+    candidates = [
+        fit_certificate(task, rows)[0],
+        as_certificate(task, reworked, rows),
+        as_certificate(task, plan, rows),
+    ]
+    return min(candidates, key=lambda candidate: candidate.bits)

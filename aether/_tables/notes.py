@@ -1,0 +1,64 @@
+"""What a reader of learned rules should also know, in words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from aether._learning.board import Rows
+from aether._learning.diagnosis import ceiling_of
+from aether._learning.fitting import Fit
+from aether._rules.certificate import Certificate
+from aether._rules.conditions import Condition
+
+_MOST_EQUIVALENTS = 5
+_FEW_RARE_ROWS = 30
+_MOST_ROWS_TO_COMPARE = 100_000
+
+
+def _equivalents(certificate: Certificate[Any, Any], fit: Fit) -> Iterator[str]:
+    """Conditions on one column that another column could stand in for."""
+    vocabulary = fit.vocabulary
+    plain = np.flatnonzero(
+        vocabulary.features.plain[vocabulary.atoms["feature"]].repeat(2) & (vocabulary.literals >= 0)
+    )
+    literals, features = vocabulary.literals[plain], vocabulary.atoms["feature"][plain >> 1]
+    leaders = vocabulary.spellings[literals & 1, literals >> 1]
+    twins = features != vocabulary.atoms["feature"][leaders >> 1]
+    used = {condition.bits: None for rule in certificate.rules for condition in rule.conditions}
+    twins &= np.isin(vocabulary.prices[literals & 1, literals >> 1], list(used))
+    conditions: set[Condition] = {condition for rule in certificate.rules for condition in rule.conditions}
+    for leader, twin in zip(leaders[twins].tolist(), plain[twins].tolist(), strict=True):
+        first, second = vocabulary.spelt(leader), vocabulary.spelt(twin)
+        if first in conditions and set(first.expression.slots()).isdisjoint(second.expression.slots()):
+            conditions.remove(first)
+            yield f"On these rows, {first} is the same as {second}."
+
+
+def _why_no_rule(rows: Rows) -> str:
+    total = float(rows.weights.sum())
+    rare = total - float(np.bincount(rows.labels, rows.weights).max())
+    if rare < _FEW_RARE_ROWS:
+        return (
+            f"No rule pays for itself. Data is lacking: only {rare:,g} rows are not of the commonest label."
+        )
+    if len(rows) <= _MOST_ROWS_TO_COMPARE and (unavoidable := ceiling_of(rows.codes, rows).errors) > rare / 2:
+        return (
+            f"No rule pays for itself. Columns are lacking: rows that agree in all of them differ in label, "
+            f"which forces {unavoidable:,g} errors on any rules."
+        )
+    return (
+        f"No rule pays for itself. {total:,g} rows would show a strong pattern, so the language is likely lacking: "
+        "add columns, declare a domain or name a feature. A faint pattern would need more data."
+    )
+
+
+def notes_on(certificate: Certificate[Any, Any], rows: Rows, fit: Fit) -> list[str]:
+    if len(certificate.labels) == 1:
+        return ["Every row has the same label, so no rule is needed."]
+    if not certificate.rules:
+        return [] if certificate.capped else [_why_no_rule(rows)]
+    sampled = len(fit.rows) < len(rows)
+    return [] if sampled else sorted(_equivalents(certificate, fit))[:_MOST_EQUIVALENTS]
