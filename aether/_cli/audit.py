@@ -15,8 +15,10 @@ from aether._auditing.comparison import Comparison
 from aether._auditing.links import LinkAudit
 from aether._cli import audit_results
 from aether._cli.audit_request import Request, Result, run
+from aether._cli.large import audit_large, counts_as_json, engine_option
 from aether._cli.output import json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
+from aether._engines.result import TableAudit
 from aether._errors import InputError
 from aether._files import ReadOptions, Table, read_table, write_csv
 
@@ -67,6 +69,7 @@ OVER_LIMIT = 1
 @click.option(
     "--top", type=click.IntRange(0), default=10, metavar="N", help="Groups to show: 10, or 0 for all."
 )
+@engine_option
 @json_option
 @read_options
 @click.pass_context
@@ -77,6 +80,7 @@ def command(
     out: str | None,
     max_errors: str | None,
     top: int,
+    engine: str | None,
     as_json: bool,
     options: ReadOptions,
     **asked: Any,
@@ -97,13 +101,16 @@ def command(
 
     with progress("Auditing"):
         table = read_table(file, options)
-        result = run(request, table)
-        paragraphs, keys, columns = _extras(result, request, table)
-        if out:
-            _write(out, table, audit_results.flag_columns(result) | columns)
+        result = audit_large(request, table, engine, out, top) or run(request, table)
+        if not isinstance(result, TableAudit):
+            paragraphs, keys, columns = _extras(result, request, table)
+            if out:
+                _write(out, table, audit_results.flag_columns(result) | columns)
     for text in table.notes:
         note(text)
-    if as_json:
+    if isinstance(result, TableAudit):
+        print_json(counts_as_json(result)) if as_json else say(result)
+    elif as_json:
         print_json(audit_results.as_json(result) | keys)
     else:
         say("\n\n".join([_report(result, request, table, top), *paragraphs]))
@@ -150,7 +157,7 @@ def _write(path: str, table: Table, flags: dict[str, Any]) -> None:
         write_csv(file, list(columns), columns.values())
 
 
-def _errors_over(result: Result, limit: str) -> int:
+def _errors_over(result: Result | TableAudit, limit: str) -> int:
     """The proved errors if they exceed the limit, or else 0."""
     if isinstance(result, Comparison):
         errors, answered = result.joint_floor, sum(each.answered for each in result.audits.values())

@@ -42,9 +42,10 @@ def audit_in(
     if entities is not None:
         repeats = count(engine, Side(given.source, comparer.entities(entities), given.labels), None, 1, 0, 1)
         if repeats.largest:
+            [group] = repeats.largest
             raise PremiseError(
-                f"The entity {reprlib.repr(repeats.largest[0].value)} is in {repeats.largest[0].size:,} rows, "
-                "which may rightly share an answer. Keep one row for each entity."
+                f"The entity {reprlib.repr(group.value)} is in {group.size:,} rows, which may rightly share "
+                "an answer. Keep one row for each entity."
             )
     counts = count(engine, given, listed, *limits)
     if counts.gaps and listed and comparer.cells and (meant := comparer.gaps_in(listed)):
@@ -56,19 +57,20 @@ def audit_in(
         words = f"read {counts.gaps:,} cells such as 'NA' or '?' in column {answers!r} as no answer"
         notes = [*notes, f"{words}; give --missing '' to keep such words"]
     if listed:
-        _require_gold(counts, limits[1])
+        _require_gold(counts, *limits[:2])
     shape: Any = SimpleNamespace(gold=listed, by=by or None)  # all that the words depend on
     premise = wording.Premise.of(shape, comparer.reading, *limits[:2])
     return TableAudit(counts.totals, counts.largest, counts.groups, tuple(notes), premise)
 
 
-def _require_gold(counts: Counts, duplicates: int) -> None:
+def _require_gold(counts: Counts, capacity: int, duplicates: int) -> None:
     if counts.unlabelled:
         raise InputError(f"{counts.unlabelled:,} rows of the gold set are in no group; fill in their labels.")
-    if counts.blanks and counts.room + duplicates < counts.totals.n:
+    entries = counts.room // capacity
+    if counts.blanks and entries < counts.totals.n:  # a blank may stand for some row's right answer
         raise PremiseError(
-            f"The gold set has {counts.blanks:,} blank values, so an answer outside it may still be right. "
-            "Fill them in, or audit without gold."
+            f"The gold set is blank in {counts.blanks:,} of {entries + counts.blanks:,} places, so an answer "
+            "outside it may still be right. Fill them in, or audit without gold."
         )
     answered, room, label = counts.tightest
     require_room(answered, room, duplicates, "" if label is None else f" in the group {reprlib.repr(label)}")

@@ -72,10 +72,7 @@ class Comparer:
         if words and (column.kind != "integer" or any(type(word) is not int for word in words)):
             raise InputError(f"no_match cannot be compared with {column.type} here; cast both to text.")
         if column.kind == "float":
-            # Not isnan(), which DuckDB answers from a Parquet file's statistics, and those leave NaN out.
-            return Keyed(
-                column.sql, lambda v: f"if(lower(CAST({v} AS STRING)) LIKE '%nan', NULL, {v})", False
-            )
+            return Keyed(column.sql, lambda v: f"if(isnan({v}), NULL, {v})", False)
         said = ", ".join(map(str, words))
         return Keyed(column.sql, lambda v: f"if({v} IN ({said}), NULL, {v})" if words else v, False)
 

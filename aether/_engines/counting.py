@@ -107,7 +107,8 @@ def count(
                 {"sum(unlabelled)" if gold and not shared else "0"}
             FROM sums
         ) whole LEFT JOIN (
-            SELECT needs, room{named} FROM (SELECT *, if({known}, answered, least(answered, 1)) AS needs FROM sums)
+            SELECT needs, room{named}
+            FROM (SELECT *, if({known}, answered, least(answered, 1)) AS needs FROM sums)
             ORDER BY needs - room - if(room > 0, {duplicates}, 0) DESC{named} LIMIT 1
         ) tightest ON true LEFT JOIN (
             SELECT v, k, allowed{named} FROM slots WHERE live AND k > allowed AND k > 1 AND {known}

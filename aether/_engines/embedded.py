@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any, Literal
 
 from aether._engines.engine import Column, Kind, Relation
-from aether._files.database import Database, Field, literal, path_literal, plain_errors
+from aether._files.database import Database, Field, literal, parquet_scan, plain_errors
 from aether._files.source import Source
 
 _OPAQUE = ("BLOB", "STRUCT", "MAP", "UNION", "VARIANT", "INTERVAL")
@@ -27,7 +27,7 @@ class Embedded:
 
     @classmethod
     def of_relation(cls, relation: Any, names: Sequence[str]) -> "Embedded":
-        """These columns of a relation, copied to scratch: its connection is the user's, and stays as it is."""
+        """These columns of a relation, copied to scratch: the user's connection stays as it is."""
         database = Database("the relation")
         return cls(database, _copy(relation, names, database))
 
@@ -67,7 +67,7 @@ def _copy(relation: Any, names: Sequence[str], database: Database) -> Relation:
     with plain_errors(database.subject):
         chosen = relation.project(", ".join(f"#{at + 1}{cast} AS c{at}" for at, cast in casts.items()))
         chosen.write_parquet(str(path))
-    database.rows(f"CREATE VIEW {name} AS FROM read_parquet({path_literal(path)}, hive_partitioning = false)")
+    database.rows(f"CREATE VIEW {name} AS FROM {parquet_scan(path)}")
     return Relation(name, _columns(fields), "the relation")
 
 

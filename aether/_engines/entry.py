@@ -117,7 +117,8 @@ def _audit_frame(answers: Any, gold: Any = None, capacity: int = 1, **options: A
         raise InputError(
             "An engine takes no normalize function; apply it to the frame first, with exact=True."
         )
-    return audit_table(answers, answers.columns[0], gold, capacity, **options | {"by": ()})
+    options.pop("by", None)
+    return audit_table(answers, answers.columns[0], gold, capacity, **options)
 
 
 def _with_engines(function: Callable[P, R]) -> Callable[P, R]:

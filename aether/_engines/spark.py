@@ -51,7 +51,7 @@ class Spark:
             from pyspark.sql.functions import udf
 
             cloudpickle.register_pickle_by_value(sys.modules[function.__module__])
-            self._functions[function] = name = f"aether_{function.__name__}"
+            self._functions[function] = name = f"aether_{uuid.uuid4().hex}"
             self.session.udf.register(name, udf(lambda text: text and function(text), useArrow=False))
         return self._functions[function]
 

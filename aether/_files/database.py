@@ -2,6 +2,7 @@
 
 import glob
 import shutil
+import sys
 import tempfile
 import weakref
 from collections.abc import Iterator
@@ -36,6 +37,7 @@ class Database:
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
                 "temp_directory": str(self.folder / "spill"),
+                **_memory_limit(),
             },
         )
         weakref.finalize(self, _close, self.connection, self.folder)
@@ -50,6 +52,18 @@ class Database:
         with plain_errors(self.subject):
             columns = self.connection.execute(sql, parameters).fetchnumpy()
         return [np.asanyarray(column) for column in columns.values()]
+
+
+def _memory_limit() -> dict[str, str]:
+    """DuckDB sizes itself by the machine or the container, and would run into a `ulimit`."""
+    if sys.platform == "win32":
+        return {}
+    import resource
+
+    limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    limits = [limit for limit in limits if 0 < limit != resource.RLIM_INFINITY]
+    # The other half is for Python, and for what DuckDB does not count.
+    return {"memory_limit": f"{min(limits) // 2}B"} if limits else {}
 
 
 def _close(connection: "duckdb.DuckDBPyConnection", folder: Path) -> None:
@@ -83,6 +97,15 @@ def path_literal(path: Path, pattern: str = "") -> str:
     return literal(glob.escape(str(path.absolute())) + pattern)
 
 
+def parquet_scan(path: Path) -> str:
+    """SQL for the rows of a Parquet file, or of all those in a folder."""
+    # A file's statistics leave NaN out, and without this option DuckDB concludes that there is none.
+    nan = "can_have_nan = true"
+    if path.is_dir():
+        return f"read_parquet({path_literal(path, '/**/*.parquet')}, {nan}, union_by_name = true)"
+    return f"read_parquet({path_literal(path)}, {nan}, hive_partitioning = false)"
+
+
 @attrs.frozen
 class Field:
     """A column in DuckDB."""
@@ -95,6 +118,5 @@ class Field:
         """SQL for the column as it would stand in a CSV file: the float 12.0 is `12`, and NaN is NULL."""
         text = f"CAST({self.sql} AS VARCHAR)"
         if self.type in ("FLOAT", "DOUBLE"):
-            # Not isnan(), which DuckDB answers from a Parquet file's statistics, and those leave NaN out.
-            return f"nullif(regexp_replace({text}, '^-(0)\\.0$|^-(nan)$|\\.0$', '\\1\\2'), 'nan')"
+            return f"if(isnan({self.sql}), NULL, regexp_replace({text}, '^-(0)\\.0$|\\.0$', '\\1'))"
         return text

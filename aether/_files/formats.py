@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from aether._errors import InputError
-from aether._files.database import Database, literal, path_literal
+from aether._files.database import Database, literal, parquet_scan, path_literal
 from aether._files.layout import check_width
 from aether._files.names import find_name
 
@@ -21,12 +21,9 @@ _ARFF_SCALAR = re.compile(
 
 def load_parquet(path: Path, database: Database) -> list[str]:
     """Make `cells` a view of a file or a folder of files. Returns the names of its columns."""
-    if path.is_dir():
-        if not any(path.rglob("*.parquet")):
-            raise InputError("it is a folder without Parquet files; name a file")
-        scan = f"read_parquet({path_literal(path, '/**/*.parquet')}, union_by_name = true)"
-    else:
-        scan = f"read_parquet({path_literal(path)}, hive_partitioning = false)"
+    if path.is_dir() and not any(path.rglob("*.parquet")):
+        raise InputError("it is a folder without Parquet files; name a file")
+    scan = parquet_scan(path)
     schema = database.rows(f"DESCRIBE FROM {scan}")
     check_width(len(schema))
     database.rows(f"CREATE VIEW cells({', '.join(f'c{i}' for i in range(len(schema)))}) AS FROM {scan}")
