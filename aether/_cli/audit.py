@@ -2,7 +2,6 @@
 
 import re
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 import click
@@ -17,7 +16,7 @@ from aether._cli import audit_results
 from aether._cli.audit_request import Request, Result, run
 from aether._cli.large import audit_large, counts_as_json, engine_option
 from aether._cli.output import json_option, note, print_json, progress, say
-from aether._cli.reading import read_options
+from aether._cli.reading import read_options, refuse_overwrite
 from aether._engines.result import TableAudit
 from aether._errors import InputError
 from aether._files import ReadOptions, Table, read_table, write_csv
@@ -94,10 +93,7 @@ def command(
         raise InputError("--witness is a column for --out or a key for --json; give one of them.")
     if max_errors is not None and not re.fullmatch(r"[0-9]+|[0-9]+(\.[0-9]+)?%", max_errors):
         raise InputError(f"--max-errors {max_errors!r} cannot be read; give a count, or a share such as 5%.")
-    if out and Path(out).is_file():
-        for given in filter(None, (file, request.gold, request.edges)):
-            if Path(given).is_file() and Path(out).samefile(given):
-                raise InputError(f"--out would overwrite the input {given}; choose another name.")
+    refuse_overwrite(out, file, request.gold, request.edges)
 
     with progress("Auditing"):
         table = read_table(file, options)

@@ -2,11 +2,13 @@
 
 import functools
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, get_args
 
 import attrs
 import click
 
+from aether._errors import InputError
 from aether._files.options import Format, ReadOptions
 
 _OPTIONS = [
@@ -41,3 +43,10 @@ def read_options(function: Callable[..., Any]) -> Callable[..., Any]:
     for option in reversed(_OPTIONS):
         option(with_options)
     return with_options
+
+
+def refuse_overwrite(out: str | None, *inputs: str | None) -> None:
+    if out and Path(out).is_file():
+        for given in filter(None, inputs):
+            if Path(given).is_file() and Path(out).samefile(given):
+                raise InputError(f"--out would overwrite the input {given}; choose another name.")

@@ -85,13 +85,18 @@ class Rows:
         return Rows(codes, self.labels[chosen], self.weights[chosen] * scale)
 
 
-def canonical_rows(slots: Sequence[Codes] | Codes, labels: Indices, weights: Codes) -> Rows:
-    """Merge repeats and sort by a hash of the content. Any stretch of the result is a fair sample."""
+def content_hashes(slots: Sequence[Codes] | Codes, labels: Indices) -> NDArray[np.uint64]:
     hashes = labels.astype(np.uint64)
     for slot in slots:
         hashes *= np.uint64(0xD6E8FEB86659FD93)
         hashes += np.where(slot == slot, slot + 0.0, np.nan).view(np.uint64)
         mix(hashes)
+    return hashes
+
+
+def canonical_rows(slots: Sequence[Codes] | Codes, labels: Indices, weights: Codes) -> Rows:
+    """Merge repeats and sort by a hash of the content. Any stretch of the result is a fair sample."""
+    hashes = content_hashes(slots, labels)
     order = hashes.argsort()
     repeats = np.flatnonzero(np.diff(hashes[order]) == 0)
     if len(repeats) and weights.min() != weights.max():  # sums of doubles depend on their order

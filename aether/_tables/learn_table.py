@@ -43,11 +43,11 @@ def _weights(frame: Frame, given: str | Iterable[float] | None) -> Codes:
         raise InputError(f"the weight of row {error.index + 1:,} is not a finite number, 0 or more") from None
 
 
-def _labels(column: Column) -> tuple[tuple[Any, ...], Indices]:
+def label_codes(column: Column) -> tuple[tuple[Any, ...], Indices]:
     """The labels, and each row's position among them; -1 where it has none."""
     if column.dtype.kind in "biuf":
         distinct, inverse = np.unique(column, return_inverse=True)
-        labels, codes = _labels(distinct.astype(object))
+        labels, codes = label_codes(distinct.astype(object))
         return labels, codes[inverse]
     given = (column.astype("datetime64[us]") if column.dtype.kind == "M" else column).tolist()
     try:
@@ -89,13 +89,14 @@ def _orders(data: Any) -> dict[str, list[Any]]:
     return {name: frame[name].cat.get_categories().to_list() for name in ordered}
 
 
-def _declared(domain: Domain[Any], columns: Sequence[str] | None, frame: Frame, others: list[str]) -> Table:
+def as_table(domain: Domain[Any], columns: Sequence[str] | None, others: list[str]) -> Table:
+    """The domain over `columns`; or else over its own field names, or the `others` in order."""
     if isinstance(domain, Table):
         return domain
     if not isinstance(domain, Domain):
         raise InputError(f"domain is {domain!r}; build one with aether.domains")
     names = [slot.name for slot in domain.slots]
-    by_name = any(name in frame for name in names)
+    by_name = any(name in others for name in names)
     return Table(domain, columns if columns is not None else names if by_name else others)
 
 
@@ -131,7 +132,7 @@ def prepare(
         raise InputError(
             f"a {type(data).__name__} is not a table; give a frame, a 2-D array or a dict of columns"
         )
-    (labels, codes), weight = _labels(_column(frame, target, "target")), _weights(frame, weights)
+    (labels, codes), weight = label_codes(_column(frame, target, "target")), _weights(frame, weights)
     if class_weights is not None and labels:
         weight = weight * _class_factors(labels, codes, weight, class_weights)[codes]
     roles = {given for given in (target, weights) if isinstance(given, str)}
@@ -147,7 +148,7 @@ def prepare(
         inferred = infer({name: frame[name][chosen] for name in columns or others}, _orders(data))
         table, slots, notes = inferred.domain, inferred.slots, notes + inferred.notes
     else:
-        table = _declared(domain, columns, frame, others)
+        table = as_table(domain, columns, others)
         slots = [slot[chosen] for slot in encode_frame(table, frame, range(len(table.slots)))]
     used = np.bincount(codes[chosen], minlength=len(labels)) > 0
     rows = canonical_rows(slots, (used.cumsum() - 1)[codes[chosen]], weight[chosen])

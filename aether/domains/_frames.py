@@ -45,6 +45,9 @@ class Frame(Mapping[str, Column]):
             raise InputError(f"there is no column {name!r}; the nearest are {', '.join(map(repr, near))}")
         return as_column(self._source[self._keys[name]])
 
+    def renamed(self, names: Sequence[str]) -> Frame:
+        return Frame(self._source, dict(zip(names, self._keys.values(), strict=True)), self.rows)
+
     def __contains__(self, name: object) -> bool:
         return name in self._keys
 

@@ -1,0 +1,116 @@
+"""aether's rules as a scikit-learn classifier. Needs the `sklearn` extra."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    _check_sample_weight,
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from aether._errors import InputError
+from aether._rules.language import PLAIN, Language
+from aether._tables.learn_table import ClassWeights, TableCertificate, learn_table
+from aether.domains import Domain
+from aether.domains._frames import as_frame
+
+__all__ = ["CertificateClassifier"]
+
+
+class CertificateClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """`learn_table` behind `fit` and `predict`. The rules are in `certificate_`.
+
+    Text columns and missing values need no encoding. The parameters are those of `learn_table`.
+
+    >>> model = CertificateClassifier().fit([[n] for n in range(40)], [n >= 20 for n in range(40)])
+    >>> model.predict([[3], [33]]).tolist()
+    [False, True]
+    """
+
+    certificate_: TableCertificate
+    classes_: NDArray[Any]
+
+    def __init__(
+        self,
+        *,
+        max_rules: int | None = None,
+        max_conditions: int | None = None,
+        max_seconds: float | None = None,
+        effort: float = 1.0,
+        class_weight: ClassWeights = None,
+        independent: bool = False,
+        domain: Domain[Any] | None = None,
+        language: Language | None = None,
+    ) -> None:
+        self.max_rules = max_rules
+        self.max_conditions = max_conditions
+        self.max_seconds = max_seconds
+        self.effort = effort
+        self.class_weight = class_weight
+        self.independent = independent
+        self.domain = domain
+        self.language = language
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _table(self, X: Any, *, fitting: bool) -> Any:
+        """Frames keep their columns' types. As everywhere in scikit-learn, columns are then taken by position."""
+        if not hasattr(X, "columns"):
+            mixed = (
+                isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US"
+            )  # or numbers would become text
+            X = check_array(X, dtype=object if mixed else None, ensure_all_finite=False, estimator=self)
+        validate_data(self, X, reset=fitting, skip_check_array=True)
+        frame = as_frame(X)
+        if frame is None:
+            raise InputError(f"a {type(X).__name__} is not a table; give a frame or a 2-D array")
+        if fitting:
+            self._names = list(frame)
+            return X
+        return frame.renamed(self._names)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        table = self._table(X, fitting=True)
+        if y is None:
+            raise InputError("CertificateClassifier requires y to be passed, but the target y is None")
+        y = check_array(column_or_1d(y, warn=True), dtype=None, ensure_2d=False, input_name="y")
+        check_consistent_length(table, y)
+        check_classification_targets(y)
+        settings = self.get_params() | {"language": self.language or PLAIN}
+        weights = None if sample_weight is None else _check_sample_weight(sample_weight, y)
+        self.certificate_ = learn_table(
+            table, y, weights=weights, class_weights=settings.pop("class_weight"), **settings
+        )
+        self.classes_ = np.unique(y)
+        return self
+
+    def _positions(self) -> NDArray[np.intp]:
+        return self.classes_.searchsorted(np.array(self.certificate_.labels, self.classes_.dtype))
+
+    def apply(self, X: Any) -> NDArray[np.int32]:
+        """For each row, the index of the rule that decides it; -1 for the default."""
+        check_is_fitted(self)
+        return self.certificate_.decide(self._table(X, fitting=False))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        decided = self.apply(X)
+        return np.asarray(self.classes_[self._positions()[self.certificate_._label_codes()]].take(decided))
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        known = self.certificate_.probabilities(self._table(X, fitting=False))
+        chances = np.zeros((len(known), len(self.classes_)))
+        chances[:, self._positions()] = known
+        return chances
