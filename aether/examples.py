@@ -22,9 +22,8 @@ Hand = d.SetOf(Card, size=5)
 def legal(board: Sequence[Sequence[str]]) -> str:
     """How a game of tic-tac-toe, begun by X, ended on this board; "other" if it did not or could not."""
     diagonals = [[board[i][i] for i in range(3)], [board[i][2 - i] for i in range(3)]]
-    winners = {line[0] for line in (*board, *zip(*board, strict=True), *diagonals) if len(set(line)) == 1} - {
-        "."
-    }
+    lines = (*board, *zip(*board, strict=True), *diagonals)
+    winners = {line[0] for line in lines if len(set(line)) == 1} - {"."}
     marks = Counter(cell for row in board for cell in row)
     if winners == {"X"} and marks["X"] == marks["O"] + 1:
         return "X won"
@@ -68,8 +67,8 @@ def poker_examples(per_class: int = 5, *, seed: int = 0) -> list[tuple[frozenset
     for label, choices in shapes.items():
         hands: dict[frozenset[Any], None] = {}
         while len(hands) < min(per_class, len(choices) * len(SUITS)):
-            ranks, suit = draw.choice(choices), draw.choice(SUITS)
-            hand = {(rank, suit if "flush" in label else draw.choice(SUITS)) for rank in ranks}
+            shape, suit = draw.choice(choices), draw.choice(SUITS)
+            hand = {(rank, suit if "flush" in label else draw.choice(SUITS)) for rank in shape}
             if len(hand) == 5 and poker(hand) == label:
                 hands[Hand.validate(hand)] = None
         examples += [(hand, label) for hand in hands]

@@ -9,6 +9,7 @@ import inspect
 import types
 import typing
 from collections import abc
+from functools import partial
 from typing import Annotated, Any, Literal, Union, overload
 
 import attrs
@@ -67,6 +68,11 @@ def _limits(marks: abc.Sequence[object], step: int) -> dict[str, Any]:
 
 def _as_tuple(**fields: object) -> tuple[object, ...]:
     return tuple(fields.values())
+
+
+def _by_aliases(cls: Any, /, **fields: object) -> object:
+    """An attrs class takes the field `_x` as the argument `x`."""
+    return cls(**{field.alias: fields[field.name] for field in attrs.fields(cls) if field.init})
 
 
 def _read(annotation: Any, where: str, depth: int) -> Domain[Any]:
@@ -131,7 +137,8 @@ def _read_class(annotation: Any, marks: list[object], where: str, depth: int) ->
         if names := _field_names(annotation):
             hints = hints_of(annotation)
             typed = {name: hints.get(name, Any) for name in names}
-            return Record._of_class(annotation, fields_of(typed, annotation.__name__, depth))
+            build = partial(_by_aliases, annotation) if attrs.has(annotation) else annotation
+            return Record._of_class(build, fields_of(typed, annotation.__name__, depth))
     raise DomainError(
         f"{where} is {annotation!r}, whose values cannot be listed; "
         "use Literal[...], an Enum, or Annotated[type, a domain]"

@@ -129,6 +129,7 @@ class Domain(ABC, Generic[X]):
 
     def sample(self, n: int, *, seed: int = 0) -> list[X]:
         """`n` independent random values."""
+        check_count("n", n)
         return self._decode(self._draw(n, np.random.default_rng(seed)))
 
     def __iter__(self) -> Iterator[X]:
@@ -174,6 +175,13 @@ def check_parts(parts: Iterable[object], copies: int = 1) -> None:
 def check_count(name: str, value: object, least: int = 0) -> None:
     if not isinstance(value, int | np.integer) or isinstance(value, bool) or value < least:
         raise DomainError(f"{name} is {reprlib.repr(value)}; give a whole number, {least} or more")
+
+
+def checked_flag(value: bool) -> bool:
+    """Truthiness would read the text "false" in a schema file as true."""
+    if not isinstance(value, bool | np.bool_):
+        raise DomainError(f"{reprlib.repr(value)} is neither true nor false")
+    return bool(value)
 
 
 def unrank_product(parts: Sequence[Domain[Any]], ranks: Indices) -> Codes:

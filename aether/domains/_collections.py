@@ -10,7 +10,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from typing import Any, ClassVar, TypeVar
 
 import attrs
@@ -28,11 +28,14 @@ from aether.domains._base import (
     X,
     check_count,
     check_parts,
+    checked_flag,
     unrank_product,
 )
 from aether.domains._scalars import Integers
 
 C = TypeVar("C")
+
+_MOST_REDRAWS = 10_000
 
 
 class Collection(Domain[C]):
@@ -48,6 +51,9 @@ class Collection(Domain[C]):
 
     def _ways(self, universe: int, length: int) -> int:
         return int(universe**length)
+
+    def _ways_up_to(self, universe: int, longest: int) -> int:
+        return longest + 1 if universe == 1 else (int(universe ** (longest + 1)) - 1) // (universe - 1)
 
     def _unrank_members(self, length: int, ranks: Indices) -> Codes:
         return unrank_product([self.element] * length, ranks)
@@ -72,15 +78,15 @@ class Collection(Domain[C]):
 
     @cached_property
     def count(self) -> int | None:
-        universe = self.element.count
-        return None if universe is None else sum(self._ways(universe, length) for length in self.lengths)
+        universe, ways = self.element.count, self._ways_up_to if self.varies else self._ways
+        return None if universe is None else ways(universe, self.lengths[-1])
 
     @property
     def _depth(self) -> int:
         return 1 + self.element._depth
 
     def _members_of(self, index: int, value: Any) -> tuple[Any, ...]:
-        if not isinstance(value, Iterable) or isinstance(value, Mapping):
+        if not np.iterable(value) or isinstance(value, Mapping):
             raise Outside(index, value, "not a sequence or a set")
         if self.ordered and isinstance(value, set | frozenset):
             raise Outside(index, value, "which has no order")
@@ -115,8 +121,8 @@ class Collection(Domain[C]):
         else:
             block = members.reshape(width, n, longest)
         if not self.ordered:
-            keys = np.where(np.isnan(block), -np.inf, block)
-            order = np.lexsort((*keys[::-1], ~self._filled(lengths)))
+            keys = (key for slot in block[::-1] for key in (slot, slot == slot))  # missing comes first
+            order = np.lexsort((*keys, ~self._filled(lengths)))
             block = np.take_along_axis(block, order[None], axis=2)
         codes = block.transpose(2, 0, 1).reshape(longest * width, n)
         return np.concatenate([lengths[None], codes]) if self.varies else codes
@@ -192,12 +198,13 @@ class Grid(Domain[tuple[tuple[X, ...], ...]]):
     cell: Domain[X]
     rows: int
     columns: int
-    wrap: bool = attrs.field(default=False, kw_only=True, converter=bool)
+    wrap: bool = attrs.field(default=False, kw_only=True, converter=checked_flag)
 
     def __attrs_post_init__(self) -> None:
         check_count("rows", self.rows, 1)
         check_count("columns", self.columns, 1)
-        check_parts([self.cell], self.rows * self.columns)
+        check_parts([self.cell], int(self.rows) * int(self.columns))
+        check_parts([Vector(self.cell, self.columns)])  # a grid is two levels of nesting
 
     @cached_property
     def _nested(self) -> Vector[tuple[X, ...]]:
@@ -252,12 +259,12 @@ class Unordered(Collection[C]):
         check_parts([self.element])
         if self.size is not None and self.max_size is not None:
             raise DomainError("give size or max_size, not both")
+        if self.max_size is not None:
+            check_count("max_size", self.max_size, 1)
         if self._longest is None:
             raise DomainError(f"this {type(self).__name__} could grow without end; give size or max_size")
         check_count("size", self._longest, 1)
         check_parts([self.element], self._longest)
-        if self.count == 0:
-            raise DomainError(f"no set holds {self.size} of {self.element.count} different values")
 
     @property
     def _longest(self) -> int | None:
@@ -281,6 +288,9 @@ class BagOf(Unordered[tuple[X, ...]]):
     def _ways(self, universe: int, length: int) -> int:
         return math.comb(universe + length - 1, length)
 
+    def _ways_up_to(self, universe: int, longest: int) -> int:
+        return math.comb(universe + longest, longest)
+
     def _unrank_members(self, length: int, ranks: Indices) -> Codes:
         spread = _combinations((self.element.count or 0) + length - 1, length, ranks)
         return self._stack((member - place for place, member in enumerate(spread)), len(ranks))
@@ -297,6 +307,11 @@ class SetOf(Unordered[frozenset[X]]):
     element: Domain[X]
     size: int | None = None
 
+    def __attrs_post_init__(self) -> None:
+        Unordered.__attrs_post_init__(self)
+        if self.lengths.start > (self.element.count or math.inf):
+            raise DomainError(f"no set holds {self.size} of {self.element.count} different values")
+
     @property
     def _longest(self) -> int | None:
         limits = [limit for limit in (self.max_size, self.element.count) if limit is not None]
@@ -305,6 +320,11 @@ class SetOf(Unordered[frozenset[X]]):
     def _ways(self, universe: int, length: int) -> int:
         return math.comb(universe, length)
 
+    def _ways_up_to(self, universe: int, longest: int) -> int:
+        if longest == universe:
+            return 1 << universe
+        return sum(accumulate(range(longest), lambda ways, k: ways * (universe - k) // (k + 1), initial=1))
+
     def _build(self, members: Iterable[Any]) -> Any:
         return frozenset(members)
 
@@ -312,14 +332,15 @@ class SetOf(Unordered[frozenset[X]]):
         return self._stack(_combinations(self.element.count or 0, length, ranks), len(ranks))
 
     def _repeats(self, codes: Codes) -> NDArray[np.bool_]:
+        """For each value, which members after its first equal the one before."""
         lengths, block = self._unpack(codes)
         left, right = block[:, :, :-1], block[:, :, 1:]
         same = ((left == right) | (np.isnan(left) & np.isnan(right))).all(axis=0)
-        return np.asarray((same & self._filled(lengths)[:, 1:]).any(axis=1))
+        return np.asarray(same & self._filled(lengths)[:, 1:])
 
     def _encode(self, values: Sequence[Any]) -> Codes:
         codes = Collection._encode(self, values)
-        repeats = self._repeats(codes)
+        repeats = self._repeats(codes).any(axis=1)
         if repeats.any():
             index = int(repeats.argmax())
             raise Outside(index, values[index], "which repeats a member; d.BagOf allows that")
@@ -329,7 +350,7 @@ class SetOf(Unordered[frozenset[X]]):
     def _is_dense(self) -> bool:
         """Whether independent draws would often repeat a member."""
         universe = self.element.count
-        return universe is not None and universe <= max(self.lengths[-1] ** 2, 4)
+        return universe is not None and universe <= 4 * self.lengths[-1]
 
     def _draw_members(self, lengths: Indices, random: np.random.Generator) -> Codes:
         if not self._is_dense:
@@ -338,10 +359,14 @@ class SetOf(Unordered[frozenset[X]]):
         return self.element._unrank(shuffled[:, : self.lengths[-1]][self._filled(lengths)])
 
     def _draw(self, n: int, random: np.random.Generator) -> Codes:
-        lengths = self._draw_lengths(n, random)
-        codes, pending = np.empty((len(self.slots), n)), np.arange(n)
-        while len(pending):
-            drawn = self._pack(lengths[pending], self._draw_members(lengths[pending], random))
-            codes[:, pending] = drawn
-            pending = pending[self._repeats(drawn)]
-        return codes
+        """Only repeated members are drawn again: a large set would hardly ever be free of them."""
+        codes, pending = Collection._draw(self, n, random), np.arange(n)
+        for _ in range(_MOST_REDRAWS):
+            repeats = self._repeats(codes[:, pending])
+            pending, repeats = pending[repeats.any(axis=1)], repeats[repeats.any(axis=1)]
+            if not len(pending):
+                return codes
+            lengths, block = self._unpack(codes[:, pending])
+            block[:, :, 1:][:, repeats] = self.element._draw(int(repeats.sum()), random)
+            codes[:, pending] = self._pack(lengths, block[:, self._filled(lengths)])
+        raise DomainError(f"draws do not reach {self.lengths[-1]} different members; use a smaller size")

@@ -17,6 +17,7 @@ from aether.domains._base import Aspect, Codes, Domain, Indices, Outside, Slot, 
 from aether.domains._scalars import BOOLEAN, Scalar, is_missing
 
 _LEAST_MISSING_SHARE = 0.1
+_POSITIONAL = (tuple, list, str, np.ndarray)
 
 
 @cache
@@ -47,6 +48,8 @@ class Record(Domain[Any]):
     _build: Callable[..., object] | None = attrs.field(eq=False, repr=False)
 
     def __init__(self, fields: Mapping[str, Domain[Any]] | None = None, /, **named: Domain[Any]) -> None:
+        if not isinstance(fields, Mapping | None):
+            raise DomainError("a Record takes its fields as keywords, or as one mapping of names to domains")
         every = {**(fields or {}), **named}
         if not every or not all(isinstance(name, str) for name in every):
             raise DomainError("a Record needs at least one field, each named by text")
@@ -79,7 +82,7 @@ class Record(Domain[Any]):
     def _fields_of(self, index: int, value: Any) -> Sequence[Any]:
         if isinstance(value, Mapping):
             absent, getter = [name for name in self.names if name not in value], itemgetter
-        elif isinstance(value, tuple | list | str | np.ndarray) and not self._named_by(value):
+        elif isinstance(value, _POSITIONAL) and np.iterable(value) and not self._named_by(value):
             if len(value) != len(self.names):
                 raise Outside(index, value, f"which does not have the fields {', '.join(self.names)}")
             return list(value)

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from aether._errors import DomainError
 from aether._limits import MAX_INTEGER, MAX_SLOTS
-from aether.domains._base import Codes, Domain, Indices, Outside, Slot, X
+from aether.domains._base import Codes, Domain, Indices, Outside, Slot, X, checked_flag
 
 H = TypeVar("H", bound=Hashable)
 Column = NDArray[Any]
@@ -157,7 +157,7 @@ class Ordinal(Categories[H]):  # type: ignore[override]
 
     def __init__(self, values: Iterable[H], *, top_also_low: bool = False) -> None:
         Categories.__init__(self, values)
-        object.__setattr__(self, "top_also_low", bool(top_also_low))
+        object.__setattr__(self, "top_also_low", checked_flag(top_also_low))
 
 
 @attrs.frozen(init=False)
@@ -188,18 +188,25 @@ def _read_numbers(values: Sequence[Any] | Column) -> Codes:
 class Interval(Scalar[X]):
     """Numbers from `lo` to `hi`, both included. None leaves an end open."""
 
-    lo: Any = attrs.field(default=None, converter=plain)
-    hi: Any = attrs.field(default=None, converter=plain)
+    lo: float | None = None
+    hi: float | None = None
 
     def __attrs_post_init__(self) -> None:
-        for end in (self.lo, self.hi):
-            if end is not None and not self._is_end(end):
+        for name in ("lo", "hi"):
+            end = plain(getattr(self, name))
+            if end is not None and (isinstance(end, bool) or not self._is_end(end)):
                 raise DomainError(f"{reprlib.repr(end)} cannot be an end of {type(self).__name__}")
+            object.__setattr__(self, name, end)
         if self.lo is not None and self.hi is not None and self.lo > self.hi:
             raise DomainError(f"lo is {self.lo}, above hi, {self.hi}")
 
     def _is_end(self, end: object) -> bool:
         return isinstance(end, int) and abs(end) < MAX_INTEGER
+
+    @property
+    def _extremes(self) -> tuple[float, float]:
+        """The codes at which an open end stops."""
+        return 1 - MAX_INTEGER, MAX_INTEGER - 1
 
     @property
     def span(self) -> tuple[float, float]:
@@ -219,14 +226,14 @@ class Interval(Scalar[X]):
         return _read_numbers(values)
 
     def _holds(self, codes: Codes) -> NDArray[np.bool_]:
-        lo, hi = self.span
+        (lo, hi), (least, most) = self.span, self._extremes
         whole: NDArray[np.bool_] = codes == np.floor(codes)
-        return whole & (codes >= max(lo, 1 - MAX_INTEGER)) & (codes <= min(hi, MAX_INTEGER - 1))
+        return whole & (codes >= max(lo, least)) & (codes <= min(hi, most))
 
     def _draw(self, n: int, random: np.random.Generator) -> Codes:
         if self.count is not None:
             return self._unrank(random.integers(self.count, size=n))
-        return np.trunc(self._draw_open(n, random)) + 0.0
+        return np.trunc(self._draw_open(n, random)).clip(*self._extremes) + 0.0
 
     def _draw_open(self, n: int, random: np.random.Generator) -> Codes:
         """With no uniform law to follow, every order of magnitude up to a million is as likely."""
@@ -236,7 +243,7 @@ class Interval(Scalar[X]):
         return np.asarray(reach * random.choice((-1, 1), n) if self.hi is None else self.hi - reach)
 
     def _unrank(self, ranks: Indices) -> Codes:
-        return (ranks[None] + int(self.lo)).astype(float)
+        return (ranks[None] + int(self.span[0])).astype(float)
 
 
 @attrs.frozen
@@ -246,6 +253,9 @@ class Integers(Interval[int]):
     >>> Integers(1, 6).count
     6
     """
+
+    lo: int | None = None
+    hi: int | None = None
 
     @property
     def _expected(self) -> str:
@@ -280,14 +290,37 @@ class Reals(Interval[float]):
     def _draw(self, n: int, random: np.random.Generator) -> Codes:
         if self.lo is None or self.hi is None:
             return self._draw_open(n, random)
-        return random.uniform(self.lo, self.hi, (1, n))
+        share = random.random((1, n))  # hi - lo may overflow
+        return (self.lo * (1 - share) + self.hi * share).clip(self.lo, self.hi)
 
 
-@attrs.frozen
+@attrs.frozen(init=False)
 class Dates(Interval[datetime.date]):
-    """Days ("D") or seconds ("s") since 1970, from `lo` to `hi`. Finer parts are dropped; zones become UTC."""
+    """Days ("D") or seconds ("s") from `lo` to `hi`. Finer parts are dropped, and zones become UTC.
 
-    unit: Literal["D", "s"] = attrs.field(default="D", validator=attrs.validators.in_(("D", "s")))
+    The ends are kept, and may be given, as units since 1970.
+    """
+
+    unit: Literal["D", "s"] = "D"
+
+    def __init__(
+        self,
+        lo: datetime.date | int | None = None,
+        hi: datetime.date | int | None = None,
+        unit: Literal["D", "s"] = "D",
+    ) -> None:
+        if unit not in ("D", "s"):
+            raise DomainError(f"unit is {reprlib.repr(unit)}; give 'D' for days or 's' for seconds")
+        object.__setattr__(self, "unit", unit)
+        Interval.__init__(self, self._as_code(lo), self._as_code(hi))
+
+    def _as_code(self, end: Any) -> Any:
+        is_date = isinstance(end, datetime.date | np.datetime64) and not is_missing(end)
+        return int(self._read([end], {})[0]) if is_date else end
+
+    @property
+    def _extremes(self) -> tuple[float, float]:
+        return self._as_code(datetime.datetime.min), self._as_code(datetime.datetime.max)
 
     @property
     def _expected(self) -> str:

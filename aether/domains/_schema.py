@@ -19,7 +19,7 @@ from aether._limits import MAX_CERTIFICATE_CHARACTERS, MAX_NESTING
 from aether.domains._base import Domain
 from aether.domains._collections import BagOf, Grid, ListOf, SetOf, Vector
 from aether.domains._records import Maybe, Record
-from aether.domains._scalars import Categories, Cyclic, Dates, Integers, Nominal, Ordinal, Reals
+from aether.domains._scalars import Cyclic, Dates, Integers, Nominal, Ordinal, Reals
 from aether.domains._table import Table
 
 _TYPES: dict[str, Any] = {
@@ -66,7 +66,7 @@ class Member:
 
 
 def value_to_data(value: object) -> Any:
-    """A label or a category. What JSON has no type for becomes an object with one key, which names its type."""
+    """A label or a category. What JSON has no type for becomes an object whose one key names the type."""
     match value:
         case Enum(value=str() | int() as inner) if isinstance(value, str | int):
             return inner
@@ -145,10 +145,15 @@ def domain_from_data(data: Any, depth: int = 0) -> Domain[Any]:
         if arguments.keys() != {"fields"} or not isinstance(arguments["fields"], dict):
             raise FormatError('a Record has "fields", an object of domains by name, and nothing else')
         return Record({name: domain_from_data(part, depth + 1) for name, part in arguments["fields"].items()})
+    known = [field.name for field in attrs.fields(kind) if field.eq]
     for key, value in arguments.items():
+        if key not in known:
+            raise FormatError(f"{kind.__name__} has no {reprlib.repr(key)}; it takes {', '.join(known)}")
         if key in ("inner", "element", "cell"):
             arguments[key] = domain_from_data(value, depth + 1)
-        elif issubclass(kind, Categories) and isinstance(value, list):
+        elif key == "values" or (kind, key) == (Table, "columns"):
+            if not isinstance(value, list):
+                raise FormatError(f'"{key}" is {reprlib.repr(value)}; give a list')
             arguments[key] = list(map(value_from_data, value))
     domain: Domain[Any] = kind(**arguments)
     return domain

@@ -10,7 +10,18 @@ import attrs
 import numpy as np
 
 from aether._errors import DomainError
-from aether.domains._base import Aspect, Codes, Domain, Indices, Outside, Slot, check_parts, encode, refusing
+from aether.domains._base import (
+    Aspect,
+    Codes,
+    Domain,
+    Indices,
+    Outside,
+    Slot,
+    check_parts,
+    checked_flag,
+    encode,
+    refusing,
+)
 from aether.domains._collections import Collection as Members
 from aether.domains._collections import Grid
 from aether.domains._frames import Frame, as_frame
@@ -20,20 +31,33 @@ from aether.domains._scalars import Categories, Scalar, Unseen
 Slots = Sequence[Codes]
 
 
-def _optional_slots(domain: Domain[Any]) -> list[bool]:
+def optional_slots(domain: Domain[Any]) -> list[bool]:
+    """Which slots can be missing. One that only describes a container counts as such."""
     if isinstance(domain, Record):
-        return [optional for part in domain.parts for optional in _optional_slots(part)]
+        return [optional for part in domain.parts for optional in optional_slots(part)]
     if isinstance(domain, Grid):
-        return _optional_slots(domain._nested)
+        return optional_slots(domain._nested)
     if isinstance(domain, Members) and not domain.varies:
-        return _optional_slots(domain.element) * domain.lengths[-1]
+        return optional_slots(domain.element) * domain.lengths[-1]
     if isinstance(domain, Table):
-        return _optional_slots(domain.inner)
+        return optional_slots(domain.inner)
     return [not isinstance(domain, Scalar)] * len(domain.slots)
 
 
 def _names(columns: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(columns, str):
+        raise DomainError(f"columns is the one text {columns!r}; give a list of names")
     return tuple(columns)
+
+
+def _has_unordered(domain: Domain[Any]) -> bool:
+    if isinstance(domain, Record):
+        return any(map(_has_unordered, domain.parts))
+    if isinstance(domain, Members):
+        return not domain.ordered or _has_unordered(domain.element)
+    if isinstance(domain, Table | Grid):
+        return _has_unordered(domain.inner if isinstance(domain, Table) else domain.cell)
+    return False
 
 
 @attrs.frozen
@@ -46,7 +70,7 @@ class Table(Domain[Mapping[str, object]]):
 
     inner: Domain[Any]
     columns: tuple[str, ...] = attrs.field(converter=_names)
-    open: bool = attrs.field(default=False, kw_only=True, converter=bool)
+    open: bool = attrs.field(default=False, kw_only=True, converter=checked_flag)
 
     def __attrs_post_init__(self) -> None:
         check_parts([self.inner])
@@ -77,13 +101,15 @@ class Table(Domain[Mapping[str, object]]):
 
     @cached_property
     def _flat(self) -> Record:
-        parts = zip(self.slots, _optional_slots(self), strict=True)
+        parts = zip(self.slots, optional_slots(self), strict=True)
         return Record(
             {slot.name: Maybe(slot.scalar) if optional else slot.scalar for slot, optional in parts}
         )
 
     def _encode(self, values: Sequence[Any]) -> Codes:
-        return self._flat._encode(values)
+        codes = self._flat._encode(values)
+        # Rows that list one set in different orders are one value, so they need the same codes.
+        return self.inner._encode(self.inner._decode(codes)) if _has_unordered(self.inner) else codes
 
     def _decode(self, codes: Codes) -> list[Mapping[str, object]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self._flat._decode(codes)]
@@ -98,7 +124,7 @@ class Table(Domain[Mapping[str, object]]):
 def encode_frame(domain: Domain[Any], frame: Frame, needed: Collection[int]) -> Slots:
     """The needed slots, read from the columns of their names. The others are left missing."""
     is_open = isinstance(domain, Table) and domain.open
-    optional = [] if is_open else _optional_slots(domain)
+    optional = [] if is_open else optional_slots(domain)
     slots = [np.broadcast_to(np.nan, frame.rows)] * len(domain.slots)
     unseen: Unseen = {}
     with refusing(frame.rows, "row"):
@@ -135,7 +161,7 @@ def encode_any(domain: Domain[Any], data: Any, needed: Collection[int]) -> Slots
     """The slots of a table's rows, or of an iterable of values."""
     if isinstance(data, np.ndarray) and not isinstance(domain, Table) and not data.dtype.names:
         is_flat = isinstance(domain, Record) and all(len(slot.path) == 1 for slot in domain.slots)
-        data = data if is_flat else data.tolist()
+        data = data if is_flat else list(data) if data.dtype.kind == "M" else data.tolist()
     frame = as_frame(data, [slot.name for slot in domain.slots] if isinstance(data, np.ndarray) else None)
     if frame is None and isinstance(domain, Table):
         frame = _rows_as_frame(domain, list(data), needed)
