@@ -8,10 +8,11 @@ from aether._auditing.comparison import audit_columns
 from aether._auditing.links import audit_links
 from aether._engines.entry import audit, audit_table
 from aether._engines.result import TableAudit
-from aether._errors import InputError, PremiseError
+from aether._errors import DomainError, FormatError, InputError, PremiseError
 from aether._learning.diagnosis import Ceiling, Diagnosis, ceiling, diagnose, occam_bound
 from aether._learning.learn import learn, recompress, repair
 from aether._learning.observations import Contradiction, ObservationSet, Tally, observe, tally
+from aether._learning.verify import Verification, verify
 from aether._orbits.admissible import admissible_collapsed_blocks, admissible_distinct
 from aether._orbits.bounds import (
     admissible_error_bound,
@@ -37,6 +38,8 @@ __all__ = [
     "Condition",
     "Contradiction",
     "Diagnosis",
+    "DomainError",
+    "FormatError",
     "InputError",
     "Language",
     "ObservationSet",
@@ -46,6 +49,7 @@ __all__ = [
     "Rule",
     "TableAudit",
     "Tally",
+    "Verification",
     "admissible_collapsed_blocks",
     "admissible_distinct",
     "admissible_error_bound",
@@ -72,4 +76,5 @@ __all__ = [
     "recompress",
     "repair",
     "tally",
+    "verify",
 ]

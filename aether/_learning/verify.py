@@ -1,0 +1,127 @@
+"""An independent check of a certificate against observations.
+
+Every operation is defined again here, one value at a time in plain Python, so that a fault in the search,
+in its kernels or in the NumPy evaluator cannot vouch for itself. Only the domain's encoding is shared.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import reduce
+from itertools import count
+from typing import Generic
+
+import attrs
+
+from aether._errors import InputError
+from aether._learning.observations import ObservationSet, Tally, Y
+from aether._rules.certificate import Certificate
+from aether._rules.conditions import Condition
+from aether._rules.expressions import Expression
+from aether.domains._base import X
+
+MISSING = math.nan
+
+
+def _run_down_from(top: float, members: list[float]) -> int:
+    return next(length for length in count(1) if length == len(members) or top - length not in members)
+
+
+# Missing if any argument is; called with the parameter k, then the arguments.
+_STRICT: dict[str, Callable[..., float]] = {
+    "constant": lambda k: k,
+    "position": lambda k, a: a if a >= 0 else MISSING,
+    "given": lambda k, a, b: b if a > 0 else MISSING,
+    "equal": lambda k, a, b: a == b,
+    "compare": lambda k, a, b: (a > b) - (a < b),
+    "add": lambda k, a, b: a + b,
+    "subtract": lambda k, a, b: a - b,
+    "multiply": lambda k, a, b: a * b,
+    "divide": lambda k, a, b: a / b if b else MISSING,
+    "abs": lambda k, a: abs(a),
+    "modulo": lambda k, a: a - k * math.floor(a / k) if math.isfinite(a / k) else MISSING,
+}
+# Called with k and those arguments that are not missing.
+_OVER_MEMBERS: dict[str, Callable[[float, list[float]], float]] = {
+    "missing": lambda k, members: not members,
+    "count": lambda k, members: members.count(k),
+    "min": lambda k, members: min(members, default=MISSING),
+    "max": lambda k, members: max(members, default=MISSING),
+    "total": lambda k, members: reduce(operator.add, members, 0.0),  # sum() rounds differently from 3.12 on
+    "sorted": lambda k, members: members == sorted(members),
+    "distinct": lambda k, members: len(set(members)),
+    "commonest": lambda k, members: max(Counter(members).values(), default=0),
+    "groups": lambda k, members: list(Counter(members).values()).count(k),  # type: ignore[arg-type]
+    "run": lambda k, members: max((_run_down_from(top, members) for top in members), default=0),
+    "run_top": lambda k, members: max(
+        (top for top in members if _run_down_from(top, members) >= k), default=MISSING
+    ),
+}
+_TESTS: dict[str, Callable[[float, Sequence[float]], bool]] = {
+    **dict.fromkeys(("=", "in"), lambda value, constants: value in constants),
+    **dict.fromkeys(("!=", "not in"), lambda value, constants: value not in constants),
+    "<": lambda value, constants: value < constants[0],
+    "<=": lambda value, constants: value <= constants[0],
+    ">": lambda value, constants: value > constants[0],
+    ">=": lambda value, constants: value >= constants[0],
+}
+
+
+def measure(expression: Expression, slots: Sequence[float]) -> float:
+    """The value of an expression on the slots of one value."""
+    op, k = expression.op, expression.k
+    if op == "slot":
+        return slots[int(k)]
+    args = [measure(arg, slots) for arg in expression.args]
+    present = [arg for arg in args if not math.isnan(arg)]
+    if op == "among":
+        return MISSING if math.isnan(args[0]) else float(args[0] in present[1:])
+    if op in _STRICT:
+        return float(_STRICT[op](k, *args)) if len(present) == len(args) else MISSING
+    return float(_OVER_MEMBERS[op](k, present))
+
+
+def holds(condition: Condition, slots: Sequence[float]) -> bool:
+    value = measure(condition.expression, slots)
+    return not math.isnan(value) and _TESTS[condition.operator](value, condition.constants)
+
+
+@attrs.frozen
+class Verification(Generic[X, Y]):
+    """True if the rules fit all `checked` pairs. Each failure is a value, its label and the rules' label."""
+
+    checked: int
+    failures: tuple[tuple[X, Y, Y], ...]
+
+    def __bool__(self) -> bool:
+        return not self.failures
+
+    def __str__(self) -> str:
+        return f"the rules fit {self.checked - len(self.failures):,} of {self.checked:,} observations"
+
+
+def verify(
+    certificate: Certificate[X, Y], observations: ObservationSet[X, Y] | Tally[X, Y]
+) -> Verification[X, Y]:
+    """Apply the rules to every observation, with none of the code that found them.
+
+    >>> from aether import domains as d, learn, observe
+    >>> seen = observe(d.Integers(0, 9), [(n, n > 4) for n in range(10)])
+    >>> print(verify(learn(seen), seen))
+    the rules fit 10 of 10 observations
+    """
+    if not isinstance(observations, ObservationSet | Tally) or observations.domain != certificate.domain:
+        raise InputError("give an ObservationSet or a Tally over the certificate's own domain")
+    codes, labels, _ = observations._entries()
+    failures = []
+    for slots, value, label in zip(codes.T.tolist(), observations.domain._decode(codes), labels, strict=True):
+        said = certificate.default
+        for rule in certificate.rules:
+            if all(holds(condition, slots) for condition in rule.conditions):
+                said = rule.label
+        if said != label:
+            failures.append((value, label, said))
+    return Verification(len(labels), tuple(failures))

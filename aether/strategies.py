@@ -1,0 +1,153 @@
+"""Hypothesis strategies for aether's values, for your own tests. They need the `strategies` extra."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Hashable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+try:
+    from hypothesis import strategies as st
+except ImportError as error:
+    raise ImportError("aether.strategies needs Hypothesis: install aether's `strategies` extra") from error
+
+from aether import domains as d
+from aether._errors import InputError
+from aether._learning.learn import learn
+from aether._learning.observations import Contradiction, ObservationSet, Tally, keys_of, observe, tally
+from aether._orbits.partition import Partition
+from aether._rules.certificate import Certificate
+from aether.domains._base import Domain, X, check_count, check_parts, encode
+from aether.domains._collections import Collection
+from aether.domains._scalars import Categories, Interval
+
+__all__ = ["certificates", "domains", "observation_sets", "partitions", "tallies", "values"]
+
+Y = TypeVar("Y", bound=Hashable)
+
+_CATEGORIES = ("a", "b", "c d", "e,'f", 0, 7, -2.5, (1, "g"))
+_FIELDS = ("p", "q", "r", "two words", "class")
+
+
+def partitions(min_size: int = 1, max_size: int = 12) -> st.SearchStrategy[Partition]:
+    """Partitions of `min_size` to `max_size` elements. Each is drawn in one way only."""
+    check_count("min_size", min_size)
+    check_count("max_size", max_size, min_size)
+
+    @st.composite
+    def build(draw: st.DrawFn) -> Partition:
+        blocks: list[int] = []
+        for _ in range(draw(st.integers(min_size, max_size))):
+            blocks.append(draw(st.integers(0, max(blocks, default=-1) + 1)))
+        return Partition.from_map(blocks)
+
+    return build()
+
+
+def _key(domain: Domain[Any], value: object) -> bytes:
+    """Equal exactly for equal values, which need not be hashable."""
+    return keys_of(encode(domain, [value]))[0]
+
+
+def _inputs(domain: Domain[Any]) -> st.SearchStrategy[Any]:
+    """What `domain.validate` accepts, built part by part so that it shrinks."""
+    if isinstance(domain, Categories):
+        return st.sampled_from(domain.values)
+    if isinstance(domain, d.Reals):
+        return st.floats(*(end + 0.0 for end in domain.span))
+    if isinstance(domain, Interval):
+        (lo, hi), (least, most) = domain.span, domain._extremes
+        codes = st.integers(int(max(lo, least)), int(min(hi, most)))
+        return codes.map(lambda code: domain._decode(np.array([[code]], float))[0])
+    if isinstance(domain, d.Maybe):
+        return st.none() | _inputs(domain.inner)
+    if isinstance(domain, d.Record):
+        return st.tuples(*map(_inputs, domain.parts))
+    if isinstance(domain, d.Grid):
+        return _inputs(domain._nested)
+    if isinstance(domain, d.Table):
+        return _inputs(domain.inner).map(lambda value: domain._decode(encode(domain.inner, [value]))[0])
+    if isinstance(domain, Collection):
+        key = (lambda member: _key(domain.element, member)) if isinstance(domain, d.SetOf) else None
+        members, lengths = _inputs(domain.element), domain.lengths
+        return st.lists(members, min_size=lengths[0], max_size=lengths[-1], unique_by=key)
+    raise InputError(f"no strategy is known for {domain!r}; use the domains of aether.domains")
+
+
+def values(domain: Domain[X]) -> st.SearchStrategy[X]:
+    """The values of a domain, in their standard form."""
+    check_parts([domain])
+    return _inputs(domain).map(domain.validate)
+
+
+def _scalars() -> st.SearchStrategy[Domain[Any]]:
+    listed = st.lists(st.sampled_from(_CATEGORIES), min_size=1, unique=True)
+    return st.one_of(
+        st.just(d.of(bool)),
+        st.builds(d.Nominal, listed),
+        st.builds(d.Ordinal, listed, top_also_low=st.booleans()),
+        st.builds(d.Cyclic, listed),
+        st.builds(lambda lo, width: d.Integers(lo, lo + width), st.integers(-3, 3), st.integers(0, 40)),
+        st.builds(d.Integers, st.none() | st.integers(-9, 0), st.none() | st.integers(0, 10**6)),
+        st.builds(d.Reals, st.none() | st.floats(-9, 0), st.none() | st.floats(0.125, 1e6)),
+        st.builds(d.Dates, st.none() | st.just(datetime.date(2000, 1, 1)), st.none(), st.sampled_from("Ds")),
+    )
+
+
+def _containers(parts: st.SearchStrategy[Domain[Any]]) -> st.SearchStrategy[Domain[Any]]:
+    sizes = st.integers(1, 3)
+    return st.one_of(
+        st.builds(d.Record, st.dictionaries(st.sampled_from(_FIELDS), parts, min_size=1, max_size=3)),
+        st.builds(d.Maybe, parts),
+        st.builds(d.Vector, parts, sizes),
+        st.builds(d.ListOf, parts, sizes),
+        st.builds(d.Grid, parts, sizes, sizes, wrap=st.booleans()),
+        st.builds(d.BagOf, parts, sizes),
+        st.builds(d.BagOf, parts, max_size=sizes),
+        st.builds(lambda part, size: d.SetOf(part, min(size, part.count or size)), parts, sizes),
+        st.builds(d.SetOf, parts, max_size=sizes),
+    )
+
+
+def domains(max_depth: int = 2) -> st.SearchStrategy[Domain[object]]:
+    """Small domains of every kind but `Table`, with containers nested up to `max_depth` deep."""
+    check_count("max_depth", max_depth)
+    return _scalars() | _containers(domains(max_depth - 1)) if max_depth else _scalars()
+
+
+def _pairs(domain: Domain[X], labels: Sequence[Y]) -> st.SearchStrategy[tuple[X, Y]]:
+    if not len(labels):
+        raise InputError("labels is empty; give at least one")
+    return st.tuples(values(domain), st.sampled_from(labels))
+
+
+def observation_sets(
+    domain: Domain[X], labels: Sequence[Y], *, min_size: int = 1, max_size: int = 16
+) -> st.SearchStrategy[ObservationSet[X, Y]]:
+    """Different values of a domain, each with one of the `labels`. Never a `Contradiction`."""
+
+    def build(pairs: list[tuple[X, Y]]) -> ObservationSet[X, Y]:
+        observations = observe(domain, pairs)
+        assert not isinstance(observations, Contradiction)
+        return observations
+
+    pairs = _pairs(domain, labels)
+    unique = st.lists(pairs, min_size=min_size, max_size=max_size, unique_by=lambda p: _key(domain, p[0]))
+    return unique.map(build)
+
+
+def tallies(
+    domain: Domain[X], labels: Sequence[Y], *, min_size: int = 1, max_size: int = 16
+) -> st.SearchStrategy[Tally[X, Y]]:
+    """Counted pairs of a value and one of the `labels`, which may repeat and conflict."""
+    pairs = st.lists(_pairs(domain, labels), min_size=min_size, max_size=max_size)
+    return pairs.map(lambda listed: tally(domain, listed))
+
+
+def certificates(
+    domain: Domain[X], labels: Sequence[Y], *, max_size: int = 16
+) -> st.SearchStrategy[Certificate[X, Y]]:
+    """What a brief search learns from up to `max_size` observations."""
+    return observation_sets(domain, labels, max_size=max_size).map(lambda seen: learn(seen, effort=0))
