@@ -30,6 +30,7 @@ _MOST_COUNTED_NUMBERS = 64
 _MOST_SUBTRACTED_VALUES = 6
 _LARGEST_GROUP = 4
 _LONGEST_RUN = 32
+_COMMONEST, _DISTINCT, _GROUPS = (-math.log2(share) for share in (9 / 16, 3 / 16, 4 / 16))
 _TIMES = ("once", "twice")
 
 
@@ -43,6 +44,7 @@ class Members:
     ordered: bool = False
     different: bool = False  # no value occurs twice
     varies: bool = False  # members may be absent
+    most_alike: float = math.inf  # how many members can share a value
     may_wrap: bool = False  # the type was inferred, so its ends may meet
 
     @property
@@ -60,6 +62,12 @@ class Members:
         few = isinstance(self.scale, Integers) and hi - lo < _MOST_COUNTED_NUMBERS
         return range(int(lo), int(hi) + 1) if few or isinstance(self.scale, Categories) else range(0)
 
+    def sums(self, n: int) -> Scale:
+        """The scale of a sum of n members, to which absent ones add nothing."""
+        lo, hi = (n * end for end in span_of(self.scale))
+        ends = (min(lo, 0), max(hi, 0)) if self.varies else (lo, hi)
+        return numbers(*ends, is_whole(self.scale))
+
     def count(self, code: int) -> Feature:
         value, expression = spell_code(self.scale, code), Expression("count", self.identities, code)
         if self.different:
@@ -74,10 +82,8 @@ def _membership(element: str, collection: str) -> Flag:
 
 def _counts(members: Members) -> list[Family]:
     codes = members.codes
-    pairs = (
-        list(combinations(codes, 2)) if 2 < len(codes) <= _MOST_SUBTRACTED_VALUES or members.varies else []
-    )
-    pairs = [] if members.different or len(codes) > _MOST_SUBTRACTED_VALUES else pairs
+    few = len(codes) <= _MOST_SUBTRACTED_VALUES and not members.different
+    pairs = list(combinations(codes, 2)) if few and (len(codes) > 2 or members.varies) else []
 
     def differences() -> Iterator[Feature]:
         return (difference(members.count(a), members.count(b)) for a, b in pairs)
@@ -93,21 +99,21 @@ def _multiplicities(members: Members) -> list[Family]:
     if members.different or n < 2 or len(members.codes) == 2:
         return []
     kinds = min(n, len(members.codes) or n)
-    least = 0 if members.varies else 1
+    least, most = 0 if members.varies else 1, int(min(n, members.most_alike))
 
     def features() -> Iterator[tuple[float, Feature]]:
-        scale = numbers(least * math.ceil(n / kinds), n)
+        scale = numbers(least * math.ceil(n / kinds), most)
         yield (
-            1.25,
+            _COMMONEST,
             Feature(f"count of the commonest {noun}", Expression("commonest", members.identities), scale),
         )
         name = f"distinct({members.noun})"
-        yield 1.75, Feature(name, Expression("distinct", members.identities), numbers(least, kinds))
-        for size in range(1, min(n, _LARGEST_GROUP) + 1):
+        yield _DISTINCT, Feature(name, Expression("distinct", members.identities), numbers(least * math.ceil(n / most), kinds))
+        for size in range(1, min(most, _LARGEST_GROUP) + 1):
             times = _TIMES[size - 1] if size <= len(_TIMES) else f"{size} times"
             name = f"count of {f'{noun} ' * bool(members.subject)}values seen {times}"
             expression = Expression("groups", members.identities, size)
-            yield 2 + math.log2(_LARGEST_GROUP), Feature(name, expression, numbers(0, min(kinds, n // size)))
+            yield _GROUPS + math.log2(_LARGEST_GROUP), Feature(name, expression, numbers(0, min(kinds, n // size)))
 
     return [Family("multiplicities", features)]
 
@@ -154,9 +160,8 @@ def _order(members: Members) -> list[Family]:
             attrs.evolve(difference(most, least), scale=numbers(0, hi - lo, is_whole(scale))),
         ]
         if is_numeric(scale):
-            ends = (min(n * lo, 0), max(n * hi, 0)) if members.varies else (n * lo, n * hi)
             total = Expression("total", members.expressions)
-            features.append(Feature(f"sum({noun})", total, numbers(*ends, is_whole(scale))))
+            features.append(Feature(f"sum({noun})", total, members.sums(n)))
         if members.ordered:
             for word, places in (
                 ("sorted", members.expressions),

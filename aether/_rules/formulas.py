@@ -16,6 +16,7 @@ from aether.domains._scalars import BOOLEAN, Interval, Ordinal, Reals
 _OPERATORS = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide"}
 _HIGHEST_POWER = 8
 _LONGEST_FORMULA = 2_000
+_DEEPEST_FORMULA = 90
 
 
 def _slot(name: str, slots: Sequence[Slot]) -> Expression:
@@ -60,6 +61,18 @@ def _translate(tree: ast.expr, slots: Sequence[Slot]) -> Expression:
     )
 
 
+def _check_size(expression: Expression) -> None:
+    """Powers of powers grow without bound, and a formula must stay within what a certificate can hold."""
+    level, parts = [expression], 0
+    for _ in range(_DEEPEST_FORMULA):
+        parts += len(level)
+        if parts > _LONGEST_FORMULA:
+            raise InputError(f"with its powers written out it has more than {_LONGEST_FORMULA} parts")
+        level = [arg for part in level for arg in part.args]
+    if level:
+        raise InputError(f"it has more than {_DEEPEST_FORMULA} operations inside one another")
+
+
 def _is_whole(expression: Expression, slots: Sequence[Slot]) -> bool:
     if expression.op == "slot":
         return not isinstance(slots[int(expression.k)].scalar, Reals)
@@ -74,8 +87,9 @@ def named_feature(name: str, formula: str, slots: Sequence[Slot]) -> Feature:
                 f"give a formula as text, such as 'a / b', of up to {_LONGEST_FORMULA} characters"
             )
         expression = _translate(ast.parse(formula.strip(), mode="eval").body, slots)
+        _check_size(expression)
         whole = _is_whole(expression, slots)
-    except (InputError, SyntaxError, RecursionError) as error:
+    except (ValueError, SyntaxError, RecursionError) as error:
         raise InputError(f"the feature {name!r}: {error}") from None
     ends = (0, expression.k - 1) if expression.op == "modulo" and whole else (-math.inf, math.inf)
     return Feature(spell(name), expression, numbers(*ends, whole))

@@ -120,15 +120,17 @@ class Shape:
                 named[f"line like {orbit[0].name}"] = orbit
         return {noun: regions for noun, regions in named.items() if regions}
 
+    def _stretch_name(self, cells: Sequence[Cell], direction: str) -> str:
+        name = f"the {len(cells)} from {self._at(cells[0])} to {self._at(cells[-1])}"
+        # Where edges meet, both diagonals from a cell can reach the same end.
+        return f"{name} along its {direction}" if self.wrap and direction.endswith("diagonal") else name
+
     def windows(self) -> dict[str, list[Region]]:
         """Straight stretches shorter than the grid, and square blocks."""
         named: dict[str, list[Region]] = {}
         for length in (length for length in _WINDOW_LENGTHS if length < max(self.rows, self.columns)):
             named[f"stretch of {length}"] = [
-                Region(
-                    f"the {length} from {self._at(region.cells[0])} to {self._at(region.cells[-1])}",
-                    region.cells,
-                )
+                Region(self._stretch_name(region.cells, direction), region.cells)
                 for direction in _DIRECTIONS
                 for region in self._straight(direction, length, str)
             ]
@@ -153,6 +155,7 @@ class _Board:
 
     shape: Shape
     members: Members
+    there: Sequence[Expression]  # in a list, whether it reaches each place
 
     @property
     def codes(self) -> Sequence[int | None]:
@@ -169,19 +172,19 @@ class _Board:
         n, scale = len(region.cells), self.members.scale
         cells = [self.members.expressions[r * self.shape.columns + c] for r, c in region.cells]
         if code is None:
-            lo, hi = span_of(scale)
-            return Feature(
-                f"sum({region.name}{self._of})",
-                node("total", *cells),
-                numbers(n * lo, n * hi, is_whole(scale)),
-            )
-        name = f"count({spell_code(scale, code)} in {region.name}{self._of})"
-        return Feature(name, node("count", *(cell.identity for cell in cells), k=code), numbers(0, n))
+            name, expression = f"sum({region.name}{self._of})", node("total", *cells)
+        else:
+            name = f"count({spell_code(scale, code)} in {region.name}{self._of})"
+            expression = node("count", *(cell.identity for cell in cells), k=code)
+        if self.there:  # a list that is too short does not have this region
+            expression = node("given", self.there[max(region.cells)[1]], expression)
+        return Feature(name, expression, self.members.sums(n) if code is None else numbers(0, n))
 
     def summaries(self, noun: str, regions: Sequence[Region], code: int | None) -> list[Feature]:
         measures = [self.measure(region, code) for region in regions]
         values, noun = tuple(measure.expression for measure in measures), noun + self._of
-        widest = max((measure.scale for measure in measures), key=lambda scale: span_of(scale)[1])
+        ends = [end for measure in measures for end in span_of(measure.scale)]
+        widest = numbers(min(ends), max(ends), is_whole(measures[0].scale))
         if code is None:
             return [Feature(f"{op} sum of a {noun}", Expression(op, values), widest) for op in ("max", "min")]
         value, lengths = spell_code(self.members.scale, code), [len(region.cells) for region in regions]
@@ -212,9 +215,9 @@ class _Board:
             yield from ((price, self.measure(region, code)) for region in orbit for code in self.codes)
 
 
-def geometry(shape: Shape, members: Members) -> list[Family]:
+def geometry(shape: Shape, members: Members, there: Sequence[Expression] = ()) -> list[Family]:
     """Every family over the lines and windows of a grid."""
-    board = _Board(shape, members)
+    board = _Board(shape, members, there)
     if not board.codes or len(shape.cells) > _MOST_CELLS:
         return []
     lines, windows = shape.lines(), shape.windows()

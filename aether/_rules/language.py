@@ -7,6 +7,7 @@ member. Prices depend on the domain and the `Language` alone, never on the data,
 from __future__ import annotations
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -25,8 +26,8 @@ from aether._rules.relations import relations, remainders
 from aether.domains._base import Domain, Step, path_text
 from aether.domains._collections import Collection, Grid, SetOf, Vector
 from aether.domains._records import Maybe, Record
-from aether.domains._scalars import Integers, Ordinal, Reals, Scalar
-from aether.domains._table import Table
+from aether.domains._scalars import BOOLEAN, Integers, Ordinal, Reals, Scalar
+from aether.domains._table import Table, optional_slots
 
 WEIGHTS: dict[Kind, float] = {
     "values": 8,
@@ -158,20 +159,38 @@ def _derive_maybe(domain: Maybe[Any], site: _Site) -> _Offer:
     words = Flag(f"{site.name} is not missing", f"{site.name} is missing")
     absent = Feature(words.more, node("missing", site.slot), words)
     scalars = [(1.0, absent), *((price + 1, scalar) for price, scalar in inner.scalars)]
-    return _Offer(scalars, inner.fields, [], _guarded(inner.families, site.slot))
+    fields = [attrs.evolve(field, optional=True) for field in inner.fields]
+    return _Offer(scalars, fields, [], _guarded(inner.families, site.slot))
 
 
-def _lifted(element: Domain[Any]) -> list[Feature]:
+def _lifted(element: Domain[Any], site: _Site) -> list[Feature]:
     """What to measure on each member: its scalars and, if it is itself a collection, its summaries."""
-    offer = _derive(element, _Site())
+    # A record's fields name themselves. Other members are `x[*]`, or `x[0]` would have two meanings.
+    each = () if isinstance(element, Record) else (f"{path_text(site.path)}[*]",)
+    offer = _derive(element, _Site(0, each))
     summaries = (feature for family in offer.families for _, feature in islice(family.members(), 3))
     scalars = (scalar for _, scalar in sorted(offer.scalars, key=lambda priced: priced[0]))
     features = [*islice(scalars, _MOST_LIFTED), *islice(summaries, _MOST_LIFTED)]
-    return [feature for feature in features if isinstance(feature.scale, Scalar) or _is_count(feature)]
+    return [_as_member(f) for f in features if isinstance(f.scale, Scalar) or _is_count(f)]
+
+
+def _as_member(feature: Feature) -> Feature:
+    """A flag becomes true or false, whatever it counts, and a name of several words gets brackets."""
+    if isinstance(feature.scale, Flag):
+        truth = node("compare", feature.expression, node("constant"))
+        return Feature(f"({feature.name})", truth, BOOLEAN)
+    is_one_term = feature.expression.identity.op == "slot" or re.fullmatch(r"\w+\([^()]*\)", feature.name)
+    return feature if is_one_term else attrs.evolve(feature, name=f"({feature.name})")
 
 
 def _is_count(feature: Feature) -> bool:
     return isinstance(feature.scale, Flag) and feature.expression.op in ("count", "missing")
+
+
+def _most_alike(element: Domain[Any], field: Feature) -> float:
+    """How many different values of `element` can agree in one of its scalars."""
+    is_product = isinstance(element, Record) and all(isinstance(part, Scalar) for part in element.parts)
+    return (element.count or 0) // (span_of(field.scale)[1] - span_of(field.scale)[0] + 1) if is_product else math.inf
 
 
 def _derive_members(
@@ -197,23 +216,30 @@ def _derive_members(
                 _Offer(member.scalars, [], [] if domain.varies else member.collections, families), price
             )
     is_scalar = len(element.slots) == 1 and not element.slots[0].path
-    for feature in _lifted(element):
+    for feature in _lifted(element, site):
         expressions = [feature.expression.shifted(site.start + start) for start in starts]
-        if domain.varies and feature.expression.identity.op != "slot":
+        is_slot = feature.expression.identity.op == "slot"
+        if domain.varies and not is_slot:
             expressions = [node("given", *pair) for pair in zip(there, expressions, strict=True)]
-        joiner = "." if feature.name.isidentifier() else ": "
-        subject = site.subject if is_scalar else f"{site.subject}{joiner * bool(site.subject)}{feature.name}"
-        scale = numbers(0, 1) if isinstance(feature.scale, Flag) else feature.scale
+        subject = site.subject if is_scalar else feature.name
+        if site.subject and isinstance(element, Record):
+            subject = f"{site.subject}{'.' if feature.name.isidentifier() else ': '}{feature.name}"
         different = is_scalar and isinstance(domain, SetOf)
-        members = Members(subject, tuple(expressions), scale, domain.ordered, different, domain.varies)
-        offer.collections.append(members)
-        offer.families += aggregates(members) + (geometry(shape, members) if domain.ordered else [])
+        varies = domain.varies or not is_slot or optional_slots(element)[int(feature.expression.identity.k)]
+        members = Members(subject, tuple(expressions), feature.scale, domain.ordered, different, varies)
+        if isinstance(domain, SetOf) and element.count and is_slot:
+            members = attrs.evolve(members, most_alike=_most_alike(element, feature))
+        offer.collections += [members] * is_slot
+        offer.families += aggregates(members)
+        offer.families += geometry(shape, members, there if domain.varies else ()) if domain.ordered else []
     if not is_scalar:
-        offer.families += _compound_members(domain, site, starts)
+        offer.families += _compound_members(domain, site, starts, there)
     return offer
 
 
-def _compound_members(domain: Collection[Any], site: _Site, starts: Sequence[int]) -> list[Family]:
+def _compound_members(
+    domain: Collection[Any], site: _Site, starts: Sequence[int], there: Sequence[Expression]
+) -> list[Family]:
     """Whether some member is a given compound value, where there are few such values."""
     element = domain.element
     if not isinstance(element, Record) or (element.count or math.inf) > 4 * _MOST_LEVELS:
@@ -221,9 +247,10 @@ def _compound_members(domain: Collection[Any], site: _Site, starts: Sequence[int
     features = []
     for value in element:
         text = f"({', '.join(map(spell, element._fields_of(0, value)))})"
-        tests = (
-            is_value(element, element._encode([value])[:, 0].tolist(), site.start + start) for start in starts
-        )
+        codes = element._encode([value])[:, 0].tolist()
+        tests = [is_value(element, codes, site.start + start) for start in starts]
+        if domain.varies and all(map(math.isnan, codes)):  # or the padding would pass for this member
+            tests = [node("given", *pair) for pair in zip(there, tests, strict=True)]
         words = Flag(f"{text} not in {site.name}", f"{text} in {site.name}")
         features.append(Feature(words.more, node("count", *tests, k=1), words))
     return listed("regions", features)

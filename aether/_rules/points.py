@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -58,11 +59,18 @@ def is_value(domain: Domain[Any], codes: Sequence[float], start: int = 0) -> Exp
         tests = _has_members(domain, codes, start)
     else:
         slot = node("slot", k=start)
-        first = node("missing", slot) if math.isnan(codes[0]) else node("count", slot, k=codes[0])
+        first = _is_code(slot, codes[0])
         if len(codes) == 1 or math.isnan(codes[0]) or not isinstance(domain, Maybe):
             return first
         tests = [first, is_value(domain.inner, codes[1:], start + 1)]
     return node("count", node("count", *tests, k=1), k=len(tests))
+
+
+def _is_code(slot: Expression, code: float) -> Expression:
+    if math.isinf(code):  # JSON has no infinity, but only infinity lies beyond the largest double
+        sign = math.copysign(1, code)
+        return node("count", node("compare", slot, node("constant", k=sign * sys.float_info.max)), k=sign)
+    return node("missing", slot) if math.isnan(code) else node("count", slot, k=code)
 
 
 def _has_members(domain: Collection[Any], codes: Sequence[float], start: int) -> list[Expression]:
