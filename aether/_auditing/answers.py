@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from aether._auditing import wording
 from aether._auditing.encoding import ABSTAINS, Reading, is_blank
 from aether._auditing.floors import Floors, Totals
-from aether._auditing.slots import Capacity, Gold, Slots, assign_slots, column_of, count_of, values_of
+from aether._auditing.slots import Capacity, Gold, Slots, assign_slots, column_of, count_of
 from aether._auditing.witness import truth
 from aether._errors import InputError
 from aether._orbits.arrays import SAME_CONTENT, Counts, Rows, positions, rank_within, read_only
@@ -116,7 +116,7 @@ class Audit(Floors):
 
     def report(self, *, top: int | None = 10, names: Values | None = None) -> str:
         """The result in plain words, with the `top` largest groups. `names` stand in for row positions."""
-        labels = None if names is None else values_of(column_of(names, "names", self.n))
+        labels = wording.labels(names, self.n)
         outside = self.outside
         alone = outside[self._sizes[self._slots.cells[outside]] == 1]
         return wording.paragraphs(

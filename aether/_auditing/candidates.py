@@ -51,7 +51,7 @@ class CandidateAudit(Floors):
 
     def report(self, *, top: int | None = 10, names: Values | None = None) -> str:
         """The result in plain words, with the first `top` flagged rows. `names` stand in for positions."""
-        labels = None if names is None else values_of(column_of(names, "names", self.n))
+        labels = wording.labels(names, self.n)
         empty = f"With the empty lists, at least {self.miss_floor:,} of {self.n:,} miss." * bool(
             self.abstained
         )

@@ -46,7 +46,7 @@ class ClusterAudit(Floors):
 
     def report(self, *, top: int | None = 10, names: Values | None = None) -> str:
         """The result in plain words, with the `top` largest groups. `names` stand in for row positions."""
-        labels = None if names is None else values_of(column_of(names, "names", self.n))
+        labels = wording.labels(names, self.n)
         links = f"Of the links that made the clusters, at least {self.link_floor:,} must be false."
         sources = ", ".join(map(repr, self._unique))
         return wording.paragraphs(

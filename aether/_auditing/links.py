@@ -10,7 +10,7 @@ from aether._auditing import wording
 from aether._auditing.encoding import ABSTAINS, Reading
 from aether._auditing.floors import Floors, Totals
 from aether._auditing.matching import maximum_matching
-from aether._auditing.slots import Capacity, assign_slots, column_of, values_of
+from aether._auditing.slots import Capacity, assign_slots, column_of
 from aether._orbits.arrays import SAME_CONTENT, Rows, positions, read_only
 from aether._orbits.columns import Values
 from aether._orbits.partition import first_pairs
@@ -42,7 +42,7 @@ class LinkAudit(Floors):
 
     def report(self, *, top: int | None = 10, names: Values | None = None) -> str:
         """The result in plain words, with the first `top` flagged rows. `names` stand in for positions."""
-        labels = None if names is None else values_of(column_of(names, "names", self.n))
+        labels = wording.labels(names, self.n)
         repeats = f"Links listed again, and counted once: {self.repeated:,}." * bool(self.repeated)
         return wording.paragraphs(
             wording.verdict(self, "links", "are false", repeats),

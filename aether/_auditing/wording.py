@@ -8,8 +8,9 @@ import attrs
 
 from aether._auditing.encoding import Reading
 from aether._auditing.floors import Floors
-from aether._auditing.slots import Capacity, Slots
+from aether._auditing.slots import Capacity, Slots, column_of, values_of
 from aether._orbits.arrays import Rows
+from aether._orbits.columns import Values
 from aether._orbits.keys import plain
 from aether._orbits.ratio import Ratio
 
@@ -54,6 +55,10 @@ def compared(reading: Reading) -> str:
         return "Values are compared exactly."
     ignored = "case, accents or outer punctuation" if reading.folds else "outer spaces"
     return f"Text is compared without {ignored}."
+
+
+def labels(names: Values | None, n: int) -> list[Any] | None:
+    return None if names is None else values_of(column_of(names, "names", n))
 
 
 def paragraphs(*parts: str) -> str:

@@ -55,12 +55,12 @@ class _Numbers:
 
 class _Text:
     def __init__(self, column: Array | ArrowText | PolarsText) -> None:
-        self.data: Any = column.data
-        data = self.data
+        self.data = column.data
         if isinstance(column, Array):
             self.missing = column.missing
-            self.layout = (_address(data), np.uint64(data.itemsize), np.uint64(0), np.uint64(1))
+            self.layout = (_address(column.data), np.uint64(column.data.itemsize), np.uint64(0), np.uint64(1))
             return
+        data = column.data
         if isinstance(column, PolarsText):
             self.missing = data.is_null().to_numpy() if data.has_nulls() else None
             # The view under a null may point anywhere.
@@ -70,7 +70,7 @@ class _Text:
         else:
             self.missing = np.asarray(data.is_null()) if data.null_count else None
             size = 8 if str(data.type).startswith("large") else 4
-            parts = ((chunk, *chunk.buffers()[1:]) for chunk in filter(len, data.chunks))
+            parts = ((chunk, *chunk.buffers()[1:]) for chunk in data.chunks if len(chunk))
             chunks = [
                 (len(chunk), offsets.address + size * chunk.offset, 0 if content is None else content.address)
                 for chunk, offsets, content in parts
