@@ -1,7 +1,6 @@
 """A truth that meets an audit's premise and has no more errors than the floor."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any
 
 import attrs
@@ -55,16 +54,13 @@ class _Stock:
             self.shelves[group, int(gold.codes[entry])].append(entry)
             self.shelves[group, None].append(entry)
         self.used: dict[tuple[int, int], int] = defaultdict(int)
-        self.queues: dict[tuple[int, int | None], Iterator[int]] = {}
+        self.emptied: dict[tuple[int, int | None], int] = defaultdict(int)  # entries at a shelf's start
 
     def draw(self, group: int, code: int | None) -> Any:
         shelf = self.shelves[0 if self.shared else group, code]
-        if (group, code) not in self.queues:
-            self.queues[group, code] = self._unused(group, shelf)
-        return self.values[next(self.queues[group, code], shelf[0])]
-
-    def _unused(self, group: int, shelf: list[int]) -> Iterator[int]:
-        for entry in shelf:
-            while self.used[group, entry] < self.weights[entry]:
-                self.used[group, entry] += 1
-                yield entry
+        while (at := self.emptied[group, code]) < len(shelf):
+            if self.used[group, shelf[at]] < self.weights[shelf[at]]:
+                self.used[group, shelf[at]] += 1
+                return self.values[shelf[at]]
+            self.emptied[group, code] += 1
+        return self.values[shelf[0]]
