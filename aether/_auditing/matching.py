@@ -26,7 +26,7 @@ def maximum_matching(left: Rows, right: Rows, left_capacity: Counts, right_capac
     heads = np.concatenate([np.arange(a), a + right, np.full(b, sink)]).astype(np.int32)
     limits = np.concatenate([left_capacity, np.ones_like(left), right_capacity]).astype(np.int32)
     graph = csr_array((limits, (tails, heads)), shape=(sink + 1, sink + 1))
-    flow = maximum_flow(graph, source, sink).flow
+    flow = csr_array(maximum_flow(graph, source, sink).flow)  # a csr_matrix in older SciPy
     reached = np.zeros(sink + 1, bool)
     reached[breadth_first_order(graph - flow > 0, source, return_predecessors=False)] = True
     chosen = flow[left, a + right] > 0 if len(left) else np.zeros(0, bool)
