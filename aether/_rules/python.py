@@ -1,0 +1,172 @@
+"""A certificate as the source of a function that needs only the standard library."""
+
+from __future__ import annotations
+
+import ast
+import datetime
+import textwrap
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+from aether._rules.conditions import Operator
+from aether._rules.expressions import Expression, node
+from aether._rules.predicates import (
+    Bounded,
+    Joined,
+    Listed,
+    Missing,
+    Predicate,
+    Related,
+    are_alike,
+    categories_of,
+    counted,
+    predicate,
+)
+from aether._rules.python_helpers import HELPERS, IMPORTS
+from aether._rules.python_inputs import Inputs, literal
+from aether.domains._base import Slot
+from aether.domains._scalars import Dates
+
+if TYPE_CHECKING:
+    from aether._rules.certificate import Certificate, Rule
+
+_SIGNS = {"add": "+", "subtract": "-", "multiply": "*"}
+_RENAMED = {
+    "min": "least",
+    "max": "greatest",
+    "sorted": "is_sorted",
+    "run": "longest_run",
+    "run_top": "top_of_run",
+}
+_BY_EQUALITY = ("equal", "among", "distinct", "commonest", "groups")
+_WIDTH = 100
+
+
+def _constant(number: float) -> str:
+    return literal(float(number)).removesuffix(".0")
+
+
+@attrs.frozen
+class _Translator:
+    slots: Sequence[Slot]
+    inputs: Inputs
+
+    def test(self, test: Predicate, inside_and: bool = True) -> str:
+        match test:
+            case Joined(parts, all=True):
+                source = " and ".join(map(self.test, parts)) or "True"
+                return source if inside_and else f"({source})"
+            case Joined(parts):
+                return f"({' or '.join(self.test(part, False) for part in parts)})"
+            case Missing(expression, negated):
+                return f"{'not ' * negated}missing({self._value(expression)})"
+            case Related(left, operator, right):
+                a, b = self._comparable([left, right])
+                return self._compared(a, operator, b)
+            case Listed(slot, (value,), negated):
+                return self._compared(self.inputs.variables[slot], "!=" if negated else "=", literal(value))
+            case Listed(slot, values, negated):
+                listing = self.inputs.listing(values, "VALUES")
+                return self._compared(self.inputs.variables[slot], "not in" if negated else "in", listing)
+            case Bounded(expression, operator, constants):
+                spelt = [self._bound(expression, constant) for constant in constants]
+                right = f"[{', '.join(spelt)}]" if operator in ("in", "not in") else spelt[0]
+                return self._compared(self._number(expression), operator, right)
+
+    @staticmethod
+    def _compared(left: str, operator: Operator, right: str) -> str:
+        # These two are the only comparisons that NaN would pass.
+        if operator == "!=":
+            return f"differ({left}, {right})"
+        if operator == "not in":
+            return f"not missing({left}) and {left} not in {right}"
+        return f"{left} {'==' if operator == '=' else operator} {right}"
+
+    def _bound(self, expression: Expression, constant: float) -> str:
+        scalar = self.slots[int(expression.k)].scalar if expression.op == "slot" else None
+        if isinstance(scalar, Dates) and float(constant).is_integer() and abs(constant) < 1e12:
+            moment = np.datetime64(int(constant), scalar.unit).item()
+            if isinstance(moment, datetime.date):
+                return f"{'days' if scalar.unit == 'D' else 'seconds'}({moment!r})"
+        return _constant(constant)
+
+    def _value(self, expression: Expression) -> str:
+        is_slot = expression.op == "slot"
+        return self.inputs.variables[int(expression.k)] if is_slot else self._number(expression)
+
+    def _comparable(self, expressions: Sequence[Expression]) -> list[str]:
+        return list(map(self._value if are_alike(expressions, self.slots) else self._number, expressions))
+
+    def _number(self, expression: Expression) -> str:
+        op, args, k = expression.op, expression.args, _constant(expression.k)
+        if categories := categories_of(expression.identity, self.slots):
+            return self.inputs.position(self._value(expression.identity), categories, unseen=op == "slot")
+        match op:
+            case "slot":
+                return self._value(expression)
+            case "constant":
+                return literal(float(expression.k))
+            case "position":
+                return f"given({self._number(args[0])} >= 0, {self._number(args[0])})"
+            case "missing":
+                return f"float(missing({self._value(args[0])}))"
+            case "count" if are_alike(args, self.slots):
+                match counted(node("count", args[0], k=expression.k), self.slots):
+                    case (Listed(_, (value,), False),):
+                        return f"count({', '.join([literal(value), *self._comparable(args)])})"
+        arguments = self._comparable(args) if op in _BY_EQUALITY else list(map(self._number, args))
+        if op in _SIGNS:
+            return f"({f' {_SIGNS[op]} '.join(arguments)})"
+        before, after = [k] * (op in ("count", "groups", "run_top")), [k] * (op == "modulo")
+        return f"{_RENAMED.get(op, op)}({', '.join([*before, *arguments, *after])})"
+
+
+def _is_evident(expression: Expression) -> bool:
+    """Whether the code says as much as the rule's own words would."""
+    return len(expression.args) <= 2 and not any(arg.args for arg in expression.args)
+
+
+def _branch(rule: Rule[Any], translator: _Translator) -> list[str]:
+    slots, conditions = translator.slots, rule.conditions
+    tests = [translator.test(predicate(c.expression, c.operator, c.constants, slots)) for c in conditions]
+    lines = [f"if {' and '.join(tests) or 'True'}:"]
+    if len(lines[0]) > _WIDTH:
+        lines = ["if (", f"    {tests[0]}", *(f"    and {test}" for test in tests[1:]), "):"]
+    if not all(_is_evident(condition.expression) for condition in conditions):
+        words = " and ".join(map(str, conditions))
+        lines.insert(0, f"# {words if words.isprintable() else repr(words)}")
+    return [*lines, f"    return {literal(rule.label)}"]
+
+
+def _names_in(source: str) -> set[str]:
+    return {part.id for part in ast.walk(ast.parse(source)) if isinstance(part, ast.Name)}
+
+
+def _constant_lines(name: str, values: Sequence[Any]) -> str:
+    lines = [""]
+    for item in map(literal, values):
+        if lines[-1] and len(lines[-1]) + len(item) > _WIDTH:
+            lines.append("")
+        lines[-1] += f" {item},"
+    return "\n".join([f"{name} = (", *(f"   {line}" for line in lines), ")"])
+
+
+def to_python(certificate: Certificate[Any, Any]) -> str:
+    inputs = Inputs(certificate.domain, certificate._needed)
+    translator = _Translator(certificate.domain.slots, inputs)
+    branches = [line for rule in reversed(certificate.rules) for line in _branch(rule, translator)]
+    lines = [*inputs.lines, *[""] * bool(inputs.lines), *branches, f"return {literal(certificate.default)}"]
+    parts = [
+        "\n".join(_constant_lines(name, values) for values, name in inputs.constants.items()),
+        "def predict(x):\n" + textwrap.indent("\n".join(lines), "    "),
+    ]
+    used, pending = set[str](), _names_in("\n".join(parts))
+    while pending:
+        used |= pending
+        pending = {name for helper in pending & HELPERS.keys() for name in _names_in(HELPERS[helper])} - used
+    imports = "\n".join(line for name, line in IMPORTS.items() if name in used)
+    helpers = [source for name, source in HELPERS.items() if name in used]
+    return "\n\n\n".join(filter(None, [imports, *parts, *helpers])) + "\n"

@@ -1,0 +1,145 @@
+"""The opening lines of exported Python, which read the slots of a value into variables."""
+
+from __future__ import annotations
+
+import datetime
+import keyword
+import math
+import re
+import reprlib
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+from aether._errors import InputError
+from aether._rules.predicates import portable
+from aether._rules.python_helpers import HELPERS, IMPORTS
+from aether.domains._base import Domain, Step, path_text
+from aether.domains._collections import Collection, Grid
+from aether.domains._records import Maybe, Record
+from aether.domains._scalars import Categories, Dates, Reals, Scalar
+from aether.domains._table import Table
+
+_RESERVED = {"x", "predict", "abs", "float", "frozenset", *keyword.kwlist, *HELPERS, *IMPORTS}
+_LONGEST_INLINE = 60
+
+
+def literal(value: Any) -> str:
+    """Source for a label or a category. It is built from the value, never from a repr of the user's."""
+    match value := portable(value):
+        case None | bool():
+            return repr(value)
+        case float() if not math.isfinite(value):
+            return f"float('{float(value)}')"
+        case int() | float() | str() | bytes():
+            return next(kind for kind in (int, float, str, bytes) if isinstance(value, kind)).__repr__(value)
+        case tuple():
+            return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
+        case frozenset():
+            return f"frozenset([{', '.join(sorted(map(literal, value)))}])"
+        case Decimal():
+            return f"Decimal({str(value)!r})"
+        case datetime.date():
+            kind = "datetime" if isinstance(value, datetime.datetime) else "date"
+            return f"datetime.{kind}.fromisoformat({value.isoformat()!r})"
+    raise InputError(
+        f"{reprlib.repr(value)} cannot be exported; use text, numbers, dates, Enums or tuples of them"
+    )
+
+
+class Inputs:
+    """`variables` names each `needed` slot, once `lines` have run. `constants` go outside the function."""
+
+    def __init__(self, domain: Domain[Any], needed: Iterable[int]) -> None:
+        self.lines: list[str] = []
+        self.constants: dict[tuple[Any, ...], str] = {}
+        self.variables: dict[int, str] = {}
+        self._taken, self._needed = set(_RESERVED), set(needed)
+        self._read(domain, "x", 0, ())
+
+    def listing(self, values: tuple[Any, ...], name: str) -> str:
+        """Source for a tuple, which gets a name if it is long."""
+        if len(source := literal(values)) <= _LONGEST_INLINE:
+            return source
+        if values not in self.constants:
+            self.constants[values] = self._fresh(name)
+        return self.constants[values]
+
+    def position(self, source: str, categories: Categories[Any], *, unseen: bool = False) -> str:
+        return f"position({source}, {self.listing(categories.values, 'VALUES')}{', -1.0' * unseen})"
+
+    def _fresh(self, wish: str) -> str:
+        stem = re.sub(r"[^A-Za-z0-9]+", "_", wish).strip("_")[:40] or "value"
+        name = stem = f"x{stem}" if stem[0].isdigit() else stem
+        while name in self._taken:
+            name = f"{stem}_{len(self._taken)}" if name == stem else f"{name}_"
+        self._taken.add(name)
+        return name
+
+    def _assign(self, source: str, path: tuple[Step, ...]) -> str:
+        name = self._fresh(path_text(path)) if path else "x"
+        self.lines.append(f"{name} = {source}")
+        return name
+
+    def _read(self, domain: Domain[Any], source: str, start: int, path: tuple[Step, ...]) -> None:
+        if self._needed.isdisjoint(range(start, start + len(domain.slots))):
+            return
+        if isinstance(domain := _plainest(domain), Scalar):
+            self.variables[start] = self._assign(_scalar(domain, source), path)
+            return
+        opened = self._open(domain, source)
+        whole = self._assign(opened, path) if opened != source else source
+        for steps, part, reading in _parts(domain, whole):
+            self._read(part, reading, start, (*path, *steps))
+            start += len(part.slots)
+
+    def _open(self, domain: Domain[Any], source: str) -> str:
+        if isinstance(domain, Record):
+            return f"fields({source}, {self.listing(domain.names, 'FIELDS')})"
+        if not isinstance(domain, Collection):
+            return source
+        # Sums of fractions depend on their order, so members that have none are put in the usual one.
+        if domain.ordered or not any(isinstance(slot.scalar, Reals) for slot in domain.slots):
+            return f"members({source})"
+        return (
+            f"members({source}, key=lambda m: missing_first({', '.join(self._codes(domain.element, 'm'))}))"
+        )
+
+    def _codes(self, domain: Domain[Any], source: str) -> list[str]:
+        """One expression for the code of each slot."""
+        if isinstance(domain := _plainest(domain), Scalar):
+            value = _scalar(domain, source)
+            return [self.position(value, domain) if isinstance(domain, Categories) else value]
+        parts = _parts(domain, self._open(domain, source))
+        return [code for _, part, reading in parts for code in self._codes(part, reading)]
+
+
+def _plainest(domain: Domain[Any]) -> Domain[Any]:
+    """A scalar, a record, a collection, or a Maybe of one of the last two, with the same values and slots."""
+    if isinstance(domain, Maybe) and isinstance(domain.inner, Scalar):
+        return domain.inner
+    return (
+        domain._flat if isinstance(domain, Table) else domain._nested if isinstance(domain, Grid) else domain
+    )
+
+
+def _scalar(scalar: Scalar[Any], source: str) -> str:
+    if isinstance(scalar, Categories):
+        has_enums = any(portable(value) != value for value in scalar.values)
+        return f"category(by_name({source}))" if has_enums else f"category({source})"
+    if isinstance(scalar, Dates):
+        return f"{'days' if scalar.unit == 'D' else 'seconds'}({source})"
+    return f"number({source})"
+
+
+def _parts(domain: Domain[Any], whole: str) -> list[tuple[tuple[Step, ...], Domain[Any], str]]:
+    """What an opened container holds, in the order of its slots: the path, domain and source of each."""
+    if isinstance(domain, Record):
+        named = zip(domain.names, domain.parts, strict=True)
+        return [((name,), part, f"{whole}[{literal(name)}]") for name, part in named]
+    own = domain.slots[0]
+    if isinstance(domain, Maybe):
+        return [(own.path, own.scalar, f"None if missing({whole}) else True"), ((), domain.inner, whole)]
+    assert isinstance(domain, Collection)
+    members = [((at,), domain.element, f"member({whole}, {at})") for at in range(domain.lengths[-1])]
+    return [*([(own.path, own.scalar, f"length({whole})")] if domain.varies else []), *members]

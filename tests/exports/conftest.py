@@ -1,0 +1,152 @@
+"""Every export, as a function from a certificate and values to its labels."""
+
+import contextlib
+import datetime
+import json
+import os
+import sqlite3
+import subprocess
+
+import duckdb
+import pyarrow as pa
+import pytest
+
+from aether._rules.predicates import portable
+from aether.domains import Dates, Table
+from aether.domains._base import encode
+from aether.domains._scalars import Categories
+
+
+def as_columns(domain, values):
+    """One column a slot, as a table in an engine would hold the values."""
+    if isinstance(values, pa.Table):
+        return values
+    if isinstance(domain, Table):
+        cells = {name: [row[name] for row in values] for name in domain.columns}
+    else:
+        cells = {
+            slot.name: [
+                None if code != code else slot.scalar._decode(code.reshape(1, 1))[0] for code in codes
+            ]
+            for slot, codes in zip(domain.slots, encode(domain, values), strict=True)
+        }
+
+    def column(slot):
+        cells_of = list(map(portable, cells[slot.name]))
+        if any(cell is not None for cell in cells_of):
+            return pa.array(cells_of)
+        if isinstance(slot.scalar, Categories):
+            return pa.array(cells_of, pa.scalar(portable(slot.scalar.values[0])).type)
+        return pa.array(cells_of, pa.date32() if isinstance(slot.scalar, Dates) else pa.float64())
+
+    return pa.table({slot.name: column(slot) for slot in domain.slots})
+
+
+def quoted(name):
+    return '"' + name.replace('"', '""') + '"'
+
+
+@contextlib.contextmanager
+def on_duckdb():
+    with duckdb.connect(config={"threads": 1}) as connection:
+        connection.execute("SET TimeZone = 'Asia/Tokyo'")
+
+        def select(expressions, table):
+            connection.register("given", table)
+            connection.execute("CREATE OR REPLACE TABLE t AS FROM given")
+            return connection.execute(f"SELECT {', '.join(expressions)} FROM t").fetchall()
+
+        yield select
+
+
+@contextlib.contextmanager
+def on_sqlite():
+    def select(expressions, table):
+        with contextlib.closing(sqlite3.connect(":memory:")) as connection:
+            connection.execute(f"CREATE TABLE t ({', '.join(map(quoted, table.column_names))})")
+            rows = [
+                [str(cell) if isinstance(cell, datetime.date) else cell for cell in row.values()]
+                for row in table.to_pylist()
+            ]
+            connection.executemany(f"INSERT INTO t VALUES ({', '.join('?' * table.num_columns)})", rows)
+            return connection.execute(f"SELECT {', '.join(expressions)} FROM t").fetchall()
+
+    yield select
+
+
+@contextlib.contextmanager
+def on_postgres():
+    """Through psql, to the scratch server that AETHER_TEST_POSTGRES names."""
+    types = {"string": "text", "double": "float8", "float": "real", "int64": "bigint", "int32": "int"}
+    types |= {"bool": "boolean", "date32[day]": "date", "timestamp[us]": "timestamp"}
+
+    def select(expressions, table):
+        fields = ", ".join(f"{quoted(f.name)} {types.get(str(f.type), 'timestamptz')}" for f in table.schema)
+        rows = "\n".join(
+            ",".join("" if cell is None else quoted(str(cell)) for cell in row.values())
+            for row in table.to_pylist()
+        )
+        script = (
+            f"SET TimeZone = 'Asia/Tokyo'; SET jit = off; CREATE TEMP TABLE t ({fields});\n"
+            f"COPY t FROM STDIN CSV;\n{rows}\n\\.\nSELECT to_json(ROW({', '.join(expressions)})) FROM t;"
+        )
+        command = ["psql", "-XqAt", "-v", "ON_ERROR_STOP=1", os.environ["AETHER_TEST_POSTGRES"]]
+        run = subprocess.run(command, input=script, capture_output=True, text=True)
+        assert run.returncode == 0, run.stderr[:500]
+        return [tuple(json.loads(line).values()) for line in run.stdout.split("\n") if line]
+
+    yield select
+
+
+@contextlib.contextmanager
+def on_spark(session):
+    def select(expressions, table):
+        session.createDataFrame(table).createOrReplaceTempView("t")
+        return [tuple(row) for row in session.sql(f"SELECT {', '.join(expressions)} FROM t").collect()]
+
+    session.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    yield select
+    session.conf.unset("spark.sql.session.timeZone")
+
+
+def in_python(certificates, values):
+    rows = values.to_pylist() if isinstance(values, pa.Table) else values
+    found = []
+    for certificate in certificates:
+        namespace = {}
+        exec(certificate.to_python(), namespace)
+        found.append(list(map(namespace["predict"], rows)))
+    return found
+
+
+FORMS = ["python", "duckdb", "sqlite", pytest.param("spark", marks=pytest.mark.spark)]
+
+
+@pytest.fixture(scope="module", params=FORMS + ["postgres"] * ("AETHER_TEST_POSTGRES" in os.environ))
+def export(request):
+    """Runs the exports of certificates on one domain."""
+    form = request.param
+
+    def in_sql(certificates, values):
+        table = as_columns(certificates[0].domain, values)
+        rows = select([certificate.to_sql(form) for certificate in certificates], table)
+        return list(map(list, zip(*rows, strict=True)))
+
+    run = in_python if form == "python" else in_sql
+    run.form = form
+    engines = {"python": contextlib.nullcontext, "duckdb": on_duckdb, "sqlite": on_sqlite}
+    engines |= {"postgres": on_postgres, "spark": lambda: on_spark(request.getfixturevalue("spark"))}
+    with engines[form]() as select:
+        yield run
+
+
+@pytest.fixture
+def agrees(export):
+    def agrees(certificates, values):
+        for start in range(0, len(certificates), 100):
+            batch = certificates[start : start + 100]
+            for certificate, labels in zip(batch, export(batch, values), strict=True):
+                expected = list(map(portable, certificate.predict(values)))
+                assert labels == expected, [c for rule in certificate.rules[:3] for c in rule.conditions]
+
+    return agrees
