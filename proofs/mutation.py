@@ -18,8 +18,9 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 PLAN = tomllib.loads((ROOT / "proofs/mutation.toml").read_text("utf-8"))
 PROPERTIES = {"property", "cached_property", "functools.cached_property"}
-# A mutant that hangs or crashes has been noticed just as well.
-CAUGHT = {"killed", "timeout", "segfault"}
+CAUGHT = {"killed", "segfault"}
+# A timeout must be listed too, since a busy machine or a deadlock would pass for an endless loop.
+EXCUSES = {"survived": "equivalent", "timeout": "endless"}
 
 
 class ExposeProperties(ast.NodeTransformer):
@@ -70,10 +71,10 @@ def change(folder, name):
     return [" ".join(line[1:].strip() for line in diff if line.startswith(sign)) for sign in "-+"]
 
 
-def is_equivalent(name, before, after):
+def is_listed(kind, name, before, after):
     return any(
         before[:at] + new + before[at + len(entry["old"]) :] == after
-        for entry in PLAN["equivalent"]
+        for entry in PLAN[kind]
         if any(fnmatchcase(name, f"*{function}__mutmut_*") for function in entry["in"])
         for at in range(len(before))
         if before.startswith(entry["old"], at)
@@ -96,15 +97,15 @@ def main(names):
         for name, status in run(folder, patterns).items():
             if status not in CAUGHT:
                 before, after = change(folder, name)
-                if status == "survived" and is_equivalent(name, before, after):
-                    status = "equivalent"
+                if status in EXCUSES and is_listed(EXCUSES[status], name, before, after):
+                    status = EXCUSES[status]
                 else:
                     print(f"{name}: {status}\n  - {before}\n  + {after}")
             totals[status] += 1
     print(
         f"{totals.total()} mutants:", ", ".join(f"{count} {status}" for status, count in totals.most_common())
     )
-    return 0 if set(totals) <= CAUGHT | {"equivalent"} else 1
+    return 0 if set(totals) <= {*CAUGHT, *EXCUSES.values()} else 1
 
 
 if __name__ == "__main__":

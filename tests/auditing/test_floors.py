@@ -1,0 +1,38 @@
+"""The arithmetic that every audit shares, given counts alone."""
+
+import numpy as np
+import pytest
+
+from aether._auditing.floors import Floors, Totals, require_room
+from aether._errors import InputError, PremiseError
+
+
+def test_totals_of_blocks():
+    sizes = np.array([4, 2, 3, 1])
+    assert Totals.of_blocks(12, sizes, np.array([2, 2, 0, 5])) == Totals(
+        n=12, answered=10, within=5, outside=3, flagged=7, duplicates=0
+    )
+    assert Totals.of_blocks(10, sizes, 2, 1) == Totals(
+        n=10, answered=10, within=7, outside=0, flagged=7, duplicates=1
+    )
+
+
+def test_floors_of_totals():
+    floors = Floors(Totals(n=12, answered=10, within=5, outside=3, flagged=7, duplicates=1))
+    assert (floors.n, floors.answered, floors.abstained, floors.error_floor) == (12, 10, 2, 4)
+    assert (str(floors.precision_floor), str(floors.recall_floor)) == ("4/7", "4/7")
+    assert repr(floors) == "Floors(n=12, error_floor=4)"
+
+
+def test_impossible_totals_are_refused():
+    with pytest.raises(InputError, match="No answers have the counts"):
+        _ = Totals(n=2, answered=2, within=3, outside=0, flagged=0).error_floor
+
+
+def test_gold_needs_room_for_every_answered_row():
+    require_room(3, 3)
+    require_room(3, 2, 1)
+    require_room(0, 0)
+    for counts in [(3, 2), (3, 1, 1), (1, 0, 5)]:
+        with pytest.raises(PremiseError, match=f"{counts[0]} rows are answered, "):
+            require_room(*counts)
