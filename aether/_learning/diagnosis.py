@@ -12,7 +12,8 @@ import numpy as np
 
 from aether._errors import InputError
 from aether._learning.board import Rows, canonical_rows
-from aether._learning.fitting import Fit, Task, mistakes, plan_bits
+from aether._learning.fitting import Fit, Task
+from aether._learning.plans import mistakes, plan_bits
 from aether._learning.learn import rows_of
 from aether._learning.observations import ObservationSet, Tally
 from aether._learning.search import Objective
@@ -88,7 +89,8 @@ def ceiling(
     observations: ObservationSet[Any, Any] | Tally[Any, Any], *, language: Language = PLAIN
 ) -> Ceiling:
     """The errors that no rules over the language's features can avoid on these observations."""
-    return _feature_ceiling(observations.domain, language, rows_of(observations)[0])
+    rows, _ = rows_of(observations)
+    return _feature_ceiling(observations.domain, language, rows)
 
 
 def occam_bound(certificate: Certificate[Any, Any], *, confidence: float = 0.95) -> float:

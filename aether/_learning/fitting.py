@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import attrs
@@ -14,7 +15,9 @@ from aether._errors import InputError
 from aether._learning.atoms import Breadth
 from aether._learning.board import LONGEST_RULE, Layout, Rows, lay_out
 from aether._learning.search import Draft, Effort, Objective, Search, Watcher
-from aether._learning.thresholds import Plan, refine
+from aether._learning.plans import Plan, condition_count, mistakes, plan_bits, without_idle_default
+from aether._learning.thresholds import refine
+from aether._learning.ties import most_modest
 from aether._learning.vocabulary import Vocabulary, build_vocabulary
 from aether._rules.certificate import Cap, Certificate, Rule, deciders
 from aether._rules.conditions import Condition, Mask, rule_bits
@@ -80,27 +83,17 @@ class Task:
         caps = {
             name: cap for name in ("max_rules", "max_conditions") if (cap := getattr(self, name)) is not None
         }
-        return Effort(work, int(_P("PAT", 20) * effort), **caps, watch=self.watch or (lambda done: True))
-
-
-def mistakes(plan: Plan, rows: Rows) -> Mask:
-    said = np.array([label for label, _ in plan])
-    return np.asarray(
-        said[deciders([conditions for _, conditions in plan[1:]], rows.codes) + 1] != rows.labels
-    )
-
-
-def plan_bits(plan: Plan, labels: int) -> float:
-    return math.fsum(
-        rule_bits([condition.bits for condition in conditions], labels) for _, conditions in plan[1:]
-    )
+        return Effort(
+            work,
+            1 + effort * _P("MULT", 1),
+            _P("PAT", 20) * effort,
+            **caps,
+            watch=self.watch or (lambda done: True),
+        )
 
 
 def _as_plan(draft: Draft, condition: Callable[[int], Condition]) -> Plan:
-    spelt = {
-        literal: condition(literal) for literal in {literal for _, literals in draft for literal in literals}
-    }
-    return [(label, [spelt[literal] for literal in literals]) for label, literals in draft]
+    return [(label, list(map(condition, literals))) for label, literals in draft]
 
 
 @attrs.define
@@ -122,17 +115,17 @@ class Fit:
         return cls(task, rows, layout, vocabulary, task.objective(rows))
 
     def search(self, start: Plan | None, effort: float) -> Plan:
-        start = start and [
-            (label, conditions) for label, conditions in start if len(conditions) <= LONGEST_RULE
-        ]
-        used = [condition for _, conditions in start or () for condition in conditions]
+        known = [(label, conditions) for label, conditions in start or () if len(conditions) <= LONGEST_RULE]
+        used = [condition for _, conditions in known for condition in conditions]
         vocabulary, literals = self.vocabulary.adding(used, self.rows, self.layout)
         remaining = iter(literals)
-        draft = start and [(label, [next(remaining) for _ in conditions]) for label, conditions in start]
+        draft = [(label, [next(remaining) for _ in conditions]) for label, conditions in known]
         search = Search(vocabulary, self.layout, self.objective, self.task.budget(effort), self.only)
-        plan = _as_plan(search.run(draft), vocabulary.condition)
+        tied, spelt = search.run(draft), cache(vocabulary.condition)
+        plans = [_as_plan(each, spelt) for each in (tied if self.task.exact else tied[:1])]
+        plan = most_modest(plans, self.task.domain, self.rows)
         self.out_of_time |= search.out_of_time
-        return plan
+        return without_idle_default(plan, self.rows) if self.task.exact and self.only is None else plan
 
     def refined(self, plan: Plan, wrong: Mask) -> Plan:
         errors = float(self.rows.weights[wrong].sum())
@@ -167,7 +160,7 @@ class Fit:
         for label in np.argsort(-np.bincount(self.rows.labels, self.rows.weights), kind="stable").tolist():
             if label != default:
                 part = self.one_against_rest(label)
-                used = {"max_rules": len(plan) - 1, "max_conditions": sum(len(c) for _, c in plan)}
+                used = {"max_rules": len(plan) - 1, "max_conditions": condition_count(plan)}
                 caps = {
                     name: cap - used[name] for name in used if (cap := getattr(self.task, name)) is not None
                 }
@@ -211,7 +204,7 @@ def name_exceptions(task: Task, plan: Plan, rows: Rows) -> Plan:
 
 
 def _cost(objective: Objective, plan: Plan, rows: Rows, wrong: Mask) -> float:
-    bits = plan_bits(plan, objective.labels) + objective.condition_bits * sum(len(c) for _, c in plan)
+    bits = plan_bits(plan, objective.labels) + objective.condition_bits * condition_count(plan)
     return bits * objective.thrift + objective.exceptions(float(rows.weights[wrong].sum()))
 
 
@@ -245,7 +238,7 @@ def _solve_by_samples(task: Task, rows: Rows) -> tuple[Plan, Fit]:
 
 
 def _cap_reached(task: Task, plan: Plan, wrong: bool) -> Cap | None:
-    conditions = sum(len(conditions) for _, conditions in plan)
+    conditions = condition_count(plan)
     if wrong and task.max_rules is not None and len(plan) > task.max_rules:
         return "rules"
     return (

@@ -41,7 +41,7 @@ def _stake(
 
 @kernel
 def _place(board: Board, rules: Indices, covers: Words, order: Indices, count: int, row: int) -> int:
-    """Where rule `row` fixes most. On a tie it goes after wider rules and before narrower ones."""
+    """Where rule `row` fixes most. On a tie it goes after the more general: shorter, or else wider."""
     words, free = np.empty(len(board.valid), np.int64), np.empty(len(board.valid), np.int64)
     size, label = 0, rules[row, LABEL]
     for word in range(len(words)):
@@ -64,12 +64,12 @@ def _place(board: Board, rules: Indices, covers: Words, order: Indices, count: i
 
 @kernel
 def _cover(board: Board, rule: Indices, out: Words) -> float:
-    """The rows that a rule holds on, and their weight in the last place. Returns its bits."""
+    """The rows that a rule holds on, and in the last place how general it is. Returns its bits."""
     bits = narrow(board, board.valid, rule[FIRST:], rule[LENGTH], out[: len(board.valid)])
     weight = 0
     for word in range(len(board.valid)):
         weight += popcount(out[word]) << board.shifts[word]
-    out[-1] = weight
+    out[-1] = weight - (rule[LENGTH] << 56)
     return float(bits + board.settings[1])
 
 

@@ -30,6 +30,12 @@ _P = lambda k, d: float(os.environ.get(k, d))
 _WIDTH = int(_P("WIDTH", 5))
 _LEAST_PRICE = 0.05
 _MOST_DEFAULTS = 3
+_MOST_TIED = 32
+_LONG_LIST = 30
+_WAYS = ("one", "any", "any", "label", "atom", "atom", "swap", "swap", "default")
+_TIE = 1e-6
+_DRIFT = _P("DRIFT", 1)  # bits by which the list being reworked may be longer than the best
+_ROUND_WORK = 200_000  # the cost of a round outside the kernels
 
 
 @attrs.frozen
@@ -59,10 +65,11 @@ class Objective:
 
 @attrs.frozen
 class Effort:
-    """When to stop: after `patience` rounds without gain, or when `work` is spent beyond the first descent."""
+    """When to stop: after `patience` rounds without gain, or after `work` plus `descents` first descents."""
 
     work: float
-    patience: int
+    descents: float
+    patience: float
     max_rules: int = MAX_RULES
     max_conditions: int = MAX_RULES * LONGEST_RULE
     watch: Watcher = lambda done: True
@@ -175,46 +182,43 @@ class Search:
                 hopes = self._hopes(range(self.objective.labels), 2)
         return self._settle(state, price)
 
-    def _ruin(self, rules: Indices) -> tuple[Indices, list[int], Indices]:
+    def _ruin(self, rules: Indices, way: str) -> tuple[Indices, list[int], Indices]:
         """Some of the rules, the labels to regrow, and literals to do without meanwhile."""
         draw, count, labels = self._random, len(rules), range(self.objective.labels)
-        extra = list(labels) if len(labels) <= 3 else [draw.choice(labels)]
+        regrow, rules = list(labels) if len(labels) <= 3 else [draw.choice(labels)], rules.copy()
         if count == 1:
-            return rules.copy(), extra, rules[0, :0]
-        victim, way = draw.randrange(1, count), draw.random()
-        label, literals = int(rules[victim, LABEL]), rules[victim, FIRST : FIRST + rules[victim, LENGTH]]
-        gone = np.arange(count) == victim
-        if way < 0.4:  # rules that share a literal, or the label, are the ones that could merge
-            akin = (rules[:, FIRST:] == draw.choice(literals)) & (
-                np.arange(LONGEST_RULE) < rules[:, LENGTH, None]
-            )
-            kin = np.flatnonzero(akin.any(axis=1) if way < 0.2 else rules[:, LABEL] == label).tolist()
-            gone[draw.sample(kin, min(len(kin), draw.randint(2, 6)))] = True
-        elif way < 0.7:
-            gone[draw.sample(range(count), min(count, draw.randint(1, 3)))] = True
-        gone[0] = False
-        kept, regrow = rules[~gone], [*set(rules[gone, LABEL].tolist()), *extra]
-        if way > 0.9 and self.only is None and count < 30:
-            regrow.append(int(kept[0, LABEL]))
-            kept[0, LABEL] = label
-        return (
-            kept,
-            regrow,
-            literals[[draw.randrange(len(literals))]] if draw.random() < 0.5 else literals[:0],
-        )
+            return rules, regrow, rules[0, :0]
+        # Only a rule with conditions to spare can be the exception to another.
+        [victim] = draw.choices(range(count), (rules[:, LENGTH] ** (5 if way == "swap" else 1)).tolist())
+        label, literal = rules[victim, LABEL], rules[victim, FIRST + draw.randrange(rules[victim, LENGTH])]
+        sharing = (rules[:, FIRST:] >> 1 == literal >> 1) & (np.arange(LONGEST_RULE) < rules[:, LENGTH, None])
+        kin = np.flatnonzero(rules[:, LABEL] == label if way == "label" else sharing.any(axis=1)).tolist()
+        gone = {victim}
+        if way in ("label", "atom"):  # such rules are the ones that could merge
+            gone.update(draw.sample(kin, min(len(kin), draw.randint(2, 6))))
+        elif way == "any":
+            gone.update(draw.sample(range(count), min(count, draw.randint(1, 3))))
+        elif way in ("swap", "default") and self.only is None and count < _LONG_LIST:
+            # The victim's label becomes the rule, and what was the rule becomes the exception.
+            heir = 0 if way == "default" else min(kin, key=lambda at: (at == victim, rules[at, LENGTH]))
+            regrow.append(int(rules[heir, LABEL]))
+            rules[heir, LABEL] = label
+        removed = sorted(gone - {0})
+        banned = np.array([literal] * (draw.random() < 0.4 and way != "swap"), np.int64)
+        return np.delete(rules, removed, axis=0), [*regrow, *rules[removed, LABEL].tolist()], banned
 
-    def _rebuild(self, state: _State) -> _State:
-        rules, labels, banned = self._ruin(state.rules)
+    def _rebuild(self, state: _State, way: str) -> _State:
+        rules, labels, banned = self._ruin(state.rules, way)
         draw, costs, marginal = self._random, self._board.costs, self._marginal(state.errors)
         self._set_price(marginal * draw.choice((1, 1, 1.5, 3)))
         self._board.settings[3] = draw.choice((0, 0, 0.5, 0.9))
-        if draw.random() < 0.3:
+        if way == "swap" or draw.random() < 0.3:
             rules = self._revise(rules).rules
         saved = costs[banned & 1, banned >> 1]
         costs[banned & 1, banned >> 1] = np.inf
         places = np.array(
             [draw.choice((1.0, 0.0, draw.random()))]
-            if len(rules) > 30
+            if len(rules) > _LONG_LIST
             else [1.0, draw.choice((0, draw.random()))]
         )
         rules = self._grow(rules, self._hopes(labels, len(places)), places, 12)
@@ -233,33 +237,48 @@ class Search:
             int(label) for label in np.argsort(-weights, kind="stable")[:_MOST_DEFAULTS] if weights[label]
         ]
 
-    def run(self, start: Draft | None = None) -> Draft:
-        """The best list found, from `start` or else from the likeliest defaults."""
+    def _first(self, start: Draft) -> _State:
+        """The best descent: from `start`, or else from each likely default while that is cheap."""
         defaults, work = self._defaults(), self._board.work
         self._set_price(1.0)
         best = self._revise(_as_array([(defaults[0], [])]))
         for draft in [start] if start else [[(default, [])] for default in defaults]:
             state = self._descend(_as_array(draft))
-            best = state if state.cost < best.cost - 1e-9 else best
-            self._budget = min(self._budget, work[0] * _P("MULT", 2) + self.effort.work)
-            if work[0] > self._budget * 0.5:
+            best = state if state.cost < best.cost - _TIE else best
+            self._budget = min(self._budget, self.effort.work + work[0] * self.effort.descents)
+            if work[0] > self._budget / 2:
                 break
-        current, idle = best, 0
-        while (
-            work[0] < self._budget
-            and idle < self.effort.patience + 3 * len(best.rules)
-            and self.effort.work
-            and self._go_on()
-        ):
-            work[0] += 200_000  # this loop's own overhead
-            state = self._rebuild(current)
-            current = (
-                state
-                if state.cost <= current.cost + 1e-9 or state.cost < best.cost + _P("DRIFT", 4)
-                else current
-            )
-            best, idle = (state, 0) if state.cost < best.cost - 1e-9 else (best, idle + 1)
-        return [(row[LABEL], row[FIRST : FIRST + row[LENGTH]]) for row in best.rules.tolist()]
+        return best
+
+    def run(self, start: Draft) -> list[Draft]:
+        """The best list found, and the others found that cost the same."""
+        current = best = self._first(start)
+        tied, idle, work = {_key(best): best}, 0, self._board.work
+        while work[0] < self._budget and self._go_on():
+            work[0] += _ROUND_WORK
+            overdue = idle - self.effort.patience * (1 + len(best.rules) / 6)
+            if overdue < 0:
+                state = self._rebuild(current, self._random.choice(_WAYS))
+            elif overdue < self.effort.patience and self.objective.exception_bits:  # swaps find ties
+                state = self._rebuild(self._random.choice(list(tied.values())), "swap")
+            else:
+                break
+            idle += 1
+            if state.cost < max(current.cost + _TIE, best.cost + _DRIFT):
+                current = state
+            if state.cost < best.cost - _TIE:
+                best, tied, idle = state, {}, 0
+            if state.cost < best.cost + _TIE and len(tied) < _MOST_TIED:
+                tied.setdefault(_key(state), state)
+        return [_as_draft(state.rules) for state in tied.values()]
+
+
+def _as_draft(rules: Indices) -> Draft:
+    return [(row[LABEL], row[FIRST : FIRST + row[LENGTH]]) for row in rules.tolist()]
+
+
+def _key(state: _State) -> object:
+    return frozenset((label, frozenset(literals)) for label, literals in _as_draft(state.rules))
 
 
 def _as_array(draft: Draft) -> Indices:

@@ -7,14 +7,12 @@ import numpy as np
 
 from aether._learning.atoms import Features, condition_of, number_atoms
 from aether._learning.board import Rows
+from aether._learning.plans import Plan
 from aether._rules.conditions import Condition, Mask
 from aether._rules.expressions import Evaluator
 from aether._rules.features import is_whole
 from aether._rules.prices import is_short
 from aether.domains._base import Codes
-
-Plan = list[tuple[int, list[Condition]]]
-"""Label codes with their conditions; the default comes first."""
 
 _MOST_GAPS = 12
 import os

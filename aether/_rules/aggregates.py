@@ -108,12 +108,20 @@ def _multiplicities(members: Members) -> list[Family]:
             Feature(f"count of the commonest {noun}", Expression("commonest", members.identities), scale),
         )
         name = f"distinct({members.noun})"
-        yield _DISTINCT, Feature(name, Expression("distinct", members.identities), numbers(least * math.ceil(n / most), kinds))
+        yield (
+            _DISTINCT,
+            Feature(
+                name, Expression("distinct", members.identities), numbers(least * math.ceil(n / most), kinds)
+            ),
+        )
         for size in range(1, min(most, _LARGEST_GROUP) + 1):
             times = _TIMES[size - 1] if size <= len(_TIMES) else f"{size} times"
             name = f"count of {f'{noun} ' * bool(members.subject)}values seen {times}"
             expression = Expression("groups", members.identities, size)
-            yield _GROUPS + math.log2(_LARGEST_GROUP), Feature(name, expression, numbers(0, min(kinds, n // size)))
+            yield (
+                _GROUPS + math.log2(_LARGEST_GROUP),
+                Feature(name, expression, numbers(0, min(kinds, n // size))),
+            )
 
     return [Family("multiplicities", features)]
 

@@ -190,7 +190,11 @@ def _is_count(feature: Feature) -> bool:
 def _most_alike(element: Domain[Any], field: Feature) -> float:
     """How many different values of `element` can agree in one of its scalars."""
     is_product = isinstance(element, Record) and all(isinstance(part, Scalar) for part in element.parts)
-    return (element.count or 0) // (span_of(field.scale)[1] - span_of(field.scale)[0] + 1) if is_product else math.inf
+    return (
+        (element.count or 0) // (span_of(field.scale)[1] - span_of(field.scale)[0] + 1)
+        if is_product
+        else math.inf
+    )
 
 
 def _derive_members(

@@ -24,6 +24,7 @@ CUT_SHARE = 0.8
 MOST_LISTED_FOR_SETS = 6
 _MOST_LISTED_FOR_ARCS = 24
 _LEVELS_TRIED = 36
+_END_WEIGHT = 3
 
 
 @attrs.frozen
@@ -82,21 +83,27 @@ def menu(scale: Scale) -> tuple[Entry, ...]:
     lo, hi = map(int, span_of(scale))
     if is_unordered(scale):
         return tuple(_category_menu(scale, hi + 1))
-    cuts, inner = range(lo, hi), range(lo + 1, hi)
-    # The two ends weigh double: their cuts are also tests for equality.
-    weights = [1 + (cut == lo) + (cut == hi - 1) for cut in cuts]
-    total = 2 * sum(weights) + 1.5 * len(inner)
-    entries = [
-        Entry("<=", (c,), math.log2(total / w), math.log2(total / w))
-        for c, w in zip(cuts, weights, strict=True)
-    ]
-    return (*entries, *(Entry("=", (code,), math.log2(total), math.log2(total * 2)) for code in inner))
+    # The ends of a scale are its landmarks, or else zero, where it lies inside.
+    signed = lo < 0 < hi
+
+    def weight(code: float) -> float:
+        return 1 / max(abs(code), 1) ** 1.5 if signed else 1
+
+    cuts = {
+        cut: weight(cut + 0.5) * (1 if signed or lo < cut < hi - 1 else _END_WEIGHT) for cut in range(lo, hi)
+    }
+    inner = {code: weight(code) for code in range(lo + 1, hi)}
+    total = 2 * sum(cuts.values()) + 1.5 * sum(inner.values())
+    return (
+        *(Entry("<=", (cut,), math.log2(total / w), math.log2(total / w)) for cut, w in cuts.items()),
+        *(Entry("=", (code,), math.log2(total / w), math.log2(2 * total / w)) for code, w in inner.items()),
+    )
 
 
 def _times_step(multiples: Codes, levels: Indices) -> Codes:
     """Level 0 has the step 1; then 5, 10, 50 upwards and 0.5, 0.1 downwards. Dividing keeps decimals exact."""
     scaled, power = multiples * (1 + 4 * (levels & 1)), _POWERS[np.minimum(np.abs(levels >> 1), 308)]
-    return np.where(levels >= 0, scaled * power, scaled / power)
+    return scaled * np.where(levels >= 0, power, 1) / np.where(levels >= 0, 1, power)
 
 
 _POWERS = np.array([float(f"1e{exponent}") for exponent in range(309)])

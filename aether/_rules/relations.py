@@ -118,7 +118,7 @@ def _over_pairs(kind: Kind, groups: Sequence[Sequence[Feature]], *pairings: Pair
 
 
 def _balances(numeric: Sequence[Feature]) -> list[Family]:
-    """Products and sums of two, weighed against each other, where there are few enough numbers."""
+    """Products and sums of two, weighed against each other, among a few numbers of one range."""
 
     def members() -> Iterator[Feature]:
         for a, *others in combinations(sorted(numeric, key=lambda feature: feature.name), 4):
@@ -137,6 +137,9 @@ def relations(scalars: Sequence[Feature]) -> list[Family]:
     groups = [group for group in by_type.values() if len(group) > 1]
     ordered = [group for group in groups if is_ordered(group[0].scale)]
     numeric = by_type["number"]
+    by_scale: dict[object, list[Feature]] = defaultdict(list)
+    for scalar in numeric:
+        by_scale[scalar.scale].append(scalar)
     return [
         *_over_pairs("comparisons", [group for group in groups if not is_ordered(group[0].scale)], _equal),
         *_over_pairs("comparisons", ordered, _compare),
@@ -145,7 +148,7 @@ def relations(scalars: Sequence[Feature]) -> list[Family]:
             "differences", [g for g in groups if isinstance(g[0].scale, Cyclic)], _steps, _steps_apart
         ),
         *_over_pairs("arithmetic", [numeric], _sum, _product, _ratio),
-        *_balances(numeric),
+        *(family for alike in by_scale.values() for family in _balances(alike)),
     ]
 
 

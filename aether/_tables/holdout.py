@@ -20,6 +20,11 @@ _MOST_ROWS_FOR_EVERY_FOLD = 20_000
 Columns = Mapping[str, Column]
 
 
+def _percent(share: float) -> str:
+    """100% is kept for no mistake at all."""
+    return f"{share if share == 1 else min(share, 0.999):.1%}"
+
+
 @attrs.frozen
 class HeldOut:
     """By label: how many held-out `rows` had it, and how many of those were predicted `right`."""
@@ -56,10 +61,10 @@ class HeldOut:
         width = max(len(spell(label)) for label in self.rows)
         return "\n".join(
             [
-                f"Held-out accuracy: {self.accuracy:.1%} ({self.method}). "
-                f"Always answering {spell(self.majority)}: {self.baseline:.1%}.",
+                f"Held-out accuracy: {_percent(self.accuracy)} ({self.method}). "
+                f"Always answering {spell(self.majority)}: {_percent(self.baseline)}.",
                 *(
-                    f"  {spell(label):<{width}}  {self.right[label] / rows:6.1%} of {rows:,}"
+                    f"  {spell(label):<{width}}  {_percent(self.right[label] / rows):>6} of {rows:,}"
                     for label, rows in self.rows.items()
                 ),
             ]
