@@ -60,12 +60,12 @@ def by_aether(path, gold):
 def capped(gigabytes, function, *arguments):
     limit = int(gigabytes * 10**9)
     resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), time.process_time()
     result = function(*arguments)
-    seconds = time.perf_counter() - start
+    seconds, cpu = time.perf_counter() - start, time.process_time() - cpu_start
     # Unlike getrusage, this leaves out the parent's peak.
     peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if "VmHWM" in line)
-    return seconds, int(peak.split()[1]) * 1024 / 10**9, result
+    return seconds, cpu, int(peak.split()[1]) * 1024 / 10**9, result
 
 
 def in_new_process(*arguments):
@@ -85,16 +85,17 @@ def time_audits(case, folder, options):
             ]
             for _ in range(options.repeats)
         ]
-        (hand, _, expected), (ours, peak, found) = map(min, zip(*turns, strict=True))
+        (hand, hand_cpu, _, expected), (ours, cpu, peak, found) = map(min, zip(*turns, strict=True))
         if found != expected:
             raise SystemExit(f"{case}: aether found {found}, and the query {expected}")
-        growth = f"  growth {ours / previous[1]:.1f}x (by hand {hand / previous[0]:.1f}x)" if previous else ""
-        print(
-            f"{case:9}{rows:>12,} rows  by hand {hand:6.2f} s  aether {ours:6.2f} s  ratio {ours / hand:.2f}"
-            f"  peak {peak:.2f} GB{growth}",
-            flush=True,
-        )
-        previous = hand, ours
+        line = f"{case:9}{rows:>12,} rows  by hand {hand:6.2f} s  aether {ours:6.2f} s  peak {peak:.2f} GB"
+        line += f"  ratio {ours / hand:.2f} (CPU {cpu / hand_cpu:.2f})"
+        times = ours, cpu, hand, hand_cpu
+        if previous:
+            growth = [now / before for now, before in zip(times, previous, strict=True)]
+            line += "  growth {:.1f} (CPU {:.1f}), by hand {:.1f} (CPU {:.1f})".format(*growth)
+        print(line, flush=True)
+        previous = times
 
 
 def time_reader(folder):

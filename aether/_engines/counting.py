@@ -165,11 +165,19 @@ def _group_first(engine: Engine, sides: Sequence[Side]) -> bool:
     texts = [side for side in sides if side.values.is_text]
     if not texts or engine.dialect == "spark":
         return bool(texts)
-    samples = [
-        engine.rows(
-            f"""SELECT count(*), approx_count_distinct(v), count(*) FILTER (NOT {is_ascii("v")})
-                FROM (SELECT {side.values.sql} AS v FROM {side.source} LIMIT {_SAMPLE})"""
-        )[0]
-        for side in texts
-    ]
-    return all(2 * distinct < n for n, distinct, _ in samples) or any(50 * wide > n for n, _, wide in samples)
+    samples = [_sample(engine, side) for side in texts]
+    # Neighbours may repeat a value among billions. Values that recur far apart show that there are few.
+    few = all(10 * distinct < n or 100 * recurring > n for n, distinct, recurring, _ in samples)
+    return few or any(50 * beyond_ascii > n for n, _, _, beyond_ascii in samples)
+
+
+def _sample(engine: Engine, side: Side) -> list[int]:
+    """Of the first rows: their number, the distinct values, those in both halves, and those beyond ASCII."""
+    [row] = engine.rows(
+        f"""SELECT sum(k), count(*), count_if(in_both), sum(if({is_ascii("v")}, 0, k)) FROM (
+            SELECT v, count(*) AS k, min(late) <> max(late) AS in_both FROM (
+                SELECT v, row_number() OVER () > {_SAMPLE // 2} AS late
+                FROM (SELECT {side.values.sql} AS v FROM {side.source} LIMIT {_SAMPLE})
+            ) WHERE v IS NOT NULL GROUP BY v)"""
+    )
+    return [int(value or 0) for value in row]

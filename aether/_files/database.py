@@ -47,6 +47,13 @@ class Database:
         with plain_errors(self.subject):
             return self.connection.execute(sql, parameters).fetchall()
 
+    def batches(self, sql: str, size: int) -> Iterator[list[tuple[Any, ...]]]:
+        """The rows of a result of any size, in at least one batch. No other query may run meanwhile."""
+        with plain_errors(self.subject):
+            result = self.connection.execute(sql)
+            yield result.fetchmany(size)
+            yield from iter(lambda: result.fetchmany(size), [])
+
     def arrays(self, sql: str, *parameters: object) -> list[NDArray[Any]]:
         """The columns of a result. One that holds a NULL is a masked array."""
         with plain_errors(self.subject):

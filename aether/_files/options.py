@@ -1,6 +1,6 @@
 """What a user can say about a file when the file itself leaves it open."""
 
-import codecs
+import io
 from typing import Literal
 
 import attrs
@@ -23,7 +23,7 @@ def _separator(given: str | None) -> str | None:
 
 def _encoding(given: str | None) -> str | None:
     try:
-        return None if given is None else codecs.lookup(given).name
+        return None if given is None else io.TextIOWrapper(io.BytesIO(), given).encoding
     except LookupError:
         raise InputError(f"{given!r} is not an encoding; try one such as cp1250 or shift_jis") from None
 

@@ -3,11 +3,13 @@
 import bz2
 import gzip
 import io
+import logging
 import lzma
 import shutil
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -20,6 +22,9 @@ _COMPRESSED: dict[bytes, Callable[[Path], Any]] = {
     b"\xfd7zXZ\0": lzma.open,
 }
 
+# It would announce replacing characters in a copy of the text that is never used.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
+
 
 def first_bytes(path: Path, count: int) -> bytes:
     with path.open("rb") as file:
@@ -31,12 +36,13 @@ def plain_file(given: str, database: Database) -> Path:
     path = Path(given)
     if given == "-" or not path.is_file():
         path = database.folder / "piped"
-        with path.open("wb") as copy:
-            if given == "-":
-                shutil.copyfileobj(sys.stdin.buffer, copy)
-            else:
-                with open(given, "rb") as pipe:
-                    shutil.copyfileobj(pipe, copy)
+        if given == "-" and sys.stdin is None:
+            raise InputError("standard input is closed; pipe a table in, or name a file")
+        with (
+            nullcontext(sys.stdin.buffer) if given == "-" else open(given, "rb") as pipe,
+            path.open("wb") as copy,
+        ):
+            shutil.copyfileobj(pipe, copy)
     for magic, unpack in _COMPRESSED.items():
         if first_bytes(path, len(magic)) == magic:
             unpacked = database.folder / "unpacked"

@@ -1,6 +1,7 @@
 """A file's columns as NumPy arrays, each brought into memory only when it is asked for."""
 
 import os
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -56,16 +57,27 @@ class Table:
 
         Raises `InputError`, naming the row, for a cell that is ambiguous or does not fit `kind`.
         """
-        name, options = self.find(name), self.options
+        return self.read(self._column(self.find(name)), kind)
+
+    def read(
+        self, column: Column, kind: Kind | None = None, reword: Callable[[str], str] = str
+    ) -> NDArray[Any]:
+        """`typed` for some cells of a column. Notes on them pass through `reword`."""
+        name, options = column.name, self.options
         marks: tuple[Mark, ...] = (".", ",")
         if self.source.columns[name].type.startswith(("FLOAT", "DOUBLE", "DECIMAL")):
             marks = (".",)
         elif options.decimal and self.source.format == "csv":  # other formats mix text and true numbers
             marks = (options.decimal,)
         conventions = Conventions(
-            options.missing, marks, self._usual_mark, options.date_order, self.source.database, self._note
+            options.missing,
+            marks,
+            self._usual_mark,
+            options.date_order,
+            self.source.database,
+            lambda text: self._note(reword(text)),
         )
-        return read_column(self._column(name), kind, conventions)
+        return read_column(column, kind, conventions)
 
     def _note(self, text: str) -> None:
         self._notes[text] = None

@@ -15,7 +15,13 @@ _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def write_csv(file: TextIO, names: Sequence[str], columns: Iterable[Sequence[object] | NDArray[Any]]) -> None:
+def write_csv(
+    file: TextIO,
+    names: Sequence[str],
+    columns: Iterable[Sequence[object] | NDArray[Any]],
+    *,
+    header: bool = True,
+) -> None:
     """Write a header and columns of equal length. `None` and NaN are empty cells.
 
     Text that would start a formula gets an apostrophe before it. On a terminal, control characters are
@@ -30,7 +36,8 @@ def write_csv(file: TextIO, names: Sequence[str], columns: Iterable[Sequence[obj
         text = "\n".join(map(",".join, rows)) + "\n"
         file.write(_CONTROL.sub(lambda m: repr(m[0])[1:-1], text) if terminal else text)
 
-    write([map(_cell, names)])
+    if header:
+        write([map(_cell, names)])
     for start in range(0, len(columns[0]), _ROWS_PER_WRITE):
         write(zip(*(_cells(column[start : start + _ROWS_PER_WRITE]) for column in columns), strict=True))
 

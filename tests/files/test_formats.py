@@ -198,6 +198,12 @@ def test_json_keys_are_data(read):
     assert {n: table.text(n)[0] for n in table.names} == {"a/b": "1", "A'": "[1,2]", "a'": "x", "$.*": None}
 
 
+@pytest.mark.parametrize("option", [{"encoding": "base64"}, {"encoding": "latin-99"}, {"separator": "::"}])
+def test_a_wrong_option_is_named(option):
+    with pytest.raises(InputError, match=next(iter(option.values()))):
+        ReadOptions(**option)
+
+
 def test_other_encodings_are_named(read, monkeypatch):
     assert read("город\nМосква\n".encode("cp1251"), encoding="cp1251").text("город").tolist() == ["Москва"]
     monkeypatch.setattr(streams, "LARGE_FILE", 10)
