@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Hashable
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
+from aether._cli.large_rules import engine_option, uses_duckdb
 from aether._cli.output import json_option, note, print_json, progress, say
 from aether._cli.reading import read_options, refuse_overwrite
 from aether._cli.show import as_json as certificate_json
 from aether._cli.typed import columns_of
+from aether._engines.rules_entry import examples_of, learn_examples
 from aether._errors import InputError
 from aether._files import ReadOptions, Table, read_table
 from aether._rules.features import spell
@@ -56,6 +60,7 @@ Examples:
 @click.option(
     "--suspects", type=click.IntRange(0), default=0, metavar="N", help="List the N most suspect labels."
 )
+@engine_option
 @json_option
 @read_options
 def command(
@@ -69,13 +74,14 @@ def command(
     weights: str | None,
     balanced: bool,
     suspects: int,
+    engine: str | None,
     as_json: bool,
     options: ReadOptions,
     **settings: Any,
 ) -> None:
     """Find the shortest list of rules that explains a column of FILE, and test it on held-out rows."""
     refuse_overwrite(out, file, schema)
-    with progress("Reading") as report:
+    with progress("Reading") as report, ExitStack() as stack:
         table = read_table(file, options)
         target, weights = table.find(target or table.names[-1]), weights and table.find(weights)
         unused = {target, weights, *map(table.find, ignore)}
@@ -83,36 +89,50 @@ def command(
         domain = as_table(from_json(Path(schema).read_bytes()), None, names) if schema else None
         if domain and target in domain.columns:
             raise InputError(f"the schema lists the target, {target!r}, among its columns; take it out")
-        columns = (
-            columns_of(table, domain, domain.columns)
-            if domain
-            else {name: table.typed(name) for name in names}
-        )
-        columns[target] = _labels(table, target)
-        if weights:
-            columns[weights] = table.typed(weights, "number")
         language = Language(without=without, named=dict(map(_named, feature)))
+        shape: dict[str, Any] = {
+            "domain": domain,
+            "weights": weights,
+            "class_weights": "balanced" if balanced else None,
+        }
 
-        def learner(rows: Columns, stage: str = "Testing on held-out rows") -> TableCertificate:
-            return learn_table(
-                rows,
-                target,
-                domain=domain,
-                weights=weights,
-                class_weights="balanced" if balanced else None,
-                language=language,
-                watch=lambda done: report(stage, done or None) is None,  # type: ignore[func-returns-value]
-                **settings,
+        def search(stage: str = "Testing on held-out rows") -> dict[str, Any]:
+            def watch(done: float) -> bool:
+                report(stage, done or None)
+                return True
+
+            report(stage)
+            return {"language": language, "watch": watch, **settings}
+
+        if uses_duckdb(table, engine, "--suspects" if suspects else None):
+            from aether._engines.learning import held_out_in
+
+            examples, notes = examples_of(stack, table, target, columns=None if domain else names, **shape)
+            certificate = learn_examples(examples, notes, **search("Learning"))
+            test = partial(held_out_in, examples, lambda rows: learn_examples(rows, [], **search()))
+        else:
+            columns = (
+                columns_of(table, domain, domain.columns)
+                if domain
+                else {name: table.typed(name) for name in names}
             )
-
-        report("Learning")
-        certificate = learner(columns, "Learning")
+            columns[target] = _labels(table, target)
+            if weights:
+                columns[weights] = table.typed(weights, "number")
+            certificate = learn_table(columns, target, **shape, **search("Learning"))
+            test = partial(
+                held_out,
+                certificate,
+                columns,
+                target,
+                lambda rows: learn_table(rows, target, **shape, **search()),
+            )
         if out:
             certificate.save(out)
-        tested = held_out(certificate, columns, target, learner)
+        tested = test()
     for text in table.notes:
         note(text)
-    doubts = _suspects(certificate, columns, target, suspects)
+    doubts = _suspects(certificate, columns, target, suspects) if suspects else []
     if as_json:
         extras = {"target": target, "held_out": tested and tested.as_json(), "suspects": doubts}
         print_json(certificate_json(certificate) | extras)
@@ -145,7 +165,7 @@ def _named(feature: str) -> tuple[str, str]:
 def _suspects(
     certificate: TableCertificate, columns: Columns, target: str, most: int
 ) -> list[dict[str, Any]]:
-    rows = certificate.exceptions(columns, columns[target])[:most] if most else []
+    rows = certificate.exceptions(columns, columns[target])[:most]
     chosen = {name: column[rows] for name, column in columns.items()}
     labels: list[Hashable] = chosen[target].tolist()
     found = zip(rows, labels, certificate.predict(chosen), strict=True)

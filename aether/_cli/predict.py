@@ -1,15 +1,18 @@
 """`aether predict`."""
 
 import sys
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import click
 import numpy as np
+from numpy.typing import NDArray
 
+from aether._cli.large_rules import Batch, decide_large, engine_option, uses_duckdb
 from aether._cli.output import json_option, note, print_json, progress
 from aether._cli.reading import read_options
 from aether._cli.typed import columns_of
-from aether._files import ReadOptions, read_table, write_csv
+from aether._files import ReadOptions, Table, read_table, write_csv
 from aether._files.names import distinct_names
 from aether._rules.certificate import Certificate
 from aether.domains._frames import Frame
@@ -27,35 +30,48 @@ Examples:
 @click.argument("path", metavar="CERT.json")
 @click.argument("file")
 @click.option("--explain", is_flag=True, help="Add the deciding rule (0 is the default) and its confidence.")
+@engine_option
 @json_option
 @read_options
-def command(path: str, file: str, explain: bool, as_json: bool, options: ReadOptions) -> None:
+def command(
+    path: str, file: str, explain: bool, engine: str | None, as_json: bool, options: ReadOptions
+) -> None:
     """Write the rows of FILE as CSV, with a last column `prediction`. Columns are matched by name."""
     certificate = Certificate.load(path)
     with progress("Predicting"):
         table = read_table(file, options)
-        columns = columns_of(table, certificate.domain, certificate.columns)
-        frame = Frame(columns, {name: name for name in columns}, len(table))
-        added: dict[str, Any] = {}
-        if explain:
-            added["rule"] = certificate.decide(frame) + 1
-            added["confidence"] = np.round(certificate.probabilities(frame).max(axis=1), 4)
-        added["prediction"] = certificate.predict(frame)
-        unseen = count_unseen(
-            certificate.domain, encode_frame(certificate.domain, frame, certificate._needed)
-        )
-        kept = [] if as_json else [table.text(name, trim=False) for name in table.names]
+        decide = decide_large if uses_duckdb(table, engine) else _decide
+        batches, unseen = decide(certificate, table, () if as_json else table.names)
     notes = list(table.notes)
     notes += [
         f"{count:,} values of {name!r} were not seen in training and equal no known value"
         for name, count in unseen.items()
     ]
     if as_json:
+        added = _added(certificate, np.concatenate([decided for _, decided in batches]), explain)
         print_json(added | {"prediction": list(map(value_to_data, added["prediction"])), "unseen": unseen})
     else:
-        names = distinct_names(
-            [*added, *table.names], notes
-        )  # the file's own column of such a name gives way
-        write_csv(sys.stdout, [*names[len(added) :], *added], [*kept, *added.values()])
+        new = list(_added(certificate, np.zeros(0, int), explain))
+        names = distinct_names([*new, *table.names], notes)  # the file's own column of such a name gives way
+        for number, (kept, decided) in enumerate(batches):
+            columns = [*kept, *_added(certificate, decided, explain).values()]
+            write_csv(sys.stdout, [*names[len(new) :], *new], columns, header=not number)
     for text in notes:
         note(text)
+
+
+def _decide(
+    certificate: Certificate[Any, Any], table: Table, kept: Sequence[str]
+) -> tuple[Iterator[Batch], dict[str, int]]:
+    columns = columns_of(table, certificate.domain, certificate.columns)
+    frame = Frame(columns, {name: name for name in columns}, len(table))
+    slots = encode_frame(certificate.domain, frame, certificate._needed)
+    batch = [table.text(name, trim=False) for name in kept], certificate._decide(slots)
+    return iter([batch]), count_unseen(certificate.domain, slots)
+
+
+def _added(certificate: Certificate[Any, Any], decided: NDArray[Any], explain: bool) -> dict[str, Any]:
+    labels = np.fromiter(certificate.labels, object)[certificate._label_codes()]
+    confidence = np.round(certificate._chances().max(axis=1), 4)
+    explanation = {"rule": decided + 1, "confidence": confidence[decided]} if explain else {}
+    return explanation | {"prediction": labels[decided].tolist()}

@@ -131,15 +131,19 @@ class Certificate(Generic[X, Y]):
 
     def probabilities(self, inputs: Inputs) -> NDArray[np.float64]:
         """One column for each of `labels`: the deciding rule's training counts, plus one shared out evenly."""
+        return self._chances()[self.decide(inputs)]
+
+    def _chances(self) -> NDArray[np.float64]:
+        """The probabilities under each rule, then under the default."""
         every = (*(rule.counts for rule in self.rules), self.default_counts)
         counts = np.array([counts or (0.0,) * len(self.labels) for counts in every]) + 1 / len(self.labels)
         # On a tie the rule's own label stays the likeliest.
         counts[np.arange(len(counts)), self._label_codes()] *= 1 + 1e-9
-        return np.asarray(counts / counts.sum(axis=1, keepdims=True))[self.decide(inputs)]
+        return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
     def exceptions(self, inputs: Inputs, labels: Iterable[Y]) -> list[int]:
         """The positions of the labels that the rules contradict, the most suspect first."""
-        chances, given = self.probabilities(inputs := _reusable(inputs)), as_column(labels).tolist()
+        chances, given = self.probabilities(inputs := _reusable(inputs)), as_column(labels, exact=True).tolist()
         if len(given) != len(chances):
             raise InputError(f"there are {len(given):,} labels for {len(chances):,} inputs; give one each")
         predicted = self.predict(inputs)

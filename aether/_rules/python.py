@@ -73,8 +73,8 @@ class _Translator:
                 return self._compared(self.inputs.variables[slot], "not in" if negated else "in", listing)
             case Bounded(expression, operator, constants):
                 spelt = [self._bound(expression, constant) for constant in constants]
-                right = f"[{', '.join(spelt)}]" if operator in ("in", "not in") else spelt[0]
-                return self._compared(self._number(expression), operator, right)
+                bound = f"[{', '.join(spelt)}]" if operator in ("in", "not in") else spelt[0]
+                return self._compared(self._number(expression), operator, bound)
 
     @staticmethod
     def _compared(left: str, operator: Operator, right: str) -> str:

@@ -75,6 +75,11 @@ class Translator:
         self._optional = [True] * len(self._slots) if is_open else optional_slots(domain)
         self._literals: dict[int, dict[Any, str]] = {}
 
+    def labels(self, certificate: Certificate[Any, Any]) -> str:
+        labels = self._spelling.values(certificate.labels)
+        branches = [(self.all_of(rule.conditions), labels[rule.label]) for rule in certificate.rules]
+        return case(branches, labels[certificate.default])
+
     def all_of(self, conditions: Sequence[Condition]) -> str:
         parts = (predicate(c.expression, c.operator, c.constants, self._slots) for c in conditions)
         return self._test(Joined(tuple(parts), all=True)) or "TRUE"
@@ -282,6 +287,4 @@ def to_sql(certificate: Certificate[Any, Any], dialect: str) -> str:
                 "rename one and learn again"
             )
     columns = {name: spelling.column(name) for name in certificate.columns}
-    translator, labels = Translator(certificate.domain, dialect, columns), spelling.values(certificate.labels)
-    branches = [(translator.all_of(rule.conditions), labels[rule.label]) for rule in certificate.rules]
-    return case(branches, labels[certificate.default])
+    return Translator(certificate.domain, dialect, columns).labels(certificate)

@@ -86,7 +86,7 @@ def _in_subqueries() -> dict[str, str]:
         "run": f"COALESCE((SELECT COUNT(*) FROM {runs} ORDER BY 1 DESC LIMIT 1), 0)",
         "run_top": f"(SELECT MAX(v) FROM {runs} HAVING COUNT(*) >= {{k}} ORDER BY 1 DESC LIMIT 1)",
         "sorted": "(SELECT CASE WHEN MAX(CASE WHEN v < p THEN 1 END) = 1 THEN 0 ELSE 1 END FROM "
-        f"(SELECT column1 AS v, {earlier} AS p FROM (VALUES {{numbered}}) AS m WHERE column1 IS NOT NULL) AS s)",
+        f"(SELECT column1 AS v, {earlier} AS p FROM {present.format(rows='{numbered}')}) AS s)",
         "total": "(SELECT SUM(column1) FROM (VALUES {rows}) AS m)",
     }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import attrs
@@ -97,19 +97,26 @@ def _scalar(name: str, column: Column) -> Scalar[Any] | None:
     )
 
 
-def _is_id(name: str, scalar: Scalar[Any], codes: Codes) -> bool:
+def looks_like_id(
+    name: str, scalar: Scalar[Any], rows: int, present: int, distinct: Callable[[], int]
+) -> bool:
     """Text that hardly ever repeats; or whole numbers that do not, and count the rows or are named as an ID."""
-    present = codes[codes == codes] if isinstance(scalar, Nominal) else codes
-    if len(present) < _FEWEST_ROWS_FOR_AN_ID or not isinstance(scalar, Nominal | Integers):
-        return False
     count = scalar.count or 0
     if isinstance(scalar, Nominal):
-        return count > 0.9 * len(present)
-    suspect = count >= 0.9 * len(codes) and _ID_NAME.search(name)
-    return bool(suspect) and len(np.unique(codes)) > 0.9 * len(codes)
+        return present >= _FEWEST_ROWS_FOR_AN_ID and count > 0.9 * present
+    suspect = isinstance(scalar, Integers) and count >= 0.9 * rows and _ID_NAME.search(name)
+    return bool(suspect) and rows >= _FEWEST_ROWS_FOR_AN_ID and distinct() > 0.9 * rows
 
 
-def infer(columns: Mapping[str, Column], orders: Mapping[str, list[Any]]) -> Inferred:
+def _is_id(name: str, scalar: Scalar[Any], codes: Codes) -> bool:
+    return looks_like_id(name, scalar, len(codes), int((codes == codes).sum()), lambda: len(np.unique(codes)))
+
+
+def infer(
+    columns: Mapping[str, Column],
+    orders: Mapping[str, list[Any]],
+    is_id: Callable[[str, Scalar[Any], Codes], bool] = _is_id,
+) -> Inferred:
     """`orders` lists the values of the columns that their frame marks as ordered."""
     fields: dict[str, Domain[Any]] = {}
     slots, notes = [], []
@@ -120,7 +127,7 @@ def infer(columns: Mapping[str, Column], orders: Mapping[str, list[Any]]) -> Inf
             codes = (scalar or Reals())._read(column if scalar else np.full(len(column), np.nan), {})
         except (Outside, OverflowError):
             raise InputError(f"column {name!r} holds a number too large for a double") from None
-        if scalar is not None and _is_id(name, scalar, codes):
+        if scalar is not None and is_id(name, scalar, codes):
             notes.append(f"{spell(name)} looks like an ID, with hardly a value repeated, so no rule uses it.")
             scalar, codes = None, np.full(len(codes), np.nan)
         if scalar is not None:

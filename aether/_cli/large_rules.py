@@ -1,0 +1,58 @@
+"""When `aether learn` and `aether predict` leave a file in embedded DuckDB."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import click
+import numpy as np
+from numpy.typing import NDArray
+
+from aether._cli.large import LARGE
+from aether._cli.output import note
+from aether._errors import InputError
+from aether._files import Table
+from aether._rules.certificate import Certificate
+
+_MOST_CELLS = 25 * LARGE
+_CELLS_A_BATCH = 500_000
+
+Batch = tuple[Sequence[Any], NDArray[Any]]
+"""Some rows of a file: its columns as written, and what `Certificate.decide` gives."""
+
+engine_option = click.option(
+    "--engine",
+    type=click.Choice(["memory", "duckdb"]),
+    help=f"duckdb takes any size. It is chosen past {LARGE:,} rows or {_MOST_CELLS:,} cells.",
+)
+
+
+def uses_duckdb(table: Table, engine: str | None, obstacle: str | None = None) -> bool:
+    """`obstacle` is an option that needs every row in memory."""
+    is_large = len(table) > LARGE or len(table) * len(table.names) > _MOST_CELLS
+    if engine == "memory" or not (engine or is_large):
+        return False
+    if obstacle and engine:
+        raise InputError(f"--engine duckdb cannot do {obstacle}; leave one of them out")
+    if obstacle:
+        note(f"holding all {len(table):,} rows in memory, because of {obstacle}")
+    return not obstacle
+
+
+def decide_large(
+    certificate: Certificate[Any, Any], table: Table, kept: Sequence[str]
+) -> tuple[Iterator[Batch], dict[str, int]]:
+    """Batches with the `kept` columns, in the order of the file; and the counts of unseen categories."""
+    from aether._engines.predicting import checked_cells, count_unseen_in, rule_numbers
+    from aether._engines.typed_files import as_written, typed_view
+
+    scalars = {slot.name: slot.scalar for slot in certificate.domain.slots}
+    wanted = {name: scalars[name] for name in certificate.columns}
+    engine = typed_view(table, wanted, *(as_written(table, name) for name in kept))
+    cells = checked_cells(certificate, engine)
+    chosen = [*(f"t{at}" for at in range(len(kept))), rule_numbers(certificate, "duckdb", cells)]
+    batches = engine.database.batches(
+        f"SELECT {', '.join(chosen)} FROM {engine.source.name}", _CELLS_A_BATCH // len(chosen) + 1
+    )
+    columns = (list(zip(*rows, strict=True)) or [()] * len(chosen) for rows in batches)
+    decided = ((each[:-1], np.array(each[-1], np.int32)) for each in columns)
+    return decided, count_unseen_in(certificate, engine, cells)

@@ -1,0 +1,101 @@
+"""`aether learn` and `aether predict` give the same output whether DuckDB or memory holds the file."""
+
+import datetime
+import json
+
+import duckdb
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from aether import Certificate
+from aether._cli import large_rules, learn, predict
+from aether._engines import typed_files
+from aether._errors import InputError
+
+# How a file may spell a number, a date and a truth value, and the options that it then needs.
+STYLES = {
+    "plain": (",", str, str, str, []),
+    "european": (";", lambda x: f"{x:,.3f}".translate({44: 46, 46: 44}), "{:%d.%m.%Y}".format, str, []),
+    "thousands": (";", lambda x: f"{round(x):,}".replace(",", "."), str, str, ["--decimal", ","]),
+    "mixed": (
+        ",",
+        lambda x: f" {x} " if x < 900 else f"${x}",
+        "{:%d %b %Y}".format,
+        lambda b: str(b).upper(),
+        [],
+    ),
+    "own gaps": (
+        ",",
+        lambda x: "-999" if x < 200 else str(x),
+        str,
+        str,
+        ["--missing", "-999", "--missing", "NA"],
+    ),
+}
+
+
+def run(command, *args):
+    result = CliRunner().invoke(command.command, list(map(str, args)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result
+
+
+def write(path, style, seed=0, towns=("Oslo", " Oslo", "Malmö", "Malmo\u0308", "=x", "NA", "")):
+    separator, number, date, truth, options = STYLES[style]
+    random, lines = np.random.default_rng(seed), [["amount", "day", "paid", "town", "zip", "label"]]
+    for _ in range(400):
+        amount, paid, town = round(random.random() * 3000, 3), random.random() < 0.5, random.choice(towns)
+        day = datetime.date(2024, 1, 1) + datetime.timedelta(int(random.integers(300)))
+        label = 3 if "Malm" in town else 2 if day.month > 8 else int(amount > 1500 and paid)
+        cells = [number(amount), date(day), truth(paid), town, random.choice(["007", "7", "12"]), str(label)]
+        lines.append(["NA" if random.random() < 0.02 else cell for cell in cells])
+    path.write_text("".join(separator.join(line) + "\n" for line in lines), "utf-8")
+    return options
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_both_engines_read_a_file_alike(tmp_path, monkeypatch, style):
+    monkeypatch.setattr(typed_files, "_BATCH", 150)
+    file, new, saved = tmp_path / "a.csv", tmp_path / "b.csv", tmp_path / "rules.json"
+    options = write(file, style)
+    write(new, style, 1, ("Oslo", "Malmo\u0308", "Bergen", "?"))
+    found = []
+    for engine in ("memory", "duckdb"):
+        run(learn, file, "--out", saved, "--effort", 0, "--engine", engine, *options)
+        predicted = run(predict, saved, new, "--explain", "--engine", engine, *options)
+        found.append((saved.read_text(), predicted.stdout, predicted.stderr))
+    assert found[0] == found[1]
+    assert {"amount", "day", "paid", "town"} <= set(Certificate.load(saved).columns)
+    assert "not seen in training" in found[1][2]
+
+
+def test_a_large_file_goes_to_duckdb_unasked(tmp_path, monkeypatch):
+    monkeypatch.setattr(large_rules, "LARGE", 100)
+    monkeypatch.setattr(large_rules, "_CELLS_A_BATCH", 700)
+    file, saved = tmp_path / "a.parquet", tmp_path / "rules.json"
+    query = "SELECT (i % 10 / 10)::FLOAT AS x, i % 7 AS z, (x > 0.35)::DOUBLE AS y FROM range(1000) t(i)"
+    duckdb.sql(query).write_parquet(str(file))
+    report = json.loads(run(learn, file, "--out", saved, "--json").stdout)
+    assert (report["held_out"]["method"], report["held_out"]["accuracy"]) == ("one row in 5 held out", 1)
+    assert 190 < sum(each["rows"] for each in report["held_out"]["classes"]) < 210
+    assert repr(sorted(each["label"] for each in report["held_out"]["classes"])) == "[0, 1]"
+    for form in ([], ["--json"]):
+        assert (
+            run(predict, saved, file, *form).stdout
+            == run(predict, saved, file, *form, "--engine", "memory").stdout
+        )
+    assert "because of --suspects" in run(learn, file, "--suspects", 1).stderr
+    with pytest.raises(InputError, match="cannot do --suspects"):
+        run(learn, file, "--suspects", 1, "--engine", "duckdb")
+
+
+def test_a_late_word_among_numbers_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(typed_files, "_OPENING", 5)
+    good, bad, saved = tmp_path / "good.csv", tmp_path / "bad.csv", tmp_path / "rules.json"
+    good.write_text("x,z,y\n" + "".join(f"{x % 30},{x % 2},{x % 30 > 9}\n" for x in range(90)))
+    bad.write_text(good.read_text() + "many,1,True\n")
+    run(learn, good, "--out", saved, "--engine", "duckdb")
+    with pytest.raises(InputError, match=r"^column 'x' has 'many', which is not a number"):
+        run(predict, saved, bad, "--engine", "duckdb")
+    assert "column 'x' has 'many'" in run(learn, bad, "--engine", "duckdb").stderr
