@@ -15,6 +15,7 @@ from aether._engines.engine import Engine
 from aether._engines.keys import GAP, is_ascii
 
 _SAMPLE = 100_000
+_SLICES = 8
 
 
 @attrs.frozen
@@ -85,8 +86,9 @@ def count(
     if shared:
         room = f"(SELECT coalesce(sum(k), 0) FROM ({listed}) WHERE v IS NOT NULL) * {capacity}"
         blanks = "0"
-    rows = engine.rows(
-        f"""WITH slots AS (
+
+    def summary(slots: str) -> str:
+        return f"""WITH slots AS (
             SELECT *, coalesce(NOT ({gap}) AND v IS NOT NULL, false) AS live,
                 if({known} OR c = 0, CAST(c AS BIGINT) * {capacity}, k) AS allowed FROM ({slots})
         ), sums AS (
@@ -114,8 +116,23 @@ def count(
             SELECT v, k, allowed{named} FROM slots WHERE live AND k > allowed AND k > 1 AND {known}
             ORDER BY k DESC, v{named} LIMIT {top}
         ) largest ON true"""
-    )
+
+    try:
+        rows = engine.rows(summary(slots))
+    except MemoryError:
+        if engine.dialect != "duckdb":
+            raise
+        rows = engine.rows(summary(_in_slices(engine, slots)))
     return _counts(rows, len(labels), duplicates)
+
+
+def _in_slices(engine: Engine, slots: str) -> str:
+    """The same slots from several passes. DuckDB can run out of memory on many keys, although it spills."""
+    engine.rows(f"CREATE OR REPLACE TABLE sliced AS FROM ({slots}) LIMIT 0")
+    for at in range(_SLICES):
+        # The hash's middle bits, since DuckDB places keys in its own tables by the outer ones.
+        engine.rows(f"INSERT INTO sliced FROM ({slots}) WHERE (hash(v) >> 32) % {_SLICES} = {at}")
+    return "FROM sliced"
 
 
 def _counts(rows: list[tuple[Any, ...]], labels: int, duplicates: int) -> Counts:

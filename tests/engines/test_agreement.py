@@ -4,6 +4,7 @@ import sys
 import unicodedata
 from unittest import mock
 
+import duckdb
 import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
@@ -104,3 +105,21 @@ def test_a_gold_column_gives_each_group_its_own_set(frame):
     expected = outcome(lambda: audit(columns["a"], {1: ["p", "r"], 2: ["q", "p"]}, by=columns["by"]))
     assert outcome(lambda: audit_table(frame(**columns), "a", "t", by="by")) == expected
     assert expected[0][2] == 2
+
+
+@pytest.mark.parametrize("arguments", [{}, {"gold": "t"}, {"gold": "t", "by": "by", "duplicates": 2}])
+def test_counting_in_slices_when_memory_runs_out(monkeypatch, arguments):
+    table = duckdb.sql(
+        "SELECT if(i % 9 = 0, NULL, 'é' || i % 70) AS a, 'E' || i AS t, i % 3 AS by FROM range(200) r(i)"
+    )
+    expected, rows, failed = audit_table(table, "a", **arguments), Embedded.rows, []
+
+    def short_of_memory(self, sql):
+        if sql.startswith("WITH slots") and not failed:
+            failed.append(sql)
+            raise MemoryError
+        return rows(self, sql)
+
+    monkeypatch.setattr(Embedded, "rows", short_of_memory)
+    assert audit_table(table, "a", **arguments) == expected
+    assert failed and expected.error_floor > 0
