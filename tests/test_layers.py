@@ -76,7 +76,11 @@ def test_an_upward_import_is_noticed(source):
 
 
 def test_importing_aether_loads_only_attrs_and_numpy():
-    script = "import sys, attrs, numpy; old = set(sys.modules); import aether; print(*set(sys.modules) - old)"
+    # NumPy's compiled modules register Cython's runtime, which has no spec because nothing imports it.
+    script = (
+        "import sys, attrs, numpy; old = set(sys.modules); import aether;"
+        "print(*(name for name in set(sys.modules) - old if sys.modules[name].__spec__))"
+    )
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     loaded = {name.split(".")[0] for name in run.stdout.split()}
     assert loaded - sys.stdlib_module_names - {"attr", "attrs", "numpy"} == {"aether"}
