@@ -143,7 +143,8 @@ class Certificate(Generic[X, Y]):
 
     def exceptions(self, inputs: Inputs, labels: Iterable[Y]) -> list[int]:
         """The positions of the labels that the rules contradict, the most suspect first."""
-        chances, given = self.probabilities(inputs := _reusable(inputs)), as_column(labels, exact=True).tolist()
+        inputs, given = _reusable(inputs), as_column(labels, exact=True).tolist()
+        chances = self.probabilities(inputs)
         if len(given) != len(chances):
             raise InputError(f"there are {len(given):,} labels for {len(chances):,} inputs; give one each")
         predicted = self.predict(inputs)

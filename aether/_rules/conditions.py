@@ -107,7 +107,7 @@ def condition(
         if short:
             operator, constant = _plainest(feature, operator, constant, closed)
         text, constants = f"{feature.name} {operator} {spell_code(scale, constant)}", (constant,)
-        if scale == BOOLEAN and isinstance(scale.values[0], bool):  # type: ignore[attr-defined]
+        if scale == BOOLEAN and isinstance(scale.values[0], bool):
             text = feature.name if constant else f"not {feature.name}"
     if operator in ("=", "!=", "in", "not in"):
         expression = expression.identity

@@ -28,7 +28,7 @@ ClassWeights = Mapping[Any, float] | Literal["balanced"] | None
 
 
 def _column(frame: Frame, given: str | Iterable[object], role: str) -> Column:
-    column = frame[given] if isinstance(given, str) else as_column(given)
+    column = frame.column(given, exact=True) if isinstance(given, str) else as_column(given, exact=True)
     if len(column) != frame.rows:
         raise InputError(f"the {role} has {len(column):,} values for {frame.rows:,} rows; give one a row")
     return column
@@ -49,7 +49,8 @@ def label_codes(column: Column) -> tuple[tuple[Any, ...], Indices]:
         distinct, inverse = np.unique(column, return_inverse=True)
         labels, codes = label_codes(distinct.astype(object))
         return labels, codes[inverse]
-    given = (column.astype("datetime64[us]") if column.dtype.kind == "M" else column).tolist()
+    is_moment = column.dtype.kind == "M" and column.dtype != "datetime64[D]"
+    given = (column.astype("datetime64[us]") if is_moment else column).tolist()
     try:
         blank = any(map(is_missing, set(given)))
     except TypeError:
@@ -61,7 +62,7 @@ def label_codes(column: Column) -> tuple[tuple[Any, ...], Indices]:
     return labels, codes
 
 
-def _class_factors(labels: tuple[Any, ...], codes: Indices, weights: Codes, given: ClassWeights) -> Codes:
+def class_factors(labels: tuple[Any, ...], codes: Indices, weights: Codes, given: ClassWeights) -> Codes:
     if given == "balanced":
         sizes = np.bincount(codes[codes >= 0], weights[codes >= 0], len(labels))
         return np.asarray(sizes.sum() / max((sizes > 0).sum(), 1) / np.where(sizes > 0, sizes, 1))
@@ -84,9 +85,12 @@ def _orders(data: Any) -> dict[str, list[Any]]:
             str(name): kind.categories.tolist() for name, kind in kinds if getattr(kind, "ordered", False)
         }
     frame = narwhals.from_native(data, eager_only=True)
-    listed = [name for name, kind in frame.schema.items() if kind in (narwhals.Categorical, narwhals.Enum)]
-    ordered = [name for name in listed if narwhals.is_ordered_categorical(frame[name])]
-    return {name: frame[name].cat.get_categories().to_list() for name in ordered}
+    kinds = frame.schema.items()
+    orders = {name: list(kind.categories) for name, kind in kinds if isinstance(kind, narwhals.Enum)}
+    for name in frame.columns if narwhals.dependencies.is_pyarrow_table(data) else ():
+        if getattr(data[name].type, "ordered", False):
+            orders[name] = data[name].combine_chunks().dictionary.to_pylist()
+    return orders
 
 
 def as_table(domain: Domain[Any], columns: Sequence[str] | None, others: list[str]) -> Table:
@@ -100,7 +104,19 @@ def as_table(domain: Domain[Any], columns: Sequence[str] | None, others: list[st
     return Table(domain, columns if columns is not None else names if by_name else others)
 
 
-def _timed(watch: Watcher | None, seconds: float | None) -> Watcher | None:
+def other_columns(
+    names: Iterable[str], target: object, weights: object, columns: Sequence[str] | None
+) -> list[str]:
+    """The names that are neither the target nor the weight, which `columns` may not list."""
+    roles = {given for given in (target, weights) if isinstance(given, str)}
+    if isinstance(columns, str):
+        raise InputError(f"columns is the one text {columns!r}; give a list of names")
+    if columns is not None and (leaks := roles & set(columns)):
+        raise InputError(f"{leaks.pop()!r} is the target or the weight, so it cannot be among the columns")
+    return [name for name in names if name not in roles]
+
+
+def timed(watch: Watcher | None, seconds: float | None) -> Watcher | None:
     if seconds is None:
         return watch
     if not is_number(seconds) or not seconds >= 0:
@@ -134,21 +150,20 @@ def prepare(
         )
     (labels, codes), weight = label_codes(_column(frame, target, "target")), _weights(frame, weights)
     if class_weights is not None and labels:
-        weight = weight * _class_factors(labels, codes, weight, class_weights)[codes]
-    roles = {given for given in (target, weights) if isinstance(given, str)}
-    if columns is not None and (leaks := roles & set(columns)):
-        raise InputError(f"{leaks.pop()!r} is the target or the weight, so it cannot be among the columns")
-    others = [name for name in frame if name not in roles]
+        weight = weight * class_factors(labels, codes, weight, class_weights)[codes]
+    others = other_columns(frame, target, weights, columns)
     notes = [f"Rows left out for having no label: {blank:,}."] if (blank := int((codes < 0).sum())) else []
     kept = np.flatnonzero((codes >= 0) & (weight > 0))
     if not len(kept):
         raise InputError("no row has a label and a weight above zero")
     chosen = slice(None) if len(kept) == frame.rows else kept
     if domain is None:
-        inferred = infer({name: frame[name][chosen] for name in columns or others}, _orders(data))
+        names = others if columns is None else columns
+        inferred = infer({name: frame[name][chosen] for name in names}, _orders(data))
         table, slots, notes = inferred.domain, inferred.slots, notes + inferred.notes
     else:
         table = as_table(domain, columns, others)
+        other_columns(frame, target, weights, table.columns)  # the domain may not name the target either
         slots = [slot[chosen] for slot in encode_frame(table, frame, range(len(table.slots)))]
     used = np.bincount(codes[chosen], minlength=len(labels)) > 0
     rows = canonical_rows(slots, (used.cumsum() - 1)[codes[chosen]], weight[chosen])
@@ -176,14 +191,16 @@ def learn_table(
 ) -> TableCertificate:
     """Short rules for the `target` of a pandas, polars or Arrow table, a 2-D array or a dict of columns.
 
-    >>> table = {"age": list(range(10, 50)), "votes": ["no"] * 8 + ["yes"] * 32}
-    >>> print(learn_table(table, target="votes").rules[0])
-    no if age < 18
+    >>> table = {"age": list(range(10, 50)), "group": ["teen"] * 10 + ["adult"] * 30}
+    >>> print(learn_table(table, target="group").rules[0])
+    teen if age < 20
 
     `target` and `weights` are a column's name, or one value a row. The types are inferred unless a `domain`
     is declared over `columns`. Labels may be noisy. The other options are those of `learn`.
+
+    A DuckDB relation, a Spark DataFrame or the path of a file may be larger than memory.
     """
-    watch = _timed(watch, max_seconds)
+    watch = timed(watch, max_seconds)
     table = prepare(data, target, domain, columns, weights, class_weights)
     task = Task(
         domain=table.domain,

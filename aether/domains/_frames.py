@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -15,20 +15,39 @@ from aether._errors import InputError
 from aether.domains._scalars import Column
 
 
-def as_column(values: Any) -> Column:
-    """A one-dimensional array that changes no value: mixed lists stay objects."""
+def _from_series(values: Any, exact: bool) -> Any:
+    """Arrow dictionaries, also those inside pandas, are decoded first."""
+    series = values.to_native() if hasattr(values, "to_native") else values
+    if hasattr(getattr(getattr(series, "dtype", None), "pyarrow_dtype", None), "index_type"):
+        series = getattr(series, "array", series).__arrow_array__()
+    if hasattr(getattr(series, "type", None), "index_type"):  # NumPy would give a null some other row's value
+        series = series.cast(series.type.value_type)
+    array = np.asarray(series)
+    if exact and array.dtype.kind == "f" and array.ndim == 1 and np.isnan(array).any():
+        return series.to_pylist() if hasattr(series, "to_pylist") else list(series)
+    return array
+
+
+def as_column(values: Any, *, exact: bool = False) -> Column:
+    """A one-dimensional array; mixed lists stay objects. `exact` keeps whole numbers whole beside gaps."""
     if isinstance(values, np.ma.MaskedArray):
         values = values.tolist()
-    elif hasattr(values, "__array__"):
-        values = np.asarray(values)
+    elif hasattr(values, "__array__") and not isinstance(values, np.ndarray):
+        values = _from_series(values, exact)
     if not isinstance(values, np.ndarray):
         if isinstance(values, str | bytes) or not hasattr(values, "__iter__"):
             raise InputError(f"{values!r} is one value where a column of values is needed")
         values = np.fromiter(values, dtype=object)
     if values.ndim != 1:
         raise InputError(f"a column must have one dimension; this one has the shape {values.shape}")
-    column: Column = values
+    column: Column = np.asarray(values)
     return column.astype(object) if column.dtype.kind in "UST" else column
+
+
+def require_column(name: str, names: Collection[str]) -> None:
+    if name not in names:
+        near = difflib.get_close_matches(name, list(names)) or list(names)[:8]
+        raise InputError(f"there is no column {name!r}; the nearest are {', '.join(map(repr, near))}")
 
 
 @attrs.frozen(eq=False)
@@ -39,11 +58,12 @@ class Frame(Mapping[str, Column]):
     _keys: dict[str, Any]
     rows: int
 
+    def column(self, name: str, *, exact: bool = False) -> Column:
+        require_column(name, self._keys)
+        return as_column(self._source[self._keys[name]], exact=exact)
+
     def __getitem__(self, name: str) -> Column:
-        if name not in self._keys:
-            near = difflib.get_close_matches(name, list(self._keys)) or list(self._keys)[:8]
-            raise InputError(f"there is no column {name!r}; the nearest are {', '.join(map(repr, near))}")
-        return as_column(self._source[self._keys[name]])
+        return self.column(name)
 
     def renamed(self, names: Sequence[str]) -> Frame:
         return Frame(self._source, dict(zip(names, self._keys.values(), strict=True)), self.rows)
@@ -80,7 +100,7 @@ def as_frame(data: Any, names: Sequence[str] | None = None) -> Frame | None:
             raise InputError(f"the array has {data.shape[1]} columns where {len(names)} are needed")
         return Frame(data.T, {name: place for place, name in enumerate(names)}, len(data))
     if isinstance(data, Mapping):
-        columns = {name: as_column(values) for name, values in data.items()}
+        columns = {name: as_column(values, exact=True) for name, values in data.items()}
         lengths = {len(column) for column in columns.values()}
         if len(lengths) > 1:
             raise InputError(f"the columns differ in length, from {min(lengths)} to {max(lengths)} rows")

@@ -233,7 +233,7 @@ class Interval(Scalar[X]):
     def _draw(self, n: int, random: np.random.Generator) -> Codes:
         if self.count is not None:
             return self._unrank(random.integers(self.count, size=n))
-        return np.trunc(self._draw_open(n, random)).clip(*self._extremes) + 0.0
+        return np.asarray(np.trunc(self._draw_open(n, random)).clip(*self._extremes) + 0.0)
 
     def _draw_open(self, n: int, random: np.random.Generator) -> Codes:
         """With no uniform law to follow, every order of magnitude up to a million is as likely."""

@@ -74,9 +74,9 @@ def value_to_data(value: object) -> Any:
             return {"enum": [type(value).__name__, name]}
         case Member(owner, name):
             return {"enum": [owner, name]}
-        case float() if not math.isfinite(value):
+        case float() if math.isinf(value):
             return {"float": repr(value)}
-        case None | int() | float() | str():
+        case None | int() | float() | str() if value == value:
             return value
         case tuple():
             return {"tuple": list(map(value_to_data, value))}
@@ -84,7 +84,7 @@ def value_to_data(value: object) -> Any:
             return {"set": sorted(map(value_to_data, value), key=repr)}
         case bytes():
             return {"bytes": value.hex()}
-        case Decimal():
+        case Decimal() if not value.is_nan():
             return {"decimal": str(value)}
         case datetime.date():
             return {"datetime" if isinstance(value, datetime.datetime) else "date": value.isoformat()}
@@ -106,12 +106,13 @@ _VALUE_READERS: dict[str, Callable[[Any], object]] = {
 
 
 def value_from_data(data: Any) -> Any:
-    if not isinstance(data, dict | list):
-        return data
-    if not isinstance(data, dict) or len(data) != 1 or next(iter(data)) not in _VALUE_READERS:
+    value = data
+    if isinstance(data, dict) and len(data) == 1 and next(iter(data)) in _VALUE_READERS:
+        ((kind, content),) = data.items()
+        value = _VALUE_READERS[kind](content)
+    if isinstance(value, dict | list) or value != value:
         raise FormatError(f"{reprlib.repr(data)} is not a value")
-    ((kind, content),) = data.items()
-    return _VALUE_READERS[kind](content)
+    return value
 
 
 def domain_to_data(domain: Domain[Any]) -> dict[str, Any]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import attrs
@@ -29,6 +30,8 @@ from aether.domains._records import Maybe, Record
 from aether.domains._scalars import Categories, Scalar, Unseen
 
 Slots = Sequence[Codes]
+
+_NUMBERED = re.compile(r"x?\d+")
 
 
 def optional_slots(domain: Domain[Any]) -> list[bool]:
@@ -141,17 +144,37 @@ def encode_frame(domain: Domain[Any], frame: Frame, needed: Collection[int]) -> 
     return slots
 
 
+def _names_by_position(domain: Domain[Any], width: int) -> Sequence[str]:
+    """The names of the columns of an array, or of a row, that has none."""
+    names = [slot.name for slot in domain.slots]
+    if not (isinstance(domain, Table) and domain.open):
+        return names
+    if width == len(names) and (width == 1 or all(map(_NUMBERED.fullmatch, names))):
+        return names
+    numbered = [f"x{place}" for place in range(width)]
+    if set(names) <= set(numbered):  # learned from an array, some columns of which were of no use
+        return numbered
+    if all(map(_NUMBERED.fullmatch, names)):
+        raise DomainError(f"the rows have {width} columns where {len(names)} are needed")
+    # An inferred domain sorts its columns by name, so their order in the training table is not known.
+    raise DomainError("these rules match columns by name; give a frame or mappings, not an array or tuples")
+
+
 def _rows_as_frame(domain: Table, rows: list[Any], needed: Collection[int]) -> Frame | None:
     """Rows that are mappings need to have only the needed columns."""
     names = [domain.columns[place] for place in sorted(needed)]
     columns: dict[str, list[object]] = {name: [] for name in names}
+    by_position = cache(partial(_names_by_position, domain))
     with refusing(len(rows), "row"):
         for index, row in enumerate(rows):
-            if hasattr(row, "keys"):
-                if absent := [name for name in names if name not in row]:
-                    raise Outside(index, row, f"which lacks the column {absent[0]!r}")
-            else:
+            if hasattr(row, "_asdict") and set(names) <= set(row._fields):
+                row = row._asdict()
+            elif domain.open and isinstance(row, tuple | list | np.ndarray):
+                row = dict(zip(by_position(len(row)), row, strict=True))
+            elif not hasattr(row, "keys"):
                 row = dict(zip(domain.columns, domain._flat._fields_of(index, row), strict=True))
+            if absent := [name for name in names if name not in row]:
+                raise Outside(index, row, f"which lacks the column {absent[0]!r}")
             for name in names:
                 columns[name].append(row[name])
     return Frame(columns, {name: name for name in names}, len(rows))
@@ -159,10 +182,13 @@ def _rows_as_frame(domain: Table, rows: list[Any], needed: Collection[int]) -> F
 
 def encode_any(domain: Domain[Any], data: Any, needed: Collection[int]) -> Slots:
     """The slots of a table's rows, or of an iterable of values."""
+    if type(data).__name__ == "DuckDBPyRelation" or hasattr(type(data), "sparkSession"):
+        raise DomainError("this table lies in an engine; call aether.predict_table(certificate, table)")
     if isinstance(data, np.ndarray) and not isinstance(domain, Table) and not data.dtype.names:
         is_flat = isinstance(domain, Record) and all(len(slot.path) == 1 for slot in domain.slots)
         data = data if is_flat else list(data) if data.dtype.kind == "M" else data.tolist()
-    frame = as_frame(data, [slot.name for slot in domain.slots] if isinstance(data, np.ndarray) else None)
+    is_matrix = isinstance(data, np.ndarray) and data.ndim == 2
+    frame = as_frame(data, _names_by_position(domain, data.shape[1]) if is_matrix else None)
     if frame is None and isinstance(domain, Table):
         frame = _rows_as_frame(domain, list(data), needed)
     return list(encode(domain, data)) if frame is None else encode_frame(domain, frame, needed)

@@ -1,0 +1,115 @@
+"""One table in any library gives one certificate."""
+
+import datetime
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+from aether import InputError, learn_table
+from aether import domains as d
+
+N = 240
+DAY = datetime.date(2024, 1, 1)
+MOMENT = datetime.datetime(2024, 1, 1, 3)
+COLUMNS = {
+    "whole": [n * 7 % 50 for n in range(N)],
+    "real": [n * 11 % 47 / 4 for n in range(N)],
+    "text": [("red", "green", "blue")[n * 7 % 11 % 3] for n in range(N)],
+    "flag": [n % 4 == 1 for n in range(N)],
+    "day": [DAY + datetime.timedelta(n * 13 % 90) for n in range(N)],
+    "moment": [MOMENT + datetime.timedelta(hours=n * 5 % 70) for n in range(N)],
+    "zoned": [MOMENT.replace(tzinfo=datetime.UTC) + datetime.timedelta(hours=n * 5 % 70) for n in range(N)],
+    "money": [Decimal(n * 3 % 40) / 4 for n in range(N)],
+}
+
+
+def encoded(columns):
+    return pa.table({name: pa.array(values).dictionary_encode() for name, values in columns.items()})
+
+
+FORMS = {
+    "objects": lambda columns: {name: np.array(values, object) for name, values in columns.items()},
+    "pandas": pd.DataFrame,
+    "pandas nullable": lambda columns: pd.DataFrame(columns).convert_dtypes(),
+    "pandas arrow": lambda columns: pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype),
+    "pandas dictionary": lambda columns: encoded(columns).to_pandas(types_mapper=pd.ArrowDtype),
+    "pandas category": lambda columns: pd.DataFrame(columns).astype("category"),
+    "polars": pl.DataFrame,
+    "polars category": lambda columns: pl.DataFrame(columns).cast({pl.String: pl.Categorical}),
+    "arrow": pa.table,
+    "arrow chunks": lambda columns: pa.concat_tables([pa.table(columns)[:9], pa.table(columns)[9:]]),
+    "arrow dictionary": encoded,
+}
+
+
+@pytest.mark.parametrize("gaps", [False, True])
+@pytest.mark.parametrize("name", COLUMNS)
+def test_every_kind_of_column_in_every_library(name, gaps):
+    values = [None if gaps and n % 9 == 2 else value for n, value in enumerate(COLUMNS[name])]
+    middle = sorted(set(COLUMNS[name]))[len(set(COLUMNS[name])) // 2]
+    labels = ["gap" if value is None else "high" if value >= middle else "low" for value in values]
+    columns = {name: values, "y": labels}
+    expected = learn_table(columns, "y", effort=0)
+    assert expected.predict(columns) == labels
+    for form, build in FORMS.items():
+        assert learn_table(build(columns), "y", effort=0).to_json() == expected.to_json(), form
+        assert expected.predict(build(columns)) == labels, form
+
+
+@pytest.mark.parametrize("gaps", [False, True])
+@pytest.mark.parametrize(
+    "labels", [(1, 2), (2**53, 2**53 + 1), (False, True), ("a", "b"), (DAY, DAY.replace(2025))]
+)
+def test_labels_keep_their_type_in_every_library(labels, gaps):
+    target = [None if gaps and n % 9 == 2 else labels[flag] for n, flag in enumerate(COLUMNS["flag"])]
+    columns = {"flag": COLUMNS["flag"], "y": target}
+    for form, build in FORMS.items():
+        # pandas itself stores whole numbers with gaps as floats, unless it is given Arrow's.
+        if not (gaps and type(labels[0]) is int and form in ("pandas", "pandas nullable", "pandas category")):
+            assert repr(learn_table(build(columns), "y", effort=0).labels) == repr(labels), form
+
+
+def test_arrays_give_the_same_certificate_as_frames():
+    columns = {"x0": COLUMNS["whole"], "x1": COLUMNS["real"]}
+    labels = [whole > 20 and real < 6 for whole, real in zip(*columns.values(), strict=True)]
+    expected, array = (
+        learn_table(pl.DataFrame(columns), pl.Series(labels)),
+        np.array(list(columns.values())).T,
+    )
+    records = pd.DataFrame(columns).to_records(index=False)
+    for data in (array, array.astype(np.float32), array.astype(object), np.ma.array(array), records):
+        assert learn_table(data, np.array(labels)) == expected
+        assert expected.predict(data) == labels
+    assert learn_table(array, pa.array(labels)) == expected
+
+
+def test_ordered_categories_keep_their_order():
+    order = ["red", "unused", "green", "blue"]
+    frames = [
+        pd.DataFrame({"c": pd.Categorical(COLUMNS["text"], order, ordered=True)}),
+        pl.DataFrame({"c": pl.Series(COLUMNS["text"], dtype=pl.Enum(order))}),
+    ]
+    for frame in (*frames, pa.Table.from_pandas(frames[0])):
+        assert learn_table(frame, COLUMNS["flag"], effort=0).domain.inner == d.Record(c=d.Ordinal(order))
+
+
+def test_an_array_predicts_when_a_column_was_left_out():
+    array = np.array([np.full(N, np.nan), COLUMNS["whole"], COLUMNS["real"]]).T
+    labels = [whole > 20 for whole in COLUMNS["whole"]]
+    certificate = learn_table(array, labels)
+    assert certificate.predict(array) == certificate.predict(array.tolist()) == labels
+    with pytest.raises(InputError, match="1 columns where 2 are needed"):
+        certificate.predict(array[:, :1])
+
+
+def test_rules_on_named_columns_refuse_rows_without_names():
+    frame = pd.DataFrame({"whole": COLUMNS["whole"], "real": COLUMNS["real"]})
+    certificate = learn_table(frame, frame.whole > 5)
+    assert certificate.predict(frame.itertuples()) == list(frame.whole > 5)
+    for rows in (frame.to_numpy(), frame.to_numpy().tolist()):
+        with pytest.raises(InputError, match="match columns by name"):
+            certificate.predict(rows)
