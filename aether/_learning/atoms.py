@@ -42,6 +42,10 @@ _MOST_CATEGORIES = 256
 _MOST_SET_LABELS = 4
 _MOST_REPEATED_NUMBERS = 4
 _FEW_SLOTS = 8
+_MOST_CLOSELY_CUT = 200
+_FEWEST_RARE_ROWS = 5
+_HEAVY_VALUE = 0.002
+_ROWS_FOR_HEAVY_VALUES = 1024
 
 
 @attrs.frozen
@@ -181,6 +185,27 @@ def _chosen_numbers(scales: Sequence[Scale], values: Codes, cuts: Indices) -> At
     return number_atoms(scales, owners, lo, hi)
 
 
+def _other_sides(cuts: Atoms, values: Codes) -> Atoms:
+    """Where many rows lie exactly on a cut, the same cut with those rows on its other side."""
+    on_cut = (values[cuts["feature"]] == cuts["constant"][:, None]).mean(axis=1) >= _HEAVY_VALUE
+    twins: Atoms = cuts[on_cut & (cuts["test"] > 0)]
+    twins["test"] = 3 - twins["test"]
+    return twins
+
+
+def _around_rare_labels(scales: Sequence[Scale], values: Codes, rows: Rows, cuts: int) -> Atoms:
+    """Cuts near both ends of each label that is so rare that evenly spread cuts would pass it by."""
+    sizes, found = np.bincount(rows.labels), [np.zeros(0, ATOM)]
+    for label in np.flatnonzero((sizes >= _FEWEST_RARE_ROWS) & (sizes * cuts < len(rows)))[:_MOST_SET_LABELS]:
+        ranked = np.sort(values[:, rows.labels == label], axis=1)
+        last = (ranked == ranked).sum(axis=1, keepdims=True) - 1
+        ends = np.take_along_axis(ranked, (last * [0.02, 0.15, 0.85, 0.98]).round().astype(np.int64), axis=1)
+        lo, hi = ends.reshape(-1, 2).T
+        apart = np.flatnonzero(lo < hi)
+        found.append(number_atoms(scales, apart // 2, lo[apart], hi[apart]))
+    return np.concatenate(found)
+
+
 def choose_atoms(features: Features, values: Codes, rows: Rows, breadth: Breadth) -> tuple[Atoms, bool]:
     """The atoms, given each feature's `values` on some rows, and whether they are all that the language has."""
     blocks, long, whole = [], [], features.whole
@@ -199,7 +224,12 @@ def choose_atoms(features: Features, values: Codes, rows: Rows, breadth: Breadth
         cuts = np.maximum(cuts * MAX_ATOMS // max(MAX_ATOMS, 2 * int(cuts.sum())), 2)
         extra = _chosen_numbers([features.members[index].scale for index in long], values[long], cuts)
         extra["feature"] = np.array(long)[extra["feature"]]
-        atoms = np.concatenate([atoms, extra])
+        plain = np.array(long)[features.plain[long]][:_MOST_CLOSELY_CUT]
+        scales = [features.members[index].scale for index in plain]
+        rare = _around_rare_labels(scales, values[plain], rows, breadth.cuts)
+        rare["feature"] = plain[rare["feature"]]
+        twins = _other_sides(extra[np.isin(extra["feature"], plain)], values[:, :_ROWS_FOR_HEAVY_VALUES])
+        atoms = np.concatenate([atoms, extra, rare, twins])
     atoms["price"] += features.prices[atoms["feature"]]
     atoms["negated"] += features.prices[atoms["feature"]]
     if len(atoms) > MAX_ATOMS:

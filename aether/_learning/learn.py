@@ -79,8 +79,8 @@ def learn(
     """The shortest rules found. They fit an `ObservationSet` exactly, and may leave exceptions in a `Tally`.
 
     >>> from aether import domains as d, observe
-    >>> print(learn(observe(d.Integers(0, 99), [(n, n >= 40) for n in range(100)])).rules[0])
-    True if x >= 40
+    >>> print(learn(observe(d.Integers(0, 99), [(n, n >= 70) for n in range(100)])).rules[0])
+    True if x >= 70
 
     `independent` asks for rules that each stand alone over one `default`. `effort` scales the search.
     `watch` is told the share of the work that is done, and stops the search by returning False.
