@@ -6,6 +6,7 @@ import hashlib
 import json
 import math
 import reprlib
+import sys
 from collections.abc import Hashable
 from typing import Any
 
@@ -25,6 +26,7 @@ from aether.domains._schema import (
 
 VERSION = 1
 _DEEPEST_EXPRESSION = 100
+_MOST_BITS = 1e9  # of one condition; far above the price of any point, and safe to add up
 _MOST_EXPANDED_NODES = 5_000_000
 
 
@@ -111,10 +113,8 @@ def _index(value: Any, size: int, what: str) -> int:
     return int(value)
 
 
-def _number(value: Any, least: float = -math.inf) -> float:
-    _require(
-        type(value) in (int, float) and math.isfinite(value) and value >= least, "a number in range", value
-    )
+def _number(value: Any, least: float = -sys.float_info.max, most: float = sys.float_info.max) -> float:
+    _require(type(value) in (int, float) and least <= value <= most, "a number in range", value)
     return float(value)
 
 
@@ -148,7 +148,7 @@ def _condition(data: Any, expressions: list[Expression]) -> Condition:
     )
     _require(isinstance(text, str) and text.isprintable(), "one line of text", text)
     expression = expressions[_index(data["expression"], len(expressions), "an expression")]
-    return Condition(expression, operator, constants, text, _number(data["bits"], 0))
+    return Condition(expression, operator, constants, text, _number(data["bits"], 0, _MOST_BITS))
 
 
 def certificate_from_json(text: str | bytes) -> Certificate[object, Hashable]:
@@ -165,6 +165,7 @@ def certificate_from_json(text: str | bytes) -> Certificate[object, Hashable]:
         def rule(data: Any, conditions: Any) -> Rule[Hashable]:
             counts = tuple(_number(count, 0) for count in data["counts"])
             _require(len(counts) in (0, len(labels)), "one count a label", counts)
+            _require(math.isfinite(2 * sum(counts)), "counts that can be added up", counts)
             tests = tuple(shared.setdefault(repr(each), _condition(each, expressions)) for each in conditions)
             return Rule(tests, labels[_index(data["label"], len(labels), "a label")], counts)
 
