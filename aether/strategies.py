@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 from collections.abc import Hashable, Sequence
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -111,10 +112,15 @@ def _containers(parts: st.SearchStrategy[Domain[Any]]) -> st.SearchStrategy[Doma
     )
 
 
+@cache
+def _nested(depth: int) -> st.SearchStrategy[Domain[Any]]:
+    return _scalars() | _containers(_nested(depth - 1)) if depth else _scalars()
+
+
 def domains(max_depth: int = 2) -> st.SearchStrategy[Domain[object]]:
     """Small domains of every kind but `Table`, with containers nested up to `max_depth` deep."""
     check_count("max_depth", max_depth)
-    return _scalars() | _containers(domains(max_depth - 1)) if max_depth else _scalars()
+    return _nested(max_depth)
 
 
 def _pairs(domain: Domain[X], labels: Sequence[Y]) -> st.SearchStrategy[tuple[X, Y]]:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.typing.check import check_types
+
 pytestmark = pytest.mark.install
 
 ROOT = Path(__file__).parent.parent
@@ -72,6 +74,11 @@ def test_the_installed_package_is_typed_and_complete(venv, tmp_path):
 
     assert "py.typed" in files(installed)
     assert files(installed) == files(ROOT / "aether")
+
+
+def test_a_strict_user_of_the_installed_package_gets_precise_types(venv, tmp_path):
+    run(venv / "bin/python", "-m", "pip", "install", "hypothesis")
+    check_types(venv / "bin/python", tmp_path, tmp_path / "cache")
 
 
 def test_the_demo_runs_with_and_without_a_place_to_write(venv, tmp_path):
