@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from aether._errors import InputError
 from aether._limits import MAX_LABELS
 from aether._rules.conditions import Mask
+from aether._rules.features import spell
 from aether.domains._base import Codes, Indices
 from aether.domains._scalars import is_number, plain
 
@@ -42,7 +43,7 @@ class Board(NamedTuple):
 def _label_key(label: object) -> tuple[int, Any, str]:
     if is_number(label):
         return 0, label, ""
-    return (1, label, "") if type(label) is str else (2, type(label).__name__, repr(label))
+    return (1, label, "") if type(label) is str else (2, type(label).__name__, spell(label))
 
 
 def code_labels(labels: Sequence[Hashable]) -> tuple[tuple[Any, ...], Indices]:

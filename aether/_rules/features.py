@@ -117,6 +117,8 @@ def spell(value: object) -> str:
     """A name, value or label on one line, quoted where it could be mistaken for part of the rule."""
     if isinstance(value, Enum) and value.name:
         value = value.name
+    if isinstance(value, frozenset):  # its own order changes from one process to the next
+        return f"{{{', '.join(sorted(map(spell, value)))}}}"
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     text = str(value)

@@ -82,8 +82,13 @@ def _has_members(domain: Collection[Any], codes: Sequence[float], start: int) ->
         return tests + [
             is_value(domain.element, m, start + at) for m, at in zip(members, offsets, strict=True)
         ]
+    spelt = {repr(member): member for member in members}  # NaN does not equal itself, but its text does
+    slots = [node("slot", k=start + at) for at in offsets]
     for text, times in Counter(map(repr, members)).items():
-        member = next(member for member in members if repr(member) == text)
-        found = node("count", *(is_value(domain.element, member, start + at) for at in offsets), k=1)
+        member = spelt[text]
+        if width == 1 and math.isfinite(member[0]):
+            found = node("count", *slots, k=member[0])
+        else:
+            found = node("count", *(is_value(domain.element, member, start + at) for at in offsets), k=1)
         tests.append(node("count", found, k=times))
     return tests

@@ -27,6 +27,7 @@ from aether import (
     verify,
 )
 from aether import domains as d
+from aether._rules.language import WEIGHTS
 from aether.examples import RANKS, Board, Hand, legal, poker, poker_examples
 from tests.worlds import BIT, DIE, WORLDS
 
@@ -97,6 +98,18 @@ def test_any_certificate_is_repaired_and_recompressed(data):
     assert verify(repaired, observations)
     assert verify(shorter, observations)
     assert shorter.bits <= repaired.bits
+
+
+@pytest.mark.parametrize("world", WORLDS)
+def test_a_named_point_is_that_point_and_no_other(world):
+    domain = WORLDS[world]
+    values = list(dict.fromkeys(domain.sample(60)))
+    bare = Language(without=WEIGHTS)
+    certificate = learn(
+        observe(domain, [(x, at < 2) for at, x in enumerate(values)]), language=bare, effort=0
+    )
+    assert sorted(certificate.decide(values[:2])) == [0, 1]
+    assert set(certificate.decide(values[2:])) == {-1}
 
 
 def test_learning_a_label_at_a_time_meets_new_classes():
