@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from aether import audit
 from aether._auditing.floors import Floors, Totals, require_room
 from aether._errors import InputError, PremiseError
 
@@ -15,6 +16,15 @@ def test_totals_of_blocks():
     assert Totals.of_blocks(10, sizes, 2, 1) == Totals(
         n=10, answered=10, within=7, outside=0, flagged=7, duplicates=1
     )
+
+
+def test_totals_past_32_bits():
+    totals = Totals.of_blocks(2**32, np.array([2**31, 2**31]), np.array([2**31, 0]))
+    assert totals == Totals(n=2**32, answered=2**32, within=2**31, outside=2**31, flagged=2**31)
+
+
+def test_an_answer_outside_gold_lends_no_tolerance_to_another_group():
+    assert audit(list("zaaa"), gold=list("abc"), by=[1, 2, 2, 2], duplicates=1).error_floor == 2
 
 
 def test_floors_of_totals():
