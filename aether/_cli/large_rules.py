@@ -11,6 +11,7 @@ from aether._cli.large import LARGE
 from aether._cli.output import note
 from aether._errors import InputError
 from aether._files import Table
+from aether._files.writing import Written
 from aether._rules.certificate import Certificate
 
 _MOST_CELLS = 25 * LARGE
@@ -39,20 +40,19 @@ def uses_duckdb(table: Table, engine: str | None, obstacle: str | None = None) -
 
 
 def decide_large(
-    certificate: Certificate[Any, Any], table: Table, kept: Sequence[str]
+    certificate: Certificate[Any, Any], table: Table, with_cells: bool
 ) -> tuple[Iterator[Batch], dict[str, int]]:
-    """Batches with the `kept` columns, in the order of the file; and the counts of unseen categories."""
+    """Batches in the order of the file, and the counts of unseen categories."""
     from aether._engines.predicting import checked_cells, count_unseen_in, rule_numbers
-    from aether._engines.typed_files import as_written, typed_view
+    from aether._engines.typed_files import as_csv, typed_view
 
     scalars = {slot.name: slot.scalar for slot in certificate.domain.slots}
     wanted = {name: scalars[name] for name in certificate.columns}
-    engine = typed_view(table, wanted, *(as_written(table, name) for name in kept))
+    engine = typed_view(table, wanted, as_csv(table) if with_cells else "NULL")
     cells = checked_cells(certificate, engine)
-    chosen = [*(f"t{at}" for at in range(len(kept))), rule_numbers(certificate, "duckdb", cells)]
-    batches = engine.database.batches(
-        f"SELECT {', '.join(chosen)} FROM {engine.source.name}", _CELLS_A_BATCH // len(chosen) + 1
+    query = f"SELECT line, {rule_numbers(certificate, 'duckdb', cells)} FROM {engine.source.name}"
+    batches = (
+        ([Written(line for line, _ in rows)], np.array([rule for _, rule in rows], np.int32))
+        for rows in engine.database.batches(query, _CELLS_A_BATCH // len(table.names) + 1)
     )
-    columns = (list(zip(*rows, strict=True)) or [()] * len(chosen) for rows in batches)
-    decided = ((each[:-1], np.array(each[-1], np.int32)) for each in columns)
-    return decided, count_unseen_in(certificate, engine, cells)
+    return batches, count_unseen_in(certificate, engine, cells)

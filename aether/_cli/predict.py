@@ -1,7 +1,7 @@
 """`aether predict`."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -41,7 +41,7 @@ def command(
     with progress("Predicting"):
         table = read_table(file, options)
         decide = decide_large if uses_duckdb(table, engine) else _decide
-        batches, unseen = decide(certificate, table, () if as_json else table.names)
+        batches, unseen = decide(certificate, table, not as_json)
     notes = list(table.notes)
     notes += [
         f"{count:,} values of {name!r} were not seen in training and equal no known value"
@@ -53,20 +53,21 @@ def command(
     else:
         new = list(_added(certificate, np.zeros(0, int), explain))
         names = distinct_names([*new, *table.names], notes)  # the file's own column of such a name gives way
-        for number, (kept, decided) in enumerate(batches):
+        write_csv(sys.stdout, [*names[len(new) :], *new], [()] * len(names))
+        for kept, decided in batches:
             columns = [*kept, *_added(certificate, decided, explain).values()]
-            write_csv(sys.stdout, [*names[len(new) :], *new], columns, header=not number)
+            write_csv(sys.stdout, (), columns, header=False)
     for text in notes:
         note(text)
 
 
 def _decide(
-    certificate: Certificate[Any, Any], table: Table, kept: Sequence[str]
+    certificate: Certificate[Any, Any], table: Table, with_cells: bool
 ) -> tuple[Iterator[Batch], dict[str, int]]:
     columns = columns_of(table, certificate.domain, certificate.columns)
     frame = Frame(columns, {name: name for name in columns}, len(table))
     slots = encode_frame(certificate.domain, frame, certificate._needed)
-    batch = [table.text(name, trim=False) for name in kept], certificate._decide(slots)
+    batch = [table.text(name, trim=False) for name in table.names if with_cells], certificate._decide(slots)
     return iter([batch]), count_unseen(certificate.domain, slots)
 
 

@@ -19,6 +19,7 @@ from aether._engines.engine import Relation
 from aether._files import Table
 from aether._files.column import GAPS, MISSING, Column
 from aether._files.database import Field, literal, parquet_scan
+from aether._files.writing import PLAIN_CELL, csv_cell
 from aether._limits import MAX_INTEGER
 from aether._rules.predicates import portable
 from aether.domains._scalars import Categories, Scalar
@@ -140,23 +141,31 @@ def _reading(table: Table, name: str, scalar: Scalar[Any] | None) -> _Reading:
     return _as_text(table, name, scalar)
 
 
-def as_written(table: Table, name: str) -> str:
-    """SQL for what `Table.text` gives without trimming."""
-    text = table.source.columns[name].text
-    return f"CASE WHEN NOT {_one_of(text, table.options.missing or ())} THEN {text} END"
+def as_csv(table: Table) -> str:
+    """SQL for the line that `write_csv` makes of a row's untrimmed cells."""
+    escaped, cells = Embedded.of_file(table.source).function(_escaped), []
+    for field in table.source.columns.values():
+        text = f"if({_one_of(field.text, table.options.missing or ())}, '', coalesce({field.text}, ''))"
+        cells.append(f"if(regexp_full_match({text}, {literal(PLAIN_CELL)}), {text}, {escaped}({text}))")
+    return f"concat_ws(',', {', '.join(cells)})"
 
 
-def typed_view(table: Table, wanted: Mapping[str, Scalar[Any] | None], *also: str) -> Embedded:
+def _escaped(text: str) -> str:
+    """DuckDB takes a function's types from its annotations."""
+    return csv_cell(text)
+
+
+def typed_view(table: Table, wanted: Mapping[str, Scalar[Any] | None], line: str = "NULL") -> Embedded:
     """The wanted columns, each read as its scalar if it has one, in the order of the file.
 
-    `also` is SQL on the file's own cells, for further columns t0, t1 and so on.
+    `line` is SQL on the file's own cells, for one more column of that name.
     """
     readings = {name: _reading(table, table.find(name), scalar) for name, scalar in wanted.items()}
     chosen = [f"{reading.field.sql} AS v{at}" for at, reading in enumerate(readings.values())]
-    chosen += [f"{sql} AS t{at}" for at, sql in enumerate(also)]
+    chosen.append(f"CAST({line} AS VARCHAR) AS line")
     joins = " ".join(reading.join for reading in readings.values() if reading.join)
     in_order = f"(SELECT *, row_number() OVER () AS place FROM cells) {joins} ORDER BY place"
-    source = f"(SELECT {', '.join(chosen) or 'NULL'} FROM {in_order if joins else 'cells'})"
+    source = f"(SELECT {', '.join(chosen)} FROM {in_order if joins else 'cells'})"
     fields = {
         name: Field(f"v{at}", reading.field.type) for at, (name, reading) in enumerate(readings.items())
     }

@@ -13,6 +13,12 @@ _FORMULA = re.compile(r"(?!\s*[+-](?:[\d.,]+(?:[eE][+-]?\d+)?%?)?\s*\Z)(?:\s*[=+
 # Semicolons and tabs too, since a spreadsheet that splits at them would find a new cell after one.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Matches only text that `csv_cell` leaves as it is, so that an engine need not call it on most cells.
+PLAIN_CELL = r'([A-Za-z0-9][^",;\t\r\n]*|-[0-9.]+)?'
+
+
+class Written(list[str]):
+    """For each row, one or more cells that are CSV already."""
 
 
 def write_csv(
@@ -29,7 +35,7 @@ def write_csv(
     """
     columns = list(columns)
     terminal = file.isatty()
-    if len(names) != len(columns) or len(set(map(len, columns))) != 1:
+    if (header and len(names) != len(columns)) or len(set(map(len, columns))) != 1:
         raise ValueError("write_csv needs one name for each column, and columns of one length")
 
     def write(rows: Iterable[Iterable[str]]) -> None:
@@ -37,9 +43,10 @@ def write_csv(
         file.write(_CONTROL.sub(lambda m: repr(m[0])[1:-1], text) if terminal else text)
 
     if header:
-        write([map(_cell, names)])
+        write([map(csv_cell, names)])
     for start in range(0, len(columns[0]), _ROWS_PER_WRITE):
-        write(zip(*(_cells(column[start : start + _ROWS_PER_WRITE]) for column in columns), strict=True))
+        part = slice(start, start + _ROWS_PER_WRITE)
+        write(zip(*(c[part] if isinstance(c, Written) else _cells(c[part]) for c in columns), strict=True))
 
 
 def _cells(column: Sequence[object] | NDArray[Any]) -> Iterable[str]:
@@ -48,11 +55,11 @@ def _cells(column: Sequence[object] | NDArray[Any]) -> Iterable[str]:
             column = np.where(np.isnat(column), "", np.datetime_as_string(column))
         column = column.tolist()
     if len(set(map(type, column)) - {type(None)}) > 1:  # as keys, True and 1 would be one
-        return map(_cell, column)
-    return map({value: _cell(value) for value in set(column)}.__getitem__, column)
+        return map(csv_cell, column)
+    return map({value: csv_cell(value) for value in set(column)}.__getitem__, column)
 
 
-def _cell(value: object) -> str:
+def csv_cell(value: object) -> str:
     if value is None or value != value:
         return ""
     text = str(value)

@@ -59,7 +59,7 @@ def test_both_engines_read_a_file_alike(tmp_path, monkeypatch, style):
     monkeypatch.setattr(typed_files, "_BATCH", 150)
     file, new, saved = tmp_path / "a.csv", tmp_path / "b.csv", tmp_path / "rules.json"
     options = write(file, style)
-    write(new, style, 1, ("Oslo", "Malmo\u0308", "Bergen", "?"))
+    write(new, style, 1, ("Oslo", "Malmo\u0308", "Bergen", "?", "=1+1", "-x", "-1.5", " @a", 'a"b', "a\tb"))
     found = []
     for engine in ("memory", "duckdb"):
         run(learn, file, "--out", saved, "--effort", 0, "--engine", engine, *options)

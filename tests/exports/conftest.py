@@ -100,8 +100,11 @@ def on_postgres():
 
 @contextlib.contextmanager
 def on_spark(session):
+    from pyspark.sql.pandas.types import from_arrow_schema
+
     def select(expressions, table):
-        session.createDataFrame(table).createOrReplaceTempView("t")
+        schema = from_arrow_schema(table.schema, prefer_timestamp_ntz=True)
+        session.createDataFrame(table, schema).createOrReplaceTempView("t")
         return [tuple(row) for row in session.sql(f"SELECT {', '.join(expressions)} FROM t").collect()]
 
     session.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
