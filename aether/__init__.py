@@ -6,8 +6,12 @@ from aether._auditing.candidates import audit_candidates
 from aether._auditing.clusters import audit_clusters
 from aether._auditing.comparison import audit_columns
 from aether._auditing.links import audit_links
+from aether._discovery.entry import discover, next_queries
+from aether._discovery.journal import load_observations, save_observations
+from aether._discovery.result import Discovery
 from aether._engines.entry import audit, audit_table
 from aether._engines.result import TableAudit
+from aether._engines.rules_entry import learn_table, predict_table
 from aether._errors import DomainError, FormatError, InputError, PremiseError
 from aether._learning.diagnosis import Ceiling, Diagnosis, ceiling, diagnose, occam_bound
 from aether._learning.learn import learn, recompress, repair
@@ -29,7 +33,6 @@ from aether._orbits.ratio import Ratio
 from aether._rules.certificate import Certificate, Rule
 from aether._rules.conditions import Condition
 from aether._rules.language import Language
-from aether._tables.learn_table import learn_table
 
 __all__ = [
     "Audit",
@@ -38,6 +41,7 @@ __all__ = [
     "Condition",
     "Contradiction",
     "Diagnosis",
+    "Discovery",
     "DomainError",
     "FormatError",
     "InputError",
@@ -64,17 +68,22 @@ __all__ = [
     "certified_error_floor",
     "certified_precision_bound",
     "diagnose",
+    "discover",
     "domains",
     "join_recovery_bound",
     "learn",
     "learn_table",
+    "load_observations",
+    "next_queries",
     "observe",
     "occam_bound",
     "orbit_error_bound",
     "pooling_recovery_bound",
+    "predict_table",
     "recall_floor",
     "recompress",
     "repair",
+    "save_observations",
     "tally",
     "verify",
 ]

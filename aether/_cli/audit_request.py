@@ -1,7 +1,5 @@
 """What `aether audit` was asked, and the columns and files that this names."""
 
-import pkgutil
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -15,6 +13,7 @@ from aether._auditing.clusters import ClusterAudit, audit_clusters
 from aether._auditing.comparison import Comparison, audit_columns
 from aether._auditing.links import LinkAudit, audit_links
 from aether._auditing.slots import Capacity, Gold
+from aether._cli.loading import load
 from aether._cli.output import note
 from aether._errors import InputError, PremiseError
 from aether._files import ReadOptions, Table, read_table
@@ -222,13 +221,7 @@ def _capacity(given: tuple[str, ...], option: str) -> Capacity:
 
 
 def _function(name: str) -> Callable[[Any], Any]:
-    sys.path.append("")  # last, so that a file in the current folder hides no library
-    try:
-        function = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError, SyntaxError) as error:
-        raise InputError(f"--normalize {name!r} cannot be loaded ({error}); give MODULE:FUNCTION.") from None
-    finally:
-        sys.path.remove("")
+    function = load(name, "--normalize")
 
     def normalize(value: Any) -> Any:
         try:

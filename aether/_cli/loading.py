@@ -1,0 +1,39 @@
+"""Objects of the user's own code, named on the command line as MODULE:NAME or FILE.py:NAME."""
+
+import importlib.util
+import pkgutil
+import sys
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from aether._errors import InputError
+
+
+def load(name: str, what: str) -> Any:
+    """Import a module and give the named object. `what` says which argument named it."""
+    source, _, attribute = name.rpartition(":")
+    is_file = source.endswith(".py")
+    folder = str(Path(source).resolve().parent if is_file else Path.cwd())
+    if folder not in sys.path:
+        sys.path.append(folder)  # last, so that a file there hides no library
+    try:
+        return attrgetter(attribute)(_run(Path(source).resolve())) if is_file else pkgutil.resolve_name(name)
+    except (Exception, SystemExit) as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(
+            f"{what} {name!r} cannot be loaded ({cause}); give MODULE:NAME or FILE.py:NAME."
+        ) from None
+
+
+def _run(path: Path) -> object:
+    """The file as a module, which runs once and takes no library's name."""
+    found = importlib.util.find_spec(path.stem) if path.stem.isidentifier() else None
+    if found is not None and found.origin and Path(found.origin).resolve() == path:
+        return importlib.import_module(path.stem)
+    if (name := str(path)) not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec is not None and spec.loader is not None
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
+    return sys.modules[name]

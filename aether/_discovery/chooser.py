@@ -1,0 +1,126 @@
+"""What to ask next: tests of the current rules while they are in doubt, and otherwise exploration."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, Literal
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from aether._discovery.committees import Test, convene
+from aether._discovery.rivals import Points
+from aether._discovery.space import Space
+from aether._discovery.survey import Survey
+from aether._discovery.theory import Evidence
+from aether._learning.observations import codes_of, keys_of
+from aether._learning.plans import Plan
+from aether._rules.language import Language
+from aether.domains._base import Codes
+
+Purpose = Test | Literal["explore", "sample", "check", "recheck"]
+Query = tuple[Codes, Purpose]
+
+_EXPLORATIONS = 12  # in one round
+_EXPLORE_FIRST = 0.1  # so that a boundary which the language cannot express does not take every call
+_LEAST_DOUBT = 0.5  # times the chance that exploring surprises, taken as one over the calls so far
+_URGENT_DOUBT = 0.08
+_SAMPLED = 64
+_SCATTERED_SHARE = 0.4
+
+
+@attrs.define(eq=False)
+class Chooser:
+    """Gives each input at most once. `seen` holds the keys of those observed or given, in order."""
+
+    space: Space[Any]
+    language: Language
+    random: Generator
+    seen: dict[bytes, None]
+    surprised: bool = False  # whether the last answer refuted the rules; without answers, they count as right
+    _survey: Survey | None = None
+
+    @property
+    def survey(self) -> Survey:
+        if self._survey is None:
+            self._survey = Survey.of(self.space, self.language, self._seen_codes(), self.random)
+        return self._survey
+
+    def _seen_codes(self) -> Codes:
+        return np.ascontiguousarray(codes_of(self.space.domain, self.seen))
+
+    def take(self, point: Codes) -> bool:
+        """Mark a point as given, unless it was before or is no input."""
+        (key,) = keys_of(point[:, None])
+        if key in self.seen or (self.space.variation and not self.space.allows(point[:, None])[0]):
+            return False
+        self.seen[key] = None
+        return True
+
+    def round(self, evidence: Evidence | None, plan: Plan) -> Iterator[Query]:
+        """Some queries for one state of the rules; none if no input is left."""
+        given = len(self.seen)
+        explorations = islice(self._explorations(plan), _EXPLORATIONS + given // 32)
+        if evidence is not None and self.random.random() >= _EXPLORE_FIRST:
+            for query, doubt in self._tests(evidence, plan):
+                yield query
+                # Many small doubts would otherwise use up the budget while a whole class is still unseen.
+                if doubt < _URGENT_DOUBT:
+                    if not (turn := next(explorations, None)):
+                        break
+                    yield turn
+                    yield from islice(explorations, int(doubt < _URGENT_DOUBT / 2))
+        yield from explorations
+        if len(self.seen) == given:
+            yield from self.samples(_EXPLORATIONS, "sample")
+
+    def batch(self, evidence: Evidence | None, plan: Plan) -> Iterator[Query]:
+        """Queries for as long as inputs are left, with no answer between them."""
+        while True:
+            given = len(self.seen)
+            yield from self.round(evidence, plan)
+            if len(self.seen) == given:
+                return
+            evidence = None  # its rivals have had their turn
+
+    def samples(self, n: int, purpose: Purpose) -> Iterator[Query]:
+        """Up to `n` random inputs among those not yet given."""
+        points = self.space.fresh(n, self.seen, self.random).T
+        return ((point, purpose) for point in points if self.take(point))
+
+    def _tests(self, evidence: Evidence, plan: Plan) -> Iterator[tuple[Query, float]]:
+        committees = convene(self.space, evidence, plan, self.survey.pool, self.random)
+        doubts = [committee.doubts() for committee in committees]
+        while committees:
+            at = max(range(len(doubts)), key=lambda at: doubts[at].max())
+            committee, best = committees[at], int(doubts[at].argmax())
+            if doubts[at][best] < _LEAST_DOUBT / (len(self.seen) + 50):
+                return
+            if self.take(committee.candidates[:, best]):
+                yield (committee.candidates[:, best], committee.test(best)), doubts[at][best]
+                committee.decide(best, self.surprised)
+                doubts[at] = committee.doubts()
+            else:
+                committee.skip(best)
+                doubts[at][best] = 0
+
+    def _explorations(self, plan: Plan) -> Iterator[Query]:
+        """Points of unvisited blocks, in turns with random ones: those find what no cheap feature shows."""
+        novel = (point for point in self.survey.novel(plan, self._seen_codes()) if self.take(point))
+        for point in self._scattered(plan).T:
+            if self.random.random() < _SCATTERED_SHARE and self.take(point):
+                yield point, "sample"
+            elif (found := next(novel, None)) is not None:
+                yield found, "explore"
+        yield from ((point, "explore") for point in novel)
+
+    def _scattered(self, plan: Plan) -> Codes:
+        """Random points, mostly where no rule applies, and many with numbers at the ends of their ranges."""
+        space, random = self.space, self.random
+        codes = space.draw(_SAMPLED, random)
+        if space.variation is not None:
+            shares = random.choice((0, 0, 0.5, 1), codes.shape[1])
+            codes = space.variation.at_landmarks(codes, shares, random)
+        return codes[:, (Points(codes).deciders(plan) == 0) | (random.random(codes.shape[1]) < 0.25)]

@@ -1,0 +1,194 @@
+"""Queries that test the rules: each rule's rivals vote on points near it, and the closest vote is asked.
+
+A rival with one more condition differs only inside the rule, so asking there tries to falsify it. Rivals
+that differ only in a threshold are spread evenly over its open gap, so their closest vote is a bisection.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from aether._discovery.rivals import Conjunction, Points, Spellings, rivals_of, without_each
+from aether._discovery.space import Space, some
+from aether._discovery.theory import Evidence
+from aether._learning.plans import Plan
+from aether._rules.conditions import Condition, Mask, rule_bits
+from aether._rules.features import is_whole
+from aether._rules.prices import is_short
+from aether.domains._base import Codes
+
+Test = Literal["falsify", "discriminate", "bisect"]
+
+_TEMPER = 0.85  # prices only roughly say which rules people write, so dear rivals get more than their share
+_MOST_RULES = 12
+_MUTANTS = 96
+_FROM_POOL = 32
+_LEADING_RIVALS = 8
+_FIRM_SUPPORT = 4
+_CUTS = 16
+_BISECTION_URGENCY = 0.25  # a threshold is narrowed once its rule's other doubts are smaller than this
+_REAL_PRECISION, _NARROW_GAP = 1e-6, 1e-2  # as shares of the threshold
+
+
+@attrs.define(eq=False)
+class Committee:
+    """Weighted rivals, and the candidates on which each dissents from the current rules."""
+
+    candidates: Codes
+    inside: Mask
+    dissent: Mask  # (rivals, candidates)
+    weights: Codes
+    bisects: bool = False
+
+    def doubts(self) -> Codes:
+        """For each candidate, the weight of the losing side of the vote."""
+        against = self.weights @ self.dissent / max(self.weights.sum(), 1e-300)
+        return np.asarray(np.minimum(against, 1 - against) * (_BISECTION_URGENCY if self.bisects else 1))
+
+    def decide(self, candidate: int, surprised: bool) -> None:
+        """Keep the rivals that were right about a candidate."""
+        self.weights = np.where(self.dissent[:, candidate] == surprised, self.weights, 0)
+
+    def skip(self, candidate: int) -> None:
+        self.dissent[:, candidate] = False
+
+    def test(self, candidate: int) -> Test:
+        return "bisect" if self.bisects else "falsify" if self.inside[candidate] else "discriminate"
+
+
+@attrs.frozen(eq=False)
+class _Motion:
+    """A committee before its vote."""
+
+    place: int
+    rivals: list[Conjunction]
+    weights: Codes
+    candidates: Codes
+    bisects: bool = False
+
+
+@attrs.frozen(eq=False)
+class _Session:
+    """What the committees of one round share."""
+
+    space: Space[Any]
+    plan: Plan
+    spellings: Spellings
+    observed: Points
+    pool: Points
+    random: Generator
+
+    def _pooled(self, place: int, regions: list[Mask]) -> list[Codes]:
+        stake = self.pool.stake(self.plan, place)
+        members = (np.flatnonzero(stake & region) for region in regions)
+        size = _FROM_POOL * (1 if self.space.variation else 4)
+        return [self.pool.codes[:, self.random.choice(m, min(size, len(m)), replace=False)] for m in members]
+
+    def _mutants(self, support: Codes) -> list[Codes]:
+        if (variation := self.space.variation) is None:
+            return []
+        random, parents = self.random, some(support, _MUTANTS, self.random)
+        # A rule with little support is probably an accident, and only nearby points share its label.
+        shares = random.uniform(
+            0.05, min(1, (1 + support.shape[1]) / (1 + 2 * _FIRM_SUPPORT) + 0.1), _MUTANTS
+        )
+        far = variation.redrawn(parents, shares, random)
+        edited = variation.tweaked(np.hstack([parents, far]), random)
+        return [self.space.admitted(np.hstack([far, edited]))]
+
+    def rule_motion(self, place: int, support: Codes) -> _Motion:
+        rule, labels = tuple(self.plan[place][1]), len(self.spellings.fit.task.labels)
+
+        def bits(conditions: Conjunction | list[Condition]) -> float:
+            return rule_bits([condition.bits for condition in conditions], labels)
+
+        priced: dict[frozenset[str], tuple[float, Conjunction]] = {}
+        for rival, merged in rivals_of(self.plan, place, self.spellings, self.observed, self.random):
+            saved = 0 if merged is None else bits(self.plan[merged][1])
+            priced[frozenset(condition.text for condition in rival)] = bits(rival) - saved, rival
+        priced.pop(frozenset(condition.text for condition in rule), None)
+        ranked = sorted(priced.values(), key=lambda pair: pair[0])
+        rivals = [rule, *(rival for _, rival in ranked)]
+        costs = np.array([bits(rule), *(cost for cost, _ in ranked)])
+        if support.shape[1] == 1 and ranked:  # one point is no evidence for the cheapest way to name it
+            costs[0] = max(costs[0], min((c for c, r in ranked if not set(rule) <= set(r)), default=0))
+        inside = self.pool.cover(rule)
+        regions = [self.pool.cover(rival) ^ inside for rival in rivals[1 : 1 + _LEADING_RIVALS]]
+        regions += [inside, *(self.pool.cover(base) & ~inside for base in without_each(rule))]
+        is_wide = self.space.listed is None and support.shape[1] < _FIRM_SUPPORT
+        candidates = np.hstack(self._mutants(support) + ([] if is_wide else self._pooled(place, regions)))
+        return _Motion(place, rivals, 2 ** (_TEMPER * (costs.min() - costs)), candidates)
+
+    def threshold_motion(self, place: int, at: int, stake: Mask, whole: bool) -> _Motion | None:
+        conditions = self.plan[place][1]
+        cut, rest = conditions[at], without_each(conditions)[at]
+        values, near = self.observed.values(cut), stake & self.observed.cover(rest)
+        passes = self.observed.holds(cut)
+        inner, outer = np.flatnonzero(near & passes), np.flatnonzero(near & ~passes & np.isfinite(values))
+        if not (len(inner) and len(outer)):
+            return None
+        sign = 1 if cut.operator in (">", ">=") else -1
+        first, last = inner[(sign * values[inner]).argmin()], outer[(sign * values[outer]).argmax()]
+        (lo, hi), constant = sorted(values[[first, last]].tolist()), cut.constants[0]
+        slots, ends = np.unique(list(cut.expression.slots())), self.observed.codes[:, [first, last]]
+        size, on_constant = max(abs(lo), abs(hi), _REAL_PRECISION), ends[:, :0]
+        if not whole and cut.expression.op == "slot" and lo < constant < hi < lo + size * _NARROW_GAP:
+            # Only the constant itself tells < from <=.
+            rivals = [(*rest, attrs.evolve(cut, operator=operator)) for operator in ("<", "<=")]
+            on_constant = ends[:, :1].copy()
+            on_constant[slots] = constant
+        else:
+            cuts = lo + (hi - lo) * (np.arange(_CUTS) + 0.5) / _CUTS
+            cuts = np.unique(np.floor(cuts)) + 0.5 if whole else cuts
+            rivals = [(*rest, attrs.evolve(cut, constants=(c,))) for c in cuts.tolist()]
+            if hi - lo <= (1 if whole else size * _REAL_PRECISION):
+                return None
+        pooled = self.pool.values(cut)
+        candidates = self._pooled(place, [self.pool.cover(rest) & (pooled > lo) & (pooled < hi)])
+        if variation := self.space.variation:
+            starts, targets = (np.repeat(ends[:, [end]], _MUTANTS // 2, axis=1) for end in (0, 1))
+            blends = variation.between(starts, targets, slots, self.random)
+            edited = variation.tweaked(np.hstack([blends, starts]), self.random)
+            candidates = [self.space.admitted(np.hstack([on_constant, blends, edited])), *candidates]
+        return _Motion(place, rivals, np.ones(len(rivals)), np.hstack(candidates), bisects=True)
+
+    def motions(self) -> Iterator[_Motion]:
+        fit, decided = self.spellings.fit, self.observed.deciders(self.plan)
+        scales = {feature.expression: feature.scale for feature in fit.vocabulary.features.members}
+        for place in np.sort(1 + self.random.permutation(len(self.plan) - 1)[:_MOST_RULES]).tolist():
+            stake = self.observed.stake(self.plan, place)
+            if not (support := stake & (decided == place)).any():
+                continue
+            yield self.rule_motion(place, self.observed.codes[:, support])
+            for at, condition in enumerate(self.plan[place][1]):
+                scale = scales.get(condition.expression)
+                if scale and not is_short(scale) and condition.operator in ("<", "<=", ">", ">="):
+                    motion = self.threshold_motion(place, at, stake, is_whole(scale))
+                    yield from [motion] if motion else []
+
+
+def convene(
+    space: Space[Any], evidence: Evidence, plan: Plan, pool: Points, random: Generator
+) -> list[Committee]:
+    """A committee for each rule, and one for each threshold that the observations leave open."""
+    if len(plan) < 2:
+        return []
+    session = _Session(space, plan, Spellings(evidence.fit), Points(evidence.rows.codes), pool, random)
+    motions = [motion for motion in session.motions() if motion.candidates.shape[1]]
+    if not motions:
+        return []
+    # One batch for all, because a feature costs about as much on a few points as on many.
+    points, start, committees = Points(np.hstack([motion.candidates for motion in motions])), 0, []
+    for motion in motions:
+        own = slice(start, start := start + motion.candidates.shape[1])
+        inside, stake = points.cover(plan[motion.place][1])[own], points.stake(plan, motion.place)[own]
+        covers = np.array([points.cover(rival)[own] for rival in motion.rivals])
+        committees.append(
+            Committee(motion.candidates, inside, (covers ^ inside) & stake, motion.weights, motion.bisects)
+        )
+    return committees

@@ -1,0 +1,108 @@
+"""Observations in a file of JSON lines: a header with the domain, then the codes and the label of each call.
+
+Lines are only ever appended, so a process that is killed loses at most the line it was writing.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import reprlib
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from aether._atomic import write_atomically
+from aether._discovery.variation import settle
+from aether._errors import FormatError, InputError
+from aether._learning.observations import Contradiction, ObservationSet, _checked, keys_of
+from aether._rules.certificate import Y
+from aether._rules.saved import seal, unseal
+from aether.domains._base import Codes, X
+from aether.domains._schema import domain_from_data, domain_to_data, reading, value_from_data, value_to_data
+from aether.domains._table import Table
+
+FilePath = str | os.PathLike[str]
+
+_KIND = "observations"
+
+
+def _line(point: Codes, label: object) -> str:
+    codes = [
+        None if math.isnan(c) else int(c) if c.is_integer() and abs(c) < 2**53 else c for c in point.tolist()
+    ]
+    return json.dumps([codes, value_to_data(label)], separators=(",", ":")) + "\n"
+
+
+def save_observations(observations: ObservationSet[X, Y], path: FilePath) -> None:
+    """Write the observations and their domain. A failure leaves any earlier file whole."""
+    if not isinstance(observations, ObservationSet):
+        raise InputError(f"only an ObservationSet can be saved, not {reprlib.repr(observations)}")
+    header = json.dumps(json.loads(seal(_KIND, {"domain": domain_to_data(observations.domain)})))
+    codes, labels, _ = observations._entries()
+    write_atomically(path, "".join([header, "\n", *map(_line, codes.T, labels)]))
+
+
+def load_observations(path: FilePath) -> ObservationSet[object, Hashable] | Contradiction[object, Hashable]:
+    """Read a file of `save_observations` or of `discover(save=...)`. No code is run."""
+    header, *lines = Path(path).read_bytes().split(b"\n")
+    with reading(f"file of observations {os.fspath(path)!r}"):
+        domain = domain_from_data(unseal(_KIND, header)["domain"])
+        # A whole entry ends in its only top-level bracket, so one that was cut short is never valid JSON.
+        if lines and not _is_json(lines[-1]):
+            lines.pop()
+        entries = [json.loads(line) for line in lines if line.strip()]
+        codes = np.array([point for point, _ in entries], float).reshape(len(entries), len(domain.slots)).T
+        keys = keys_of(codes)
+        form = domain._flat if isinstance(domain, Table) else domain  # a table's members are not sorted
+        standard = keys_of(settle(form, codes, np.random.default_rng(0)))
+        if wrong := [at for at, key in enumerate(keys) if key != standard[at]]:
+            raise FormatError(f"entry {wrong[0] + 1:,} is not a value of its domain")
+        labels = [_checked(value_from_data(label)) for _, label in entries]
+    return ObservationSet[object, Hashable](domain)._with(zip(keys, labels, strict=True))
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        json.loads(line)
+    except ValueError:
+        return False
+    return True
+
+
+@contextmanager
+def recording(
+    path: FilePath | None, known: ObservationSet[Any, Any]
+) -> Iterator[Callable[[Codes, object], None]]:
+    """Start a file with what is known, and give a function that adds one call to it."""
+    if path is None:
+        yield lambda point, label: None
+        return
+    if Path(path).is_file() and Path(path).stat().st_size:
+        _require_known(path, known)
+    save_observations(known, path)
+    with open(path, "a", encoding="utf-8", newline="") as file:
+
+        def record(point: Codes, label: object) -> None:
+            file.write(_line(point, label))
+            file.flush()
+
+        yield record
+
+
+def _require_known(path: FilePath, known: ObservationSet[Any, Any]) -> None:
+    """Old calls are neither overwritten nor, since the function may have changed, trusted unasked."""
+    saved = load_observations(path)
+    if not isinstance(saved, Contradiction) and all(point in known.domain for point, _ in saved):
+        pairs = list(saved)
+        keys = keys_of(known.domain._encode([point for point, _ in pairs]))
+        if known._with(zip(keys, (label for _, label in pairs), strict=True)) == known:
+            return
+    raise InputError(
+        f"{os.fspath(path)!r} holds earlier calls that would be lost; "
+        "give it as known too in order to resume, or save to another file"
+    )

@@ -1,0 +1,105 @@
+"""A Python function as something to ask: its domain, and how a value becomes its arguments."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from aether._errors import DomainError, InputError
+from aether.domains._annotations import fields_of
+from aether.domains._base import Domain
+from aether.domains._records import Record
+
+R = TypeVar("R")
+Catch = type[Exception] | tuple[type[Exception], ...]
+
+
+def name_of(function: object) -> str:
+    return str(getattr(getattr(function, "func", function), "__name__", type(function).__name__))
+
+
+def check_callable(name: str, function: object) -> None:
+    if not callable(function):
+        raise InputError(f"{name} is {function!r}, which cannot be called; give a function")
+    if inspect.iscoroutinefunction(function) or inspect.isgeneratorfunction(function):
+        raise InputError(
+            f"{name_of(function)} is a coroutine or a generator; wrap it in a function that returns a label"
+        )
+
+
+def _open_parameters(function: Callable[..., object], evaluate: bool = False) -> list[inspect.Parameter]:
+    """The named parameters that `functools.partial` has not bound."""
+    try:
+        parameters = inspect.signature(function, eval_str=evaluate).parameters.values()
+    except (ValueError, TypeError):  # some built-in functions have no signature
+        return []
+    bound = getattr(function, "keywords", ())
+    return [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD) and p.name not in bound]
+
+
+def domain_of(function: Callable[..., object]) -> Domain[Any]:
+    """The domain of the one parameter, or a record of several. An unannotated default is left alone."""
+    name = name_of(function)
+    try:
+        parameters = _open_parameters(function, evaluate=True)
+    except (NameError, AttributeError, SyntaxError) as error:
+        raise DomainError(f"the annotations of {name} cannot be read ({error}); give a domain") from None
+    for parameter in parameters:
+        if parameter.annotation is parameter.empty and parameter.default is parameter.empty:
+            raise DomainError(
+                f"{name}'s parameter {parameter.name} has no annotation; add one, or give a domain"
+            )
+    fields = fields_of({p.name: p.annotation for p in parameters if p.annotation is not p.empty}, name)
+    if not fields:
+        raise DomainError(f"{name} has no annotated parameter to vary; add one, or give a domain")
+    takes_one = len(fields) == 1 and parameters[0].name in fields
+    return fields[parameters[0].name] if takes_one else Record(fields)
+
+
+def on_values(function: Callable[..., R], domain: Domain[Any], spread: bool = False) -> Callable[[Any], R]:
+    """The function on values of the domain. It gets a record's fields if it cannot take the record whole."""
+    parameters = _open_parameters(function)
+    names = [p.name for p in parameters]
+    needed = [p.name for p in parameters if p.default is p.empty]
+    if isinstance(domain, Record) and set(needed) <= set(domain.names):
+        by_name = set(domain.names) <= set(names)
+        if len(needed) > 1 or (by_name and (spread or len(domain.names) > 1)):
+            return _by_fields(function, domain, parameters)
+    if len(needed) > 1:
+        raise InputError(
+            f"{name_of(function)} needs the arguments {', '.join(needed)}; "
+            "give a Record with fields of those names, or a function of one argument"
+        )
+    if parameters and parameters[0].kind is inspect.Parameter.KEYWORD_ONLY:
+        return lambda value: function(**{names[0]: value})
+    return function
+
+
+def _by_fields(
+    function: Callable[..., R], domain: Record, parameters: list[inspect.Parameter]
+) -> Callable[[Any], R]:
+    def call(value: Any) -> R:
+        fields = dict(zip(domain.names, domain._fields_of(0, value), strict=True))
+        positional = [fields.get(p.name, p.default) for p in parameters if p.kind is p.POSITIONAL_ONLY]
+        named = {
+            p.name: fields[p.name] for p in parameters if p.kind is not p.POSITIONAL_ONLY and p.name in fields
+        }
+        return function(*positional, **named)
+
+    return call
+
+
+def catching(function: Callable[[Any], R], catch: Catch) -> Callable[[Any], R | str]:
+    """The function, with the label `raises ValueError` in place of such an exception."""
+    kinds = catch if isinstance(catch, tuple) else (catch,)
+    if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in kinds):
+        raise InputError(f"catch is {catch!r}; give a subclass of Exception, or a tuple of them")
+
+    def call(value: Any) -> R | str:
+        try:
+            return function(value)
+        except kinds as error:
+            return f"raises {type(error).__name__}"
+
+    return call
