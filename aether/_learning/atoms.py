@@ -6,7 +6,7 @@ The data chooses candidates; it never sets a price.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -42,6 +42,7 @@ _MOST_CATEGORIES = 256
 _MOST_SET_LABELS = 4
 _MOST_REPEATED_NUMBERS = 4
 _FEW_SLOTS = 8
+_ROWS_FOR_DERIVED_CUTS = 256
 _MOST_CLOSELY_CUT = 200
 _FEWEST_RARE_ROWS = 5
 _HEAVY_VALUE = 0.002
@@ -55,6 +56,7 @@ class Breadth:
     features: int  # for each family but the plain values
     cuts: int  # for each plain number
     derived_cuts: int
+    derived_atoms: int = MAX_ATOMS
 
 
 @attrs.frozen(eq=False)
@@ -156,8 +158,8 @@ def number_atoms(scales: Sequence[Scale], owners: Indices, lo: Codes, hi: Codes)
     return atoms
 
 
-def _chosen_numbers(scales: Sequence[Scale], values: Codes, cuts: Indices) -> Atoms:
-    """Cuts spread evenly over each feature's distinct values, and tests for its commonest whole numbers."""
+def _chosen_numbers(scales: Sequence[Scale], values: Codes, cuts: int) -> Atoms:
+    """Cuts spread over each feature's distinct values, and tests for its commonest whole numbers."""
     ranked = np.sort(values, axis=1)
     is_new = ranked == ranked
     present = is_new.sum(axis=1)
@@ -168,7 +170,10 @@ def _chosen_numbers(scales: Sequence[Scale], values: Codes, cuts: Indices) -> At
     cells = np.minimum(cuts, gaps)
     owners = np.repeat(np.arange(len(values)), cells)
     cell = np.arange(len(owners)) - (cells.cumsum() - cells)[owners]
-    lo, hi = (distinct[first[owners] + (cell + end) * gaps[owners] // cells[owners]] for end in (0, 1))
+    # Cells narrow towards both ends, where a rare rule would have its threshold.
+    spread = (((1 - np.cos(np.pi * (cell + end) / cells[owners])) / 2).round(9) for end in (0, 1))
+    spare = [np.floor(share * (gaps - cells)[owners] + 0.25).astype(np.int64) for share in spread]
+    lo, hi = (distinct[first[owners] + cell + end + spare[end]] for end in (0, 1))
     times = np.diff(column, append=0)
     times = np.where(times > 0, times, present[owner] - column)
     wanted = np.array([is_whole(scale) for scale in scales])
@@ -177,7 +182,7 @@ def _chosen_numbers(scales: Sequence[Scale], values: Codes, cuts: Indices) -> At
     )
     spikes = spikes[np.lexsort((-times[spikes], owner[spikes]))]
     rank = np.arange(len(spikes)) - owner[spikes].searchsorted(owner[spikes])
-    spikes = spikes[rank < np.maximum(cuts // 4, _MOST_REPEATED_NUMBERS)[owner[spikes]]]
+    spikes = spikes[rank < max(cuts // 4, _MOST_REPEATED_NUMBERS)]
     owners, lo, hi = (
         np.concatenate(pair)
         for pair in ((owners, owner[spikes]), (lo, distinct[spikes]), (hi, distinct[spikes]))
@@ -206,6 +211,27 @@ def _around_rare_labels(scales: Sequence[Scale], values: Codes, rows: Rows, cuts
     return np.concatenate(found)
 
 
+def _long_scale_atoms(features: Features, long: Indices, values: Codes, rows: Rows, breadth: Breadth) -> Iterator[Atoms]:
+    def scales(chosen: Indices) -> list[Scale]:
+        return [features.members[index].scale for index in chosen]
+
+    def owned(atoms: Atoms, chosen: Indices) -> Atoms:
+        atoms["feature"] = chosen[atoms["feature"]]
+        return atoms
+
+    plain, derived = long[features.plain[long]], long[~features.plain[long]]
+    share = min(1, MAX_ATOMS / 2 / max(len(plain) * breadth.cuts + len(derived) * breadth.derived_cuts, 1))
+    if len(derived):
+        cuts = max(int(breadth.derived_cuts * share), 2)
+        yield owned(_chosen_numbers(scales(derived), values[derived, : max(_ROWS_FOR_DERIVED_CUTS, 32 * cuts)], cuts), derived)
+    if len(plain):
+        spread = owned(_chosen_numbers(scales(plain), values[plain], max(int(breadth.cuts * share), 2)), plain)
+        close = plain[:_MOST_CLOSELY_CUT]
+        yield spread
+        yield owned(_around_rare_labels(scales(close), values[close], rows, breadth.cuts), close)
+        yield _other_sides(spread[spread["feature"] <= close[-1]], values[:, :_ROWS_FOR_HEAVY_VALUES])
+
+
 def choose_atoms(features: Features, values: Codes, rows: Rows, breadth: Breadth) -> tuple[Atoms, bool]:
     """The atoms, given each feature's `values` on some rows, and whether they are all that the language has."""
     blocks, long, whole = [], [], features.whole
@@ -220,16 +246,7 @@ def choose_atoms(features: Features, values: Codes, rows: Rows, breadth: Breadth
     atoms = np.frombuffer(b"".join(blocks), ATOM).copy()
     atoms["feature"] = np.repeat(np.arange(len(blocks)), [len(block) // ATOM.itemsize for block in blocks])
     if long:
-        cuts = np.where(features.plain[long], breadth.cuts, breadth.derived_cuts)
-        cuts = np.maximum(cuts * MAX_ATOMS // max(MAX_ATOMS, 2 * int(cuts.sum())), 2)
-        extra = _chosen_numbers([features.members[index].scale for index in long], values[long], cuts)
-        extra["feature"] = np.array(long)[extra["feature"]]
-        plain = np.array(long)[features.plain[long]][:_MOST_CLOSELY_CUT]
-        scales = [features.members[index].scale for index in plain]
-        rare = _around_rare_labels(scales, values[plain], rows, breadth.cuts)
-        rare["feature"] = plain[rare["feature"]]
-        twins = _other_sides(extra[np.isin(extra["feature"], plain)], values[:, :_ROWS_FOR_HEAVY_VALUES])
-        atoms = np.concatenate([atoms, extra, rare, twins])
+        atoms = np.concatenate([atoms, *_long_scale_atoms(features, np.array(long), values, rows, breadth)])
     atoms["price"] += features.prices[atoms["feature"]]
     atoms["negated"] += features.prices[atoms["feature"]]
     if len(atoms) > MAX_ATOMS:

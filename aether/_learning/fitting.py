@@ -27,12 +27,15 @@ from aether.domains._base import Domain
 
 _P = lambda k, d: float(os.environ.get(k, d))
 MOST_EXACT = 12
-_SAMPLE_ROWS = 1 << 16
+SAMPLE_ROWS = 1 << 16
 _MOST_SAMPLES = 4
 _MOST_REFINEMENTS = 4
 _HARM_SHIFT = 6
-_TABLE_THRIFT = _P("THRIFT", 0.5)
-_READABLE_SHARE = _P("SHARE", 1e-4)
+_LONG_TABLE_ROWS = 10_000
+_SHORT_TABLE = Breadth(features=int(_P("FEATS", 45)), cuts=int(_P("CUTS", 24)), derived_cuts=int(_P("DCUTS", 10)))
+_LONG_TABLE = Breadth(features=1000, cuts=32, derived_cuts=8, derived_atoms=int(_P("DA", 800)))
+_TABLE_THRIFT = _P("THRIFT", 0.75)
+_READABLE_SHARE = _P("SHARE", 5e-5)
 
 
 def _check_cap(_: object, field: attrs.Attribute[Any], value: object) -> None:
@@ -62,19 +65,21 @@ class Task:
     effort: float = attrs.field(default=1.0, validator=_check_effort)
     watch: Watcher | None = None
 
-    def objective(self, rows: Rows) -> Objective:
+    def objective(self, rows: Rows, distinct: int | None = None) -> Objective:
+        """Where `rows` only sum up a larger table, `distinct` says how many different rows that has."""
         labels, total = len(self.labels), float(rows.weights.sum())
         if self.exact:
             return Objective(labels, total, rule_bits([point_price(self.domain)], labels))
         if not is_inferred(self.domain):
             return Objective(labels, total)
         return Objective(
-            labels, total, None, _TABLE_THRIFT, _P("COND", 0) + len(rows) * _READABLE_SHARE / _TABLE_THRIFT
+            labels, total, None, _TABLE_THRIFT, _P("COND", 0) + (distinct or len(rows)) * _READABLE_SHARE / _TABLE_THRIFT
         )
 
     def breadth(self, rows: Rows) -> Breadth:
         if is_inferred(self.domain):
-            return Breadth(int(_P("FEATS", 45)), int(_P("CUTS", 24)), int(_P("DCUTS", 10)))
+            # A long table pays for many features, but every atom that is kept slows each step.
+            return _LONG_TABLE if len(rows) > _LONG_TABLE_ROWS else _SHORT_TABLE
         room = max(1, min(16, 16_000 // len(rows)))
         return Breadth(64 * room, 16 * room, 8 + room)
 
@@ -85,7 +90,7 @@ class Task:
         }
         return Effort(
             work,
-            1 + effort * _P("MULT", 1),
+            effort * _P("MULT", 1),
             _P("PAT", 20) * effort,
             **caps,
             watch=self.watch or (lambda done: True),
@@ -137,8 +142,10 @@ class Fit:
         plan = self.search(start, self.task.effort)
         for _ in range(_MOST_REFINEMENTS):
             coarse, plan = plan, self.refined(plan, mistakes(plan, self.rows))
-            if plan == coarse or is_inferred(self.task.domain):
+            if plan == coarse:
                 break
+            if is_inferred(self.task.domain):  # only drop the patches that the coarse thresholds needed
+                return attrs.evolve(self, vocabulary=self.vocabulary.emptied(self.layout)).search(plan, 0)
             plan = self.search(plan, self.task.effort / 4)
         return plan
 
@@ -203,16 +210,20 @@ def name_exceptions(task: Task, plan: Plan, rows: Rows) -> Plan:
     ]
 
 
-def _cost(objective: Objective, plan: Plan, rows: Rows, wrong: Mask) -> float:
+def plan_cost(objective: Objective, plan: Plan, errors: float) -> float:
     bits = plan_bits(plan, objective.labels) + objective.condition_bits * condition_count(plan)
-    return bits * objective.thrift + objective.exceptions(float(rows.weights[wrong].sum()))
+    return bits * objective.thrift + objective.exceptions(errors)
+
+
+def _cost(objective: Objective, plan: Plan, rows: Rows, wrong: Mask) -> float:
+    return plan_cost(objective, plan, float(rows.weights[wrong].sum()))
 
 
 def sample_by_mistakes(rows: Rows, wrong: Mask) -> Rows:
     """Mistakes and right rows in like numbers, weighted so that they keep their proportions."""
     right, missed = np.flatnonzero(~wrong), np.flatnonzero(wrong)
-    missed_stride = max(1, -(-len(missed) // (_SAMPLE_ROWS // 2)))
-    ratio = 2 ** math.ceil(math.log2(max(1, len(right) / missed_stride / _SAMPLE_ROWS)))
+    missed_stride = max(1, -(-len(missed) // (SAMPLE_ROWS // 2)))
+    ratio = 2 ** math.ceil(math.log2(max(1, len(right) / missed_stride / SAMPLE_ROWS)))
     chosen = np.sort(np.concatenate([missed[::missed_stride], right[:: missed_stride * ratio]]))
     return rows.take(chosen, np.where(wrong[chosen], 1.0, ratio))
 
@@ -237,7 +248,7 @@ def _solve_by_samples(task: Task, rows: Rows) -> tuple[Plan, Fit]:
     return plan, fit
 
 
-def _cap_reached(task: Task, plan: Plan, wrong: bool) -> Cap | None:
+def cap_reached(task: Task, plan: Plan, wrong: bool) -> Cap | None:
     conditions = condition_count(plan)
     if wrong and task.max_rules is not None and len(plan) > task.max_rules:
         return "rules"
@@ -259,7 +270,7 @@ def _independent(fit: Fit) -> Plan:
 
 def fit_plan(task: Task, rows: Rows) -> tuple[Plan, Fit, bool]:
     """The best plan found, the last fit that was made, and whether the plan is proven shortest."""
-    if len(rows) > 2 * _SAMPLE_ROWS and not task.independent:
+    if len(rows) > 2 * SAMPLE_ROWS and not task.independent:
         return *_solve_by_samples(task, rows), False
     fit = Fit.of(task, rows)
     if task.independent:
@@ -294,5 +305,5 @@ def fit_certificate(task: Task, rows: Rows) -> tuple[Certificate[Any, Any], Fit]
         plan = name_exceptions(task, plan, rows)
     capped = "time" if fit.out_of_time else None
     if not capped and (task.max_rules is not None or task.max_conditions is not None):
-        capped = _cap_reached(task, plan, bool(mistakes(plan, rows).any()))
+        capped = cap_reached(task, plan, bool(mistakes(plan, rows).any()))
     return as_certificate(task, plan, rows, proven_shortest=proven, capped=capped), fit

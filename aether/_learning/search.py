@@ -65,10 +65,10 @@ class Objective:
 
 @attrs.frozen
 class Effort:
-    """When to stop: after `patience` rounds without gain, or after `work` plus `descents` first descents."""
+    """When to stop: after `patience` rounds without gain, or after `work` plus some multiple, `rework`, of the first descent."""
 
     work: float
-    descents: float
+    rework: float
     patience: float
     max_rules: int = MAX_RULES
     max_conditions: int = MAX_RULES * LONGEST_RULE
@@ -245,7 +245,9 @@ class Search:
         for draft in [start] if start else [[(default, [])] for default in defaults]:
             state = self._descend(_as_array(draft))
             best = state if state.cost < best.cost - _TIE else best
-            self._budget = min(self._budget, self.effort.work + work[0] * self.effort.descents)
+            # A longer list has more parts to rework.
+            rework = self.effort.rework * (2 + len(best.rules) / _P("RK", 8))
+            self._budget = min(self._budget, self.effort.work + work[0] * (1 + rework))
             if work[0] > self._budget / 2:
                 break
         return best

@@ -9,13 +9,15 @@ import attrs
 import numpy as np
 
 from aether._learning.atoms import ATOM, Atoms, Breadth, Features, choose_atoms, choose_features, condition_of
-from aether._learning.board import Layout, Rows, Words, mix
+from aether._learning.board import Layout, Rows, Words, lay_out, mix
 from aether._rules.conditions import Condition
 from aether._rules.expressions import Evaluator
 from aether._rules.language import Language
 from aether.domains._base import Codes, Domain, Indices
 
-_CHUNK_CELLS = 1 << 21
+_CHUNK_CELLS = 1 << 23
+_PACKED_CELLS = 1 << 21
+_MOST_SCREENED_ALIKE = 2
 _MOST_CHUNK_ROWS = 1 << 13
 
 
@@ -86,7 +88,7 @@ def _masks(
     presence["feature"], presence["test"] = np.arange(len(presence)), PRESENT
     every = np.concatenate([atoms, presence])
     columns = [np.ascontiguousarray(every[name]) for name in ("feature", "test", "constant", "members")]
-    step, blocks = -(-values.shape[1] // 64) * 64 * (1 + 7 * (values.shape[1] == len(rows))), []
+    step, blocks = 64 * max(4, min(_PACKED_CELLS // max(len(presence), 1), _MOST_CHUNK_ROWS) // 64), []
     for start in range(0, len(layout.rows), step):
         chunk = layout.rows[start : start + step]
         known = values.shape[1] == len(rows)
@@ -138,6 +140,27 @@ def _merged(
     return Vocabulary(masks[useful[firsts]], prices, groups, features, atoms, spellings, literals, complete)
 
 
+def _screened(features: Features, atoms: Atoms, rows: Rows, values: Codes, most: int) -> tuple[Features, Atoms, Codes]:
+    """The plain atoms, and the `most` derived ones that alone tell most about the labels of a sample."""
+    layout = lay_out(attrs.evolve(rows, weights=np.ones(len(rows))), 1)
+    masks = np.concatenate([_masks(features, atoms, rows, layout, values)[0], layout.valid[None]])
+    starts = np.flatnonzero(np.diff(layout.labels, prepend=-1))
+    inside = np.add.reduceat(np.bitwise_count(masks.view(np.uint64)), starts, axis=1, dtype=float)
+    sides = np.stack([inside[:-1], inside[-1] - inside[:-1]]) + 1e-9
+    gains = (sides * np.log2(sides / sides.sum(axis=2, keepdims=True))).sum(axis=(0, 2)) - atoms["price"]
+    order = np.lexsort((-gains.round(6), atoms["feature"]))
+    owners = atoms["feature"][order]
+    # A few atoms a feature, or near-copies of the best would take every place.
+    best = order[(np.arange(len(order)) - owners.searchsorted(owners) < _MOST_SCREENED_ALIKE) & ~features.plain[owners]]
+    chosen = features.plain[atoms["feature"]]
+    chosen[best[np.argsort(-gains[best].round(6), kind="stable")[:most]]] = True
+    atoms = atoms[chosen]
+    used, atoms["feature"] = np.unique(atoms["feature"], return_inverse=True)
+    members = [features.members[index] for index in used]
+    fewer = attrs.evolve(features, members=members, prices=features.prices[used], plain=features.plain[used])
+    return fewer, atoms, values[used]
+
+
 def build_vocabulary(
     domain: Domain[Any], language: Language, rows: Rows, layout: Layout, breadth: Breadth
 ) -> Vocabulary:
@@ -145,5 +168,7 @@ def build_vocabulary(
     sample = rows.take(slice(min(_MOST_CHUNK_ROWS, max(256, _CHUNK_CELLS // max(len(features.members), 1)))))
     values = feature_values(features, sample.codes)
     atoms, complete = choose_atoms(features, values, sample, breadth)
+    if (~features.plain[atoms["feature"]]).sum() > breadth.derived_atoms:
+        (features, atoms, values), complete = _screened(features, atoms, sample, values, breadth.derived_atoms), False
     holds, present = _masks(features, atoms, rows, layout, values)
     return _merged(features, atoms, holds, present, layout.valid, complete)

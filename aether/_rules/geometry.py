@@ -48,6 +48,7 @@ class Shape:
     rows: int
     columns: int
     wrap: bool = False
+    names: tuple[str, ...] = ()  # of the cells, where they are columns of a table
 
     def orbit_of(self, cells: Sequence[Cell]) -> object:
         """A key that exactly the symmetric images of a region share."""
@@ -102,6 +103,8 @@ class Shape:
         return self._placements([(step * down, step * across) for step in range(length)], name)
 
     def _at(self, cell: Cell) -> str:
+        if self.names:
+            return self.names[cell[0] * self.columns + cell[1]]
         return f"[{cell[1]}]" if self.rows == 1 else f"[{cell[0]}][{cell[1]}]"
 
     def lines(self) -> dict[str, list[Region]]:
@@ -115,6 +118,9 @@ class Shape:
             for region in self._straight(way, side, str)
         ]
         named = {"line": rows + columns + diagonals, "row": rows, "column": columns, "diagonal": diagonals}
+        if self.names:  # beside a table's own rows and columns, those words would mislead
+            ends = [(self._at(line.cells[0]), self._at(line.cells[-1]), line.cells) for line in named["line"]]
+            named = {"line": [Region(f"the line from {first} to {last}", cells) for first, last, cells in ends]}
         for orbit in self.orbits(named["line"]):
             if len(orbit) > 1 and orbit not in named.values():
                 named[f"line like {orbit[0].name}"] = orbit

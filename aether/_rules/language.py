@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
@@ -17,6 +17,7 @@ import attrs
 
 from aether._errors import InputError
 from aether._rules.aggregates import Members, aggregates, set_relations
+from aether._rules.alike import alike_fields
 from aether._rules.expressions import Expression, node
 from aether._rules.features import Family, Feature, Flag, Kind, Priced, listed, numbers, span_of, spell
 from aether._rules.formulas import named_feature
@@ -26,7 +27,7 @@ from aether._rules.relations import relations, remainders
 from aether.domains._base import Domain, Step, path_text
 from aether.domains._collections import Collection, Grid, SetOf, Vector
 from aether.domains._records import Maybe, Record
-from aether.domains._scalars import BOOLEAN, Integers, Ordinal, Reals, Scalar
+from aether.domains._scalars import BOOLEAN, Ordinal, Scalar
 from aether.domains._table import Table, optional_slots
 
 WEIGHTS: dict[Kind, float] = {
@@ -45,7 +46,6 @@ WEIGHTS: dict[Kind, float] = {
     "remainders": 0.5,
 }
 _MOST_LIFTED = 12
-_MOST_NAMED_COLUMNS = 6
 _MOST_LEVELS = 16
 
 
@@ -260,27 +260,6 @@ def _compound_members(
     return listed("regions", features)
 
 
-def _alike_fields(fields: Sequence[Feature], inferred: bool) -> list[Members]:
-    """Three or more fields of one type, as a collection. Short counts from one start are also pooled."""
-    groups: dict[object, list[Feature]] = defaultdict(list)
-    for field in fields:
-        if not (inferred and isinstance(field.scale, Reals)):
-            groups[field.scale].append(field)
-        if inferred and isinstance(field.scale, Integers) and (field.scale.count or math.inf) <= _MOST_LEVELS:
-            groups[field.scale.lo].append(field)
-    collections: dict[str, Members] = {}
-    for group in (group for group in groups.values() if len(group) > 2):
-        names = [field.name for field in group]
-        if len(names) > _MOST_NAMED_COLUMNS:
-            names = [*names[:2], "...", f"{names[-1]}: {len(names)} {'columns' if inferred else 'fields'}"]
-        scale = max((field.scale for field in group), key=lambda scale: span_of(scale)[1])
-        subject, expressions = f"{{{', '.join(names)}}}", tuple(field.expression for field in group)
-        wraps = inferred and all(field.scale == scale for field in group) and isinstance(scale, Integers)
-        varies = any(field.optional for field in group)
-        collections.setdefault(subject, Members(subject, expressions, scale, varies=varies, may_wrap=wraps))
-    return list(collections.values())
-
-
 def is_inferred(domain: Domain[Any]) -> bool:
     return isinstance(domain, Table) and domain.open
 
@@ -289,6 +268,8 @@ def families(
     domain: Domain[Any], language: Language, promise: Sequence[float] = ()
 ) -> list[tuple[float, Family]]:
     """Every family with its price. Pairs of the slots with most `promise` come first within a family."""
+    if not isinstance(language, Language):
+        raise InputError(f"language is {language!r}; use aether.Language(without=..., named=...)")
     offer, inferred = _derive(domain, _Site()), is_inferred(domain)
     scalars = [scalar for _, scalar in offer.scalars if isinstance(scalar.scale, Scalar)]
     prices = {id(scalar): price for price, scalar in offer.scalars}
@@ -299,7 +280,7 @@ def families(
         *([Family("values", lambda: values)] if values else []),
         *listed("named", [named_feature(name, formula, domain.slots) for name, formula in language.named]),
         *offer.families,
-        *(family for members in _alike_fields(offer.fields, inferred) for family in aggregates(members)),
+        *alike_fields(offer.fields, inferred),
         *set_relations(scalars, offer.collections),
         *relations(scalars),
         *([] if inferred else remainders(offer.fields)),
