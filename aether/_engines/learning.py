@@ -34,8 +34,13 @@ from aether.domains._base import Codes
 
 _MOST_TURNS = 8
 _LEAST_GAIN = 1 / 200
-# A fetched cell is a Python object for a while, so wide tables get smaller samples.
 _CELLS_A_DRAW = 1 << 21
+_FEWEST_A_DRAW = 1 << 12
+
+
+def _draw_size(examples: Examples) -> int:
+    """A fetched cell is a Python object for a while, so wide tables get smaller samples."""
+    return max(_FEWEST_A_DRAW, min(SAMPLE_ROWS, _CELLS_A_DRAW // len(examples.columns)))
 
 
 @attrs.frozen(eq=False)
@@ -85,13 +90,12 @@ def _pruned(examples: Examples, fit: Fit, objective: Objective, plan: Plan) -> _
 
 
 def _by_samples(task: Task, examples: Examples, merged: Examples, distinct: int) -> Certificate[Any, Any]:
-    size = max(1 << 12, min(SAMPLE_ROWS, _CELLS_A_DRAW // len(examples.columns)))
     sizes = examples.counts([(0, [])])
     best = _Judged([(int(sizes.argmax()) if task.default is None else task.default, [])], sizes)
     objective = task.objective(Rows(sizes[:0], np.arange(sizes.size), sizes[0]), distinct)
     cost, draws = plan_cost(objective, best.plan, best.errors), []
     for turn in range(_MOST_TURNS):
-        draws.append(best.draw(size))
+        draws.append(best.draw(_draw_size(examples)))
         sample = merged.sample(draws)
         # Weighed in full, one noisy row would pass for the evidence of hundreds.
         shrink = min(1.0, max(draw.wrong for draw in draws) * float(sizes.sum()) / distinct)
@@ -126,8 +130,8 @@ def _recounted(certificate: Certificate[Any, Any], counts: Codes) -> Certificate
 
 def learn_in(task: Task, examples: Examples) -> Certificate[Any, Any]:
     """A table with few different rows is fetched whole, and gives the certificate that it would in memory."""
-    merged, distinct = examples.merged(2 * SAMPLE_ROWS)
-    if distinct > 2 * SAMPLE_ROWS:
+    merged, distinct = examples.merged(2 * _draw_size(examples))
+    if distinct > 2 * _draw_size(examples):
         return _by_samples(task, examples, merged, distinct)
     rows = merged.fetch()
     certificate, fit = fit_certificate(task, rows)
@@ -136,7 +140,7 @@ def learn_in(task: Task, examples: Examples) -> Certificate[Any, Any]:
 
 def held_out_in(examples: Examples, learner: Callable[[Examples], Certificate[Any, Any]]) -> HeldOut | None:
     """Run `learner` without one row in five, and have the engine test it on those."""
-    rest, test = examples.merged(2 * SAMPLE_ROWS)[0].split(FOLDS)
+    rest, test = examples.merged(2 * _draw_size(examples))[0].split(FOLDS)
     if not (rest.count and test.count):
         return None
     rules = learner(rest)

@@ -109,6 +109,11 @@ def test_options_hold_on_samples(small_samples, options, holds):
     assert holds(learn_table(duckdb.from_arrow(pa.table(columns)), "label", **options))
 
 
+def test_one_label_needs_no_rule_on_samples(small_samples):
+    found = learn_table(duckdb.sql("SELECT i / 7 AS x, 'a' AS y FROM range(20000) t(i)"), "y")
+    assert (found.rules, found.default, found.default_counts) == ((), "a", (20_000,))
+
+
 def test_predictions_agree(frame, rules):
     columns = loans(500, seed=2)
     columns["job.`x`"] = ["new", None, *columns["job.`x`"].to_pylist()[2:]]
