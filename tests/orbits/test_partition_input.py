@@ -7,7 +7,7 @@ from aether import Partition, admissible_distinct
 from aether._errors import InputError
 from aether._orbits.arrays import MAX_ROWS
 from aether._orbits.grouping import COMPILE_FROM
-from aether._orbits.partition import edge_array
+from aether._orbits.partition import edge_array, first_pairs
 
 
 def test_an_error_names_the_argument():
@@ -50,3 +50,8 @@ def test_block_sizes_are_integers_with_and_without_the_kernel(n):
 
 def test_a_partition_equals_no_other_kind_of_value():
     assert Partition.from_map("aa") != [0, 0]
+
+
+def test_pairs_are_compared_as_integers_even_where_their_bits_spell_nan():
+    high = np.array([MAX_ROWS, MAX_ROWS], np.int32)
+    assert first_pairs(high, high).tolist() == [0, 0]
