@@ -66,7 +66,7 @@ class CertificateClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
         return tags
 
     def _table(self, X: Any, *, fitting: bool) -> Any:
-        """Frames keep their columns' types. As everywhere in scikit-learn, columns are then taken by position."""
+        """Frames keep their types. As everywhere in scikit-learn, columns are then taken by position."""
         if not hasattr(X, "columns"):
             mixed = (
                 isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US"

@@ -31,7 +31,7 @@ def wrong_hands(certificate: Certificate[Any, str]) -> Counter[str]:
     said_by_rule = np.array([*(rule.label for rule in certificate.rules), certificate.default])
     truths: dict[int, str] = {}
     for codes in enumerate_codes(Hand):
-        # A hand's class depends on its ranks and on whether its suits all agree, so `poker` is asked once for each.
+        # A class depends on the ranks and on whether all suits agree, so `poker` is asked once a kind.
         kinds = (13.0 ** np.arange(5)) @ codes[0::2] * 2 + (codes[1::2] == codes[1]).all(axis=0)
         distinct, firsts, inverse = np.unique(kinds.astype(np.int64), return_index=True, return_inverse=True)
         new = [place for place, kind in enumerate(distinct.tolist()) if kind not in truths]

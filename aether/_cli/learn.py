@@ -141,7 +141,8 @@ def command(
         say(tested or "There are too few rows to hold any out, so nothing is known of the accuracy.")
         for doubt in doubts:
             say(
-                f"Row {doubt['row']:,} is labelled {spell(doubt['label'])}; the rules say {spell(doubt['prediction'])}."
+                f"Row {doubt['row']:,} is labelled {spell(doubt['label'])}; "
+                f"the rules say {spell(doubt['prediction'])}."
             )
     if out:
         note(f"saved the rules to {out}")

@@ -1,5 +1,6 @@
 """`aether show`."""
 
+import sys
 from typing import Any, get_args
 
 import click
@@ -45,7 +46,7 @@ def command(path: str, form: str, dialect: Dialect, **flags: bool) -> None:
     code = {"sql": lambda: certificate.to_sql(dialect), "python": certificate.to_python}.get(form)
     if flags["as_json"]:
         print_json({form: code()} if code else as_json(certificate))
-    elif code and not click.get_text_stream("stdout").isatty():
+    elif code and not sys.stdout.isatty():
         click.echo(code().rstrip("\n"), color=True)  # escaping for a terminal would change its meaning
     else:
         say(code() if code else certificate)

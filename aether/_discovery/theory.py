@@ -8,10 +8,13 @@ from typing import Any
 import attrs
 
 from aether._learning.board import Rows
-from aether._learning.fitting import Fit, Task, as_certificate, name_exceptions
+from aether._learning.fitting import Fit
+from aether._learning.independent import independent_plan
 from aether._learning.learn import plan_of, rows_of
 from aether._learning.observations import ObservationSet
 from aether._learning.plans import Plan, plan_bits
+from aether._learning.solving import as_certificate, name_exceptions
+from aether._learning.task import Task
 from aether._rules.certificate import Certificate
 from aether._rules.language import Language
 from aether._rules.points import point_price
@@ -72,7 +75,7 @@ class Evidence:
         if independent is False or _stands_alone(plan) or (independent is None and labels > 2):
             return self.counted(plan)
         defaults = range(labels) if labels == 2 else [plan[0][0]]
-        plans = (name_exceptions(self.task, self.fit.independent(default), self.rows) for default in defaults)
+        plans = (name_exceptions(self.task, independent_plan(self.fit, default), self.rows) for default in defaults)
         alone = min(plans, key=self._bits)
         if independent or self._bits(alone) <= self._bits(plan) * (1 + _SPARE_SHARE) + _SPARE_BITS:
             return self.counted(alone, independent=True)

@@ -13,18 +13,18 @@ import numpy as np
 
 from aether._engines.examples import Draw, Examples
 from aether._learning.board import Rows, canonical_rows, lay_out
-from aether._learning.fitting import (
+from aether._learning.fitting import Fit
+from aether._learning.plans import Plan
+from aether._learning.search import Objective
+from aether._learning.solving import (
     SAMPLE_ROWS,
-    Fit,
-    Task,
     as_certificate,
     cap_reached,
     fit_certificate,
     fit_plan,
     plan_cost,
 )
-from aether._learning.plans import Plan
-from aether._learning.search import Objective
+from aether._learning.task import Task
 from aether._rules.certificate import Certificate, deciders
 from aether._rules.conditions import Condition
 from aether._rules.expressions import Evaluator, node

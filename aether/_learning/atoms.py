@@ -145,7 +145,7 @@ def _chosen_categories(scale: Scale, values: Codes, rows: Rows, listed: bool) ->
 
 
 def number_atoms(scales: Sequence[Scale], owners: Indices, lo: Codes, hi: Codes) -> Atoms:
-    """For each interval of a long scale, a cut at its roundest number; a test for equality if it is one point."""
+    """For each interval, a cut at its roundest number; a test for equality if it is one point."""
     ends = np.array([(*span_of(scale), is_whole(scale)) for scale in scales], float).reshape(-1, 3)[owners].T
     constants, levels = prices.roundest(lo, hi)
     bits = prices.number_prices(constants, levels, ends[0], ends[1], ends[2] > 0)
@@ -183,11 +183,8 @@ def _chosen_numbers(scales: Sequence[Scale], values: Codes, cuts: int) -> Atoms:
     spikes = spikes[np.lexsort((-times[spikes], owner[spikes]))]
     rank = np.arange(len(spikes)) - owner[spikes].searchsorted(owner[spikes])
     spikes = spikes[rank < max(cuts // 4, _MOST_REPEATED_NUMBERS)]
-    owners, lo, hi = (
-        np.concatenate(pair)
-        for pair in ((owners, owner[spikes]), (lo, distinct[spikes]), (hi, distinct[spikes]))
-    )
-    return number_atoms(scales, owners, lo, hi)
+    lo, hi = np.append(lo, distinct[spikes]), np.append(hi, distinct[spikes])
+    return number_atoms(scales, np.append(owners, owner[spikes]), lo, hi)
 
 
 def _other_sides(cuts: Atoms, values: Codes) -> Atoms:
@@ -211,7 +208,9 @@ def _around_rare_labels(scales: Sequence[Scale], values: Codes, rows: Rows, cuts
     return np.concatenate(found)
 
 
-def _long_scale_atoms(features: Features, long: Indices, values: Codes, rows: Rows, breadth: Breadth) -> Iterator[Atoms]:
+def _long_scale_atoms(
+    features: Features, long: Indices, values: Codes, rows: Rows, breadth: Breadth
+) -> Iterator[Atoms]:
     def scales(chosen: Indices) -> list[Scale]:
         return [features.members[index].scale for index in chosen]
 
@@ -223,9 +222,14 @@ def _long_scale_atoms(features: Features, long: Indices, values: Codes, rows: Ro
     share = min(1, MAX_ATOMS / 2 / max(len(plain) * breadth.cuts + len(derived) * breadth.derived_cuts, 1))
     if len(derived):
         cuts = max(int(breadth.derived_cuts * share), 2)
-        yield owned(_chosen_numbers(scales(derived), values[derived, : max(_ROWS_FOR_DERIVED_CUTS, 32 * cuts)], cuts), derived)
+        yield owned(
+            _chosen_numbers(scales(derived), values[derived, : max(_ROWS_FOR_DERIVED_CUTS, 32 * cuts)], cuts),
+            derived,
+        )
     if len(plain):
-        spread = owned(_chosen_numbers(scales(plain), values[plain], max(int(breadth.cuts * share), 2)), plain)
+        spread = owned(
+            _chosen_numbers(scales(plain), values[plain], max(int(breadth.cuts * share), 2)), plain
+        )
         close = plain[:_MOST_CLOSELY_CUT]
         yield spread
         yield owned(_around_rare_labels(scales(close), values[close], rows, breadth.cuts), close)
@@ -233,7 +237,7 @@ def _long_scale_atoms(features: Features, long: Indices, values: Codes, rows: Ro
 
 
 def choose_atoms(features: Features, values: Codes, rows: Rows, breadth: Breadth) -> tuple[Atoms, bool]:
-    """The atoms, given each feature's `values` on some rows, and whether they are all that the language has."""
+    """The atoms, given each feature's `values` on some rows, and whether the language has no others."""
     blocks, long, whole = [], [], features.whole
     for index, feature in enumerate(features.members):
         scale, block = feature.scale, _listed_atoms(feature.scale)

@@ -8,7 +8,7 @@ and breaks the others. Nothing here knows what an atom means.
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
@@ -20,6 +20,8 @@ from aether._learning.board import LONGEST_RULE, Board, Words
 from aether.domains._base import Codes, Indices
 
 EQUAL, AT_MOST, BELOW, AMONG, PRESENT = range(5)
+# A literal passed to a kernel would compile it a second time.
+ZERO, ONE = cast(int, np.int64(0)), cast(int, np.int64(1))
 _PATIENCE = 2
 _SCORING_WORK = 8
 
@@ -50,7 +52,7 @@ def pack(
             if test == AMONG:
                 for bit in range(64):
                     code = block[bit] if block[bit] >= 0 else 63.0
-                    bits |= ((members >> np.int64(code)) & 1) << bit  # type: ignore[assignment]
+                    bits |= ((members >> np.int64(code)) & 1) << bit
             else:
                 for bit in range(64):
                     bits |= np.int64((block[bit] >= lo) & (block[bit] <= hi)) << bit  # type: ignore[assignment]
@@ -116,7 +118,7 @@ def beam(
     best: float,
     out: Indices,
 ) -> tuple[float, int]:
-    """Extend the first `length` literals of `rule` to the conjunction that saves most bits, if it beats `best`.
+    """Extend the first `length` literals of `rule` to the conjunction that saves most bits.
 
     Returns the saving and the length of the conjunction written to `out`, or 0 if none beat `best`.
     Partial conjunctions are ranked by information gain less bits.
@@ -131,14 +133,15 @@ def beam(
     scores = np.empty(width, np.float64)
     for place in range(length):
         nodes[0, 0, place] = rule[place]
-    side, alive, found, prior, record, stale = 0, 1, 0, 0.0, -np.inf, 0
+    side, alive, found, record, stale = 0, 1, 0, -np.inf, 0
+    rate, prior, evidence_scale = 0.0, 0.0, 0.0
     for depth in range(length, longest):
         kept, floor, before = 0, -np.inf if depth + 1 < longest else np.inf, best
         for parent in range(alive):
             literals = nodes[side, parent]
             bits = board.settings[1] + narrow(board, stake, literals, depth, cover)
             for kind in range(2):
-                size = 0
+                size = ZERO
                 for word in range(len(cover)):
                     words[size], masks[size] = word, cover[word]
                     size += (cover[word] != 0) & ((board.labels[word] != label) == kind)
@@ -150,7 +153,9 @@ def beam(
                 continue
             fixes, breaks = float(totals[0]), float(totals[1])
             if depth == length:
-                prior = (1 - caution) * math.log2(fixes / (fixes + breaks)) - caution
+                rate = fixes / (fixes + breaks)
+                prior = (1 - caution) * math.log2(rate) - caution
+                evidence_scale = board.settings[4] / (rate * (1 - rate) + 1e-12)
                 if depth > 0 and (fixes - breaks) * price - bits > best + 1e-9:
                     best, found = (fixes - breaks) * price - bits, depth
                     for place in range(depth):
@@ -164,7 +169,11 @@ def beam(
                     cost = bits + costs[atom]
                     log = _bits_of((p + 1e-9) / (p + n + 1e-9)) * 2.0**-52 - 1023
                     part = log - np.floor(log)
-                    score = p * gain_scale * (log + 0.346607 * part * (1 - part) - prior) - cost
+                    information = p * (log + 0.346607 * part * (1 - part) - prior)
+                    # On many rows a wide atom gains much by chance alone, so its chi-square caps the gain.
+                    excess = p - rate * (p + n)
+                    evidence = excess * abs(excess) * evidence_scale / (p + n + 1e-9)
+                    score = gain_scale * (information if information < evidence else evidence) - cost
                     promising = (p * price - cost - 2 > best) & (n > 0) & (n < breaks)
                     gain[atom] = score if promising else -np.inf
                     key[atom] = (

@@ -36,7 +36,7 @@ class Board(NamedTuple):
     valid: Words
     labels: Indices
     shifts: Indices
-    settings: Codes  # the price of an error, the bits of an empty rule, the scale of gains, caution
+    settings: Codes  # the price of an error, the bits of an empty rule, the scale of gains, caution, evidence
     work: Indices
 
 
@@ -76,6 +76,9 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    def commonest_labels(self) -> list[int]:
+        return list(np.argsort(-np.bincount(self.labels, self.weights), kind="stable").tolist())
 
     def take(self, chosen: Indices | Mask | slice, scale: float | Codes = 1.0) -> Rows:
         codes = (

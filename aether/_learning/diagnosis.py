@@ -1,4 +1,4 @@
-"""What the observations allow: the errors that no rule can avoid, and whether labels or features are lacking."""
+"""The errors that no rule can avoid, and whether labels or features are lacking."""
 
 from __future__ import annotations
 
@@ -12,11 +12,12 @@ import numpy as np
 
 from aether._errors import InputError
 from aether._learning.board import Rows, canonical_rows
-from aether._learning.fitting import Fit, Task
-from aether._learning.plans import mistakes, plan_bits
+from aether._learning.fitting import Fit
 from aether._learning.learn import rows_of
 from aether._learning.observations import ObservationSet, Tally
+from aether._learning.plans import mistakes, plan_bits
 from aether._learning.search import Objective
+from aether._learning.task import Task
 from aether._rules.certificate import Certificate
 from aether._rules.expressions import Evaluator
 from aether._rules.features import Feature, Flag
@@ -68,7 +69,7 @@ def _ceiling(blocks: Indices, rows: Rows) -> Ceiling:
 
 
 def _feature_ceiling(domain: Domain[Any], language: Language, rows: Rows) -> Ceiling:
-    # Every feature counts, or the floor would not be proved; one that a budget leaves out could split a block.
+    # Every feature counts, or the floor would not be proved: one that is left out could split a block.
     blocks, points = np.zeros(len(rows), np.int64), _join(np.zeros(len(rows), np.int64), rows.codes).max()
     batch: list[Feature] = []
     for _, family in families(domain, language):
@@ -137,11 +138,11 @@ class Diagnosis:
 def diagnose(
     observations: ObservationSet[Any, Any] | Tally[Any, Any], *, language: Language = PLAIN
 ) -> Diagnosis:
-    """Whether more labels or a richer type would help, from how the description grows with the observations."""
+    """Whether more labels or a richer type would help, from how the description grows with the data."""
     rows, labels = rows_of(observations)
     limit = _feature_ceiling(observations.domain, language, rows)
     if (unavoidable := limit.errors - ceiling_of(rows.codes, rows).errors) > 1e-9:
-        reason = f"no rule over these features can avoid {unavoidable:,g} errors; declare more structure or name a feature."
+        reason = f"no rule over these features can avoid {unavoidable:,g} errors; add structure or a feature."
         return Diagnosis("wrong type", reason, limit)
     task = Task(
         domain=observations.domain,

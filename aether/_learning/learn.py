@@ -9,10 +9,12 @@ import numpy as np
 
 from aether._errors import InputError
 from aether._learning.board import Rows, canonical_rows, code_labels
-from aether._learning.fitting import Fit, Task, as_certificate, fit_certificate, name_exceptions
+from aether._learning.fitting import Fit
 from aether._learning.observations import Contradiction, ObservationSet, Tally, Y
-from aether._learning.search import Watcher
 from aether._learning.plans import Plan, mistakes
+from aether._learning.search import Watcher
+from aether._learning.solving import as_certificate, fit_certificate, name_exceptions
+from aether._learning.task import Task
 from aether._rules.certificate import Certificate
 from aether._rules.language import PLAIN, Language
 from aether.domains._base import X

@@ -2,6 +2,8 @@
 
 Each row of `rules` is a label, a length, a signature and literals. `order[:count]` lists the rows in use,
 the default first. Errors have one price here, so that every move is judged by two counts.
+
+numba's cache watches only this file: after editing a kernel that it imports, touch it.
 """
 
 from __future__ import annotations
@@ -9,7 +11,7 @@ from __future__ import annotations
 import numpy as np
 
 from aether._jit import kernel
-from aether._learning.bit_kernels import beam, narrow, popcount
+from aether._learning.bit_kernels import ONE, ZERO, beam, narrow, popcount
 from aether._learning.board import FIRST, LABEL, LENGTH, LONGEST_RULE, SIGNATURE, Board, Words
 from aether.domains._base import Codes, Indices
 
@@ -115,8 +117,8 @@ def grow(
             stake = _stake(board, rules, covers, order, count, place, label)
             longest = room if room < LONGEST_RULE else LONGEST_RULE
             hope[option], literals[-2] = beam(
-                board, stake, label, literals, np.int64(0), longest, width, 0.0, literals
-            )  # type: ignore[arg-type]
+                board, stake, label, literals, ZERO, longest, width, 0.0, literals
+            )
             literals[-1] = count
             rival = 0.0
             for other in range(len(hope)):
@@ -135,7 +137,7 @@ def grow(
 
 @kernel
 def _signatures(board: Board, rules: Indices, covers: Words, order: Indices, count: int, out: Indices) -> int:
-    """For each rule, a hash of what it fixes and breaks, and in a short list of what it could. Returns the errors."""
+    """Hash what each rule fixes and breaks, and in a short list what it could. Returns the errors."""
     words = len(board.valid)
     free, right = np.empty((count, words), np.int64), np.empty(words, np.int64)
     for word in range(words):
@@ -168,14 +170,14 @@ def _improve(board: Board, stake: Words, rule: Indices, room: int) -> float:
     while True:
         length, chosen, left_out = rule[LENGTH], 0, 0
         for skipped in range(length, -1, -1):
-            size = 0
+            size = ZERO
             for at in range(length):
                 rest[size] = rule[FIRST + at]
                 size += at != skipped
                 if size == LONGEST_RULE:
                     break
             if size < limit:
-                best, found = beam(board, stake, rule[LABEL], rest, size, size + 1, np.int64(1), best, better)  # type: ignore[arg-type]
+                best, found = beam(board, stake, rule[LABEL], rest, size, size + 1, ONE, best, better)
                 chosen, left_out = (found, skipped) if found else (chosen, left_out)
         if chosen == 0 or (chosen == length and left_out == length):
             return best
@@ -188,7 +190,7 @@ def _improve(board: Board, stake: Words, rule: Indices, room: int) -> float:
 def revise(
     board: Board, rules: Indices, covers: Words, order: Indices, count: int, room: int
 ) -> tuple[int, float, int]:
-    """Move, improve or delete each rule whose signature changed. Returns the count, the bits and the errors."""
+    """Move, improve or delete each rule whose signature changed. Returns the count, bits and errors."""
     signatures, settled, errors = np.empty(len(order), np.int64), np.empty(len(order), np.int64), 0
     for at in range(count):
         _cover(board, rules[order[at]], covers[order[at]])

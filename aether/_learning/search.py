@@ -24,17 +24,15 @@ Draft = list[tuple[int, list[int]]]
 Watcher = Callable[[float], bool]
 """Is told the share of the work that is done, and answers whether to go on."""
 
-import os
-
-_P = lambda k, d: float(os.environ.get(k, d))
-_WIDTH = int(_P("WIDTH", 5))
+_WIDTH = 5
 _LEAST_PRICE = 0.05
 _MOST_DEFAULTS = 3
 _MOST_TIED = 32
 _LONG_LIST = 30
 _WAYS = ("one", "any", "any", "label", "atom", "atom", "swap", "swap", "default")
 _TIE = 1e-6
-_DRIFT = _P("DRIFT", 1)  # bits by which the list being reworked may be longer than the best
+_EVIDENCE = 1.5  # times its chi-square is the most that an atom may gain: about twice its worth in bits
+_DRIFT = 1  # bits by which the list being reworked may be longer than the best
 _ROUND_WORK = 200_000  # the cost of a round outside the kernels
 
 
@@ -65,7 +63,7 @@ class Objective:
 
 @attrs.frozen
 class Effort:
-    """When to stop: after `patience` rounds without gain, or after `work` plus some multiple, `rework`, of the first descent."""
+    """Stop after `patience` rounds without gain, or `work` plus `rework` times some first descents."""
 
     work: float
     rework: float
@@ -99,7 +97,7 @@ class Search:
     def __attrs_post_init__(self) -> None:
         masks, layout, objective = self.vocabulary.masks, self.layout, self.objective
         costs = self.vocabulary.prices + 1 + objective.condition_bits
-        settings = np.array([0, 1 + math.log2(objective.labels), 0, 0])
+        settings = np.array([0, 1 + math.log2(objective.labels), 0, 0, _EVIDENCE])
         by_word, work = np.ascontiguousarray(masks.T), np.zeros(1, np.int64)
         groups = self.vocabulary.groups
         self._board = Board(
@@ -163,7 +161,7 @@ class Search:
         return state
 
     def _descend(self, rules: Indices) -> _State:
-        """Grow in ever larger batches, at the price that errors would have if most were fixed."""
+        """Grow in ever larger batches, at the price that errors would have if half were fixed."""
         self._set_price(price := self._marginal(0))
         state, places = self._revise(rules), np.array([1.0, 0.0])
         hopes, fresh = self._hopes(range(self.objective.labels), 2), True
@@ -171,7 +169,7 @@ class Search:
             if not state.errors or not self._go_on():
                 break
             weight = state.errors * self.layout.unit
-            self._set_price(price := self.objective.slope(weight / _P("SEC", 2), weight))
+            self._set_price(price := self.objective.slope(weight / 2, weight))
             grown = self._grow(state.rules, hopes, places, 4 + min(len(state.rules) // 2, 64))
             added, before = len(grown) > len(state.rules), state
             if added:
@@ -180,7 +178,15 @@ class Search:
                 break
             if fresh := not (added and hopes.any()):
                 hopes = self._hopes(range(self.objective.labels), 2)
-        return self._settle(state, price)
+        return self._promoted(self._settle(state, price))
+
+    def _promoted(self, state: _State) -> _State:
+        """A first rule that holds nearly everywhere is cheaper as the default."""
+        if len(state.rules) == 1 or self.only is not None:
+            return state
+        rules = state.rules[1:].copy()
+        rules[0, LENGTH] = 0
+        return min(state, self._revise(rules), key=lambda each: each.cost)
 
     def _ruin(self, rules: Indices, way: str) -> tuple[Indices, list[int], Indices]:
         """Some of the rules, the labels to regrow, and literals to do without meanwhile."""
@@ -246,7 +252,7 @@ class Search:
             state = self._descend(_as_array(draft))
             best = state if state.cost < best.cost - _TIE else best
             # A longer list has more parts to rework.
-            rework = self.effort.rework * (2 + len(best.rules) / _P("RK", 8))
+            rework = self.effort.rework * (2 + len(best.rules) / 8)
             self._budget = min(self._budget, self.effort.work + work[0] * (1 + rework))
             if work[0] > self._budget / 2:
                 break

@@ -15,9 +15,7 @@ from aether._rules.prices import is_short
 from aether.domains._base import Codes
 
 _MOST_GAPS = 12
-import os
-
-_MARGIN = float(os.environ.get("MARGIN", 0.3))
+_MARGIN = 0.3  # the share of a gap kept clear on each side of a centred threshold
 
 
 @attrs.frozen
@@ -56,7 +54,7 @@ class _Cut:
 
 
 def refine(plan: Plan, features: Features, rows: Rows, price: float, central: bool) -> Plan:
-    """Move each threshold to the gap that saves most bits at `price` an error; if `central`, to its middle."""
+    """Move each threshold to the gap that saves most bits at `price` an error; if `central`, mid-gap."""
     long = {f.expression: index for index, f in enumerate(features.members) if not is_short(f.scale)}
 
     def is_cut(condition: Condition) -> bool:

@@ -1,4 +1,4 @@
-"""Atoms as bit masks over the rows, never over the domain. Of atoms that agree there, the cheapest is kept."""
+"""Atoms as bit masks over the rows, never over the domain. Of those that agree, the cheapest is kept."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def feature_values(features: Features, codes: Codes) -> Codes:
 
 @attrs.frozen(eq=False)
 class Vocabulary:
-    """Literal 2a is `masks[a]` and 2a + 1 its complement. A literal that no condition spells costs infinity."""
+    """Literal 2a is `masks[a]` and 2a + 1 its complement. One that no condition spells costs infinity."""
 
     masks: Words
     prices: Codes  # (2, masks)
@@ -42,7 +42,7 @@ class Vocabulary:
     extra: tuple[Condition, ...] = ()
 
     def condition(self, literal: int) -> Condition:
-        first_extra = self.spellings.shape[1]
+        first_extra = len(self.spellings[0])
         if literal >> 1 >= first_extra:
             return self.extra[(literal >> 1) - first_extra]
         return self.spelt(int(self.spellings[literal & 1, literal >> 1]))
@@ -74,7 +74,7 @@ class Vocabulary:
         nothing = np.zeros((2, 0), np.int64)
         masks = np.zeros((0, len(layout.valid)), np.int64)
         return Vocabulary(
-            masks, nothing * 1.0, nothing[0], self.features, self.atoms[:0], nothing, nothing[0], False
+            masks, np.zeros((2, 0)), nothing[0], self.features, self.atoms[:0], nothing, nothing[0], False
         )
 
 
@@ -140,7 +140,9 @@ def _merged(
     return Vocabulary(masks[useful[firsts]], prices, groups, features, atoms, spellings, literals, complete)
 
 
-def _screened(features: Features, atoms: Atoms, rows: Rows, values: Codes, most: int) -> tuple[Features, Atoms, Codes]:
+def _screened(
+    features: Features, atoms: Atoms, rows: Rows, values: Codes, most: int
+) -> tuple[Features, Atoms, Codes]:
     """The plain atoms, and the `most` derived ones that alone tell most about the labels of a sample."""
     layout = lay_out(attrs.evolve(rows, weights=np.ones(len(rows))), 1)
     masks = np.concatenate([_masks(features, atoms, rows, layout, values)[0], layout.valid[None]])
@@ -151,7 +153,9 @@ def _screened(features: Features, atoms: Atoms, rows: Rows, values: Codes, most:
     order = np.lexsort((-gains.round(6), atoms["feature"]))
     owners = atoms["feature"][order]
     # A few atoms a feature, or near-copies of the best would take every place.
-    best = order[(np.arange(len(order)) - owners.searchsorted(owners) < _MOST_SCREENED_ALIKE) & ~features.plain[owners]]
+    best = order[
+        (np.arange(len(order)) - owners.searchsorted(owners) < _MOST_SCREENED_ALIKE) & ~features.plain[owners]
+    ]
     chosen = features.plain[atoms["feature"]]
     chosen[best[np.argsort(-gains[best].round(6), kind="stable")[:most]]] = True
     atoms = atoms[chosen]
@@ -169,6 +173,9 @@ def build_vocabulary(
     values = feature_values(features, sample.codes)
     atoms, complete = choose_atoms(features, values, sample, breadth)
     if (~features.plain[atoms["feature"]]).sum() > breadth.derived_atoms:
-        (features, atoms, values), complete = _screened(features, atoms, sample, values, breadth.derived_atoms), False
+        (features, atoms, values), complete = (
+            _screened(features, atoms, sample, values, breadth.derived_atoms),
+            False,
+        )
     holds, present = _masks(features, atoms, rows, layout, values)
     return _merged(features, atoms, holds, present, layout.valid, complete)

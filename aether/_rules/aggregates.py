@@ -127,7 +127,7 @@ def _multiplicities(members: Members) -> list[Family]:
 
 
 def _runs(members: Members) -> Iterator[Feature]:
-    """Runs of consecutive values. Where the ends of the scale meet, a member also stands past the other end."""
+    """Runs of consecutive values. Where the scale's ends meet, a member also stands past the other end."""
     n, scale, places = len(members.expressions), members.scale, members.expressions
     lo, hi = span_of(scale)
 

@@ -1,4 +1,4 @@
-"""Structure among the fields of a record: fields of one type form a collection, and in a table maybe a grid."""
+"""Fields of one type form a collection, and in a table maybe a grid."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def _members(group: Sequence[Feature], inferred: bool) -> Members:
 
 
 def _grid(group: Sequence[Feature]) -> list[Family]:
-    """Lines and windows, if the names differ in just two coordinates and fill a grid: a1 to h8, or px_0_0 on."""
+    """Lines and windows, if the names differ in just two coordinates and fill a grid, as a1 to h8 do."""
     tokens = [re.findall(r"\d+|[^\W\d_]+", field.name) for field in group]
     if len(set(map(len, tokens))) > 1:
         return []
@@ -49,7 +49,7 @@ def _grid(group: Sequence[Feature]) -> list[Family]:
 
 
 def alike_fields(fields: Sequence[Feature], inferred: bool) -> list[Family]:
-    """Families over three or more fields of one type. In a table, short counts from one start are also pooled."""
+    """Families over three or more fields of one type. A table also pools short counts from one start."""
     groups: dict[object, list[Feature]] = defaultdict(list)
     for field in fields:
         scale = field.scale

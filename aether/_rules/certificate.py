@@ -72,7 +72,7 @@ def deciders(rules: Sequence[Sequence[Condition]], slots: Slots | Codes) -> NDAr
 
 @attrs.frozen(repr=False)
 class Certificate(Generic[X, Y]):
-    """Readable rules for a function from `domain` to `labels`. Made by `learn`, `learn_table` and `discover`."""
+    """Readable rules for a function from `domain` to `labels`."""
 
     domain: Domain[X]
     labels: tuple[Y, ...]
@@ -130,7 +130,7 @@ class Certificate(Generic[X, Y]):
         return self.predict([x])[0]
 
     def probabilities(self, inputs: Inputs) -> NDArray[np.float64]:
-        """One column for each of `labels`: the deciding rule's training counts, plus one shared out evenly."""
+        """A column for each of `labels`: the deciding rule's training counts, plus one shared evenly."""
         return self._chances()[self.decide(inputs)]
 
     def _chances(self) -> NDArray[np.float64]:

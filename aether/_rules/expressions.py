@@ -8,9 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
+from typing import Any
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from aether.domains._base import Codes
 
@@ -51,7 +53,7 @@ def _unless_missing(result: Codes, *args: Codes) -> Codes:
 
 
 def _count(args: Sequence[Codes], k: float) -> Codes:
-    total = np.zeros(len(args[0]), np.uint8 if len(args) < 256 else np.int32)
+    total: NDArray[Any] = np.zeros(len(args[0]), np.uint8 if len(args) < 256 else np.int32)
     for arg in args:
         total += (arg == k).view(np.uint8)
     return total.astype(float)

@@ -120,7 +120,9 @@ class Shape:
         named = {"line": rows + columns + diagonals, "row": rows, "column": columns, "diagonal": diagonals}
         if self.names:  # beside a table's own rows and columns, those words would mislead
             ends = [(self._at(line.cells[0]), self._at(line.cells[-1]), line.cells) for line in named["line"]]
-            named = {"line": [Region(f"the line from {first} to {last}", cells) for first, last, cells in ends]}
+            named = {
+                "line": [Region(f"the line from {first} to {last}", cells) for first, last, cells in ends]
+            }
         for orbit in self.orbits(named["line"]):
             if len(orbit) > 1 and orbit not in named.values():
                 named[f"line like {orbit[0].name}"] = orbit
@@ -157,7 +159,7 @@ class Shape:
 
 @attrs.frozen
 class _Board:
-    """One scalar of every cell, measured on regions: by counting a value, or else (code None) by adding up."""
+    """One scalar of every cell, measured on regions: by counting a value, or (code None) by adding up."""
 
     shape: Shape
     members: Members

@@ -101,7 +101,7 @@ def menu(scale: Scale) -> tuple[Entry, ...]:
 
 
 def _times_step(multiples: Codes, levels: Indices) -> Codes:
-    """Level 0 has the step 1; then 5, 10, 50 upwards and 0.5, 0.1 downwards. Dividing keeps decimals exact."""
+    """Level 0 has step 1; then 5, 10, 50 upwards and 0.5, 0.1 downwards. Division keeps decimals exact."""
     scaled, power = multiples * (1 + 4 * (levels & 1)), _POWERS[np.minimum(np.abs(levels >> 1), 308)]
     return np.asarray(scaled * np.where(levels >= 0, power, 1) / np.where(levels >= 0, 1, power))
 

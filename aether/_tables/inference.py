@@ -100,7 +100,7 @@ def _scalar(name: str, column: Column) -> Scalar[Any] | None:
 def looks_like_id(
     name: str, scalar: Scalar[Any], rows: int, present: int, distinct: Callable[[], int]
 ) -> bool:
-    """Text that hardly ever repeats; or whole numbers that do not, and count the rows or are named as an ID."""
+    """Text that hardly ever repeats, or such whole numbers under a name like an ID's."""
     count = scalar.count or 0
     if isinstance(scalar, Nominal):
         return present >= _FEWEST_ROWS_FOR_AN_ID and count > 0.9 * present

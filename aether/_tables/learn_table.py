@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, Literal
@@ -11,9 +12,10 @@ import numpy as np
 
 from aether._errors import InputError
 from aether._learning.board import Rows, canonical_rows, code_labels
-from aether._learning.fitting import Task, fit_certificate
 from aether._learning.learn import default_code
 from aether._learning.search import Watcher
+from aether._learning.solving import fit_certificate
+from aether._learning.task import Task
 from aether._rules.certificate import Certificate
 from aether._rules.language import PLAIN, Language
 from aether._tables.inference import infer
@@ -156,6 +158,10 @@ def prepare(
     kept = np.flatnonzero((codes >= 0) & (weight > 0))
     if not len(kept):
         raise InputError("no row has a label and a weight above zero")
+    # Weights that average below 1, such as shares that add up to 1, are relative: each row was seen once.
+    weight = (
+        weight / min(math.fsum(weight[kept].tolist()) / len(kept), 1) if weight[kept].min() < 1 else weight
+    )
     chosen = slice(None) if len(kept) == frame.rows else kept
     if domain is None:
         names = others if columns is None else columns

@@ -50,8 +50,8 @@ def _why_no_rule(rows: Rows) -> str:
             f"which forces {unavoidable:,g} errors on any rules."
         )
     return (
-        f"No rule pays for itself. {total:,g} rows would show a strong pattern, so the language is likely lacking: "
-        "add columns, declare a domain or name a feature. A faint pattern would need more data."
+        f"No rule pays for itself. {total:,g} rows would show a strong pattern, so the language "
+        "is likely lacking: add columns, declare a domain or name a feature. A faint one would need more data."
     )
 
 

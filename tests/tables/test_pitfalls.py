@@ -8,7 +8,7 @@ import pytest
 
 from aether import Certificate, InputError, learn_table
 from aether import domains as d
-from aether._learning import fitting
+from aether._learning import solving
 
 
 def table(n=400, noise=0.0, seed=0):
@@ -245,9 +245,9 @@ def test_a_large_table_is_searched_on_samples_and_judged_on_every_row(options, m
     columns = random.random((n, 3))
     truth = np.where(columns[:, 0] > 0.995, "rare", np.where(columns[:, 1] < 0.3, "low", "plain"))
     labels = np.where(random.random(n) < 0.02, "plain", truth)
-    samples, sampler = [], fitting.sample_by_mistakes
+    samples, sampler = [], solving.sample_by_mistakes
     monkeypatch.setattr(
-        fitting, "sample_by_mistakes", lambda *args: samples.append(sampler(*args)) or samples[-1]
+        solving, "sample_by_mistakes", lambda *args: samples.append(sampler(*args)) or samples[-1]
     )
     certificate = learn_table(columns, labels, effort=0.1, **options)
     assert samples
