@@ -49,7 +49,10 @@ def write(columns, rows, path):
 
 
 def by_hand(path, gold):
-    return Database(path).rows((WITH_GOLD if gold else PLAIN).format(path=path))[0]
+    try:
+        return Database(path).rows((WITH_GOLD if gold else PLAIN).format(path=path))[0]
+    except MemoryError:
+        return None
 
 
 def by_aether(path, gold):
@@ -86,6 +89,11 @@ def time_audits(case, folder, options):
             for _ in range(options.repeats)
         ]
         (hand, hand_cpu, _, expected), (ours, cpu, peak, found) = map(min, zip(*turns, strict=True))
+        if expected is None:
+            print(
+                f"{case:9}{rows:>12,} rows  by hand out of memory  aether {ours:6.2f} s  peak {peak:.2f} GB"
+            )
+            continue
         if found != expected:
             raise SystemExit(f"{case}: aether found {found}, and the query {expected}")
         line = f"{case:9}{rows:>12,} rows  by hand {hand:6.2f} s  aether {ours:6.2f} s  peak {peak:.2f} GB"
