@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from aether._discovery.committees import Test, convene
 from aether._discovery.rivals import Points
-from aether._discovery.space import Space
+from aether._discovery.space import Space, some
 from aether._discovery.survey import Survey
 from aether._discovery.theory import Evidence
 from aether._learning.observations import codes_of, keys_of
@@ -27,6 +27,7 @@ _EXPLORATIONS = 12  # in one round
 _EXPLORE_FIRST = 0.1  # so that a boundary which the language cannot express does not take every call
 _LEAST_DOUBT = 0.5  # times the chance that exploring surprises, taken as one over the calls so far
 _URGENT_DOUBT = 0.08
+_FIRM_DEFAULT = 8
 _SAMPLED = 64
 _SCATTERED_SHARE = 0.4
 
@@ -63,16 +64,20 @@ class Chooser:
         """Some queries for one state of the rules; none if no input is left."""
         given = len(self.seen)
         explorations = islice(self._explorations(plan), _EXPLORATIONS + given // 32)
-        if evidence is not None and self.random.random() >= _EXPLORE_FIRST:
-            for query, doubt in self._tests(evidence, plan):
-                yield query
-                # Many small doubts would otherwise use up the budget while a whole class is still unseen.
-                if doubt < _URGENT_DOUBT:
-                    if not (turn := next(explorations, None)):
-                        break
-                    yield turn
-                    yield from islice(explorations, int(doubt < _URGENT_DOUBT / 2))
-        yield from explorations
+        explores_first = self.random.random() < _EXPLORE_FIRST
+        urgent = False
+        for query, doubt in () if evidence is None or explores_first else self._tests(evidence, plan):
+            if urgent and doubt < _URGENT_DOUBT:
+                return  # the answers have opened new questions, which only new committees can see
+            urgent = doubt >= _URGENT_DOUBT
+            yield query
+            if not urgent:  # many small doubts must not use up the budget while a whole class is unseen
+                if not (turn := list(islice(explorations, 1))):
+                    return
+                yield from turn
+                yield from islice(explorations, int(doubt < _URGENT_DOUBT / 2))
+        if not urgent:
+            yield from explorations
         if len(self.seen) == given:
             yield from self.samples(_EXPLORATIONS, "sample")
 
@@ -108,13 +113,22 @@ class Chooser:
 
     def _explorations(self, plan: Plan) -> Iterator[Query]:
         """Points of unvisited blocks, in turns with random ones: those find what no cheap feature shows."""
-        novel = (point for point in self.survey.novel(plan, self._seen_codes()) if self.take(point))
+        seen = self._seen_codes()
+        novel = (point for point in self.survey.novel(plan, seen) if self.take(point))
+        yield from ((point, "explore") for point in self._beside_the_rare(plan, seen).T if self.take(point))
         for point in self._scattered(plan).T:
             if self.random.random() < _SCATTERED_SHARE and self.take(point):
                 yield point, "sample"
             elif (found := next(novel, None)) is not None:
                 yield found, "explore"
         yield from ((point, "explore") for point in novel)
+
+    def _beside_the_rare(self, plan: Plan, seen: Codes) -> Codes:
+        """Edits of the few points left to the default, which has no rivals but may be an accident too."""
+        left = seen[:, Points(seen).deciders(plan) == 0]
+        if len(plan) < 2 or self.space.variation is None or left.shape[1] >= _FIRM_DEFAULT:
+            return seen[:, :0]
+        return self.space.variation.tweaked(some(left, 3, self.random), self.random)
 
     def _scattered(self, plan: Plan) -> Codes:
         """Random points, mostly where no rule applies, and many with numbers at the ends of their ranges."""

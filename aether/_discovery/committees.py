@@ -7,7 +7,8 @@ that differ only in a threshold are spread evenly over its open gap, so their cl
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 import attrs
 import numpy as np
@@ -18,7 +19,8 @@ from aether._discovery.space import Space, some
 from aether._discovery.theory import Evidence
 from aether._learning.plans import Plan
 from aether._rules.conditions import Condition, Mask, rule_bits
-from aether._rules.features import is_whole
+from aether._rules.expressions import Expression
+from aether._rules.features import Scale, is_whole
 from aether._rules.prices import is_short
 from aether.domains._base import Codes
 
@@ -72,6 +74,17 @@ class _Motion:
     bisects: bool = False
 
 
+class _Gap(NamedTuple):
+    """A threshold, the rest of its rule, and the nearest observation on each side, with their values."""
+
+    cut: Condition
+    rest: Conjunction
+    ends: Codes
+    lo: float
+    hi: float
+    whole: bool
+
+
 @attrs.frozen(eq=False)
 class _Session:
     """What the committees of one round share."""
@@ -83,13 +96,19 @@ class _Session:
     pool: Points
     random: Generator
 
+    @cached_property
+    def scales(self) -> dict[Expression, Scale]:
+        return {
+            feature.expression: feature.scale for feature in self.spellings.fit.vocabulary.features.members
+        }
+
     def _pooled(self, place: int, regions: list[Mask]) -> list[Codes]:
         stake = self.pool.stake(self.plan, place)
         members = (np.flatnonzero(stake & region) for region in regions)
         size = _FROM_POOL * (1 if self.space.variation else 4)
         return [self.pool.codes[:, self.random.choice(m, min(size, len(m)), replace=False)] for m in members]
 
-    def _mutants(self, support: Codes) -> list[Codes]:
+    def _mutants(self, support: Codes, gaps: list[_Gap]) -> list[Codes]:
         if (variation := self.space.variation) is None:
             return []
         random, parents = self.random, some(support, _MUTANTS, self.random)
@@ -99,9 +118,12 @@ class _Session:
         )
         far = variation.redrawn(parents, shares, random)
         edited = variation.tweaked(np.hstack([parents, far]), random)
-        return [self.space.admitted(np.hstack([far, edited]))]
+        # A rival with a like threshold on another feature differs only at the very edge of the rule.
+        edges = np.hstack([support[:, :0], *(gap.ends for gap in gaps)]).repeat(_MUTANTS // 4, axis=1)
+        along = variation.redrawn(edges, random.uniform(0.1, 0.6, size=(edges.shape[1],)), random)
+        return [self.space.admitted(np.hstack([far, edited, along]))]
 
-    def rule_motion(self, place: int, support: Codes) -> _Motion:
+    def rule_motion(self, place: int, support: Codes, gaps: list[_Gap]) -> _Motion:
         rule, labels = tuple(self.plan[place][1]), len(self.spellings.fit.task.labels)
 
         def bits(conditions: Conjunction | list[Condition]) -> float:
@@ -121,21 +143,29 @@ class _Session:
         regions = [self.pool.cover(rival) ^ inside for rival in rivals[1 : 1 + _LEADING_RIVALS]]
         regions += [inside, *(self.pool.cover(base) & ~inside for base in without_each(rule))]
         is_wide = self.space.listed is None and support.shape[1] < _FIRM_SUPPORT
-        candidates = np.hstack(self._mutants(support) + ([] if is_wide else self._pooled(place, regions)))
+        candidates = np.hstack(
+            self._mutants(support, gaps) + ([] if is_wide else self._pooled(place, regions))
+        )
         return _Motion(place, rivals, 2 ** (_TEMPER * (costs.min() - costs)), candidates)
 
-    def threshold_motion(self, place: int, at: int, stake: Mask, whole: bool) -> _Motion | None:
-        conditions = self.plan[place][1]
-        cut, rest = conditions[at], without_each(conditions)[at]
-        values, near = self.observed.values(cut), stake & self.observed.cover(rest)
-        passes = self.observed.holds(cut)
-        inner, outer = np.flatnonzero(near & passes), np.flatnonzero(near & ~passes & np.isfinite(values))
-        if not (len(inner) and len(outer)):
-            return None
-        sign = 1 if cut.operator in (">", ">=") else -1
-        first, last = inner[(sign * values[inner]).argmin()], outer[(sign * values[outer]).argmax()]
-        (lo, hi), constant = sorted(values[[first, last]].tolist()), cut.constants[0]
-        slots, ends = np.unique(list(cut.expression.slots())), self.observed.codes[:, [first, last]]
+    def _gaps(self, place: int, stake: Mask) -> Iterator[_Gap]:
+        conditions, observed = self.plan[place][1], self.observed
+        for cut, rest in zip(conditions, without_each(conditions), strict=True):
+            scale = self.scales.get(cut.expression)
+            if scale is None or is_short(scale) or cut.operator not in ("<", "<=", ">", ">="):
+                continue
+            values = observed.values(cut)
+            near, passes = stake & observed.cover(rest) & np.isfinite(values), observed.holds(cut)
+            inner, outer = np.flatnonzero(near & passes), np.flatnonzero(near & ~passes)
+            if len(inner) and len(outer):
+                depths = values if cut.operator in (">", ">=") else -values
+                ends = [inner[depths[inner].argmin()], outer[depths[outer].argmax()]]
+                lo, hi = sorted(values[ends].tolist())
+                yield _Gap(cut, rest, observed.codes[:, ends], lo, hi, is_whole(scale))
+
+    def threshold_motion(self, place: int, gap: _Gap) -> _Motion | None:
+        cut, rest, ends, lo, hi, whole = gap
+        slots, constant = np.unique(list(cut.expression.slots())), cut.constants[0]
         size, on_constant = max(abs(lo), abs(hi), _REAL_PRECISION), ends[:, :0]
         if not whole and cut.expression.op == "slot" and lo < constant < hi < lo + size * _NARROW_GAP:
             # Only the constant itself tells < from <=.
@@ -158,18 +188,13 @@ class _Session:
         return _Motion(place, rivals, np.ones(len(rivals)), np.hstack(candidates), bisects=True)
 
     def motions(self) -> Iterator[_Motion]:
-        fit, decided = self.spellings.fit, self.observed.deciders(self.plan)
-        scales = {feature.expression: feature.scale for feature in fit.vocabulary.features.members}
+        decided = self.observed.deciders(self.plan)
         for place in np.sort(1 + self.random.permutation(len(self.plan) - 1)[:_MOST_RULES]).tolist():
             stake = self.observed.stake(self.plan, place)
-            if not (support := stake & (decided == place)).any():
-                continue
-            yield self.rule_motion(place, self.observed.codes[:, support])
-            for at, condition in enumerate(self.plan[place][1]):
-                scale = scales.get(condition.expression)
-                if scale and not is_short(scale) and condition.operator in ("<", "<=", ">", ">="):
-                    motion = self.threshold_motion(place, at, stake, is_whole(scale))
-                    yield from [motion] if motion else []
+            if (support := stake & (decided == place)).any():
+                gaps = list(self._gaps(place, stake))
+                yield self.rule_motion(place, self.observed.codes[:, support], gaps)
+                yield from filter(None, (self.threshold_motion(place, gap) for gap in gaps))
 
 
 def convene(

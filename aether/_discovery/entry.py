@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterable
 from itertools import islice
 from typing import Any, Generic, TypedDict, Unpack, overload
 
+import attrs
 import numpy as np
 
 from aether._discovery.chooser import Chooser
@@ -23,7 +24,7 @@ from aether._rules.certificate import Inputs, Y
 from aether._rules.language import PLAIN, Language
 from aether._rules.report import counted
 from aether.domains._base import Codes, Domain, X, check_count, check_parts
-from aether.domains._table import encode_any
+from aether.domains._table import Table, encode_any
 
 Known = Iterable[tuple[object, Y]] | Contradiction[X, Y] | FilePath
 
@@ -31,7 +32,6 @@ Known = Iterable[tuple[object, Y]] | Contradiction[X, Y] | FilePath
 class Options(TypedDict, Generic[X, Y], total=False):
     """The keywords of `discover` that do not change the type of its result."""
 
-    budget: int
     seed: int
     where: Callable[..., object] | None
     tolerance: float | None
@@ -43,20 +43,26 @@ class Options(TypedDict, Generic[X, Y], total=False):
 
 @overload
 def discover(
-    function: Callable[..., Y], domain: Domain[X], **options: Unpack[Options[X, Y]]
+    function: Callable[..., Y], domain: Domain[X], budget: int = 500, **options: Unpack[Options[X, Y]]
 ) -> Discovery[X, Y]: ...
 @overload
 def discover(
-    function: Callable[..., Y], domain: None = None, **options: Unpack[Options[object, Y]]
+    function: Callable[..., Y], domain: None = None, budget: int = 500, **options: Unpack[Options[object, Y]]
 ) -> Discovery[object, Y]: ...
 @overload
 def discover(
-    function: Callable[..., Y], domain: Domain[X], *, catch: Catch, **options: Unpack[Options[X, Y | str]]
+    function: Callable[..., Y],
+    domain: Domain[X],
+    budget: int = 500,
+    *,
+    catch: Catch,
+    **options: Unpack[Options[X, Y | str]],
 ) -> Discovery[X, Y | str]: ...
 @overload
 def discover(
     function: Callable[..., Y],
     domain: None = None,
+    budget: int = 500,
     *,
     catch: Catch,
     **options: Unpack[Options[object, Y | str]],
@@ -65,6 +71,7 @@ def discover(
 def discover(
     function: Callable[..., Y],
     domain: Domain[X],
+    budget: int = 500,
     *,
     known: Known[Y, X],
     recheck: int = 0,
@@ -74,6 +81,7 @@ def discover(
 def discover(
     function: Callable[..., Hashable],
     domain: Domain[X] | None = None,
+    budget: int = 500,
     *,
     known: Known[Hashable, X],
     recheck: int = 0,
@@ -196,7 +204,9 @@ def next_queries(
     if pool is None:
         space = Space.of(domain, _constraint(where, domain), k + len(observations))
     else:
-        rows = np.array(encode_any(domain, pool, range(len(domain.slots))), float)
+        # An open table would let through values that cannot be observed.
+        closed = attrs.evolve(domain, open=False) if isinstance(domain, Table) else domain
+        rows = np.array(encode_any(closed, pool, range(len(domain.slots))), float)
         space = Space.of_pool(domain, _constraint(where, domain), rows)
     chooser = _chooser(space, observations, language, seed)
     evidence = Evidence.of(observations, language) if len(observations) else None

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container
+from contextlib import suppress
 from typing import Any, Generic
 
 import attrs
 import numpy as np
 from numpy.random import Generator
 
-from aether._discovery.variation import Variation
+from aether._discovery.variation import Variation, parts_of
 from aether._learning.observations import keys_of
 from aether._rules.conditions import Mask
 from aether.domains._base import Codes, Domain, X, enumerate_codes
+from aether.domains._records import Record, _row_class
 
 MOST_LISTED = 1 << 15
 _MOST_DRAWN_CELLS = 1 << 21
 _MOST_DRAWS = 1 << 17
 _TRIAL = 256
+_REFUSED = object()
 
 
 def distinct(codes: Codes) -> Codes:
@@ -30,6 +33,24 @@ def distinct(codes: Codes) -> Codes:
 def some(codes: Codes, n: int, random: Generator) -> Codes:
     """`n` of the points, with repeats; none if there are none."""
     return codes[:, random.integers(codes.shape[1], size=n)] if codes.shape[1] else codes
+
+
+def _built(domain: Domain[Any], codes: Codes) -> list[Any]:
+    """The values, with `_REFUSED` for each whose class raises `ValueError` when it is built."""
+    with suppress(ValueError):
+        return domain._decode(codes)
+    if codes.shape[1] == 1:
+        return [_REFUSED]
+    if not isinstance(domain, Record):
+        return [_built(domain, codes[:, [at]])[0] for at in range(codes.shape[1])]
+    values: list[Any] = []
+    for row in zip(*(_built(*part) for part in parts_of(domain, codes)), strict=True):
+        values.append(_REFUSED)
+        if not any(field is _REFUSED for field in row):
+            with suppress(ValueError):
+                fields = dict(zip(domain.names, row, strict=True))
+                values[-1] = domain._build(**fields) if domain._build else _row_class(domain.names)._make(row)
+    return values
 
 
 @attrs.frozen(eq=False)
@@ -58,13 +79,8 @@ class Space(Generic[X]):
 
     def allows(self, codes: Codes) -> Mask:
         """Which points are inputs. One that the user's own class refuses to build is not."""
-        try:
-            values = self.domain._decode(codes)
-        except ValueError:
-            if codes.shape[1] == 1:
-                return np.zeros(1, bool)
-            return np.concatenate([self.allows(codes[:, [at]]) for at in range(codes.shape[1])])
-        return np.array([self.where is None or bool(self.where(value)) for value in values], bool)
+        values, where = _built(self.domain, codes), self.where
+        return np.array([v is not _REFUSED and (where is None or bool(where(v))) for v in values], bool)
 
     def admitted(self, codes: Codes) -> Codes:
         return codes[:, self.allows(codes)] if self.picky else codes

@@ -8,7 +8,7 @@ reached by breeding: the pool keeps the points of small blocks, and edits them.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import attrs
@@ -31,6 +31,7 @@ Levels = NDArray[np.int32]
 _MOST_DERIVED, _MOST_PLAIN = 64, 192
 _MOST_EXACT_LEVELS = 64
 _QUANTILES = (1 / 64, 1 / 4, 1 / 2, 3 / 4, 63 / 64)
+_FINE_QUANTILES = tuple(step / 48 for step in range(1, 48))
 _VIEWS = 96
 _MOST_BLOCKS = 1 << 16
 _POOL, _BROOD, _POOL_CELLS = 3072, 1024, 1 << 20
@@ -47,12 +48,12 @@ class _Gauge:
     size: int
 
     @classmethod
-    def of(cls, feature: Feature, typical: Codes) -> _Gauge:
+    def of(cls, feature: Feature, typical: Codes, shares: Sequence[float]) -> _Gauge:
         lo, hi = span_of(feature.scale)
         if is_unordered(feature.scale) or (is_whole(feature.scale) and hi - lo < _MOST_EXACT_LEVELS):
             return cls(feature, np.empty(0), int(hi - lo) + 2)
         typical = typical[np.isfinite(typical)]
-        quantiles = np.quantile(typical, _QUANTILES) if len(typical) else ()
+        quantiles = np.quantile(typical, shares) if len(typical) else ()
         marks = np.array([lo, hi, np.clip(0, lo, hi)], float)  # each gets a level of its own
         edges = np.unique([*quantiles, *marks, *np.nextafter(marks, np.inf)])
         return cls(feature, edges, len(edges) + 2)
@@ -105,8 +106,15 @@ class Survey:
         if space.listed is None:  # where few points are allowed, the known ones may be the only way in
             codes = distinct(np.hstack([codes, known[:, :_BROOD]]))
         evaluate = Evaluator(codes)
-        gauges = [_Gauge.of(features.members[at], evaluate(features.members[at].expression)) for at in chosen]
-        shares = 2 ** -features.prices[chosen]
+
+        def gauge(at: int, quantiles: Sequence[float]) -> _Gauge:
+            return _Gauge.of(features.members[at], evaluate(features.members[at].expression), quantiles)
+
+        gauges = [gauge(at, _QUANTILES) for at in chosen]
+        # A second, finer reading of each plain number spreads the calls over it, and so finds narrow bands.
+        long = [at for at, each in zip(chosen, gauges, strict=True) if features.plain[at] and len(each.edges)]
+        gauges += [gauge(at, _FINE_QUANTILES) for at in long]
+        shares = 2 ** -features.prices[chosen + long]
         survey = cls(space, random, gauges, shares / shares.sum(), Points(codes), _read(gauges, codes))
         for _ in range(_FIRST_GENERATIONS * (space.listed is None)):
             survey._breed(survey._views([], survey.pool, survey.levels), codes[:, :0])

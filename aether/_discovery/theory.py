@@ -75,7 +75,9 @@ class Evidence:
         if independent is False or _stands_alone(plan) or (independent is None and labels > 2):
             return self.counted(plan)
         defaults = range(labels) if labels == 2 else [plan[0][0]]
-        plans = (name_exceptions(self.task, independent_plan(self.fit, default), self.rows) for default in defaults)
+        plans = (
+            name_exceptions(self.task, independent_plan(self.fit, default), self.rows) for default in defaults
+        )
         alone = min(plans, key=self._bits)
         if independent or self._bits(alone) <= self._bits(plan) * (1 + _SPARE_SHARE) + _SPARE_BITS:
             return self.counted(alone, independent=True)

@@ -17,8 +17,15 @@ from aether.domains._records import Maybe, Record
 from aether.domains._scalars import Categories, Interval, Scalar
 from aether.domains._table import Table
 
-_FINEST_STEP = 1e-4
+_FINEST_STEP = 1e-4  # of a real number, as a share of its longest
+_OPEN_REACH = 1e3
 _TOGETHER_SHARE = 0.125
+
+
+def parts_of(record: Record, codes: Codes) -> list[tuple[Domain[Any], Codes]]:
+    """Each field's domain, with its slots."""
+    blocks = np.split(codes, np.cumsum([len(part.slots) for part in record.parts])[:-1])
+    return list(zip(record.parts, blocks, strict=True))
 
 
 def settle(domain: Domain[Any], codes: Codes, random: Generator) -> Codes:
@@ -31,8 +38,7 @@ def settle(domain: Domain[Any], codes: Codes, random: Generator) -> Codes:
     if isinstance(domain, Table | Grid):
         return settle(domain.inner if isinstance(domain, Table) else domain._nested, codes, random)
     if isinstance(domain, Record):
-        blocks = np.split(codes, np.cumsum([len(part.slots) for part in domain.parts])[:-1])
-        return np.concatenate([settle(*pair, random) for pair in zip(domain.parts, blocks, strict=True)])
+        return np.concatenate([settle(*part, random) for part in parts_of(domain, codes)])
     if isinstance(domain, Maybe):
         present = np.flatnonzero(~np.isnan(codes[0]))
         inner = settle(domain.inner, codes[len(codes) - len(domain.inner.slots) :, present], random)
@@ -92,7 +98,7 @@ class Variation:
         for group in groups.values():
             start[group], count[group] = first, len(group)
             first += len(group)
-        reach = np.where(np.isfinite(hi - lo), np.maximum((hi - lo) / 4, _FINEST_STEP), 1e3)
+        reach = np.nan_to_num(hi / 4 - lo / 4, posinf=_OPEN_REACH)
         period = np.where([isinstance(scalar, Categories) for scalar in scalars], hi + 1, 0)
         whole, ordered = np.array([(is_whole(scalar), is_ordered(scalar)) for scalar in scalars]).T
         return cls(domain, marks, whole, ordered, reach, period, kin, start, count)
