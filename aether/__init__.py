@@ -1,89 +1,113 @@
-"""Checkable statements about a function that can only be observed."""
+"""Checkable statements about a function that can only be observed.
 
-from aether import domains
-from aether._auditing.answers import Audit
-from aether._auditing.candidates import audit_candidates
-from aether._auditing.clusters import audit_clusters
-from aether._auditing.comparison import audit_columns
-from aether._auditing.links import audit_links
-from aether._discovery.entry import discover, next_queries
-from aether._discovery.journal import load_observations, save_observations
-from aether._discovery.result import Discovery
-from aether._engines.entry import audit, audit_table
-from aether._engines.result import TableAudit
-from aether._engines.rules_entry import learn_table, predict_table
-from aether._errors import DomainError, FormatError, InputError, PremiseError
-from aether._learning.diagnosis import Ceiling, Diagnosis, ceiling, diagnose, occam_bound
-from aether._learning.learn import learn, recompress, repair
-from aether._learning.observations import Contradiction, ObservationSet, Tally, observe, tally
-from aether._learning.verify import Verification, verify
-from aether._orbits.admissible import admissible_collapsed_blocks, admissible_distinct
-from aether._orbits.bounds import (
-    admissible_error_bound,
-    admissible_precision_bound,
-    certified_error_floor,
-    certified_precision_bound,
-    join_recovery_bound,
-    orbit_error_bound,
-    pooling_recovery_bound,
-    recall_floor,
-)
-from aether._orbits.partition import Partition
-from aether._orbits.ratio import Ratio
-from aether._rules.certificate import Certificate, Rule
-from aether._rules.conditions import Condition
-from aether._rules.language import Language
+Each name is imported when it is first used, so that a program pays only for the job that it does.
+"""
 
-__all__ = [
-    "Audit",
-    "Ceiling",
-    "Certificate",
-    "Condition",
-    "Contradiction",
-    "Diagnosis",
-    "Discovery",
-    "DomainError",
-    "FormatError",
-    "InputError",
-    "Language",
-    "ObservationSet",
-    "Partition",
-    "PremiseError",
-    "Ratio",
-    "Rule",
-    "TableAudit",
-    "Tally",
-    "Verification",
-    "admissible_collapsed_blocks",
-    "admissible_distinct",
-    "admissible_error_bound",
-    "admissible_precision_bound",
-    "audit",
-    "audit_candidates",
-    "audit_clusters",
-    "audit_columns",
-    "audit_links",
-    "audit_table",
-    "ceiling",
-    "certified_error_floor",
-    "certified_precision_bound",
-    "diagnose",
-    "discover",
-    "domains",
-    "join_recovery_bound",
-    "learn",
-    "learn_table",
-    "load_observations",
-    "next_queries",
-    "observe",
-    "occam_bound",
-    "orbit_error_bound",
-    "pooling_recovery_bound",
-    "predict_table",
-    "recall_floor",
-    "recompress",
-    "repair",
-    "save_observations",
-    "tally",
-    "verify",
-]
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from aether import domains as domains
+    from aether._auditing.answers import Audit as Audit
+    from aether._auditing.candidates import audit_candidates as audit_candidates
+    from aether._auditing.clusters import audit_clusters as audit_clusters
+    from aether._auditing.comparison import audit_columns as audit_columns
+    from aether._auditing.links import audit_links as audit_links
+    from aether._discovery.entry import discover as discover, next_queries as next_queries
+    from aether._discovery.journal import (
+        load_observations as load_observations,
+        save_observations as save_observations,
+    )
+    from aether._discovery.result import Discovery as Discovery
+    from aether._engines.entry import audit as audit, audit_table as audit_table
+    from aether._engines.result import TableAudit as TableAudit
+    from aether._engines.rules_entry import learn_table as learn_table, predict_table as predict_table
+    from aether._errors import (
+        DomainError as DomainError,
+        FormatError as FormatError,
+        InputError as InputError,
+        PremiseError as PremiseError,
+    )
+    from aether._learning.diagnosis import (
+        Ceiling as Ceiling,
+        Diagnosis as Diagnosis,
+        ceiling as ceiling,
+        diagnose as diagnose,
+        occam_bound as occam_bound,
+    )
+    from aether._learning.learn import learn as learn, recompress as recompress, repair as repair
+    from aether._learning.observations import (
+        Contradiction as Contradiction,
+        ObservationSet as ObservationSet,
+        Tally as Tally,
+        observe as observe,
+        tally as tally,
+    )
+    from aether._learning.verify import Verification as Verification, verify as verify
+    from aether._orbits.admissible import (
+        admissible_collapsed_blocks as admissible_collapsed_blocks,
+        admissible_distinct as admissible_distinct,
+    )
+    from aether._orbits.bounds import (
+        admissible_error_bound as admissible_error_bound,
+        admissible_precision_bound as admissible_precision_bound,
+        certified_error_floor as certified_error_floor,
+        certified_precision_bound as certified_precision_bound,
+        join_recovery_bound as join_recovery_bound,
+        orbit_error_bound as orbit_error_bound,
+        pooling_recovery_bound as pooling_recovery_bound,
+        recall_floor as recall_floor,
+    )
+    from aether._orbits.partition import Partition as Partition
+    from aether._orbits.ratio import Ratio as Ratio
+    from aether._rules.certificate import Certificate as Certificate, Rule as Rule
+    from aether._rules.conditions import Condition as Condition
+    from aether._rules.language import Language as Language
+else:
+    _NAMES = {
+        "._auditing.answers": ["Audit"],
+        "._auditing.candidates": ["audit_candidates"],
+        "._auditing.clusters": ["audit_clusters"],
+        "._auditing.comparison": ["audit_columns"],
+        "._auditing.links": ["audit_links"],
+        "._discovery.entry": ["discover", "next_queries"],
+        "._discovery.journal": ["load_observations", "save_observations"],
+        "._discovery.result": ["Discovery"],
+        "._engines.entry": ["audit", "audit_table"],
+        "._engines.result": ["TableAudit"],
+        "._engines.rules_entry": ["learn_table", "predict_table"],
+        "._errors": ["DomainError", "FormatError", "InputError", "PremiseError"],
+        "._learning.diagnosis": ["Ceiling", "Diagnosis", "ceiling", "diagnose", "occam_bound"],
+        "._learning.learn": ["learn", "recompress", "repair"],
+        "._learning.observations": ["Contradiction", "ObservationSet", "Tally", "observe", "tally"],
+        "._learning.verify": ["Verification", "verify"],
+        "._orbits.admissible": ["admissible_collapsed_blocks", "admissible_distinct"],
+        "._orbits.bounds": [
+            "admissible_error_bound",
+            "admissible_precision_bound",
+            "certified_error_floor",
+            "certified_precision_bound",
+            "join_recovery_bound",
+            "orbit_error_bound",
+            "pooling_recovery_bound",
+            "recall_floor",
+        ],
+        "._orbits.partition": ["Partition"],
+        "._orbits.ratio": ["Ratio"],
+        "._rules.certificate": ["Certificate", "Rule"],
+        "._rules.conditions": ["Condition"],
+        "._rules.language": ["Language"],
+    }
+    _HOMES = {name: module for module, names in _NAMES.items() for name in names}
+    __all__ = sorted([*_HOMES, "domains"])
+
+    def __getattr__(name: str) -> object:
+        if name in ("domains", "examples", "sklearn", "strategies"):
+            return import_module(f".{name}", __name__)
+        if name not in _HOMES:
+            raise AttributeError(f"module 'aether' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(_HOMES[name], __name__), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -78,12 +78,23 @@ def test_an_upward_import_is_noticed(source):
 def test_importing_aether_loads_only_attrs_and_numpy():
     # NumPy's compiled modules register Cython's runtime, which has no spec because nothing imports it.
     script = (
-        "import sys, attrs, numpy; old = set(sys.modules); import aether;"
+        "import sys, attrs, numpy; old = set(sys.modules); from aether import *;"
         "print(*(name for name in set(sys.modules) - old if sys.modules[name].__spec__))"
     )
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     loaded = {name.split(".")[0] for name in run.stdout.split()}
     assert loaded - sys.stdlib_module_names - {"attr", "attrs", "numpy"} == {"aether"}
+
+
+def test_the_names_that_type_checkers_see_are_the_ones_that_load():
+    import aether
+
+    declared = [
+        name for name in imports((PACKAGE / "__init__.py").read_text("utf-8"), "") if "aether" in name
+    ]
+    assert sorted(name.rpartition(".")[2] for name in declared) == aether.__all__
+    for module, _, name in (name.rpartition(".") for name in declared):
+        assert getattr(aether, name) is getattr(sys.modules[module], name)
 
 
 @pytest.mark.parametrize("file", ["bounds.py", "ratio.py"])

@@ -26,6 +26,7 @@ _ROWS_FOR_A_BIT = 15_000
 _LONG_TABLE_ROWS = 10_000
 _SHORT_TABLE = Breadth(features=45, cuts=24, derived_cuts=10)
 _LONG_TABLE = Breadth(features=1000, cuts=32, derived_cuts=8, derived_atoms=800)
+_PATCH = Breadth(features=16, cuts=16, derived_cuts=4)
 _TABLE_WORK, _TYPED_WORK = 3e7, 1e8
 _PATIENCE = 20
 
@@ -70,6 +71,8 @@ class Task:
         if is_inferred(self.domain):
             # A long table pays for many features, but every atom that is kept slows each step.
             return _LONG_TABLE if len(rows) > _LONG_TABLE_ROWS else _SHORT_TABLE
+        if not self.effort:
+            return _PATCH
         room = max(1, min(16, 16_000 // len(rows)))
         return Breadth(64 * room, 16 * room, 8 + room)
 

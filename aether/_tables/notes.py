@@ -51,7 +51,7 @@ def _why_no_rule(rows: Rows) -> str:
         )
     return (
         f"No rule pays for itself. {total:,g} rows would show a strong pattern, so the language "
-        "is likely lacking: add columns, declare a domain or name a feature. A faint one would need more data."
+        "is likely lacking: add columns, declare a domain or name a feature. A faint one needs more data."
     )
 
 
