@@ -39,6 +39,7 @@ def learn(path):
 
 
 def mistakes(certificate, path):
+    duckdb.execute("SET enable_progress_bar = false")
     predicted = aether.predict_table(certificate, duckdb.read_parquet(path))
     return predicted.filter("prediction <> label").count("*").fetchall()[0][0]
 
@@ -50,6 +51,7 @@ def main():
     parser.add_argument("--rows", nargs="+", type=int, default=[5 * 10**6, 5 * 10**7])
     parser.add_argument("--memory", type=float, default=2)
     parser.add_argument("--noise", type=float, default=0.05)
+    parser.add_argument("--repeats", type=int, default=1, help="the best time is reported")
     options, previous = parser.parse_args(), None
     with tempfile.TemporaryDirectory() as folder:
         path, fresh = str(Path(folder, "train.parquet")), str(Path(folder, "fresh.parquet"))
@@ -57,7 +59,8 @@ def main():
         aether.learn_table({"x": range(99)}, [x < 9 for x in range(99)])  # compiles the kernels, once
         for rows in options.rows:
             write(columns(0, options.noise), rows, path)
-            seconds, cpu, peak, certificate = in_new_process(options.memory, learn, path)
+            runs = [in_new_process(options.memory, learn, path) for _ in range(options.repeats)]
+            seconds, cpu, peak, certificate = min(runs, key=lambda run: run[0])
             predicting = in_new_process(options.memory, mistakes, certificate, path)[0]
             line = f"{rows:,} rows: learned in {seconds:.1f} s (CPU {cpu:.1f}), peak {peak:.2f} GB"
             if previous:
