@@ -6,6 +6,7 @@ Each name is imported when it is first used, so that a program pays only for the
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+# isort: off
 if TYPE_CHECKING:
     from aether import domains as domains
     from aether._auditing.answers import Audit as Audit

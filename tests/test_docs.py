@@ -60,3 +60,9 @@ def test_blocks_share_their_names_and_a_wrong_output_is_placed():
 def test_an_example_in_another_kind_of_block_is_not_skipped():
     with pytest.raises(AssertionError, match="outside"):
         run_page("```python\n>>> 1\n2\n```\n", "page.md")
+
+
+def test_the_api_page_lists_every_public_name():
+    page = (ROOT / "docs/api.md").read_text("utf-8")
+    public = set(importlib.import_module("aether").__all__) - {"domains"}
+    assert public - set(re.findall(r"`(\w+)`", page)) == set()
