@@ -193,8 +193,8 @@ def best_time(run, repeats):
 def patterns(options):
     random = numbers(options.rows, options.rows // 2)
     dense = pd.factorize(random)[0]
-    scattered = pc.binary_repeat(pc.utf8_lpad(texts(random, ""), 16, "0"), 4)
-    padded = pc.utf8_lpad(texts(dense, ""), 64, "x")
+    scattered = pc.binary_repeat(pc.utf8_lpad(texts(random, "").cast("large_string"), 16, "0"), 4)
+    padded = pc.utf8_lpad(texts(dense, "").cast("large_string"), 64, "x")
     cases = {
         "multiples of 2^32": (dense << 32, random),
         "consecutive integers": (dense, random),
