@@ -176,7 +176,7 @@ def random_curve(task, seed, codes, limit):
 
 
 def forest_curve(task, seed, codes, limit):
-    """The smallest margins among 20,000 random inputs, in ten batches between one size and the next."""
+    """The smallest margins among 20,000 random inputs, in batches of 5 or a sixteenth of the labels."""
     from sklearn.ensemble import RandomForestClassifier
 
     pool = list(dict.fromkeys(task.domain.sample(20_000, seed=seed)))

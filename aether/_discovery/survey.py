@@ -142,7 +142,9 @@ class Survey:
             for feature in features[:count]:
                 level, size = levels[feature], self.gauges[feature].size
                 if size > 4 and random.random() < 0.4:
-                    level, size = level >= random.integers(2, size), 2
+                    # Special cases sit at the ends of a scale more often than within it.
+                    cut = np.clip(random.integers(2 - size // 3, size + size // 3), 2, size - 1)
+                    level, size = level >= cut, 2
                 if blocks == 1 or blocks * size <= _MOST_BLOCKS:
                     view *= size
                     view += level
