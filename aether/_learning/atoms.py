@@ -6,7 +6,7 @@ The data chooses candidates; it never sets a price.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -19,6 +19,7 @@ from aether._learning.board import Rows
 from aether._limits import MAX_ATOMS
 from aether._rules import prices
 from aether._rules.conditions import NEGATION, Condition, Operator, condition, missing_flag
+from aether._rules.expressions import Expression
 from aether._rules.features import Comparison, Feature, Flag, Scale, is_whole, numbers, span_of
 from aether._rules.language import Language, families, is_inferred
 from aether._rules.prices import Entry
@@ -37,7 +38,7 @@ ATOM = np.dtype(
 )
 Atoms = NDArray[Any]
 
-_LARGEST_SET_SCALE = 62
+LARGEST_SET_SCALE = 62
 _MOST_CATEGORIES = 256
 _MOST_SET_LABELS = 4
 _MOST_REPEATED_NUMBERS = 4
@@ -132,7 +133,7 @@ def _chosen_categories(scale: Scale, values: Codes, rows: Rows, listed: bool) ->
     seen = np.bincount(codes, weights, count)
     common = [] if listed else np.argsort(-seen, kind="stable")[:_MOST_CATEGORIES].tolist()
     entries = [prices.category_entry(count, code) for code in common if seen[code]]
-    if count > _LARGEST_SET_SCALE:
+    if count > LARGEST_SET_SCALE:
         return entries
     sizes, present = np.bincount(labels, weights), np.flatnonzero(seen)
     sets: set[tuple[float, ...]] = set()
@@ -208,6 +209,20 @@ def _around_rare_labels(scales: Sequence[Scale], values: Codes, rows: Rows, cuts
     return np.concatenate(found)
 
 
+def _sharpest_cuts(scales: Sequence[Scale], values: Codes, labels: Indices) -> Atoms:
+    """For each feature, the cut that best parts the commonest label from the others."""
+    order = values.argsort(axis=1)
+    ranked = np.take_along_axis(values, order, axis=1)
+    known = ranked == ranked
+    hits = ((labels == np.bincount(labels).argmax())[order] & known).cumsum(axis=1)
+    below, present = np.arange(1, values.shape[1]), np.maximum(known.sum(axis=1, keepdims=True), 1)
+    excess = hits[:, :-1] * present - hits[:, -1:] * below
+    scores = (ranked[:, 1:] > ranked[:, :-1]) * excess**2 / np.maximum(below * (present - below), 1)
+    owners = np.flatnonzero(scores.any(axis=1))
+    gaps = scores[owners].argmax(axis=1) if len(owners) else owners
+    return number_atoms(scales, owners, ranked[owners, gaps], ranked[owners, gaps + 1])
+
+
 def _long_scale_atoms(
     features: Features, long: Indices, values: Codes, rows: Rows, breadth: Breadth
 ) -> Iterator[Atoms]:
@@ -222,10 +237,10 @@ def _long_scale_atoms(
     share = min(1, MAX_ATOMS / 2 / max(len(plain) * breadth.cuts + len(derived) * breadth.derived_cuts, 1))
     if len(derived):
         cuts = max(int(breadth.derived_cuts * share), 2)
-        yield owned(
-            _chosen_numbers(scales(derived), values[derived, : max(_ROWS_FOR_DERIVED_CUTS, 32 * cuts)], cuts),
-            derived,
-        )
+        sample = values[derived, : max(_ROWS_FOR_DERIVED_CUTS, 32 * cuts)]
+        yield owned(_chosen_numbers(scales(derived), sample, cuts), derived)
+        if not features.closed:  # a table has so few spread cuts that a sharp relation could hide between two
+            yield owned(_sharpest_cuts(scales(derived), sample, rows.labels[: sample.shape[1]]), derived)
     if len(plain):
         spread = owned(
             _chosen_numbers(scales(plain), values[plain], max(int(breadth.cuts * share), 2)), plain
@@ -236,14 +251,23 @@ def _long_scale_atoms(
         yield _other_sides(spread[spread["feature"] <= close[-1]], values[:, :_ROWS_FOR_HEAVY_VALUES])
 
 
+def _is_idle_distance(expression: Expression, values: Mapping[Expression, Codes]) -> bool:
+    """Where a difference has one sign, its size adds only a claim about rows of the other sign."""
+    signed = values.get(expression.args[0]) if expression.op == "abs" else None
+    return signed is not None and not ((signed < 0).any() and (signed > 0).any())
+
+
 def choose_atoms(features: Features, values: Codes, rows: Rows, breadth: Breadth) -> tuple[Atoms, bool]:
     """The atoms, given each feature's `values` on some rows, and whether the language has no others."""
     blocks, long, whole = [], [], features.whole
+    signed = dict(zip((feature.expression for feature in features.members), values, strict=True))
     for index, feature in enumerate(features.members):
         scale, block = feature.scale, _listed_atoms(feature.scale)
         if prices.is_unordered(scale) and span_of(scale)[1] >= prices.MOST_LISTED_FOR_SETS:
             chosen = _chosen_categories(scale, values[index], rows, block is not None)
             block, whole = (block or b"") + _as_atoms(chosen).tobytes(), False
+        elif not features.closed and _is_idle_distance(feature.expression, signed):
+            block = b""
         elif block is None:
             long.append(index)
         blocks.append(block or b"")
@@ -261,7 +285,7 @@ def choose_atoms(features: Features, values: Codes, rows: Rows, breadth: Breadth
 def condition_of(features: Features, atom: Any, negated: bool) -> Condition:
     index, test, constant, members, price, negated_price = atom.item()
     feature, operator = features.members[index], OPERATORS[test]
-    constants = [code for code in range(_LARGEST_SET_SCALE) if members >> code & 1] if members else [constant]
+    constants = [code for code in range(LARGEST_SET_SCALE) if members >> code & 1] if members else [constant]
     closed = features.closed or feature.expression.op not in (
         "slot",
         "add",

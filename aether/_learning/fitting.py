@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from aether._learning.board import LONGEST_RULE, Layout, Rows, lay_out
-from aether._learning.plans import Plan, mistakes, without_idle_default
+from aether._learning.plans import Plan, condition_count, mistakes, without_idle_default
 from aether._learning.search import Draft, Objective, Search
 from aether._learning.task import Task
 from aether._learning.thresholds import refine
@@ -70,8 +70,12 @@ class Fit:
             if plan == coarse:
                 break
             if is_inferred(self.task.domain):  # only drop the patches that the coarse thresholds needed
-                return attrs.evolve(self, vocabulary=self.vocabulary.emptied(self.layout)).search(plan, 0)
-            plan = self.search(plan, self.task.effort / 4)
+                patched = plan
+                plan = attrs.evolve(self, vocabulary=self.vocabulary.emptied(self.layout)).search(plan, 0)
+                if condition_count(plan) == condition_count(patched):
+                    break
+            else:
+                plan = self.search(plan, self.task.effort / 4)
         return plan
 
     def shortest(self) -> Plan:

@@ -13,6 +13,7 @@ from aether._learning.fitting import Fit
 from aether._learning.independent import independent_plan
 from aether._learning.plans import Plan, condition_count, mistakes, plan_bits
 from aether._learning.search import Objective
+from aether._learning.sets import with_sets
 from aether._learning.task import Task
 from aether._rules.certificate import Cap, Certificate, Rule, deciders
 from aether._rules.conditions import Condition, Mask
@@ -114,7 +115,16 @@ def as_certificate(task: Task, plan: Plan, rows: Rows, **marks: Any) -> Certific
 
 
 def _in_order(conditions: Sequence[Condition]) -> tuple[Condition, ...]:
-    return tuple(sorted(conditions, key=lambda c: (min(c.expression.slots(), default=0), c.text)))
+    """By column, then by text; a lower bound comes before the upper one."""
+
+    def key(c: Condition) -> tuple[int, str, str]:
+        return (
+            min(c.expression.slots(), default=0),
+            c.text.replace(" >", " ;"),
+            c.text,
+        )  # ";" sorts before "<"
+
+    return tuple(sorted(conditions, key=key))
 
 
 def fit_certificate(task: Task, rows: Rows) -> tuple[Certificate[Any, Any], Fit]:
@@ -124,4 +134,5 @@ def fit_certificate(task: Task, rows: Rows) -> tuple[Certificate[Any, Any], Fit]
     capped = "time" if fit.out_of_time else None
     if not capped and (task.max_rules is not None or task.max_conditions is not None):
         capped = cap_reached(task, plan, bool(mistakes(plan, rows).any()))
+    plan = plan if proven else with_sets(plan, fit.vocabulary.features)
     return as_certificate(task, plan, rows, proven_shortest=proven, capped=capped), fit
