@@ -1,5 +1,6 @@
 """What `aether audit` was asked, and the columns and files that this names."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -17,7 +18,7 @@ from aether._cli.loading import load
 from aether._cli.output import note
 from aether._errors import InputError, PremiseError
 from aether._files import ReadOptions, Table, read_table
-from aether._files.column import MISSING
+from aether._files.column import CODE, MISSING
 from aether._files.numbers import is_number
 from aether._orbits.partition import Partition
 
@@ -125,9 +126,12 @@ def _cells(request: Request, table: Table, name: str) -> Cells:
 
 
 def _answers(request: Request, table: Table, name: str, gold: Sequence[str | None] = ()) -> Cells:
-    """A file has no NaN, only words for it. Two of them are no collision, unless gold makes them answers."""
+    """A file has no NaN, only words for it. Two of them are no collision, unless they are seen to be answers."""
     cells = _cells(request, table, name)
     words = set(MISSING.intersection(cells)).difference(gold) if table.options.missing is None else set()
+    if "NA" in words and any(re.fullmatch(CODE, cell.strip()) for cell in set(cells) - MISSING if cell):
+        words.remove("NA")
+        note(f"'NA' is an answer among the codes of column {name!r}; if it is a gap, give --missing NA")
     if words:
         shown = ", ".join(map(repr, sorted(words)))
         note(f"read {shown} in column {name!r} as no answer; give --missing '' to keep such words")

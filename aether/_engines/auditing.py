@@ -48,8 +48,8 @@ def audit_in(
                 "an answer. Keep one row for each entity."
             )
     counts = count(engine, given, listed, *limits)
-    if counts.gaps and listed and comparer.cells and (meant := comparer.gaps_in(listed)):
-        # The gold set makes these words answers after all. It is searched only now, as that is rare.
+    if counts.gaps and comparer.cells and (meant := comparer.gaps_meant(given, listed)):
+        # These words are answers after all. That is looked into only now, as it is rare.
         cells = attrs.evolve(comparer.cells, gaps=comparer.cells.gaps - meant)
         kept = attrs.evolve(comparer, cells=cells).keyed(comparer.column(answers), True, True)
         counts = count(engine, attrs.evolve(given, values=kept), listed, *limits)

@@ -11,6 +11,7 @@ from aether._engines.counting import Keyed, Side
 from aether._engines.engine import Column, Engine, Relation
 from aether._engines.keys import among, stripped, text_key
 from aether._errors import InputError
+from aether._files.column import CODE
 from aether._files.names import find_name
 from aether._orbits.keys import plain
 
@@ -94,16 +95,21 @@ class Comparer:
         plainly = attrs.evolve(self, reading=Reading())
         return plainly.keyed(column, plainly._as_text([(self.engine.source, column)]), False)
 
-    def gaps_in(self, side: Side) -> frozenset[str]:
-        """The words for a missing value that are among these values."""
-        if self.cells is None or not side.values.is_text:
-            return frozenset()
-        cell = "v" if self.reading.exact else stripped(self.engine, "v")
-        test = among(self.engine, cell, self.cells.gaps)
-        rows = self.engine.rows(
-            f"SELECT DISTINCT {cell} FROM (SELECT {side.values.sql} AS v FROM {side.source}) WHERE {test}"
-        )
-        return frozenset(word for (word,) in rows)
+    def gaps_meant(self, answers: Side, gold: Side | None) -> frozenset[str]:
+        """The words for a missing value that the gold set holds, and NA if other answers are codes."""
+        gaps, bare = self.cells.gaps if self.cells else frozenset(), stripped(self.engine, "v")
+
+        def found(side: Side | None, cell: str, test: str) -> frozenset[str]:
+            if side is None or not side.values.is_text:
+                return frozenset()
+            values = f"SELECT {side.values.sql} AS v FROM {side.source}"
+            return frozenset(
+                w for (w,) in self.engine.rows(f"SELECT DISTINCT {cell} FROM ({values}) WHERE {test}")
+            )
+
+        cell = "v" if self.reading.exact else bare
+        is_code = f"regexp_full_match({bare}, '{CODE}') AND NOT {among(self.engine, bare, gaps)}"
+        return found(gold, cell, among(self.engine, cell, gaps)) | found(answers, "'NA'", is_code)
 
     def _as_text(self, columns: Collection[tuple[Relation, Column]]) -> bool:
         if self.cells is None:

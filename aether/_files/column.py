@@ -27,6 +27,8 @@ _SPREADSHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!",
 MISSING = frozenset(
     ["?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N", *_SPREADSHEET_ERRORS]
 )
+# Beside answers of this shape, NA is a code too: Namibia's, say.
+CODE = "[A-Z]{2,3}|0[0-9]+"
 # Among words, these may be categories. Among numbers, dates or truth values, they can only be gaps.
 GAPS = frozenset(["-", "--", "–", "—", ".", "None", "none", "na", "Na", "Null", "n.a."])
 

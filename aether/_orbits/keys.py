@@ -25,11 +25,13 @@ class _Boolean(Enum):
 
 
 def is_missing(value: object) -> bool:
-    """Whether this is None, a NaN, a NaT, or the missing value of pandas or of a masked array."""
+    """Whether this is None, a NaN, a NaT, or the missing value of pandas, Arrow or a masked array."""
     if isinstance(value, float | complex | np.inexact | np.datetime64 | np.timedelta64):
         return bool(value != value)
     if isinstance(value, Decimal):
         return value.is_nan()
+    if type(value).__module__ == "pyarrow.lib":
+        return not getattr(value, "is_valid", True)
     return value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant")
 
 

@@ -113,6 +113,11 @@ def test_words_for_missing_abstain_unless_they_are_answers():
     ] == [0, 1, 2]
 
 
+def test_namibia_is_an_answer_among_country_codes():
+    assert result("--answers code", "code,n\nNA,1\nNO,2\nNA,3\n")["error_floor"] == 1
+    assert result("--answers code --missing NA")["error_floor"] == 0
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [("a,g\n1,x\n2,y\n", "holds numbers such as '1'"), ("a,g\n1.0,1\n20.0,20\n", "writes '1.0' where")],

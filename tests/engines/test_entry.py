@@ -73,9 +73,12 @@ def test_nan_in_a_parquet_file_never_collides(tmp_path):
 def test_a_file_is_read_as_the_command_line_reads_it(tmp_path):
     (path := tmp_path / "a.csv").write_text("007;1\n7;2\nNA;3\nNA;4\n")
     result = audit_table(path, "c1", reading={"header": False})
+    assert (result.answered, result.error_floor) == (4, 1)
+    path.write_text("Oslo;1\n7;2\nNA;3\nNA;4\n")
+    result = audit_table(path, "c1", reading={"header": False})
     assert (result.answered, result.error_floor) == (2, 0)
     assert "2 cells" in result.notes[0]
-    assert audit_table(path, "c1", ["NA", "7", "007", "x"], reading={"header": False}).error_floor == 1
+    assert audit_table(path, "c1", ["NA", "7", "Oslo", "x"], reading={"header": False}).error_floor == 1
 
 
 def test_no_rows(tmp_path):

@@ -204,3 +204,11 @@ def test_a_long_audit_finds_the_one_value_to_trim(form, a, b):
 def test_what_is_not_a_column_of_keys_is_an_error(values):
     with pytest.raises(InputError):
         Partition.from_map(values)
+
+
+def test_null_arrow_scalars_in_a_list_do_not_collide():
+    import pyarrow
+
+    from aether import audit
+
+    assert audit(list(pyarrow.array(["a", None, None, "a"]))).error_floor == 1
