@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -20,6 +20,7 @@ from sklearn.tree import DecisionTreeClassifier
 import aether
 
 WEKA = Path("/usr/share/java/weka.jar")
+JRIP_LIMIT = 90  # seconds
 ALPHAS = [0, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2]
 
 warnings.filterwarnings("ignore", module="sklearn")
@@ -33,11 +34,12 @@ def timed(work):
 
 
 def _numeric(X):
-    """One-hot text and scaled numbers. Peers' times leave this step out; ours include reading the frame."""
+    """Scaled numbers, and one-hot text and few-valued numbers. Only our times include such work."""
     numbers = make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler())
     text = OneHotEncoder(handle_unknown="ignore", sparse_output=False, drop="if_binary")
-    columns = make_column_selector(dtype_include="number"), make_column_selector(dtype_exclude="number")
-    return make_column_transformer((numbers, columns[0]), (text, columns[1])).fit(X).transform
+    numeric = list(X.select_dtypes("number"))
+    few = [name for name in X if name not in numeric or 2 < X[name].nunique() <= 4]
+    return make_column_transformer((numbers, numeric), (text, few)).fit(X).transform
 
 
 def ours(X, y):
@@ -47,7 +49,7 @@ def ours(X, y):
 
 def pruned_tree(X, y):
     encode = _numeric(X)
-    folds = 3 if np.unique(y, return_counts=True)[1].max() >= 3 else 2
+    folds = KFold(3, shuffle=True, random_state=0)
     search, encoded = (
         GridSearchCV(DecisionTreeClassifier(random_state=0), {"ccp_alpha": ALPHAS}, cv=folds),
         encode(X),
@@ -64,10 +66,11 @@ def mlp(X, y):
 
 
 def lightgbm(X, y):
+    """Its defaults, with a little regularisation: without it, a class of two rows makes it diverge."""
     from lightgbm import LGBMClassifier
 
     encode = _numeric(X)
-    model, encoded = LGBMClassifier(verbose=-1, n_jobs=1), encode(X)
+    model, encoded = LGBMClassifier(verbose=-1, n_jobs=1, reg_lambda=0.01), encode(X)
     _, seconds = timed(lambda: model.fit(encoded, y))
     splits = sum(tree["num_leaves"] - 1 for tree in model.booster_.dump_model()["tree_info"])
     return lambda rows: model.predict(encode(rows)), splits, seconds
@@ -91,7 +94,12 @@ def jrip(X, y, test, truth):
         for path, rows in zip(paths, (both[: len(X)], both[len(X) :]), strict=True):
             path.write_text("\n".join([*header, "@data", rows.to_csv(header=False, index=False, na_rep="?")]))
         command = ["java", "-cp", WEKA, "weka.classifiers.rules.JRip", "-t", paths[0], "-T", paths[1]]
-        output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        try:
+            output = subprocess.run(
+                command, capture_output=True, text=True, check=True, timeout=JRIP_LIMIT
+            ).stdout
+        except subprocess.TimeoutExpired:
+            return np.nan, np.nan, JRIP_LIMIT
     right = int(re.findall(r"Correctly Classified Instances\s+(\d+)", output)[-1])
     seconds = float(re.search(r"Time taken to build model: ([\d.]+)", output)[1])
     return right / len(test), len(re.findall(r"\(a\d+ [<>]?= ", output)), seconds
