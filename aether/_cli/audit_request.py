@@ -126,7 +126,7 @@ def _cells(request: Request, table: Table, name: str) -> Cells:
 
 
 def _answers(request: Request, table: Table, name: str, gold: Sequence[str | None] = ()) -> Cells:
-    """A file has no NaN, only words for it. Two of them are no collision, unless they are seen to be answers."""
+    """A file has no NaN, only words for it. Two are no collision, unless they are seen to be answers."""
     cells = _cells(request, table, name)
     words = set(MISSING.intersection(cells)).difference(gold) if table.options.missing is None else set()
     if "NA" in words and any(re.fullmatch(CODE, cell.strip()) for cell in set(cells) - MISSING if cell):
