@@ -33,6 +33,7 @@ _WAYS = ("one", "any", "any", "label", "atom", "atom", "swap", "swap", "default"
 _TIE = 1e-6
 _EVIDENCE = 1.5  # times its chi-square is the most that an atom may gain: about twice its worth in bits
 _DRIFT = 1  # bits by which the list being reworked may be longer than the best
+_MOST_REWORK = 1.5e10  # a few seconds
 _ROUND_WORK = 200_000  # the cost of a round outside the kernels
 
 
@@ -252,8 +253,8 @@ class Search:
             state = self._descend(_as_array(draft))
             best = state if state.cost < best.cost - _TIE else best
             # A longer list has more parts to rework.
-            rework = self.effort.rework * (2 + len(best.rules) / 8)
-            self._budget = min(self._budget, self.effort.work + work[0] * (1 + rework))
+            rework = self.effort.rework * min(work[0] * (2 + len(best.rules) / 8), _MOST_REWORK)
+            self._budget = min(self._budget, self.effort.work + work[0] + rework)
             if work[0] > self._budget / 2:
                 break
         return best
