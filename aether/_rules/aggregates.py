@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import attrs
 
@@ -23,8 +23,8 @@ from aether._rules.features import (
     span_of,
     spell_code,
 )
-from aether._rules.relations import difference, type_of
-from aether.domains._scalars import Categories, Cyclic, Integers, Ordinal
+from aether._rules.relations import difference, remainders, type_of
+from aether.domains._scalars import BOOLEAN, Categories, Cyclic, Integers, Ordinal
 
 _MOST_COUNTED_NUMBERS = 64
 _MOST_SUBTRACTED_VALUES = 6
@@ -60,6 +60,8 @@ class Members:
         """The values worth counting."""
         lo, hi = span_of(self.scale)
         few = isinstance(self.scale, Integers) and hi - lo < _MOST_COUNTED_NUMBERS
+        if (lo, hi) == (0, 1) and (few or self.scale == BOOLEAN):  # ties go to the first: count what is there
+            return range(1, -1, -1)
         return range(int(lo), int(hi) + 1) if few or isinstance(self.scale, Categories) else range(0)
 
     def sums(self, n: int) -> Scale:
@@ -67,6 +69,11 @@ class Members:
         lo, hi = (n * end for end in span_of(self.scale))
         ends = (min(lo, 0), max(hi, 0)) if self.varies else (lo, hi)
         return numbers(*ends, is_whole(self.scale))
+
+    def total(self) -> Feature:
+        return Feature(
+            f"sum({self.noun})", Expression("total", self.expressions), self.sums(len(self.expressions))
+        )
 
     def count(self, code: int) -> Feature:
         value, expression = spell_code(self.scale, code), Expression("count", self.identities, code)
@@ -168,8 +175,7 @@ def _order(members: Members) -> list[Family]:
             attrs.evolve(difference(most, least), scale=numbers(0, hi - lo, is_whole(scale))),
         ]
         if is_numeric(scale):
-            total = Expression("total", members.expressions)
-            features.append(Feature(f"sum({noun})", total, members.sums(n)))
+            features.append(members.total())
         if members.ordered:
             for word, places in (
                 ("sorted", members.expressions),
@@ -187,6 +193,20 @@ def _order(members: Members) -> list[Family]:
 def aggregates(members: Members) -> list[Family]:
     """Every family over one collection."""
     return [*_counts(members), *_multiplicities(members), *_order(members)]
+
+
+def parities(members: Members) -> list[Family]:
+    """Remainders of the sum, or of a count where there are two values."""
+    if len(members.codes) == 2 and not members.different:
+        return remainders([members.count(members.codes[0])])
+    return remainders([members.total()]) if is_numeric(members.scale) and len(members.expressions) > 1 else []
+
+
+def equal_neighbours(members: Members) -> list[Family]:
+    pairs = [node("equal", *pair) for pair in pairwise(members.identities)]
+    name = f"count of equal neighbours in {members.noun}"
+    feature = Feature(name, node("count", *pairs, k=1), numbers(0, len(pairs)))
+    return listed("comparisons", [feature] * (len(pairs) > 1))
 
 
 def _two_collections(a: Members, b: Members) -> Iterator[Feature]:
@@ -210,7 +230,9 @@ def set_relations(scalars: Sequence[Feature], collections: Sequence[Members]) ->
         (scalar, members)
         for members, kind in zip(collections, types, strict=True)
         for scalar in scalars
-        if type_of(scalar) == kind and scalar.expression not in members.expressions
+        if type_of(scalar) == kind
+        and scalar.expression not in members.expressions
+        and scalar.name != f"{members.noun}[-1]"
     ]
     pairs = [
         (collections[a], collections[b])

@@ -106,7 +106,10 @@ def condition(
             operator, constant = "=", 1 - constant
         if short:
             operator, constant = _plainest(feature, operator, constant, closed)
-        text, constants = f"{feature.name} {operator} {spell_code(scale, constant)}", (constant,)
+        # On a long scale only the words change, so that the search can still move the cut.
+        at_end = closed and (operator, constant) in zip(("<=", ">="), span_of(scale), strict=True)
+        sign = "=" if at_end else operator
+        text, constants = f"{feature.name} {sign} {spell_code(scale, constant)}", (constant,)
         if scale == BOOLEAN and isinstance(scale.values[0], bool):
             text = feature.name if constant else f"not {feature.name}"
     if operator in ("=", "!=", "in", "not in"):

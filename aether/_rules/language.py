@@ -16,8 +16,9 @@ from typing import Any
 import attrs
 
 from aether._errors import InputError
-from aether._rules.aggregates import Members, aggregates, set_relations
+from aether._rules.aggregates import Members, aggregates, equal_neighbours, parities, set_relations
 from aether._rules.alike import alike_fields
+from aether._rules.calendar import calendar
 from aether._rules.expressions import Expression, node
 from aether._rules.features import Family, Feature, Flag, Kind, Priced, listed, numbers, span_of, spell
 from aether._rules.formulas import named_feature
@@ -197,6 +198,19 @@ def _most_alike(element: Domain[Any], field: Feature) -> float:
     )
 
 
+def _last(element: Scalar[Any], site: _Site, starts: Sequence[int]) -> Feature:
+    """The last member of a list; missing if it is empty."""
+    ends = (
+        node(
+            "given",
+            node("equal", site.slot, node("constant", k=length)),
+            _derive(element, site.at(start)).fields[0].expression,
+        )
+        for length, start in enumerate(starts, 1)
+    )
+    return Feature(f"{site.name}[-1]", node("max", *ends), element)
+
+
 def _derive_members(
     domain: Collection[Any], site: _Site, shape: Shape, steps: Sequence[Sequence[int]]
 ) -> _Offer:
@@ -204,9 +218,9 @@ def _derive_members(
     starts = [domain.varies + place * len(element.slots) for place in range(len(steps))]
     there = [node("subtract", site.slot, node("constant", k=place)) for place in range(len(steps))]
     if domain.varies:
-        offer.scalars.append(
-            (float(domain.ordered), Feature(f"len({site.name})", site.slot, numbers(0, len(steps))))
-        )
+        length = Feature(f"len({site.name})", site.slot, numbers(0, len(steps)))
+        offer.scalars.append((float(domain.ordered), length))
+        offer.families += remainders([length])
     if domain.ordered:
         prices = (
             [1 + math.log2((i + 1) * (i + 2)) for i in range(len(steps))]
@@ -219,6 +233,8 @@ def _derive_members(
             offer.add(
                 _Offer(member.scalars, [], [] if domain.varies else member.collections, families), price
             )
+        if domain.varies and isinstance(element, Scalar) and len(steps) > 1:
+            offer.scalars.append((prices[0], _last(element, site, starts)))
     is_scalar = len(element.slots) == 1 and not element.slots[0].path
     for feature in _lifted(element, site):
         expressions = [feature.expression.shifted(site.start + start) for start in starts]
@@ -235,6 +251,8 @@ def _derive_members(
             members = attrs.evolve(members, most_alike=_most_alike(element, feature))
         offer.collections += [members] * is_slot
         offer.families += aggregates(members)
+        offer.families += parities(members) if is_scalar else []
+        offer.families += equal_neighbours(members) if domain.ordered and shape.rows == 1 and is_slot else []
         offer.families += geometry(shape, members, there if domain.varies else ()) if domain.ordered else []
     if not is_scalar:
         offer.families += _compound_members(domain, site, starts, there)
@@ -284,6 +302,7 @@ def families(
         *set_relations(scalars, offer.collections),
         *relations(scalars),
         *([] if inferred else remainders(offer.fields)),
+        *calendar(offer.fields),
     ]
     chosen = [family for family in every if family.kind not in language.without]
     places = Counter(family.kind for family in chosen)

@@ -129,6 +129,16 @@ def _balances(numeric: Sequence[Feature]) -> list[Family]:
     return evenly("arithmetic", 6 * math.comb(len(numeric), 4) * (len(numeric) <= _MOST_FACTORS), members)
 
 
+def _overflows(numeric: Sequence[Feature]) -> list[Family]:
+    """The sum of two against a third, among a few numbers."""
+
+    def members() -> Iterator[Feature]:
+        for a, b, c in combinations(sorted(numeric, key=lambda feature: feature.name), 3):
+            yield from (_compare(_sum(a, b), c), _compare(_sum(a, c), b), _compare(_sum(b, c), a))
+
+    return evenly("arithmetic", 3 * math.comb(len(numeric), 3) * (len(numeric) <= _MOST_FACTORS), members)
+
+
 def relations(scalars: Sequence[Feature]) -> list[Family]:
     """Every family over pairs of scalars of one type."""
     by_type: dict[object, list[Feature]] = defaultdict(list)
@@ -148,6 +158,7 @@ def relations(scalars: Sequence[Feature]) -> list[Family]:
             "differences", [g for g in groups if isinstance(g[0].scale, Cyclic)], _steps, _steps_apart
         ),
         *_over_pairs("arithmetic", [numeric], _sum, _product, _ratio),
+        *_overflows(numeric),
         *(family for alike in by_scale.values() for family in _balances(alike)),
     ]
 

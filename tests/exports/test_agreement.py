@@ -78,6 +78,8 @@ DOMAINS = {
     "bag": d.BagOf(d.Reals(0, 1), max_size=4),
     "bag of records": d.BagOf(d.Record(kind=d.Nominal("ba"), w=d.Maybe(d.Reals(0, 1))), size=3),
     "lists": d.ListOf(d.ListOf(d.Integers(0, 3), 2), 2),
+    "path": d.Record(steps=d.ListOf(d.Nominal("nsew"), 3), facing=d.Nominal("nsew")),
+    "dates": d.Record(day=d.Dates(-40, 40), at=d.Maybe(d.Dates(-(10**6), 10**6, "s"))),
     "week": d.Vector(d.Cyclic(["mon", "tue", "wed", "thu"]), 3),
     "request": d.Record(
         role=d.Nominal("abc"),

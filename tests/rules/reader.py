@@ -8,9 +8,11 @@ import operator
 import re
 from collections import Counter
 from functools import cache
-from itertools import count
+from itertools import count, pairwise
 
 from aether import domains as d
+
+WEEKDAYS = {day: day for day in ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")}
 
 
 class Place(int):
@@ -47,7 +49,7 @@ def plain(domain, value):
 def constants_of(domain):
     scalars = [slot.scalar for slot in domain.slots if hasattr(slot.scalar, "values")]
     named = {str(value): plain(scalar, value) for scalar in scalars for value in scalar.values}
-    return named | {"True": True, "False": False}
+    return named | WEEKDAYS | {"True": True, "False": False}
 
 
 def present(members):
@@ -143,7 +145,7 @@ LIKE = r"line like \w+ \d|line like the \w+ from \S+"
 LINES = rf"({LIKE}|line|row|column|diagonal|stretch of \d|\dx\d block)(?: of (.+?))?"
 PLACED = r"the .*? (?:\[\d+])+(?: along its \w+)?"
 REGION = rf"(row \d|column \d|the (?:anti)?diagonal|{PLACED})(?: of (.+))?"
-CALL = re.compile(r"\|.*\||(count|len|min|max|sum|distinct)\(.*\)")
+CALL = re.compile(r"\|.*\||(count|len|min|max|sum|distinct|weekday)\(.*\)")
 MEASURE = re.compile(r"(steps|count of|most|fewest|m.. sum|longest|top of) ")
 SEEN = {"once": 1, "twice": 2, "3 times": 3, "4 times": 4}
 
@@ -174,13 +176,15 @@ class Reader:
             return None
 
     def path(self, text):
-        steps, value = re.findall(r"\w+", text), self.root
+        steps, value = re.findall(r"-?\w+", text), self.root
         if steps[0] == "x":
             steps.pop(0)
         while steps:
             step = steps.pop(0)
             if isinstance(needed(value), Cells):
                 value = value[int(step) * value.grid.columns + int(steps.pop(0))]
+            elif step == "-1":
+                value = value[-1] if value else None
             elif step.isdigit():
                 value = value[int(step)] if int(step) < len(value) else None
             else:
@@ -217,7 +221,7 @@ class Reader:
             return datetime.date.fromisoformat(text).toordinal()
         if re.fullmatch(r"-?\d[\d.e+-]*", text):
             return float(text)
-        if re.fullmatch(r"[\w.\[\]]+", text):
+        if re.fullmatch(r"(?:[\w.\[\]]|(?<=\[)-)+", text):
             return self.path(text)
         if re.fullmatch(r"\((?:[^(),]|\([^()]*\))*\)", text):
             return self.read(text[1:-1])
@@ -253,6 +257,10 @@ class Reader:
     def measure(self, text):
         if found := re.fullmatch(r"\|(.+)\|", text):
             return abs(self.value(found[1]))
+        if found := re.fullmatch(r"weekday\((.+)\)", text):
+            return WEEKDAYS[f"{datetime.date.fromordinal(self.value(found[1])):%a}"]
+        if found := re.fullmatch(r"count of equal neighbours in (.+)", text):
+            return sum(a is not None and a == b for a, b in pairwise(self.members(found[1])))
         if found := re.fullmatch(r"steps (from|between) (.+) (?:to|and) (.+)", text):
             a, b = self.value(found[2]), self.value(found[3])
             forward, back = (b - a) % a.domain.count, (a - b) % a.domain.count

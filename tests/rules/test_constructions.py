@@ -1,5 +1,7 @@
 """Each construction is derived from the type alone, and a check that needs it is learned as one condition."""
 
+from itertools import pairwise
+
 import pytest
 
 from aether import Certificate, InputError, Language, learn, learn_table, observe, tally
@@ -11,6 +13,7 @@ NUMBER = d.Integers(0, 40)
 TWO, DICE, THROWS = d.Record(a=NUMBER, b=NUMBER), d.BagOf(DIE, size=5), d.ListOf(DIE, max_size=5)
 ACCESS = d.Record(role=ROLE, held=d.SetOf(ROLE), needed=d.SetOf(ROLE), owner=d.Maybe(ROLE))
 LIFE, TORUS = d.Grid(CELL, 4, 4), d.Grid(CELL, 4, 4, wrap=True)
+MOMENT = d.Dates(-(10**7), 10**7, "s")
 RANK = LEVEL.values.index
 
 
@@ -57,6 +60,17 @@ CHECKS = [
         "top of the full run",
     ),
     (THROWS, lambda x: list(x) == sorted(x), "sorted"),
+    (THROWS, lambda x: bool(x) and x[0] < x[-1], "x[-1]"),
+    (d.ListOf(ROLE, max_size=4), lambda x: x[-1:] == ("guest",), "x[-1] = guest"),
+    (THROWS, lambda x: any(a == b for a, b in pairwise(x)), "equal neighbours"),
+    (THROWS, lambda x: sum(x) % 3 == 0, "sum(x) mod 3"),
+    (d.ListOf(ROLE, max_size=9), lambda x: len(x) % 2, "len(x) mod 2"),
+    (d.Integers(1, 3000), lambda x: x % 100 == 0, "x mod 100 = 0"),
+    (d.Vector(BIT, 8), lambda x: sum(x) % 2, "count(True) mod 2"),
+    (d.Record(at=NUMBER, n=DIE, size=NUMBER), lambda x: x.at + x.n > x.size, "at + n"),
+    (WORLDS["trip"], lambda x: x.booked.weekday() > 4, "in {Sat, Sun}"),
+    (MOMENT, lambda x: x.weekday() == 0, "weekday(x) = Mon"),
+    (MOMENT, lambda x: x.hour >= 18, "hour(x)"),
     (WORLDS["tiles"], lambda x: len({tile.role for tile in x}) == 1, "role"),
     (d.Vector(CELL, 9), lambda x: "live" * 3 in "".join(x), "stretch of 3"),
     (LIFE, lambda x: x[1].count("live") >= 3, "row 1"),

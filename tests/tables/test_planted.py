@@ -33,6 +33,7 @@ PLANTED = [
     (lambda f: f.booked / f.nights > 123, ["booked / nights"]),
     (lambda f: (f.booked > 437.25) & (f.nights < 4), ["booked ", "nights"]),
     (lambda f: (f.arrival - f.made).dt.days > 137, ["arrival - made"]),
+    (lambda f: f.arrival.dt.day_of_week > 4, ["weekday(arrival)"]),
     (lambda f: f.country.isin(["C03", "C17", "C44", "C80", "C89"]), ["country"]),
 ]
 
