@@ -39,6 +39,20 @@ def uses_duckdb(table: Table, engine: str | None, obstacle: str | None = None) -
     return not obstacle
 
 
+def _batches(table: Table, query: str) -> Iterator[list[tuple[Any, ...]]]:
+    return table.source.database.batches(query, _CELLS_A_BATCH // len(table.names) + 1)
+
+
+def with_lines(table: Table, decided: NDArray[Any]) -> Iterator[Batch]:
+    """Decisions that were made in memory, beside the lines of their file."""
+    from aether._engines.typed_files import as_csv
+
+    start = 0
+    for rows in _batches(table, f"SELECT {as_csv(table)} FROM cells"):
+        yield [Written(line for (line,) in rows)], decided[start : start + len(rows)]
+        start += len(rows)
+
+
 def decide_large(
     certificate: Certificate[Any, Any], table: Table, with_cells: bool
 ) -> tuple[Iterator[Batch], dict[str, int]]:
@@ -53,6 +67,6 @@ def decide_large(
     query = f"SELECT line, {rule_numbers(certificate, 'duckdb', cells)} FROM {engine.source.name}"
     batches = (
         ([Written(line for line, _ in rows)], np.array([rule for _, rule in rows], np.int32))
-        for rows in engine.database.batches(query, _CELLS_A_BATCH // len(table.names) + 1)
+        for rows in _batches(table, query)
     )
     return batches, count_unseen_in(certificate, engine, cells)

@@ -8,7 +8,7 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
-from aether._cli.large_rules import Batch, decide_large, engine_option, uses_duckdb
+from aether._cli.large_rules import Batch, decide_large, engine_option, uses_duckdb, with_lines
 from aether._cli.output import json_option, note, print_json, progress
 from aether._cli.reading import read_options
 from aether._cli.typed import columns_of
@@ -18,6 +18,9 @@ from aether._rules.certificate import Certificate
 from aether.domains._frames import Frame
 from aether.domains._schema import value_to_data
 from aether.domains._table import count_unseen, encode_frame
+
+# Past this, DuckDB joins the cells of each line sooner than Python can.
+_MOST_ROWS_BY_CELL = 20_000
 
 EXAMPLES = """\b
 Examples:
@@ -67,8 +70,10 @@ def _decide(
     columns = columns_of(table, certificate.domain, certificate.columns)
     frame = Frame(columns, {name: name for name in columns}, len(table))
     slots = encode_frame(certificate.domain, frame, certificate._needed)
-    batch = [table.text(name, trim=False) for name in table.names if with_cells], certificate._decide(slots)
-    return iter([batch]), count_unseen(certificate.domain, slots)
+    decided, unseen = certificate._decide(slots), count_unseen(certificate.domain, slots)
+    if with_cells and len(table) > _MOST_ROWS_BY_CELL:
+        return with_lines(table, decided), unseen
+    return iter([([table.text(name, trim=False) for name in table.names if with_cells], decided)]), unseen
 
 
 def _added(certificate: Certificate[Any, Any], decided: NDArray[Any], explain: bool) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+import attrs
 import numpy as np
 
 from aether._files import Table
@@ -20,8 +21,10 @@ def _read(table: Table, slot: Slot) -> Column:
         return table.typed(slot.name, "number")
     # A listed category is itself, even if it is spelt like a word for "missing".
     listed = {str(getattr(value, "name", value)): value for value in scalar.values}
-    cells = zip(table.text(slot.name).tolist(), table.typed(slot.name, "text").tolist(), strict=True)
-    return np.fromiter((listed.get(written, read) for written, read in cells), object, len(table))
+    column = table.column(slot.name)
+    once = attrs.evolve(column, codes=np.arange(len(column.values)))
+    cells = zip(table.written(once).tolist(), table.read(once, "text").tolist(), strict=True)
+    return np.fromiter((listed.get(written, read) for written, read in cells), object)[column.codes]
 
 
 def columns_of(table: Table, domain: Domain[Any], names: Iterable[str]) -> dict[str, Column]:

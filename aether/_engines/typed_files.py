@@ -19,13 +19,13 @@ from aether._engines.engine import Relation
 from aether._files import Table
 from aether._files.column import GAPS, MISSING, Column
 from aether._files.database import Field, literal, parquet_scan
+from aether._files.plain_numbers import PLAIN_NUMBER
 from aether._files.writing import PLAIN_CELL, csv_cell
 from aether._limits import MAX_INTEGER
 from aether._rules.predicates import portable
 from aether.domains._scalars import Categories, Scalar
 
 _TYPES: dict[Kind, str] = {"number": "DOUBLE", "date": "TIMESTAMP", "boolean": "BOOLEAN", "text": "VARCHAR"}
-_PLAIN_NUMBER = r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]?\d\d?)?"
 _PLAIN_DATE = r"[12]\d{3}-\d\d-\d\d([T ]([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,6})?)?"
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 _OPENING = 10_000
@@ -116,7 +116,7 @@ def _as_scalars(table: Table, name: str, kind: Kind | None, trusting: bool = Tru
 
 
 def _is_plain(table: Table, text: str) -> str:
-    number = f"regexp_full_match({text}, {literal(_PLAIN_NUMBER)})"
+    number = f"regexp_full_match({text}, {literal(PLAIN_NUMBER)})"
     date = f"regexp_full_match({text}, {literal(_PLAIN_DATE)}) AND TRY_CAST({text} AS TIMESTAMP) IS NOT NULL"
     return f"(({number} OR {date}) AND NOT {_one_of(text, table.options.missing or ())})"
 

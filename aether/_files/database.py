@@ -125,5 +125,6 @@ class Field:
         """SQL for the column as it would stand in a CSV file: the float 12.0 is `12`, and NaN is NULL."""
         text = f"CAST({self.sql} AS VARCHAR)"
         if self.type in ("FLOAT", "DOUBLE"):
-            return f"if(isnan({self.sql}), NULL, regexp_replace({text}, '^-(0)\\.0$|\\.0$', '\\1'))"
+            whole = f"regexp_replace({text}, '^-(0)\\.0$|\\.0$', '\\1')"
+            return f"if(isnan({self.sql}), NULL, if({self.sql} = trunc({self.sql}), {whole}, {text}))"
         return text

@@ -78,6 +78,10 @@ def _read_plain(values: Sequence[str]) -> NDArray[Any] | None:
         numbers = np.fromiter(map(float, values), np.float64, len(values))
     except ValueError:
         return None
-    # Spreadsheets and pandas write 12 as 12.0 at will, so the spelling cannot decide the type.
+    return narrowed(numbers)
+
+
+def narrowed(numbers: NDArray[np.float64]) -> NDArray[Any]:
+    """Spreadsheets and pandas write 12 as 12.0 at will, so the spelling cannot decide the type."""
     whole = (numbers == np.trunc(numbers)).all() and (abs(numbers) < 2**53).all()
     return numbers.astype(np.int64) if whole else numbers

@@ -12,6 +12,7 @@ from aether._files.column import Column, Conventions, Kind, read_column
 from aether._files.names import find_name
 from aether._files.numbers import Mark, marks_shown
 from aether._files.options import ReadOptions
+from aether._files.plain_numbers import read_plain_numbers
 from aether._files.source import Source, open_source
 
 __all__ = ["Kind", "Table", "read_table"]
@@ -49,7 +50,10 @@ class Table:
 
     def text(self, name: str, *, trim: bool = True) -> NDArray[np.object_]:
         """Cells as written: `007` is not `7`. Only empty cells and words given as missing are `None`."""
-        column = self._column(self.find(name))
+        return self.written(self.column(name), trim=trim)
+
+    def written(self, column: Column, *, trim: bool = True) -> NDArray[np.object_]:
+        """`text` for some cells of a column."""
         return (column.trimmed() if trim else column).without(self.options.missing or ()).text()
 
     def typed(self, name: str, kind: Kind | None = None) -> NDArray[Any]:
@@ -57,27 +61,34 @@ class Table:
 
         Raises `InputError`, naming the row, for a cell that is ambiguous or does not fit `kind`.
         """
-        return self.read(self._column(self.find(name)), kind)
+        name = self.find(name)
+        if len(self) > _SHORT and kind in (None, "number"):
+            field, marks = self.source.columns[name], self._marks(name)
+            numbers = read_plain_numbers(self.source.database, field, marks, self.options.missing)
+            if numbers is not None:
+                return numbers
+        return self.read(self.column(name), kind)
 
     def read(
         self, column: Column, kind: Kind | None = None, reword: Callable[[str], str] = str
     ) -> NDArray[Any]:
         """`typed` for some cells of a column. Notes on them pass through `reword`."""
-        name, options = column.name, self.options
-        marks: tuple[Mark, ...] = (".", ",")
-        if self.source.columns[name].type.startswith(("FLOAT", "DOUBLE", "DECIMAL")):
-            marks = (".",)
-        elif options.decimal and self.source.format == "csv":  # other formats mix text and true numbers
-            marks = (options.decimal,)
         conventions = Conventions(
-            options.missing,
-            marks,
+            self.options.missing,
+            self._marks(column.name),
             self._usual_mark,
-            options.date_order,
+            self.options.date_order,
             self.source.database,
             lambda text: self._note(reword(text)),
         )
         return read_column(column, kind, conventions)
+
+    def _marks(self, name: str) -> tuple[Mark, ...]:
+        if self.source.columns[name].type.startswith(("FLOAT", "DOUBLE", "DECIMAL")):
+            return (".",)
+        if self.options.decimal and self.source.format == "csv":  # other formats mix text and true numbers
+            return (self.options.decimal,)
+        return (".", ",")
 
     def _note(self, text: str) -> None:
         self._notes[text] = None
@@ -100,7 +111,9 @@ class Table:
     def _length(self) -> int:
         return int(self.source.database.rows("SELECT count(*) FROM cells")[0][0])
 
-    def _column(self, name: str) -> Column:
+    def column(self, name: str) -> Column:
+        """The cells as they stand. Every row has a value, if only empty text."""
+        name = self.find(name)
         if len(self) > _SHORT:
             return self._long_column(name)
         if name not in self._fetched:

@@ -66,6 +66,9 @@ def test_both_engines_read_a_file_alike(tmp_path, monkeypatch, style):
         predicted = run(predict, saved, new, "--explain", "--engine", engine, *options)
         found.append((saved.read_text(), predicted.stdout, predicted.stderr))
     assert found[0] == found[1]
+    monkeypatch.setattr(predict, "_MOST_ROWS_BY_CELL", 0)
+    monkeypatch.setattr(large_rules, "_CELLS_A_BATCH", 700)
+    assert run(predict, saved, new, "--explain", "--engine", "memory", *options).stdout == found[0][1]
     assert {"amount", "day", "paid", "town"} <= set(Certificate.load(saved).columns)
     assert "not seen in training" in found[1][2]
 

@@ -1,9 +1,12 @@
 from datetime import date, datetime
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from aether._errors import InputError
+from aether._files import read_table
 from aether._files import table as table_module
 
 
@@ -143,3 +146,55 @@ def test_long_columns_read_like_short_ones(column, monkeypatch, cells, few):
     long = column(cells)
     assert_same(long.typed("x"), expected[0])
     assert_same(long.text("x"), expected[1])
+
+
+def outcome(table, kind):
+    try:
+        values = table.typed("x", kind)
+    except InputError as error:
+        return str(error)
+    return values.dtype, repr(values.tolist()), table.notes
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"separator": ";"}, {"decimal": ","}, {"missing": ["-1", "x"]}, {"other": "1,5"}]
+)
+@pytest.mark.parametrize(
+    "cells",
+    [
+        "1|-2|0|-0",
+        "1.0|2e3|-0.0|NA",
+        "0.1|-0.0|1e-7||-|?",
+        "1.234|5.678|9",
+        "1.234|0.5",
+        "1|007",
+        "-1|2.5|x",
+        "1|9007199254740993|",
+        "1|2|1e99|inf",
+        "1| 2|3%",
+        "1.5|1,234.5",
+        "NA|-",
+        "0.30000000000000004|1|٣",
+    ],
+)
+def test_long_numbers_read_like_short_ones(column, monkeypatch, cells, options):
+    short = column(cells, **options)
+    expected = outcome(short, None), outcome(short, "number")
+    monkeypatch.setattr(table_module, "_SHORT", 0)
+    long = column(cells, **options)
+    assert (outcome(long, None), outcome(long, "number")) == expected
+
+
+@pytest.mark.parametrize("kind", ["float64", "float32", "int64"])
+@pytest.mark.parametrize(
+    "cells", [[1, -0.0, 3], [0.1, -0.0, None], [2, None, np.nan], [2**53 + 2, None], [None]]
+)
+def test_long_stored_numbers_read_like_short_ones(tmp_path, monkeypatch, cells, kind):
+    if kind == "int64":
+        cells = [None if cell is None or cell != cell else int(cell) for cell in cells]
+    else:
+        cells = [None if cell is None else float(cell) for cell in cells]
+    pq.write_table(pa.table({"x": pa.array(cells, kind)}), path := tmp_path / "table.parquet")
+    expected = outcome(read_table(path), None)
+    monkeypatch.setattr(table_module, "_SHORT", 0)
+    assert outcome(read_table(path), None) == expected
