@@ -109,8 +109,7 @@ class CertificateClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
         return np.asarray(self.classes_[self._positions()[self.certificate_._label_codes()]].take(decided))
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        check_is_fitted(self)
-        known = self.certificate_.probabilities(self._table(X, fitting=False))
+        decided, known = self.apply(X), self.certificate_._chances()
         chances = np.zeros((len(known), len(self.classes_)))
         chances[:, self._positions()] = known
-        return chances
+        return chances.take(decided, axis=0)

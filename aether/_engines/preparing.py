@@ -16,6 +16,7 @@ from aether._rules.sql_dialects import spelling_of
 from aether._tables.inference import infer, looks_like_id
 from aether._tables.learn_table import ClassWeights, class_factors, label_codes
 from aether.domains._base import Codes
+from aether.domains._coded import Coded
 from aether.domains._scalars import Scalar
 from aether.domains._table import Table
 
@@ -88,7 +89,7 @@ def _inferred(engine: Engine, source: str, columns: Mapping[str, Cells]) -> tupl
         name: columns[name].array(keys) for name, keys in found.stand_ins.items() if name not in found.crowded
     }
     try:
-        inferred = infer(kept, {}, is_id)
+        inferred = infer({name: Coded(column) for name, column in kept.items()}, {}, is_id)
     except InputError as error:
         raise InputError(" ".join([str(error), *notes])) from None
     return inferred.domain, notes + inferred.notes

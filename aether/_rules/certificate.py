@@ -123,15 +123,21 @@ class Certificate(Generic[X, Y]):
 
     def predict(self, inputs: Inputs) -> list[Y]:
         """The label of each value, or of each row of a table, whose columns are matched by name."""
+        return self._labels_of(self.decide(inputs))
+
+    def _labels_of(self, decided: NDArray[np.int32]) -> list[Y]:
         labels = np.fromiter((*(rule.label for rule in self.rules), self.default), object)
-        return list(labels[self.decide(inputs)].tolist())
+        predicted: list[Y] = []
+        for start in range(0, len(decided), CHUNK):  # a chunk's objects are still in the cache when listed
+            predicted += labels.take(decided[start : start + CHUNK]).tolist()
+        return predicted
 
     def __call__(self, x: X) -> Y:
         return self.predict([x])[0]
 
     def probabilities(self, inputs: Inputs) -> NDArray[np.float64]:
         """A column for each of `labels`: the deciding rule's training counts, plus one shared evenly."""
-        return self._chances()[self.decide(inputs)]
+        return self._chances().take(self.decide(inputs), axis=0)
 
     def _chances(self) -> NDArray[np.float64]:
         """The probabilities under each rule, then under the default."""
@@ -143,15 +149,13 @@ class Certificate(Generic[X, Y]):
 
     def exceptions(self, inputs: Inputs, labels: Iterable[Y]) -> list[int]:
         """The positions of the labels that the rules contradict, the most suspect first."""
-        inputs, given = _reusable(inputs), as_column(labels, exact=True).tolist()
-        chances = self.probabilities(inputs)
-        if len(given) != len(chances):
-            raise InputError(f"there are {len(given):,} labels for {len(chances):,} inputs; give one each")
-        predicted = self.predict(inputs)
-        wrong = [
-            row for row, label in enumerate(given) if not _unlabelled(self, label) and label != predicted[row]
-        ]
-        return sorted(wrong, key=lambda row: -chances[row].max())
+        given, decided = as_column(labels, exact=True).tolist(), self.decide(inputs)
+        if len(given) != len(decided):
+            raise InputError(f"there are {len(given):,} labels for {len(decided):,} inputs; give one each")
+        pairs = enumerate(zip(given, self._labels_of(decided), strict=True))
+        wrong = [row for row, (label, said) in pairs if not _unlabelled(self, label) and label != said]
+        confidence = self._chances().max(axis=1)[decided[wrong]]
+        return [wrong[at] for at in np.argsort(-confidence, kind="stable").tolist()]
 
     def __str__(self) -> str:
         from aether._rules.report import as_text
@@ -202,10 +206,6 @@ class Certificate(Generic[X, Y]):
         from aether._rules.python import to_python
 
         return to_python(self)
-
-
-def _reusable(inputs: Any) -> Any:
-    return list(inputs) if hasattr(inputs, "__next__") else inputs
 
 
 def _unlabelled(certificate: Certificate[Any, Any], label: object) -> bool:

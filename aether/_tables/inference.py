@@ -14,6 +14,7 @@ from aether._errors import InputError
 from aether._limits import MAX_INTEGER
 from aether._rules.features import spell
 from aether.domains._base import Codes, Domain, Outside
+from aether.domains._coded import Coded
 from aether.domains._records import Maybe, Record
 from aether.domains._scalars import (
     BOOLEAN,
@@ -113,7 +114,7 @@ def _is_id(name: str, scalar: Scalar[Any], codes: Codes) -> bool:
 
 
 def infer(
-    columns: Mapping[str, Column],
+    columns: Mapping[str, Coded],
     orders: Mapping[str, list[Any]],
     is_id: Callable[[str, Scalar[Any], Codes], bool] = _is_id,
 ) -> Inferred:
@@ -121,12 +122,13 @@ def infer(
     fields: dict[str, Domain[Any]] = {}
     slots, notes = [], []
     for name in sorted(columns, key=natural_key):
-        column = columns[name]
+        column = columns[name].values
         try:
             scalar = Ordinal(orders[name]) if orders.get(name) else _scalar(name, column)
             codes = (scalar or Reals())._read(column if scalar else np.full(len(column), np.nan), {})
         except (Outside, OverflowError):
             raise InputError(f"column {name!r} holds a number too large for a double") from None
+        codes = columns[name].spread(codes)
         if scalar is not None and is_id(name, scalar, codes):
             notes.append(f"{spell(name)} looks like an ID, with hardly a value repeated, so no rule uses it.")
             scalar, codes = None, np.full(len(codes), np.nan)

@@ -21,7 +21,8 @@ from aether._rules.language import PLAIN, Language
 from aether._tables.inference import infer
 from aether._tables.notes import notes_on
 from aether.domains._base import Codes, Domain, Indices, Outside
-from aether.domains._frames import Frame, as_column, as_frame
+from aether.domains._coded import Coded
+from aether.domains._frames import Frame, as_coded, as_frame
 from aether.domains._scalars import Column, Reals, is_missing, is_number
 from aether.domains._table import Table, encode_frame
 
@@ -29,8 +30,8 @@ TableCertificate = Certificate[Mapping[str, object], Hashable]
 ClassWeights = Mapping[Any, float] | Literal["balanced"] | None
 
 
-def _column(frame: Frame, given: str | Iterable[object], role: str) -> Column:
-    column = frame.column(given, exact=True) if isinstance(given, str) else as_column(given, exact=True)
+def _column(frame: Frame, given: str | Iterable[object], role: str) -> Coded:
+    column = frame.coded(given, exact=True) if isinstance(given, str) else as_coded(given, exact=True)
     if len(column) != frame.rows:
         raise InputError(f"the {role} has {len(column):,} values for {frame.rows:,} rows; give one a row")
     return column
@@ -40,7 +41,7 @@ def _weights(frame: Frame, given: str | Iterable[float] | None) -> Codes:
     if given is None:
         return np.ones(frame.rows)
     try:
-        return Reals(0, 1e300)._encode(_column(frame, given, "weight"))[0]  # type: ignore[no-any-return]
+        return _column(frame, given, "weight").read(lambda values: Reals(0, 1e300)._encode(values)[0])
     except Outside as error:
         raise InputError(f"the weight of row {error.index + 1:,} is not a finite number, 0 or more") from None
 
@@ -150,7 +151,9 @@ def prepare(
         raise InputError(
             f"a {type(data).__name__} is not a table; give a frame, a 2-D array or a dict of columns"
         )
-    (labels, codes), weight = label_codes(_column(frame, target, "target")), _weights(frame, weights)
+    given = _column(frame, target, "target").rows(slice(None))
+    labels, codes = label_codes(given.values)
+    codes, weight = given.spread(codes), _weights(frame, weights)
     if class_weights is not None and labels:
         weight = weight * class_factors(labels, codes, weight, class_weights)[codes]
     others = other_columns(frame, target, weights, columns)
@@ -165,7 +168,7 @@ def prepare(
     chosen = slice(None) if len(kept) == frame.rows else kept
     if domain is None:
         names = others if columns is None else columns
-        inferred = infer({name: frame[name][chosen] for name in names}, _orders(data))
+        inferred = infer({name: frame.coded(name).rows(chosen) for name in names}, _orders(data))
         table, slots, notes = inferred.domain, inferred.slots, notes + inferred.notes
     else:
         table = as_table(domain, columns, others)

@@ -12,7 +12,11 @@ import attrs
 import numpy as np
 
 from aether._errors import InputError
+from aether.domains._coded import Coded, coded_text
 from aether.domains._scalars import Column
+
+# Below this, asking a library to number the values takes longer than looking each row up.
+_FEWEST_ROWS_TO_CODE = 500
 
 
 def _from_series(values: Any, exact: bool) -> Any:
@@ -44,6 +48,15 @@ def as_column(values: Any, *, exact: bool = False) -> Column:
     return column.astype(object) if column.dtype.kind in "UST" else column
 
 
+def as_coded(values: Any, *, exact: bool = False) -> Coded:
+    """`as_column`, without a Python object for each row where that can be avoided."""
+    is_arrow = hasattr(type(values), "dictionary_encode")
+    shape: Sequence[int] = (len(values),) if is_arrow else getattr(values, "shape", ())
+    is_long = len(shape) == 1 and shape[0] >= _FEWEST_ROWS_TO_CODE
+    coded = coded_text(values) if is_long else None
+    return Coded(as_column(values, exact=exact)) if coded is None else coded
+
+
 def require_column(name: str, names: Collection[str]) -> None:
     if name not in names:
         near = difflib.get_close_matches(name, list(names)) or list(names)[:8]
@@ -58,12 +71,15 @@ class Frame(Mapping[str, Column]):
     _keys: dict[str, Any]
     rows: int
 
-    def column(self, name: str, *, exact: bool = False) -> Column:
+    def _given(self, name: str) -> Any:
         require_column(name, self._keys)
-        return as_column(self._source[self._keys[name]], exact=exact)
+        return self._source[self._keys[name]]
+
+    def coded(self, name: str, *, exact: bool = False) -> Coded:
+        return as_coded(self._given(name), exact=exact)
 
     def __getitem__(self, name: str) -> Column:
-        return self.column(name)
+        return as_column(self._given(name))
 
     def renamed(self, names: Sequence[str]) -> Frame:
         return Frame(self._source, dict(zip(names, self._keys.values(), strict=True)), self.rows)

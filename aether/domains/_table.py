@@ -27,7 +27,7 @@ from aether.domains._collections import Collection as Members
 from aether.domains._collections import Grid
 from aether.domains._frames import Frame, as_frame
 from aether.domains._records import Maybe, Record
-from aether.domains._scalars import Categories, Scalar, Unseen
+from aether.domains._scalars import Categories, Column, Scalar, Unseen
 
 Slots = Sequence[Codes]
 
@@ -130,17 +130,18 @@ def encode_frame(domain: Domain[Any], frame: Frame, needed: Collection[int]) -> 
     optional = [] if is_open else optional_slots(domain)
     slots = [np.broadcast_to(np.nan, frame.rows)] * len(domain.slots)
     unseen: Unseen = {}
+
+    def read(place: int, column: Column) -> Codes:
+        scalar = domain.slots[place].scalar
+        return scalar._read(column, unseen) if is_open else scalar._encode(column, optional[place])[0]
+
     with refusing(frame.rows, "row"):
         for place in sorted(needed):
-            slot = domain.slots[place]
-            column = frame[slot.name]
+            name = domain.slots[place].name
             try:
-                if is_open:
-                    slots[place] = slot.scalar._read(column, unseen)
-                else:
-                    slots[place] = slot.scalar._encode(column, optional[place])[0]
+                slots[place] = frame.coded(name).read(partial(read, place))
             except Outside as error:
-                raise error.within(error.index, slot.name) from None
+                raise error.within(error.index, name) from None
     return slots
 
 

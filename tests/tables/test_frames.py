@@ -113,3 +113,24 @@ def test_rules_on_named_columns_refuse_rows_without_names():
     for rows in (frame.to_numpy(), frame.to_numpy().tolist()):
         with pytest.raises(InputError, match="match columns by name"):
             certificate.predict(rows)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_long_text_columns_read_like_lists(form):
+    words = ["red", None, "green", "", "blue", "only unlabelled"] * 150
+    labels = [None if word == "only unlabelled" else "warm" if word == "red" else "cold" for word in words]
+    columns = {"text": words, "y": labels}
+    expected, table = learn_table(columns, "y", effort=0), FORMS[form](columns)
+    assert learn_table(table, "y", effort=0).to_json() == expected.to_json()
+    assert expected.predict(table) == expected.predict(columns)
+    declared = d.Record(text=d.Maybe(d.Nominal(["red", "green", "blue", ""])))
+    with pytest.raises(InputError, match="row 6 of 900: text is 'only unlabelled'"):
+        learn_table(table, "y", domain=declared)
+
+
+def test_a_category_that_no_row_holds_is_not_read():
+    text = pd.Categorical(["red", "blue"] * 300, ["blue", "red", "unused"])
+    table = pd.DataFrame({"text": text, "y": text})
+    rules = learn_table(table, "y", domain=d.Record(text=d.Nominal(["red", "blue"])), effort=0)
+    assert rules.predict(table) == list(text)
+    assert learn_table(table, "y", effort=0).domain.slots[0].scalar == d.Nominal(["blue", "red"])
