@@ -47,7 +47,7 @@ def with_sets(plan: Plan, features: Features) -> Plan:
         if tests[0].expression not in large or any(test.operator not in ("=", "in") for test in tests):
             return None
         both = joined(tests, "in")
-        return both and [*(test for test in first if test not in tests), both]
+        return [*(test for test in first if test not in tests), both] if both else None
 
     merged = plan[:1]
     for label, conditions in plan[1:]:

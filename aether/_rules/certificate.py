@@ -163,9 +163,9 @@ class Certificate(Generic[X, Y]):
         return as_text(self)
 
     def __repr__(self) -> str:
-        return (
-            f"<Certificate: {len(self.rules)} rules, {self.condition_count} conditions, {self.bits:.1f} bits>"
-        )
+        from aether._rules.report import size_of
+
+        return f"<Certificate: {size_of(self)}>"
 
     def _repr_html_(self) -> str:
         from aether._rules.report import as_html

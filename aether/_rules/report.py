@@ -21,9 +21,13 @@ def _weight(weight: float) -> str:
     return f"{weight:,.1f}".removesuffix(".0")
 
 
-def _summary(certificate: Certificate[Any, Any]) -> str:
+def size_of(certificate: Certificate[Any, Any]) -> str:
     rules, conditions = len(certificate.rules), certificate.condition_count
-    text = f"{counted(rules, 'rule')}, {counted(conditions, 'condition')}, {certificate.bits:.1f} bits"
+    return f"{counted(rules, 'rule')}, {counted(conditions, 'condition')}, {certificate.bits:.1f} bits"
+
+
+def _summary(certificate: Certificate[Any, Any]) -> str:
+    rules, text = len(certificate.rules), size_of(certificate)
     text += ", proven shortest." if certificate.proven_shortest else "."
     if certificate.independent and len(certificate.labels) == 2:
         return text + " Each rule stands alone." * (rules > 1)

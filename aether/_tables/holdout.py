@@ -15,6 +15,7 @@ from aether.domains._scalars import Column
 from aether.domains._table import encode_any
 
 FOLDS = 5
+_MOST_LABELS_SHOWN = 30
 _MOST_ROWS_FOR_EVERY_FOLD = 20_000
 
 Columns = Mapping[str, Column]
@@ -58,15 +59,18 @@ class HeldOut:
         }
 
     def __str__(self) -> str:
-        width = max(len(spell(label)) for label in self.rows)
+        common = set(sorted(self.rows, key=self.rows.__getitem__, reverse=True)[:_MOST_LABELS_SHOWN])
+        shown = {label: rows for label, rows in self.rows.items() if label in common}
+        width, more = max(len(spell(label)) for label in shown), len(self.rows) - len(shown)
         return "\n".join(
             [
                 f"Held-out accuracy: {_percent(self.accuracy)} ({self.method}). "
                 f"Always answering {spell(self.majority)}: {_percent(self.baseline)}.",
                 *(
                     f"  {spell(label):<{width}}  {_percent(self.right[label] / rows):>6} of {rows:,}"
-                    for label, rows in self.rows.items()
+                    for label, rows in shown.items()
                 ),
+                *[f"  and {more:,} more, which --json lists"] * (more > 0),
             ]
         )
 

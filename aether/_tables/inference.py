@@ -13,6 +13,7 @@ import numpy as np
 from aether._errors import InputError
 from aether._limits import MAX_INTEGER
 from aether._rules.features import spell
+from aether._tables.doubts import misread_text
 from aether.domains._base import Codes, Domain, Outside
 from aether.domains._coded import Coded
 from aether.domains._records import Maybe, Record
@@ -33,7 +34,11 @@ from aether.domains._scalars import (
 from aether.domains._table import Table
 
 _FEWEST_ROWS_FOR_AN_ID = 20
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|row|no|nr|number)$|^unnamed)|[a-z]I[Dd]$")
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|key|index|idx|row|rowid|rownum|seq|serial|no|nr|number|level_0_*)$|^unnamed)"
+    r"|[a-z]I[Dd]$|^#$"
+)
+_NAMELESS_FIRST_COLUMN = ("", "c1", "column0", "_c0")  # as polars, our reader, DuckDB and Spark call it
 
 
 @attrs.frozen
@@ -105,7 +110,9 @@ def looks_like_id(
     count = scalar.count or 0
     if isinstance(scalar, Nominal):
         return present >= _FEWEST_ROWS_FOR_AN_ID and count > 0.9 * present
-    suspect = isinstance(scalar, Integers) and count >= 0.9 * rows and _ID_NAME.search(name)
+    # pandas and R save their row numbers under no name. A held-out fold leaves gaps in them.
+    is_named_so = _ID_NAME.search(name) or (name in _NAMELESS_FIRST_COLUMN and count < 1.5 * rows)
+    suspect = isinstance(scalar, Integers) and count >= 0.9 * rows and is_named_so
     return bool(suspect) and rows >= _FEWEST_ROWS_FOR_AN_ID and distinct() > 0.9 * rows
 
 
@@ -129,9 +136,11 @@ def infer(
         except (Outside, OverflowError):
             raise InputError(f"column {name!r} holds a number too large for a double") from None
         codes = columns[name].spread(codes)
+        misread = misread_text(name, scalar)
         if scalar is not None and is_id(name, scalar, codes):
             notes.append(f"{spell(name)} looks like an ID, with hardly a value repeated, so no rule uses it.")
             scalar, codes = None, np.full(len(codes), np.nan)
+        notes += [misread] if misread else []
         if scalar is not None:
             fields[name] = Maybe(scalar) if np.isnan(codes).any() else scalar
             slots.append(codes)

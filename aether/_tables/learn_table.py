@@ -138,19 +138,30 @@ class Prepared:
     notes: list[str]
 
 
+def _in_columns(data: Any) -> Any:
+    """Rows that are mappings as columns, where an absent key is missing; a lazy polars frame collected."""
+    if isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data):
+        names = dict.fromkeys(name for row in data for name in row)
+        return {name: [row.get(name) for row in data] for name in names}
+    return data.collect() if type(data).__name__ == "LazyFrame" else data
+
+
 def prepare(
     data: object,
-    target: str | Iterable[Hashable],
+    target: str | int | Iterable[Hashable],
     domain: Domain[Any] | None = None,
     columns: Sequence[str] | None = None,
     weights: str | Iterable[float] | None = None,
     class_weights: ClassWeights = None,
 ) -> Prepared:
+    data = _in_columns(data)
     frame = as_frame(data)
     if frame is None:
         raise InputError(
             f"a {type(data).__name__} is not a table; give a frame, a 2-D array or a dict of columns"
         )
+    if isinstance(target, int):  # pandas numbers the columns of a file that has no header
+        target = str(target)
     given = _column(frame, target, "target").rows(slice(None))
     labels, codes = label_codes(given.values)
     codes, weight = given.spread(codes), _weights(frame, weights)
@@ -160,7 +171,7 @@ def prepare(
     notes = [f"Rows left out for having no label: {blank:,}."] if (blank := int((codes < 0).sum())) else []
     kept = np.flatnonzero((codes >= 0) & (weight > 0))
     if not len(kept):
-        raise InputError("no row has a label and a weight above zero")
+        raise InputError("no row has a label" + " and a weight above zero" * bool(labels))
     # Weights that average below 1, such as shares that add up to 1, are relative: each row was seen once.
     weight = (
         weight / min(math.fsum(weight[kept].tolist()) / len(kept), 1) if weight[kept].min() < 1 else weight
@@ -183,7 +194,7 @@ def prepare(
 
 def learn_table(
     data: object,
-    target: str | Iterable[Hashable],
+    target: str | int | Iterable[Hashable],
     *,
     domain: Domain[Any] | None = None,
     columns: Sequence[str] | None = None,

@@ -12,6 +12,7 @@ from aether._learning.diagnosis import ceiling_of
 from aether._learning.fitting import Fit
 from aether._rules.certificate import Certificate
 from aether._rules.conditions import Condition
+from aether._tables.doubts import doubts, is_quantity
 
 _MOST_EQUIVALENTS = 5
 _FEW_RARE_ROWS = 30
@@ -37,7 +38,12 @@ def _equivalents(certificate: Certificate[Any, Any], fit: Fit) -> Iterator[str]:
             yield f"On these rows, {first} is the same as {second}."
 
 
-def _why_no_rule(rows: Rows) -> str:
+def _why_no_rule(labels: tuple[Any, ...], rows: Rows) -> str:
+    if is_quantity(labels):
+        return (
+            f"No rule pays for itself. The target has {len(labels):,} different numbers; rules explain "
+            "classes, so group it into ranges first."
+        )
     total = float(rows.weights.sum())
     rare = total - float(np.bincount(rows.labels, rows.weights).max())
     if rare < _FEW_RARE_ROWS:
@@ -58,7 +64,8 @@ def _why_no_rule(rows: Rows) -> str:
 def notes_on(certificate: Certificate[Any, Any], rows: Rows, fit: Fit) -> list[str]:
     if len(certificate.labels) == 1:
         return ["Every row has the same label, so no rule is needed."]
+    notes = list(doubts(certificate, rows))
     if not certificate.rules:
-        return [] if certificate.capped else [_why_no_rule(rows)]
+        return notes if certificate.capped else [*notes, _why_no_rule(certificate.labels, rows)]
     sampled = len(fit.rows) < len(rows)
-    return [] if sampled else sorted(_equivalents(certificate, fit))[:_MOST_EQUIVALENTS]
+    return notes if sampled else notes + sorted(_equivalents(certificate, fit))[:_MOST_EQUIVALENTS]

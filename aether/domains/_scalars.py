@@ -25,6 +25,7 @@ Column = NDArray[Any]
 Unseen = dict[object, float]
 
 _UNBOUNDED_REACH = 2.0**20
+_NUMBERS = (int, float, numbers.Real, Decimal)  # asking the abstract class is slow
 
 
 def is_missing(value: object) -> bool:
@@ -43,7 +44,7 @@ def plain(value: Any) -> Any:
 
 
 def is_number(value: object) -> bool:
-    return isinstance(value, numbers.Real | Decimal)
+    return isinstance(value, _NUMBERS)
 
 
 class Scalar(Domain[X]):
@@ -73,6 +74,10 @@ class Scalar(Domain[X]):
             index = int(inside.argmin())
             raise Outside(index, plain(values[index]), f"not {self._expected}")
         return codes[None]
+
+
+def _as_text(value: object) -> str:
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def _distinct(values: Iterable[H]) -> tuple[H, ...]:
@@ -112,6 +117,16 @@ class Categories(Scalar[H]):
     def _expected(self) -> str:
         return f"one of {reprlib.repr(list(self.values))}"
 
+    @cached_property
+    def _by_text(self) -> dict[str, H]:
+        return {_as_text(value): value for value in self.values if isinstance(value, str | int | float)}
+
+    def _twin(self, stranger: object) -> H | None:
+        """The category that differs only as 7 does from '7', and would silently fail to match."""
+        stranger = plain(stranger)
+        is_spelt = isinstance(stranger, str | int | float) and not is_missing(stranger)
+        return self._by_text.get(_as_text(stranger)) if is_spelt else None
+
     def _read(self, values: Sequence[Any] | Column, unseen: Unseen) -> Codes:
         listed = values.tolist() if isinstance(values, np.ndarray) else values
         try:
@@ -124,6 +139,8 @@ class Categories(Scalar[H]):
             index = next((i for i, value in enumerate(listed) if not isinstance(value, Hashable)), 0)
             raise Outside(index, listed[index], f"not {self._expected}") from None
         for value in strangers:
+            if (twin := self._twin(value)) is not None:
+                raise Outside(list(listed).index(value), value, f"where the category is {twin!r}; convert it")
             codes[value] = math.nan if is_missing(value) else unseen.setdefault(value, -1.0 - len(unseen))
         return np.fromiter(map(codes.__getitem__, listed), float, len(listed))
 

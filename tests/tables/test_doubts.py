@@ -1,0 +1,81 @@
+"""Tables that are not what they seem get a remark, or a refusal where the result would be wrong."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from aether import DomainError, learn_table
+from aether._tables.holdout import HeldOut
+
+RANDOM = np.random.default_rng(0)
+FRAME = pd.DataFrame({"size": RANDOM.uniform(1, 2000, 200).round(2), "floor": RANDOM.integers(1, 9, 200)})
+LABELS = np.where(FRAME["size"] > 900, "big", "small")
+
+
+def notes(*arguments):
+    return " ".join(learn_table(*arguments).notes)
+
+
+def test_a_rule_on_row_numbers_is_doubted():
+    assert "place numbers the rows" in notes(FRAME.assign(place=range(200)), np.sort(LABELS))
+    assert notes(FRAME.assign(place=range(200)), LABELS) == ""
+
+
+@pytest.mark.parametrize("name", ["c1", "seq", "#", "__index_level_0__"])
+def test_row_numbers_under_a_usual_name_are_left_out(name):
+    table = FRAME.assign(y=LABELS).sort_values("y").assign(**{name: range(200)})
+    assert learn_table(table.sample(frac=0.8, random_state=0), "y").columns == ("size",)
+
+
+def test_a_nameless_column_of_measurements_is_kept():
+    assert learn_table({"c1": (FRAME["size"] * 100).round()}, LABELS).columns == ("c1",)
+
+
+def test_numbers_and_dates_in_text_are_named():
+    days = (pd.Timestamp("2024-01-01") + pd.to_timedelta(FRAME["size"] // 50, "D")).astype(str)
+    codes = (FRAME["size"] // 50).map("0{:.0f}".format)
+    said = notes(FRAME.assign(size=FRAME["size"].map("${:,.2f}".format), day=days, code=codes), LABELS)
+    assert "size holds numbers as text" in said
+    assert "day holds dates as text" in said
+    assert "code holds" not in said
+
+
+def test_records_lazy_frames_and_numbered_columns_are_tables():
+    table = FRAME.assign(y=LABELS)
+    rules = learn_table(table, "y")
+    assert learn_table(table.to_dict("records"), "y") == rules
+    assert learn_table(pl.LazyFrame(table.to_dict("list")), "y") == rules
+    assert learn_table(table.set_axis(range(3), axis=1), 2).columns == ("0",)
+    assert repr(rules).startswith("<Certificate: 1 rule, 1 condition, ")
+
+
+def test_a_quantity_as_the_target_is_named():
+    assert "200 different numbers" in notes(FRAME[["floor"]], FRAME["size"])
+
+
+def test_labels_that_differ_by_a_slip_are_named():
+    assert "'Big.' and 'big' count as different" in notes(FRAME, ["Big.", *LABELS[1:]])
+    assert notes(FRAME, np.where(LABELS == "big", "A", "a")) == ""
+
+
+def test_held_out_accuracy_lists_only_the_commonest_labels():
+    rows = {label: 1 + (label == 99) for label in range(100)}
+    lines = str(HeldOut("folds", rows, rows)).splitlines()
+    assert lines[-2:] == ["  99  100.0% of 2", "  and 70 more, which --json lists"]
+
+
+@pytest.mark.parametrize("copies", [1, 5])
+@pytest.mark.parametrize(
+    ("trained", "given"),
+    [
+        (FRAME.floor.astype(str), FRAME.floor),
+        (FRAME.floor.astype(str), FRAME.floor.astype(float)),
+        (FRAME.floor > 4, (FRAME.floor > 4).astype(str)),
+    ],
+)
+def test_a_category_of_the_wrong_type_is_refused(trained, given, copies):
+    rules = learn_table({"floor": trained}, FRAME.floor > 4)
+    with pytest.raises(DomainError, match=r"floor.*where the category is"):
+        rules.predict(pd.concat([given.to_frame()] * copies))
+    assert rules({"floor": "attic"}) in (False, True)
