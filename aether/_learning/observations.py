@@ -42,6 +42,8 @@ def _empty_map() -> HashTrieMap[Any, Any]:
 
 
 def _checked(label: Y) -> Y:
+    if type(label) in (str, int, bool):
+        return label
     if not isinstance(label, Hashable) or (label is not None and is_missing(label)):
         raise InputError(f"{reprlib.repr(label)} cannot be a label: it must be hashable and equal itself")
     return plain(label)  # type: ignore[no-any-return]
@@ -104,14 +106,14 @@ class ObservationSet(Generic[X, Y]):
         return larger._with(sorted(smaller._labels.items(), key=lambda item: item[0]))
 
     def _with(self, entries: Iterable[tuple[bytes, Y]]) -> ObservationSet[X, Y] | Contradiction[X, Y]:
-        labels = self._labels
+        old = self._labels
+        new: dict[bytes, Y] = {}
         for key, label in entries:
-            if key not in labels:
-                labels = labels.insert(key, label)
-            elif labels[key] != label:
+            first = old[key] if key in old else new.setdefault(key, label)
+            if first != label:
                 point = self.domain._decode(codes_of(self.domain, [key]))[0]
-                return Contradiction(point, (labels[key], label))
-        return ObservationSet(self.domain, labels)
+                return Contradiction(point, (first, label))
+        return ObservationSet(self.domain, old.update(new))
 
     def _entries(self) -> tuple[Codes, list[Y], list[float]]:
         keys = sorted(self._labels.keys())
@@ -145,13 +147,14 @@ class Tally(Generic[X, Y]):
         return larger._with(smaller._counts.items())
 
     def _with(self, entries: Iterable[tuple[tuple[bytes, Y], float]]) -> Tally[X, Y]:
-        counts = self._counts
+        old = self._counts
+        new: dict[tuple[bytes, Y], float] = {}
         for key, weight in entries:
             if not (is_number(weight) and 0 <= weight < math.inf):
                 raise InputError(f"a weight is {weight!r}; weights are finite numbers, 0 or more")
             if weight:
-                counts = counts.insert(key, counts.get(key, 0) + plain(weight))
-        return Tally(self.domain, counts)
+                new[key] = (new.get(key) or old.get(key, 0)) + plain(weight)
+        return Tally(self.domain, old.update(new))
 
     def _entries(self) -> tuple[Codes, list[Y], list[float]]:
         keys = sorted(self._counts.keys(), key=lambda key: (key[0], repr(key[1])))

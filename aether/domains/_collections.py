@@ -137,6 +137,8 @@ class Collection(Domain[C]):
     def _decode(self, codes: Codes) -> list[C]:
         lengths, block = self._unpack(codes)
         members = iter(self.element._decode(block[:, self._filled(lengths)]))
+        if not self.varies:
+            return list(map(self._build, zip(*[members] * self.lengths[-1], strict=True)))
         return [self._build(islice(members, length)) for length in lengths.tolist()]
 
     def _draw(self, n: int, random: np.random.Generator) -> Codes:

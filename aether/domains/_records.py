@@ -14,7 +14,7 @@ import numpy as np
 
 from aether._errors import DomainError
 from aether.domains._base import Aspect, Codes, Domain, Indices, Outside, Slot, X, check_parts, unrank_product
-from aether.domains._scalars import BOOLEAN, Scalar, is_missing
+from aether.domains._scalars import BOOLEAN, Categories, Scalar, is_missing
 
 _LEAST_MISSING_SHARE = 0.1
 _POSITIONAL = (tuple, list, str, np.ndarray)
@@ -108,6 +108,15 @@ class Record(Domain[Any]):
         return np.concatenate(blocks)
 
     def _decode(self, codes: Codes) -> list[Any]:
+        counts = [part.count for part in self.parts if isinstance(part, Categories)]
+        # Named tuples cannot change, so equal ones may be one object: 52 cards serve any number of hands.
+        is_shared = self._build is None and len(counts) == len(self.parts)
+        if is_shared and (count := math.prod(counts)) < codes.shape[1] // 2 and (codes >= 0).all():
+            every = np.fromiter(self._made(self._unrank(np.arange(count))), object)
+            return list(every.take(np.ravel_multi_index(tuple(codes.astype(np.intp)), counts)).tolist())
+        return self._made(codes)
+
+    def _made(self, codes: Codes) -> list[Any]:
         columns, start = [], 0
         for part in self.parts:
             columns.append(part._decode(codes[start : start + len(part.slots)]))

@@ -251,3 +251,9 @@ def test_a_domain_that_cannot_be_built_is_refused(build, message):
 def test_the_limits_themselves_are_allowed():
     assert nested(16).count == 6
     assert len(d.Vector(DIE, 100_000).sample(1)[0]) == 100_000
+
+
+def test_many_records_decode_like_few():
+    card = d.Record(rank=d.Ordinal("123"), suit=d.Nominal("ch"))
+    codes = card._draw(200, np.random.default_rng(0))
+    assert card._decode(codes) == [card._decode(codes[:, [at]])[0] for at in range(200)]
