@@ -42,6 +42,7 @@ LARGEST_SET_SCALE = 62
 _MOST_CATEGORIES = 256
 _MOST_SET_LABELS = 4
 _MOST_REPEATED_NUMBERS = 4
+_MOST_TYPICAL_LABELS = 16
 _FEW_SLOTS = 8
 _ROWS_FOR_DERIVED_CUTS = 256
 _MOST_CLOSELY_CUT = 200
@@ -223,6 +224,18 @@ def _sharpest_cuts(scales: Sequence[Scale], values: Codes, labels: Indices) -> A
     return number_atoms(scales, owners, ranked[owners, gaps], ranked[owners, gaps + 1])
 
 
+def _typical_values(scales: Sequence[Scale], values: Codes, labels: Indices) -> Atoms:
+    """Tests for a whole number that half the rows of some label share, however rare it is elsewhere."""
+    sizes, found = np.bincount(labels), [np.zeros(0, ATOM)]
+    whole = np.array([is_whole(scale) for scale in scales])
+    for label in np.flatnonzero(sizes >= _FEWEST_RARE_ROWS)[:_MOST_TYPICAL_LABELS]:
+        ranked = np.sort(values[:, labels == label][:, :_ROWS_FOR_DERIVED_CUTS], axis=1)
+        middle = ranked[:, ranked.shape[1] // 2]
+        shared = np.flatnonzero(whole & ((ranked == middle[:, None]).mean(axis=1) >= 0.5))
+        found.append(number_atoms(scales, shared, middle[shared], middle[shared]))
+    return np.concatenate(found)
+
+
 def _long_scale_atoms(
     features: Features, long: Indices, values: Codes, rows: Rows, breadth: Breadth
 ) -> Iterator[Atoms]:
@@ -235,6 +248,8 @@ def _long_scale_atoms(
 
     plain, derived = long[features.plain[long]], long[~features.plain[long]]
     share = min(1, MAX_ATOMS / 2 / max(len(plain) * breadth.cuts + len(derived) * breadth.derived_cuts, 1))
+    if features.closed:
+        yield owned(_typical_values(scales(long), values[long], rows.labels), long)
     if len(derived):
         cuts = max(int(breadth.derived_cuts * share), 2)
         sample = values[derived, : max(_ROWS_FOR_DERIVED_CUTS, 32 * cuts)]

@@ -11,12 +11,15 @@ from aether._learning.atoms import Features, condition_of, number_atoms
 from aether._learning.board import Rows
 from aether._learning.plans import Plan
 from aether._rules.conditions import Condition, Mask
-from aether._rules.expressions import Evaluator
+from aether._rules.expressions import Evaluator, Expression
 from aether._rules.features import is_whole
 from aether._rules.prices import is_short
-from aether.domains._base import Codes
+from aether.domains._base import Codes, Indices
+
+_Option = tuple[Expression, bool]  # what to cut, and whether the upper side passes
 
 _MOST_GAPS = 12
+_ROWS_TO_SCREEN = 4096
 _MARGIN = 0.3  # the share of a gap kept clear on each side of a centred threshold
 _NO_ACCIDENT = 7  # a number that is this many bits rounder than the middle of its gap is likely the true one
 
@@ -77,6 +80,17 @@ def refine(plan: Plan, features: Features, rows: Rows, price: float, central: bo
             among = among & condition._holds(evaluate)
         return among
 
+    def likeliest(options: list[_Option], at: Indices, gains: Codes) -> _Option:
+        """Sorting a long table for each option would take longer than the search."""
+        stride = len(at) // _ROWS_TO_SCREEN
+
+        def saving(option: _Option) -> float:
+            values = evaluate(option[0])[at[::stride]]
+            place = _Cut(features, long[option[0]], values, gains[at[::stride]] * stride)
+            return found[0] if (found := place.best(option[1], False, -np.inf)) else -np.inf
+
+        return max(options, key=saving)
+
     def settled(conditions: list[Condition], cut: Condition, stake: Mask, gains: Codes) -> list[Condition]:
         """`cut` at its best gap. In a table, a relation may also give way to another cut on its columns."""
         reads, upper = slots(cut.expression), cut.operator in (">", ">=")
@@ -91,6 +105,8 @@ def refine(plan: Plan, features: Features, rows: Rows, price: float, central: bo
             others = [c for c in conditions if c not in replaced]
             at = np.flatnonzero(covered(others, stake))
             old = gains[now].sum() - sum(c.bits for c in replaced)
+            if len(at) > 2 * _ROWS_TO_SCREEN and len(options) > 1:
+                options = [likeliest(options, at, gains)]
             for expression, side in options:
                 place = _Cut(features, long[expression], evaluate(expression)[at], gains[at])
                 if found := place.best(side, central, old + lead):

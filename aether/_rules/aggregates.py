@@ -30,6 +30,7 @@ _MOST_COUNTED_NUMBERS = 64
 _MOST_SUBTRACTED_VALUES = 6
 _LARGEST_GROUP = 4
 _LONGEST_RUN = 32
+FEW_MODULI = (2, 3)  # on a short range, larger ones would be obscure names for single values
 _COMMONEST, _DISTINCT, _GROUPS = (-math.log2(share) for share in (9 / 16, 3 / 16, 4 / 16))
 _TIMES = ("once", "twice")
 
@@ -198,8 +199,9 @@ def aggregates(members: Members) -> list[Family]:
 def parities(members: Members) -> list[Family]:
     """Remainders of the sum, or of a count where there are two values."""
     if len(members.codes) == 2 and not members.different:
-        return remainders([members.count(members.codes[0])])
-    return remainders([members.total()]) if is_numeric(members.scale) and len(members.expressions) > 1 else []
+        return remainders([members.count(members.codes[0])], FEW_MODULI)
+    adds_up = is_numeric(members.scale) and len(members.expressions) > 1
+    return remainders([members.total()], FEW_MODULI) if adds_up else []
 
 
 def equal_neighbours(members: Members) -> list[Family]:

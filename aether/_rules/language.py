@@ -16,7 +16,14 @@ from typing import Any
 import attrs
 
 from aether._errors import InputError
-from aether._rules.aggregates import Members, aggregates, equal_neighbours, parities, set_relations
+from aether._rules.aggregates import (
+    FEW_MODULI,
+    Members,
+    aggregates,
+    equal_neighbours,
+    parities,
+    set_relations,
+)
 from aether._rules.alike import alike_fields
 from aether._rules.calendar import calendar
 from aether._rules.expressions import Expression, node
@@ -220,7 +227,7 @@ def _derive_members(
     if domain.varies:
         length = Feature(f"len({site.name})", site.slot, numbers(0, len(steps)))
         offer.scalars.append((float(domain.ordered), length))
-        offer.families += remainders([length])
+        offer.families += remainders([length], FEW_MODULI)
     if domain.ordered:
         prices = (
             [1 + math.log2((i + 1) * (i + 2)) for i in range(len(steps))]

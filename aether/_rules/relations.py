@@ -163,12 +163,12 @@ def relations(scalars: Sequence[Feature]) -> list[Family]:
     ]
 
 
-def remainders(scalars: Sequence[Feature]) -> list[Family]:
+def remainders(scalars: Sequence[Feature], moduli: Sequence[int] = _MODULI) -> list[Family]:
     """Whole numbers modulo a few small and round numbers."""
     cases = [
         (scalar, modulus)
         for scalar in scalars
-        for modulus in _MODULI
+        for modulus in moduli
         if isinstance(scalar.scale, Integers) and (scalar.scale.count or math.inf) > 2 * modulus
     ]
 

@@ -66,6 +66,7 @@ CHECKS = [
     (THROWS, lambda x: sum(x) % 3 == 0, "sum(x) mod 3"),
     (d.ListOf(ROLE, max_size=9), lambda x: len(x) % 2, "len(x) mod 2"),
     (d.Integers(1, 3000), lambda x: x % 100 == 0, "x mod 100 = 0"),
+    (d.ListOf(d.Integers(1, 10), max_size=5), lambda x: sum(x) == 21, "sum(x) = 21"),
     (d.Vector(BIT, 8), lambda x: sum(x) % 2, "count(True) mod 2"),
     (d.Record(at=NUMBER, n=DIE, size=NUMBER), lambda x: x.at + x.n > x.size, "at + n"),
     (WORLDS["trip"], lambda x: x.booked.weekday() > 4, "in {Sat, Sun}"),

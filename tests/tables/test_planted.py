@@ -48,6 +48,14 @@ def test_a_planted_rule_comes_back_whole(planted, subjects):
     assert np.mean(rules.predict(FRESH) == planted(FRESH)) > 0.998
 
 
+def test_a_relation_comes_back_whole_from_a_long_noisy_table():
+    frame = bookings(30_000)
+    flipped = np.random.default_rng(1).random(len(frame)) < 0.03
+    rules = learn_table(frame, (frame.booked - frame.paid < -10) ^ flipped)
+    assert rules.condition_count == 1
+    assert np.mean(rules.predict(FRESH) == (FRESH.booked - FRESH.paid < -10)) > 0.998
+
+
 def test_round_bounds_are_kept_and_the_lower_comes_first():
     rules = learn_table(FRAME[["booked"]], FRAME.booked.between(500, 800))
     assert str(rules.rules[0]).replace("=", "") == "True if booked > 500 and booked < 800"
