@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from aether._errors import InputError
 from aether._rules.conditions import Condition, rule_bits
-from aether._rules.expressions import Evaluator
+from aether._rules.expressions import Evaluator, Expression
 from aether._rules.features import spell
 from aether.domains._base import CHUNK, Codes, Domain, X
 from aether.domains._frames import as_column
@@ -51,21 +51,24 @@ class Rule(Generic[Y]):
 
 def deciders(rules: Sequence[Sequence[Condition]], slots: Slots | Codes) -> NDArray[np.int32]:
     """For each value, the index of the last rule that holds, or -1."""
+    users: dict[Expression, dict[Condition, list[int]]] = {}
+    for place, conditions in enumerate(rules):
+        for condition in conditions:
+            users.setdefault(condition.expression, {}).setdefault(condition, []).append(place)
     n = len(slots[0])
     found = np.empty(n, np.int32)
-    narrow = np.uint8 if len(rules) < 255 else np.int32
+    numbers = np.arange(1, len(rules) + 1, dtype=np.min_scalar_type(len(rules)))[:, None]
     for start in range(0, n, CHUNK):
         evaluate = Evaluator(slots if n <= CHUNK else [slot[start : start + CHUNK] for slot in slots])
-        last = np.zeros(min(CHUNK, n - start), narrow)
-        masks: dict[int, NDArray[np.bool_]] = {}
-        for number, conditions in enumerate(rules, 1):
-            holds = np.ones(len(last), bool)
-            for condition in conditions:
-                if id(condition) not in masks:
-                    masks[id(condition)] = condition._holds(evaluate)
-                holds &= masks[id(condition)]
-            np.maximum(last, holds.view(np.uint8) * narrow(number), out=last)
-        found[start : start + CHUNK] = last
+        holds = np.ones((len(rules), min(CHUNK, n - start)), bool)
+        # All tests of an expression run while its values are in the cache, and then their memory is reused.
+        for expression, tests in users.items():
+            for condition, places in tests.items():
+                mask = condition._holds(evaluate)
+                for place in places:
+                    np.logical_and(row := holds[place], mask, out=row)
+            evaluate.forget(expression)
+        found[start : start + CHUNK] = (holds.view(np.uint8) * numbers).max(axis=0, initial=0)
     found -= 1
     return found
 

@@ -48,8 +48,15 @@ def node(op: str, *args: Expression, k: float = 0) -> Expression:
     return Expression(op, args, k)
 
 
-def _unless_missing(result: Codes, *args: Codes) -> Codes:
-    return np.where(reduce(np.logical_or, map(np.isnan, args)), np.nan, result)
+def _unless(missing: NDArray[np.bool_], result: NDArray[Any]) -> Codes:
+    """Overwrites `result` if it holds doubles, which is quicker than `np.where`."""
+    codes = result.astype(float, copy=False)
+    np.putmask(codes, missing, np.nan)
+    return codes
+
+
+def _unless_missing(result: NDArray[Any], *args: Codes) -> Codes:
+    return _unless(reduce(np.logical_or, map(np.isnan, args)), result)
 
 
 def _count(args: Sequence[Codes], k: float) -> Codes:
@@ -100,11 +107,11 @@ _DIRECT: dict[str, tuple[int | None, Callable[[Sequence[Codes], float], Codes]]]
     "missing": (1, lambda a, _: np.isnan(a[0]).astype(float)),
     "given": (2, lambda a, _: np.where(a[0] > 0, a[1], np.nan)),
     "equal": (2, lambda a, _: _unless_missing(a[0] == a[1], *a)),
-    "compare": (2, lambda a, _: _unless_missing((a[0] > a[1]).astype(float) - (a[0] < a[1]), *a)),
+    "compare": (2, lambda a, _: _unless_missing((a[0] > a[1]).view(np.int8) - (a[0] < a[1]), *a)),
     "add": (2, lambda a, _: a[0] + a[1]),
     "subtract": (2, lambda a, _: a[0] - a[1]),
     "multiply": (2, lambda a, _: a[0] * a[1]),
-    "divide": (2, lambda a, _: np.where(a[1] == 0, np.nan, a[0] / a[1])),
+    "divide": (2, lambda a, _: _unless(a[1] == 0, a[0] / a[1])),
     "abs": (1, lambda a, _: np.abs(a[0])),
     "modulo": (1, lambda a, k: a[0] - k * np.floor(a[0] / k)),
     "among": (None, _among),
@@ -142,14 +149,18 @@ class Evaluator:
         self._derived: dict[object, tuple[Codes, Codes]] = {}
 
     def __call__(self, expression: Expression) -> Codes:
-        if expression.op == "slot":
-            return self._slots[int(expression.k)]
         values = self._values.get(expression)
         if values is None:
             values = self._values[expression] = self._compute(expression)
         return values
 
+    def forget(self, expression: Expression) -> None:
+        if expression.op != "slot":
+            self._values.pop(expression, None)
+
     def _compute(self, expression: Expression) -> Codes:
+        if expression.op == "slot":  # a column of a matrix is several times slower to compare than its copy
+            return np.ascontiguousarray(self._slots[int(expression.k)])
         if expression.op == "constant":
             return np.full(len(self._slots[0]), float(expression.k))
         args = list(map(self, expression.args))
