@@ -33,13 +33,18 @@ _TESTS: dict[Operator, Callable[[Codes, Sequence[float]], Mask]] = {
 }
 
 
+def _as_tuple(constants: Sequence[float]) -> tuple[float, ...]:
+    """A condition must be hashable, even if it was given a list."""
+    return tuple(constants)
+
+
 @attrs.frozen(repr=False)
 class Condition:
     """One test in a rule. It is false wherever its expression is missing. `bits` is its price."""
 
     expression: Expression
     operator: Operator
-    constants: tuple[float, ...]
+    constants: tuple[float, ...] = attrs.field(converter=_as_tuple)
     text: str
     bits: float
 
