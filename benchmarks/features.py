@@ -37,6 +37,7 @@ from aether.sklearn import CertificateClassifier
 CATEGORIES = {"region": ["centre", "east", "north", "south", "west"], "plan": ["basic", "plus", "premium"]}
 LIBRARIES = {"pandas": lambda table: table.to_pandas(), "polars": pl.from_arrow, "Arrow": lambda table: table}
 AUDIT = "import aether; aether.audit(['a', 'a', 'b'])"
+POKER = "import aether as a, aether.examples as e; a.learn(a.observe(e.Hand, e.poker_examples()))"
 LEARN = "import aether as a; a.learn_table({'x': range(100)}, [n > 70 for n in range(100)])"
 
 
@@ -105,7 +106,7 @@ def compilation(args):
     """A process with an empty cache of kernels, whose standard error is a terminal."""
     for name, code in {
         "`learn_table`": LEARN,
-        "`aether demo`": "from aether._cli.main import main; main(['demo'])",
+        "`learn` on poker hands": POKER,
         "`audit` of 100,000 texts": "import aether; aether.audit([str(n // 2) for n in range(100_000)])",
     }.items():
         screen, terminal = pty.openpty()
