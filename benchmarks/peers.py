@@ -33,12 +33,12 @@ def timed(work):
     return result, time.process_time() - start
 
 
-def _numeric(X):
+def _numeric(X, few_values=4):
     """Scaled numbers, and one-hot text and few-valued numbers. Only our times include such work."""
     numbers = make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler())
     text = OneHotEncoder(handle_unknown="ignore", sparse_output=False, drop="if_binary")
     numeric = list(X.select_dtypes("number"))
-    few = [name for name in X if name not in numeric or 2 < X[name].nunique() <= 4]
+    few = [name for name in X if name not in numeric or 2 < X[name].nunique() <= few_values]
     return make_column_transformer((numbers, numeric), (text, few)).fit(X).transform
 
 
@@ -59,7 +59,7 @@ def pruned_tree(X, y):
 
 
 def mlp(X, y):
-    encode = _numeric(X)
+    encode = _numeric(X, few_values=13 if X.shape[1] <= 20 else 4)  # wide inputs would only get slower
     network, encoded = MLPClassifier((64, 64), random_state=0), encode(X)
     _, seconds = timed(lambda: network.fit(encoded, y))
     return lambda rows: network.predict(encode(rows)), np.nan, seconds

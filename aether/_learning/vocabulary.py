@@ -18,6 +18,7 @@ from aether.domains._base import Codes, Domain, Indices
 _CHUNK_CELLS = 1 << 23
 _PACKED_CELLS = 1 << 21
 _MOST_SCREENED_ALIKE = 2
+_MOST_UNSCREENED = 40
 _MOST_CHUNK_ROWS = 1 << 13
 
 
@@ -143,7 +144,7 @@ def _merged(
 def _screened(
     features: Features, atoms: Atoms, rows: Rows, values: Codes, most: int
 ) -> tuple[Features, Atoms, Codes]:
-    """The plain atoms, and the `most` derived ones that alone tell most about the labels of a sample."""
+    """The plain and cheap atoms, and the `most` others that alone tell most about the labels of a sample."""
     layout = lay_out(attrs.evolve(rows, weights=np.ones(len(rows))), 1)
     masks = np.concatenate([_masks(features, atoms, rows, layout, values)[0], layout.valid[None]])
     starts = np.flatnonzero(np.diff(layout.labels, prepend=-1))
@@ -156,7 +157,10 @@ def _screened(
     best = order[
         (np.arange(len(order)) - owners.searchsorted(owners) < _MOST_SCREENED_ALIKE) & ~features.plain[owners]
     ]
-    chosen = features.plain[atoms["feature"]]
+    # The cheapest features stay whole: their atoms for a rare label tell little alone, yet cost little.
+    whole = features.plain.copy()
+    whole[np.argsort(np.where(whole, np.inf, features.prices), kind="stable")[:_MOST_UNSCREENED]] = True
+    chosen = whole[atoms["feature"]]
     chosen[best[np.argsort(-gains[best].round(6), kind="stable")[:most]]] = True
     atoms = atoms[chosen]
     used, atoms["feature"] = np.unique(atoms["feature"], return_inverse=True)
