@@ -25,9 +25,8 @@ mutate: $(VENV)/.extra-test $(VENV)/.extra-mutate
 test-install: $(VENV)/.extra-test
 	$(BIN)/pytest -q -m install
 
-# pytest exits with 5 when no test carries the marker.
 test-spark: $(VENV)/.extra-test $(VENV)/.extra-spark
-	$(BIN)/pytest -q -m spark || [ $$? -eq 5 ]
+	$(BIN)/pytest -q -m spark
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("aether needs Python 3.11 or later: try make PYTHON=python3.13")'
