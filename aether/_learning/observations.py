@@ -16,8 +16,9 @@ import attrs
 import numpy as np
 
 from aether._errors import InputError
+from aether._orbits.keys import is_missing
 from aether.domains._base import Codes, Domain, X, check_parts, encode
-from aether.domains._scalars import is_missing, is_number, plain
+from aether.domains._scalars import is_number, plain
 
 if TYPE_CHECKING:
     from rpds import HashTrieMap

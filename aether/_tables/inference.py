@@ -12,6 +12,7 @@ import numpy as np
 
 from aether._errors import InputError
 from aether._limits import MAX_INTEGER
+from aether._orbits.keys import is_missing
 from aether._rules.features import spell
 from aether._tables.doubts import misread_text
 from aether.domains._base import Codes, Domain, Outside
@@ -26,7 +27,6 @@ from aether.domains._scalars import (
     Ordinal,
     Reals,
     Scalar,
-    is_missing,
     is_number,
     plain,
     read_moments,

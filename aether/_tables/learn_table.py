@@ -16,6 +16,7 @@ from aether._learning.learn import default_code
 from aether._learning.search import Watcher
 from aether._learning.solving import fit_certificate
 from aether._learning.task import Task
+from aether._orbits.keys import is_missing
 from aether._rules.certificate import Certificate
 from aether._rules.language import PLAIN, Language
 from aether._tables.inference import infer
@@ -23,7 +24,7 @@ from aether._tables.notes import notes_on
 from aether.domains._base import Codes, Domain, Indices, Outside
 from aether.domains._coded import Coded
 from aether.domains._frames import Frame, as_coded, as_frame
-from aether.domains._scalars import Column, Reals, is_missing, is_number
+from aether.domains._scalars import Column, Reals, is_number
 from aether.domains._table import Table, encode_frame
 
 TableCertificate = Certificate[Mapping[str, object], Hashable]

@@ -13,8 +13,9 @@ import attrs
 import numpy as np
 
 from aether._errors import DomainError
+from aether._orbits.keys import is_missing
 from aether.domains._base import Aspect, Codes, Domain, Indices, Outside, Slot, X, check_parts, unrank_product
-from aether.domains._scalars import BOOLEAN, Categories, Scalar, is_missing
+from aether.domains._scalars import BOOLEAN, Categories, Scalar
 
 _LEAST_MISSING_SHARE = 0.1
 _POSITIONAL = (tuple, list, str, np.ndarray)

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from aether._errors import DomainError
 from aether._limits import MAX_INTEGER, MAX_SLOTS
+from aether._orbits.keys import is_missing
 from aether.domains._base import Codes, Domain, Indices, Outside, Slot, X, checked_flag
 
 H = TypeVar("H", bound=Hashable)
@@ -26,16 +27,6 @@ Unseen = dict[object, float]
 
 _UNBOUNDED_REACH = 2.0**20
 _NUMBERS = (int, float, numbers.Real, Decimal)  # asking the abstract class is slow
-
-
-def is_missing(value: object) -> bool:
-    """None, NaN, NaT and pandas' NA."""
-    try:
-        return value is None or bool(value != value)
-    except TypeError:  # pandas' NA has no truth value
-        return True
-    except ValueError:  # nor has an array
-        return False
 
 
 def plain(value: Any) -> Any:
