@@ -53,6 +53,8 @@ WEIGHTS: dict[Kind, float] = {
     "arithmetic": 1,
     "remainders": 0.5,
 }
+# Declaring a grid says that its arrangement matters, so what ignores the arrangement gives way.
+_IN_A_GRID: dict[Kind, float] = {"values": 3, "comparisons": 1, "multiplicities": 2, "counts": 2}
 _MOST_LIFTED = 12
 _MOST_LEVELS = 16
 
@@ -313,5 +315,6 @@ def families(
     ]
     chosen = [family for family in every if family.kind not in language.without]
     places = Counter(family.kind for family in chosen)
-    weight = sum(WEIGHTS[kind] for kind in places) / (1 - POINT_SHARE)
-    return [(math.log2(weight * places[family.kind] / WEIGHTS[family.kind]), family) for family in chosen]
+    weights = WEIGHTS | _IN_A_GRID if isinstance(domain, Grid) else WEIGHTS
+    whole = sum(weights[kind] for kind in places) / (1 - POINT_SHARE)
+    return [(math.log2(whole * places[family.kind] / weights[family.kind]), family) for family in chosen]
