@@ -169,11 +169,12 @@ def poker_accuracy(certificate):
 
 def hands(seed):
     for per_class in (5, 3):
-        draws = [poker_examples(per_class, seed=1000 * seed + run) for run in range(20)]
+        draws = [poker_examples(per_class, seed=1000 * seed + run) for run in range(100)]
         right = np.array([poker_accuracy(learn(observe(Hand, examples))) for examples in draws])
         print(
             f"{len(draws[0])} hands: median {np.median(right):.4%}, worst {right.min():.2%}; "
-            f"right on every hand in {(right == 1).sum()} draws of 20."
+            f"right on every hand in {(right == 1).sum()} draws of 100; medians of each 20: "
+            + ", ".join(f"{median:.3%}" for median in np.median(right.reshape(-1, 20), axis=1))
         )
     deals = Hand.sample(45_000, seed=seed)
     for title, examples in (
