@@ -69,7 +69,7 @@ def label_codes(column: Column) -> tuple[tuple[Any, ...], Indices]:
 def class_factors(labels: tuple[Any, ...], codes: Indices, weights: Codes, given: ClassWeights) -> Codes:
     if given == "balanced":
         sizes = np.bincount(codes[codes >= 0], weights[codes >= 0], len(labels))
-        return np.asarray(sizes.sum() / max((sizes > 0).sum(), 1) / np.where(sizes > 0, sizes, 1))
+        return np.asarray(sizes.sum() / max(int((sizes > 0).sum()), 1) / np.where(sizes > 0, sizes, 1))
     if not isinstance(given, Mapping) or not all(is_number(w) and 0 <= w < np.inf for w in given.values()):
         raise InputError(f"class_weights is {given!r}; give 'balanced', or a number, 0 or more, by label")
     if unknown := [label for label in given if label not in labels]:
