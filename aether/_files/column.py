@@ -165,7 +165,7 @@ def _dates(column: Column, given: Conventions, required: bool) -> NDArray[Any] |
             "give --date-order dmy or --date-order mdy"
         )
     days = dates.astype("datetime64[D]")
-    return column.spread(days if (days == dates).all() else dates, np.datetime64("NaT"))
+    return column.spread(days if (days == dates).all() else dates, np.datetime64("NaT", "D"))
 
 
 def _date_readings(column: Column, given: Conventions) -> list[NDArray[np.datetime64]]:

@@ -48,5 +48,5 @@ def read_dates(values: Sequence[str], order: Order, database: Database) -> NDArr
         _SHAPE.pattern,
         joined,
     )
-    filled: NDArray[np.datetime64] = np.ma.filled(dates.astype("datetime64[us]"), np.datetime64("NaT"))
+    filled: NDArray[np.datetime64] = np.ma.filled(dates.astype("datetime64[us]"), np.datetime64("NaT", "D"))
     return filled[: len(values)]
