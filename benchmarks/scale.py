@@ -1,7 +1,6 @@
-"""Time audits of large Parquet files beside a hand-written DuckDB query, and time the file reader.
+"""Time audits of large Parquet files beside a hand-written DuckDB query.
 
     python benchmarks/scale.py integers text few gold --rows 10000000 100000000
-    python benchmarks/scale.py reader
 
 Each audit runs in a new process whose memory the system caps at `--memory` GB, and is timed from opening the
 file. The hand-written query gets the same DuckDB settings, returns the floor and the flagged count alone, and
@@ -19,7 +18,6 @@ from pathlib import Path
 import duckdb
 
 import aether
-from aether._files import read_table
 from aether._files.database import Database
 
 # SQL for the columns of row i of n. About half of the answers are distinct, except in "few".
@@ -35,9 +33,6 @@ WITH_GOLD = f"""
     SELECT sum(greatest(k - coalesce(c, 0), 0)), sum(k) FILTER (k > coalesce(c, 0))
     FROM ({COUNTS}) LEFT JOIN (SELECT truth, count(*) AS c FROM '{{path}}' GROUP BY truth) ON answer = truth
 """
-MIXED = """'id' || i AS id, 'kind' || hash(i) % 20 AS kind, hash(i + 1) % 1000000007 / 1000 AS amount,
-    hash(i + 2) % 100 AS count, DATE '2020-01-01' + (hash(i + 3) % 1000)::INT AS day, i % 2 = 0 AS even,
-    TIMESTAMP '2020-01-01' + to_seconds(i) AS time, if(i % 10 = 0, NULL, hash(i + 4) % 1000 / 10) AS gappy"""
 
 
 def write(columns, rows, path):
@@ -106,32 +101,18 @@ def time_audits(case, folder, options):
         previous = times
 
 
-def time_reader(folder):
-    for suffix in ("csv", "parquet", "jsonl"):
-        write(MIXED, 1_000_000, path := folder / f"mixed.{suffix}")
-        start = time.perf_counter()
-        table = read_table(path)
-        columns = [table.typed(name) for name in table.names]
-        print(
-            f"{suffix:9}{len(table):,} rows of {len(columns)} columns in {time.perf_counter() - start:.1f} s"
-        )
-
-
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("cases", nargs="+", choices=[*CASES, "reader"])
+    parser.add_argument("cases", nargs="+", choices=CASES)
     parser.add_argument("--rows", nargs="+", type=int, default=[10**7, 10**8])
     parser.add_argument("--memory", type=float, default=2)
     parser.add_argument("--repeats", type=int, default=1, help="the best time is reported")
     options = parser.parse_args()
     for case in options.cases:
         with tempfile.TemporaryDirectory() as folder:
-            if case == "reader":
-                time_reader(Path(folder))
-            else:
-                time_audits(case, Path(folder), options)
+            time_audits(case, Path(folder), options)
 
 
 if __name__ == "__main__":
