@@ -86,6 +86,16 @@ class Floors:
         return f"{type(self).__name__}(n={self.n}, error_floor={self.error_floor})"
 
 
+def require_filled(entries: int, blanks: int, n: int) -> None:
+    """Refuse a gold set in which a blank may stand for the right answer of one of the `n` rows."""
+    if blanks and entries < n:
+        raise PremiseError(
+            f"The gold set is blank in {blanks:,} of {entries + blanks:,} places, so an answer outside it "
+            "may still be right. Fill them in, with a no-match word where there is no right answer, or "
+            "audit without gold."
+        )
+
+
 def require_room(answered: int, room: int, duplicates: int = 0, where: str = "") -> None:
     """Refuse a gold set whose capacities, `room` in all, cannot give each answered row a right answer."""
     if answered > (room + duplicates if room else 0):

@@ -13,7 +13,7 @@ import attrs
 import numpy as np
 
 from aether._auditing.encoding import ABSTAINS, Reading, encode, is_blank, require_comparable
-from aether._auditing.floors import require_room
+from aether._auditing.floors import require_filled, require_room
 from aether._errors import InputError, PremiseError
 from aether._orbits.arrays import MAX_ROWS, Counts, Mask, Rows, positions
 from aether._orbits.columns import Array, Column, Objects, Values, as_column, snapshot
@@ -75,13 +75,8 @@ class Slots:
         if (gold := self.gold) is None:
             return
         room = int(gold.weights.sum())
-        blanks = np.count_nonzero(gold.codes == ABSTAINS)
-        if blanks and len(gold.codes) - blanks < self.n:  # a blank may stand for some row's right answer
-            raise PremiseError(
-                f"The gold set is blank in {blanks:,} of {len(gold.codes):,} places, so an answer outside it "
-                "may still be right. Fill them in, with a no-match word where there is no right answer, or "
-                "audit without gold."
-            )
+        blanks = int(np.count_nonzero(gold.codes == ABSTAINS))
+        require_filled(len(gold.codes) - blanks, blanks, self.n)
         if self.groups is None or self.by is None:
             require_room(int(np.count_nonzero(answered)), room, duplicates)
             return

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 
 from aether._auditing import wording
-from aether._auditing.floors import require_room
+from aether._auditing.floors import require_filled, require_room
 from aether._auditing.slots import count_of
 from aether._engines.columns import Cells, Comparer
 from aether._engines.counting import Counts, Side, count
@@ -66,11 +66,6 @@ def audit_in(
 def _require_gold(counts: Counts, capacity: int, duplicates: int) -> None:
     if counts.unlabelled:
         raise InputError(f"{counts.unlabelled:,} rows of the gold set are in no group; fill in their labels.")
-    entries = counts.room // capacity
-    if counts.blanks and entries < counts.totals.n:  # a blank may stand for some row's right answer
-        raise PremiseError(
-            f"The gold set is blank in {counts.blanks:,} of {entries + counts.blanks:,} places, so an answer "
-            "outside it may still be right. Fill them in, or audit without gold."
-        )
+    require_filled(counts.room // capacity, counts.blanks, counts.totals.n)
     answered, room, label = counts.tightest
     require_room(answered, room, duplicates, "" if label is None else f" in the group {reprlib.repr(label)}")

@@ -199,3 +199,9 @@ print(*{"numba", "llvmlite", "scipy", "pandas"} & set(sys.modules))
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert run.stdout.split() == ["100", "200", "True", "2"]
+
+
+def test_blanks_in_gold_are_harmless_once_it_has_an_entry_for_every_row():
+    assert audit(["a", "a"], gold=["a", "b", None]).error_floor == 1
+    with pytest.raises(ValueError, match="blank in 1 of 2"):
+        audit(["a", None], gold=["a", None])
