@@ -58,8 +58,7 @@ class Fit:
         return without_idle_default(plan, self.rows) if self.task.exact and self.only is None else plan
 
     def refined(self, plan: Plan, wrong: Mask) -> Plan:
-        errors = float(self.rows.weights[wrong].sum())
-        price = self.objective.slope(max(errors - self.layout.unit, 0), max(errors, self.layout.unit))
+        price = self.objective.marginal(float(self.rows.weights[wrong].sum()), self.layout.unit)
         return refine(plan, self.vocabulary.features, self.rows, price, is_inferred(self.task.domain))
 
     def solve(self, start: Plan | None = None) -> Plan:

@@ -61,6 +61,10 @@ class Objective:
             max((self.exceptions(more) - self.exceptions(fewer)) / (more - fewer), _LEAST_PRICE) / self.thrift
         )
 
+    def marginal(self, errors: float, unit: float) -> float:
+        """The price of the last `unit` of the errors, or of the first if there are none."""
+        return self.slope(max(errors - unit, 0), max(errors, unit))
+
 
 @attrs.frozen
 class Effort:
@@ -117,8 +121,7 @@ class Search:
         self._board.settings[2] = max(1 / self.objective.thrift, price / 4) * unit
 
     def _marginal(self, errors: int) -> float:
-        weight, unit = errors * self.layout.unit, self.layout.unit
-        return self.objective.slope(max(weight - unit, 0), max(weight, unit))
+        return self.objective.marginal(errors * self.layout.unit, self.layout.unit)
 
     def _room(self, rules: Indices) -> int:
         return self.effort.max_conditions - int(rules[:, LENGTH].sum())
