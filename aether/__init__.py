@@ -62,8 +62,8 @@ if TYPE_CHECKING:
     from aether._orbits.partition import Partition as Partition
     from aether._orbits.ratio import Ratio as Ratio
     from aether._rules.certificate import Certificate as Certificate, Rule as Rule
-    from aether._rules.conditions import Condition as Condition
-    from aether._rules.language import Language as Language
+    from aether._language.conditions import Condition as Condition
+    from aether._language.language import Language as Language
 else:
     _NAMES = {
         "._auditing.answers": ["Audit"],
@@ -96,8 +96,8 @@ else:
         "._orbits.partition": ["Partition"],
         "._orbits.ratio": ["Ratio"],
         "._rules.certificate": ["Certificate", "Rule"],
-        "._rules.conditions": ["Condition"],
-        "._rules.language": ["Language"],
+        "._language.conditions": ["Condition"],
+        "._language.language": ["Language"],
     }
     _HOMES = {name: module for module, names in _NAMES.items() for name in names}
     __all__ = sorted([*_HOMES, "domains"])

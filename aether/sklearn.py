@@ -18,7 +18,7 @@ from sklearn.utils.validation import (
 )
 
 from aether._errors import InputError
-from aether._rules.language import PLAIN, Language
+from aether._language.language import PLAIN, Language
 from aether._tables.learn_table import ClassWeights, TableCertificate, learn_table
 from aether.domains import Domain
 from aether.domains._frames import as_frame

@@ -10,11 +10,11 @@ import math
 import attrs
 import numpy as np
 
-from aether._learning.fitting import Fit
 from aether._learning.learn import rows_of
-from aether._learning.search import Search, _as_draft
-from aether._learning.solving import as_certificate, name_exceptions
-from aether._learning.task import Task
+from aether._search.fitting import Fit
+from aether._search.search import Search, _as_draft
+from aether._search.solving import as_certificate, name_exceptions
+from aether._search.task import Task
 
 CELLS = np.arange(9).reshape(3, 3)
 TURNS = [np.rot90(side, turns).ravel().tolist() for side in (CELLS, CELLS.T) for turns in range(4)]

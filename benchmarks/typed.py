@@ -1,7 +1,7 @@
 """`learn` on declared types: optimality, curves, ablations, planted targets, poker, speed and digits.
 
     python -m benchmarks.typed [tiny curves ablations planted poker speed noise digits stabiliser] [--seed 0]
-                               [--plot docs/curves.png]
+                               [--plot docs/benchmarks/curves.png]
 
 The MLP and the pruned tree see either the raw slots or every feature that aether derives.
 """
@@ -19,12 +19,12 @@ from threadpoolctl import threadpool_limits
 
 from aether import Certificate, Language, Rule, learn, observe, repair, tally
 from aether import domains as d
-from aether._learning.atoms import Breadth, choose_features
-from aether._learning.fitting import Fit
+from aether._language.language import WEIGHTS
 from aether._learning.learn import rows_of
-from aether._learning.task import Task
-from aether._learning.vocabulary import feature_values
-from aether._rules.language import WEIGHTS
+from aether._search.atoms import Breadth, choose_features
+from aether._search.fitting import Fit
+from aether._search.task import Task
+from aether._search.vocabulary import feature_values
 from aether.domains._base import encode, enumerate_codes
 from aether.examples import Board, Hand, legal, poker, poker_examples
 from benchmarks import peers, stabiliser

@@ -8,12 +8,12 @@ import heapq
 import math
 
 from aether import Language
-from aether._learning.atoms import Breadth, choose_features
+from aether._language.conditions import NEGATION, Condition
+from aether._language.features import span_of
+from aether._language.points import point_price
+from aether._language.prices import MOST_LISTED_FOR_SETS, is_short, is_unordered, menu
 from aether._learning.verify import holds
-from aether._rules.conditions import NEGATION, Condition
-from aether._rules.features import span_of
-from aether._rules.points import point_price
-from aether._rules.prices import MOST_LISTED_FOR_SETS, is_short, is_unordered, menu
+from aether._search.atoms import Breadth, choose_features
 from aether.domains._base import encode
 
 PLAIN = Language()

@@ -7,11 +7,11 @@ import numpy as np
 
 from aether import Certificate, Language
 from aether import domains as d
-from aether._learning.atoms import choose_features, number_atoms
-from aether._rules import prices
-from aether._rules.conditions import rule_bits
-from aether._rules.language import WEIGHTS, families
-from aether._rules.points import point_price
+from aether._language import prices
+from aether._language.conditions import rule_bits
+from aether._language.language import WEIGHTS, families
+from aether._language.points import point_price
+from aether._search.atoms import choose_features, number_atoms
 from aether.examples import Board, Hand
 from proofs.brute_force import atoms
 from proofs.theorem import Evidence, exhaustive, theorem

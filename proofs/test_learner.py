@@ -19,8 +19,8 @@ from aether import (
     verify,
 )
 from aether import domains as d
-from aether._rules.language import WEIGHTS
-from aether._rules.points import point_condition
+from aether._language.language import WEIGHTS
+from aether._language.points import point_condition
 from aether.domains._base import encode
 from proofs.brute_force import fewest_bits
 from proofs.spaces import exhaust

@@ -17,7 +17,9 @@ LAYERS = [
     {"_tables", "_files"},
     {"_discovery"},
     {"_learning", "_auditing"},
+    {"_search"},
     {"_rules"},
+    {"_language"},
     {"domains"},
     {"_orbits"},
 ]

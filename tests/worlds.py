@@ -6,9 +6,9 @@ import numpy as np
 
 from aether import Language
 from aether import domains as d
-from aether._learning.atoms import Breadth, choose_atoms, choose_features, condition_of
-from aether._learning.board import Rows
-from aether._learning.vocabulary import feature_values
+from aether._search.atoms import Breadth, choose_atoms, choose_features, condition_of
+from aether._search.rows import Rows
+from aether._search.vocabulary import feature_values
 from aether.domains._base import encode
 
 BIT = d.of(bool)

@@ -17,8 +17,8 @@ from aether._cli.typed import columns_of
 from aether._engines.rules_entry import examples_of, learn_examples
 from aether._errors import InputError
 from aether._files import ReadOptions, Table, read_table
-from aether._rules.features import spell
-from aether._rules.language import WEIGHTS, Language
+from aether._language.features import spell
+from aether._language.language import WEIGHTS, Language
 from aether._tables.holdout import Columns, held_out
 from aether._tables.learn_table import TableCertificate, as_table, learn_table
 from aether.domains import from_json

@@ -11,13 +11,13 @@ import numpy as np
 from numpy.random import Generator
 
 from aether._discovery.committees import Test, convene
+from aether._discovery.evidence import Evidence
+from aether._discovery.exploration import Survey
 from aether._discovery.rivals import Points
 from aether._discovery.space import Space, some
-from aether._discovery.survey import Survey
-from aether._discovery.theory import Evidence
+from aether._language.language import Language
 from aether._learning.observations import codes_of, keys_of
-from aether._learning.plans import Plan
-from aether._rules.language import Language
+from aether._search.rule_lists import Plan
 from aether.domains._base import Codes
 
 Purpose = Test | Literal["explore", "sample", "check", "recheck"]

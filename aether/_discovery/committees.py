@@ -14,14 +14,14 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
+from aether._discovery.evidence import Evidence
 from aether._discovery.rivals import Conjunction, Points, Spellings, rivals_of, without_each
 from aether._discovery.space import Space, some
-from aether._discovery.theory import Evidence
-from aether._learning.plans import Plan
-from aether._rules.conditions import Condition, Mask, rule_bits
-from aether._rules.expressions import Expression
-from aether._rules.features import Scale, is_whole
-from aether._rules.prices import is_short
+from aether._language.conditions import Condition, Mask, rule_bits
+from aether._language.expressions import Expression
+from aether._language.features import Scale, is_whole
+from aether._language.prices import is_short
+from aether._search.rule_lists import Plan
 from aether.domains._base import Codes
 
 Test = Literal["falsify", "discriminate", "bisect"]

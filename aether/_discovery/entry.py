@@ -12,16 +12,16 @@ import attrs
 import numpy as np
 
 from aether._discovery.chooser import Chooser
+from aether._discovery.evidence import Evidence
 from aether._discovery.inquiry import Inquiry
 from aether._discovery.journal import FilePath, load_observations, recording
 from aether._discovery.oracle import Catch, catching, check_callable, domain_of, name_of, on_values
 from aether._discovery.result import Discovery
 from aether._discovery.space import Space
-from aether._discovery.theory import Evidence
 from aether._errors import InputError
+from aether._language.language import PLAIN, Language
 from aether._learning.observations import Contradiction, ObservationSet, keys_of, observe
 from aether._rules.certificate import Inputs, Y
-from aether._rules.language import PLAIN, Language
 from aether._rules.report import counted
 from aether.domains._base import Codes, Domain, X, check_count, check_parts
 from aether.domains._table import Table, encode_any

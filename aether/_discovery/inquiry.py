@@ -12,13 +12,13 @@ import attrs
 import numpy as np
 
 from aether._discovery.chooser import Chooser, Purpose, Query
+from aether._discovery.evidence import Evidence
 from aether._discovery.result import Call, Discovery, Stop, checks_needed, error_bound
 from aether._discovery.space import unseen
-from aether._discovery.theory import Evidence
 from aether._learning.observations import Contradiction, ObservationSet, _checked, keys_of
-from aether._learning.plans import Plan, condition_count
 from aether._limits import MAX_LABELS
 from aether._rules.certificate import Certificate, Y
+from aether._search.rule_lists import Plan, condition_count
 from aether.domains._base import Codes, X
 
 _REST = 12  # answers without a surprise, after which the rules are worth a full search

@@ -9,11 +9,11 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
-from aether._learning.board import Words
-from aether._learning.fitting import Fit
-from aether._learning.plans import Plan
-from aether._rules.conditions import Condition, Mask
-from aether._rules.expressions import Evaluator
+from aether._language.conditions import Condition, Mask
+from aether._language.expressions import Evaluator
+from aether._search.fitting import Fit
+from aether._search.rows import Words
+from aether._search.rule_lists import Plan
 from aether.domains._base import Codes, Indices
 
 Conjunction = tuple[Condition, ...]

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.random import Generator
 
 from aether._discovery.variation import Variation, parts_of
+from aether._language.conditions import Mask
 from aether._learning.observations import keys_of
-from aether._rules.conditions import Mask
 from aether.domains._base import Codes, Domain, X, enumerate_codes
 from aether.domains._records import Record, _row_class
 

@@ -9,8 +9,8 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
-from aether._rules.conditions import Mask
-from aether._rules.features import is_numeric, is_ordered, is_whole, span_of
+from aether._language.conditions import Mask
+from aether._language.features import is_numeric, is_ordered, is_whole, span_of
 from aether.domains._base import Codes, Domain, Indices
 from aether.domains._collections import Collection, Grid, SetOf
 from aether.domains._records import Maybe, Record

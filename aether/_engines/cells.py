@@ -10,7 +10,7 @@ import numpy as np
 
 from aether._engines.engine import Column, Engine
 from aether._errors import DomainError, InputError
-from aether._rules.predicates import portable
+from aether._language.predicates import portable
 from aether._rules.sql_dialects import Spelling, kind_of, spelling_of
 from aether.domains._base import Domain
 from aether.domains._frames import Frame, as_column

@@ -12,11 +12,11 @@ import numpy as np
 
 from aether._engines.cells import Cells
 from aether._engines.engine import Engine
-from aether._learning.board import Rows, canonical_rows
-from aether._learning.plans import Plan
-from aether._rules.conditions import Condition
+from aether._language.conditions import Condition
 from aether._rules.sql import Translator, case
 from aether._rules.sql_dialects import spelling_of
+from aether._search.rows import Rows, canonical_rows
+from aether._search.rule_lists import Plan
 from aether.domains._base import Codes
 from aether.domains._frames import Frame
 from aether.domains._table import Table, encode_frame

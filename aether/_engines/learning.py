@@ -12,11 +12,14 @@ import attrs
 import numpy as np
 
 from aether._engines.examples import Draw, Examples
-from aether._learning.board import Rows, canonical_rows, lay_out
-from aether._learning.fitting import Fit
-from aether._learning.plans import Plan
-from aether._learning.search import Objective
-from aether._learning.solving import (
+from aether._language.conditions import Condition
+from aether._language.expressions import Evaluator, node
+from aether._rules.certificate import Certificate, deciders
+from aether._search.fitting import Fit
+from aether._search.rows import Rows, canonical_rows, lay_out
+from aether._search.rule_lists import Plan
+from aether._search.search import Objective
+from aether._search.solving import (
     SAMPLE_ROWS,
     as_certificate,
     cap_reached,
@@ -24,10 +27,7 @@ from aether._learning.solving import (
     fit_plan,
     plan_cost,
 )
-from aether._learning.task import Task
-from aether._rules.certificate import Certificate, deciders
-from aether._rules.conditions import Condition
-from aether._rules.expressions import Evaluator, node
+from aether._search.task import Task
 from aether._tables.holdout import FOLDS, HeldOut
 from aether._tables.notes import notes_on
 from aether.domains._base import Codes

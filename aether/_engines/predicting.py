@@ -9,10 +9,10 @@ from aether._engines.engine import Engine
 from aether._engines.spark import Spark
 from aether._errors import InputError
 from aether._files.database import Field, plain_errors
+from aether._language.conditions import Condition
+from aether._language.expressions import node
+from aether._language.language import is_inferred
 from aether._rules.certificate import Certificate
-from aether._rules.conditions import Condition
-from aether._rules.expressions import node
-from aether._rules.language import is_inferred
 from aether._rules.sql import Translator, case
 from aether._rules.sql_dialects import spelling_of
 from aether.domains._frames import require_column

@@ -10,8 +10,8 @@ from aether._engines.cells import MOST_CATEGORIES, Cells, cells_for, check_domai
 from aether._engines.engine import Engine
 from aether._engines.examples import Examples
 from aether._errors import InputError
+from aether._language.features import spell
 from aether._limits import MAX_LABELS
-from aether._rules.features import spell
 from aether._rules.sql_dialects import spelling_of
 from aether._tables.inference import infer, looks_like_id
 from aether._tables.learn_table import ClassWeights, class_factors, label_codes

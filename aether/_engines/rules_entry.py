@@ -12,8 +12,8 @@ import attrs
 from aether._engines.entry import _engine_of
 from aether._errors import InputError
 from aether._learning.learn import default_code
-from aether._learning.task import Task
 from aether._rules.certificate import Certificate
+from aether._search.task import Task
 from aether._tables import learn_table as in_memory
 from aether._tables.learn_table import TableCertificate, as_table, other_columns, timed
 from aether.domains._frames import require_column

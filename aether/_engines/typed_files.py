@@ -21,8 +21,8 @@ from aether._files.column import GAPS, MISSING, Column
 from aether._files.database import Field, literal, parquet_scan
 from aether._files.plain_numbers import PLAIN_NUMBER
 from aether._files.writing import PLAIN_CELL, csv_cell
+from aether._language.predicates import portable
 from aether._limits import MAX_INTEGER
-from aether._rules.predicates import portable
 from aether.domains._scalars import Categories, Scalar
 
 _TYPES: dict[Kind, str] = {"number": "DOUBLE", "date": "TIMESTAMP", "boolean": "BOOLEAN", "text": "VARCHAR"}

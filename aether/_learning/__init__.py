@@ -1,1 +1,1 @@
-"""Observations, and the search for the shortest rules that explain them."""
+"""Observations, learning from them, and judging what was learned."""

@@ -11,17 +11,17 @@ import attrs
 import numpy as np
 
 from aether._errors import InputError
-from aether._learning.board import Rows, canonical_rows
-from aether._learning.fitting import Fit
+from aether._language.expressions import Evaluator
+from aether._language.features import Feature, Flag
+from aether._language.language import PLAIN, Language, families, is_inferred
 from aether._learning.learn import rows_of
 from aether._learning.observations import ObservationSet, Tally
-from aether._learning.plans import mistakes, plan_bits
-from aether._learning.search import Objective
-from aether._learning.task import Task
 from aether._rules.certificate import Certificate
-from aether._rules.expressions import Evaluator
-from aether._rules.features import Feature, Flag
-from aether._rules.language import PLAIN, Language, families, is_inferred
+from aether._search.fitting import Fit
+from aether._search.rows import Rows, canonical_rows
+from aether._search.rule_lists import mistakes, plan_bits
+from aether._search.search import Objective
+from aether._search.task import Task
 from aether.domains._base import Codes, Domain, Indices
 
 Verdict = Literal["enough", "too few labels", "wrong type"]

@@ -17,10 +17,10 @@ from typing import Generic
 import attrs
 
 from aether._errors import InputError
+from aether._language.conditions import Condition
+from aether._language.expressions import Expression
 from aether._learning.observations import ObservationSet, Tally, Y
 from aether._rules.certificate import Certificate
-from aether._rules.conditions import Condition
-from aether._rules.expressions import Expression
 from aether.domains._base import X
 
 MISSING = math.nan

@@ -1,1 +1,1 @@
-"""The rule language: expressions, conditions, their prices, and certificates."""
+"""Certificates: deciding, printing, saving and exporting them."""

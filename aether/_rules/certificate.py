@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aether._errors import InputError
+from aether._language.conditions import Condition, rule_bits
+from aether._language.expressions import Evaluator, Expression
+from aether._language.features import spell
 from aether._orbits.keys import is_missing
-from aether._rules.conditions import Condition, rule_bits
-from aether._rules.expressions import Evaluator, Expression
-from aether._rules.features import spell
 from aether.domains._base import CHUNK, Codes, Domain, X
 from aether.domains._frames import as_column
 from aether.domains._table import Slots, encode_any

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from aether._rules.conditions import Operator
-from aether._rules.expressions import Expression, node
-from aether._rules.predicates import (
+from aether._language.conditions import Operator
+from aether._language.expressions import Expression, node
+from aether._language.predicates import (
     Bounded,
     Joined,
     Listed,

@@ -12,7 +12,7 @@ from decimal import Decimal
 from typing import Any
 
 from aether._errors import InputError
-from aether._rules.predicates import portable
+from aether._language.predicates import portable
 from aether._rules.python_helpers import HELPERS, IMPORTS
 from aether.domains._base import Domain, Step, path_text
 from aether.domains._collections import Collection, Grid

@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 from typing import TYPE_CHECKING, Any
 
-from aether._rules.features import spell
+from aether._language.features import spell
 
 if TYPE_CHECKING:
     from aether._rules.certificate import Certificate

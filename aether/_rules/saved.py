@@ -11,10 +11,10 @@ from collections.abc import Hashable
 from typing import Any
 
 from aether._errors import FormatError
+from aether._language.conditions import NEGATION, Condition
+from aether._language.expressions import ARITY, Expression
 from aether._limits import MAX_LABELS, MAX_RULES
 from aether._rules.certificate import Certificate, Rule
-from aether._rules.conditions import NEGATION, Condition
-from aether._rules.expressions import ARITY, Expression
 from aether.domains._schema import (
     domain_from_data,
     domain_to_data,

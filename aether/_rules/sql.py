@@ -14,10 +14,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from aether._errors import InputError
-from aether._limits import MAX_INTEGER
-from aether._rules.conditions import Condition, Operator
-from aether._rules.expressions import Expression, node
-from aether._rules.predicates import (
+from aether._language.conditions import Condition, Operator
+from aether._language.expressions import Expression, node
+from aether._language.predicates import (
     Bounded,
     Joined,
     Listed,
@@ -30,6 +29,7 @@ from aether._rules.predicates import (
     portable,
     predicate,
 )
+from aether._limits import MAX_INTEGER
 from aether._rules.sql_dialects import kind_of, spelling_of
 from aether.domains._base import Domain
 from aether.domains._scalars import Categories, Dates

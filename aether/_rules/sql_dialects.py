@@ -18,8 +18,8 @@ import numpy as np
 from sqlglot import exp
 
 from aether._errors import InputError
+from aether._language.predicates import portable
 from aether._limits import MAX_INTEGER
-from aether._rules.predicates import portable
 from aether.domains._scalars import is_number
 
 # Over sorted members: the last one, the length of the run that it ends, and the answer so far.

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from aether._learning.board import Rows
+from aether._language.features import spell
+from aether._language.language import is_inferred
 from aether._rules.certificate import Certificate
-from aether._rules.features import spell
-from aether._rules.language import is_inferred
+from aether._search.rows import Rows
 from aether.domains._scalars import Integers, Nominal, Scalar, is_number
 
 _FEWEST_NUMBERED_ROWS = 100

@@ -8,8 +8,8 @@ from collections.abc import Callable, Hashable, Mapping
 import attrs
 import numpy as np
 
-from aether._learning.board import content_hashes
-from aether._rules.features import spell
+from aether._language.features import spell
+from aether._search.rows import content_hashes
 from aether._tables.learn_table import TableCertificate, label_codes
 from aether.domains._scalars import Column
 from aether.domains._table import encode_any

@@ -11,9 +11,9 @@ import attrs
 import numpy as np
 
 from aether._errors import InputError
+from aether._language.features import spell
 from aether._limits import MAX_INTEGER
 from aether._orbits.keys import is_missing
-from aether._rules.features import spell
 from aether._tables.doubts import misread_text
 from aether.domains._base import Codes, Domain, Outside
 from aether.domains._coded import Coded

@@ -11,14 +11,14 @@ import attrs
 import numpy as np
 
 from aether._errors import InputError
-from aether._learning.board import Rows, canonical_rows, code_labels
+from aether._language.language import PLAIN, Language
 from aether._learning.learn import default_code
-from aether._learning.search import Watcher
-from aether._learning.solving import fit_certificate
-from aether._learning.task import Task
 from aether._orbits.keys import is_missing
 from aether._rules.certificate import Certificate
-from aether._rules.language import PLAIN, Language
+from aether._search.rows import Rows, canonical_rows, code_labels
+from aether._search.search import Watcher
+from aether._search.solving import fit_certificate
+from aether._search.task import Task
 from aether._tables.inference import infer
 from aether._tables.notes import notes_on
 from aether.domains._base import Codes, Domain, Indices, Outside

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from aether._learning.board import Rows
+from aether._language.conditions import Condition
 from aether._learning.diagnosis import ceiling_of
-from aether._learning.fitting import Fit
 from aether._rules.certificate import Certificate
-from aether._rules.conditions import Condition
+from aether._search.fitting import Fit
+from aether._search.rows import Rows
 from aether._tables.doubts import doubts, is_quantity
 
 _MOST_EQUIVALENTS = 5

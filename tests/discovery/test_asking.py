@@ -6,12 +6,12 @@ import pytest
 
 from aether import InputError, learn, next_queries, observe
 from aether import domains as d
+from aether._discovery.evidence import Evidence
 from aether._discovery.rivals import Points, Spellings, rivals_of
-from aether._discovery.theory import Evidence
 from aether._discovery.variation import Variation
+from aether._language.language import PLAIN
 from aether._learning.observations import keys_of
-from aether._learning.plans import mistakes
-from aether._rules.language import PLAIN
+from aether._search.rule_lists import mistakes
 from aether.examples import Board, Hand, legal
 
 Job = d.Record(size=d.Integers(0, 9999), urgent=d.of(bool), zone=d.Nominal("abcdef"))

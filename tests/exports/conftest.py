@@ -11,7 +11,7 @@ import duckdb
 import pyarrow as pa
 import pytest
 
-from aether._rules.predicates import portable
+from aether._language.predicates import portable
 from aether.domains import Dates, Table
 from aether.domains._base import encode
 from aether.domains._scalars import Categories

@@ -12,10 +12,10 @@ import pytest
 
 from aether import Certificate, Condition, Language, Rule, learn, learn_table, observe
 from aether import domains as d
-from aether._rules.conditions import NEGATION
-from aether._rules.expressions import ARITY, Evaluator, node
-from aether._rules.language import families
-from aether._rules.points import point_condition
+from aether._language.conditions import NEGATION
+from aether._language.expressions import ARITY, Evaluator, node
+from aether._language.language import families
+from aether._language.points import point_condition
 from aether.domains._table import encode_any
 
 

@@ -16,7 +16,7 @@ import pytest
 
 from aether import Certificate, Condition, InputError, Rule
 from aether import domains as d
-from aether._rules.expressions import node
+from aether._language.expressions import node
 
 PEOPLE = d.Table(d.Record(age=d.Integers(0, 120), job=d.Nominal(["clerk", "cook", "pilot"])), ["age", "job"])
 

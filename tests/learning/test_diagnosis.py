@@ -7,7 +7,7 @@ import pytest
 
 from aether import InputError, Language, ceiling, diagnose, learn, learn_table, observe, occam_bound, tally
 from aether import domains as d
-from aether._rules.language import WEIGHTS
+from aether._language.language import WEIGHTS
 from tests.worlds import DIE
 
 THROWS = d.Vector(DIE, 6)

@@ -10,12 +10,12 @@ import pytest
 
 from aether import Language
 from aether import domains as d
-from aether._learning import bit_kernels, exact, list_kernels
-from aether._learning.board import FIRST, LABEL, LENGTH, LONGEST_RULE, canonical_rows, lay_out
-from aether._learning.fitting import Fit
-from aether._learning.search import Search, _as_array
-from aether._learning.task import Task
 from aether._learning.verify import holds
+from aether._search import bit_kernels, exact, list_kernels
+from aether._search.fitting import Fit
+from aether._search.rows import FIRST, LABEL, LENGTH, LONGEST_RULE, canonical_rows, lay_out
+from aether._search.search import Search, _as_array
+from aether._search.task import Task
 
 DOMAIN = d.Record(a=d.Integers(0, 5), b=d.Maybe(d.Nominal("pqrs")), c=d.Reals(0, 1), e=d.of(bool))
 SEEDS = range(6)

@@ -27,7 +27,7 @@ from aether import (
     verify,
 )
 from aether import domains as d
-from aether._rules.language import WEIGHTS
+from aether._language.language import WEIGHTS
 from aether.examples import RANKS, Board, Hand, legal, poker, poker_examples
 from tests.worlds import BIT, DIE, WORLDS
 
@@ -212,7 +212,7 @@ def test_verify_names_what_a_wrong_certificate_gets_wrong():
 
 def test_verify_does_not_use_the_evaluator(monkeypatch):
     certificate = learn(SEEN)
-    monkeypatch.setattr("aether._rules.expressions.Evaluator.__call__", None)
+    monkeypatch.setattr("aether._language.expressions.Evaluator.__call__", None)
     with pytest.raises(TypeError):
         certificate.predict(DICE)
     assert verify(certificate, SEEN)

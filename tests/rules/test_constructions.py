@@ -6,7 +6,7 @@ import pytest
 
 from aether import Certificate, InputError, Language, learn, learn_table, observe, tally
 from aether import domains as d
-from aether._rules.language import WEIGHTS, families
+from aether._language.language import WEIGHTS, families
 from tests.worlds import BIT, CELL, DAY, DIE, LEVEL, ROLE, WORLDS
 
 NUMBER = d.Integers(0, 40)

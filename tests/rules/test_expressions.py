@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 import pytest
 
+from aether._language.conditions import NEGATION, Condition
+from aether._language.expressions import ARITY, Evaluator, node
 from aether._learning.verify import holds, measure
-from aether._rules.conditions import NEGATION, Condition
-from aether._rules.expressions import ARITY, Evaluator, node
 
 _ = math.nan
 WORKED = [

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from aether import Certificate, FormatError, InputError, learn, observe, strategies
 from aether import domains as d
-from aether._rules.conditions import NEGATION
-from aether._rules.expressions import ARITY
+from aether._language.conditions import NEGATION
+from aether._language.expressions import ARITY
 from aether._rules.saved import VERSION, seal, unseal
 from aether.domains import _schema
 from aether.domains._schema import value_from_data

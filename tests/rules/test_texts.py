@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 import pytest
 
-from aether._rules.expressions import Evaluator
-from aether._rules.features import Flag, is_whole, span_of
+from aether._language.expressions import Evaluator
+from aether._language.features import Flag, is_whole, span_of
 from aether.domains._base import encode
 from tests.rules.reader import Reader, constants_of, plain
 from tests.worlds import WORLDS, conditions_on

@@ -8,7 +8,7 @@ import pytest
 
 from aether import Certificate, InputError, learn_table
 from aether import domains as d
-from aether._learning import solving
+from aether._search import solving
 
 
 def table(n=400, noise=0.0, seed=0):

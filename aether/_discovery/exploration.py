@@ -1,0 +1,204 @@
+"""Queries in places that no observation has reached.
+
+A *view* is a partition of the inputs: the join of a few cheap features, often with the conditions of the
+current rules. A function that is constant on its blocks is known once each block is visited, so a point is
+worth the unvisited blocks that it lies in, and a block of a coarse view is worth most. Rare blocks are
+reached by breeding: the pool keeps the points of small blocks, and edits them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from aether._discovery.rivals import Points
+from aether._discovery.space import MOST_LISTED, Space, distinct, some
+from aether._language.expressions import Evaluator
+from aether._language.features import Feature, Flag, is_whole, span_of
+from aether._language.language import Language
+from aether._language.prices import is_unordered
+from aether._search.atoms import Breadth, choose_features
+from aether._search.rule_lists import Plan
+from aether.domains._base import Codes
+
+Levels = NDArray[np.int32]
+
+_MOST_DERIVED, _MOST_PLAIN = 64, 192
+_MOST_EXACT_LEVELS = 64
+_QUANTILES = (1 / 64, 1 / 4, 1 / 2, 3 / 4, 63 / 64)
+_FINE_QUANTILES = tuple(step / 48 for step in range(1, 48))
+_VIEWS = 96
+_MOST_BLOCKS = 1 << 16
+_POOL, _BROOD, _POOL_CELLS = 3072, 1024, 1 << 20
+_FIRST_GENERATIONS = 16
+_USED_SHARE = 0.25
+
+
+@attrs.frozen(eq=False)
+class _Gauge:
+    """Reads a feature as a small whole number: 0 if it is missing, and otherwise rising with its value."""
+
+    feature: Feature
+    edges: Codes
+    size: int
+
+    @classmethod
+    def of(cls, feature: Feature, typical: Codes, shares: Sequence[float]) -> _Gauge:
+        lo, hi = span_of(feature.scale)
+        if is_unordered(feature.scale) or (is_whole(feature.scale) and hi - lo < _MOST_EXACT_LEVELS):
+            return cls(feature, np.empty(0), int(hi - lo) + 2)
+        typical = typical[np.isfinite(typical)]
+        quantiles = np.quantile(typical, shares) if len(typical) else ()
+        marks = np.array([lo, hi, np.clip(0, lo, hi)], float)  # each gets a level of its own
+        edges = np.unique([*quantiles, *marks, *np.nextafter(marks, np.inf)])
+        return cls(feature, edges, len(edges) + 2)
+
+    def read(self, values: Codes) -> Codes:
+        if len(self.edges):
+            levels = self.edges.searchsorted(values, "right") + 1.0
+        elif isinstance(self.feature.scale, Flag):
+            levels = (values > 0) + 1.0
+        else:
+            levels = (values - span_of(self.feature.scale)[0]).clip(0, self.size - 2) + 1
+        return np.where(np.isnan(values), 0, levels)
+
+
+def _cells(plan: Plan, points: Points) -> list[Levels]:
+    """Partitions by the rules: by all their conditions, and for each rule by the only one that fails."""
+    if len(plan) < 2:
+        return []
+    joint, cells = np.zeros(points.codes.shape[1], np.int64), []
+    decided = points.deciders(plan)
+    for place, (_, conditions) in enumerate(plan[1:], 1):
+        fails = ~np.array([points.holds(condition) for condition in conditions])
+        missed = np.where(fails.sum(axis=0) == 1, 1 + fails.argmax(axis=0), 0)
+        cell = np.where(decided == place, 1, np.where(missed, 2 * missed + (decided > 0), 0))
+        cells.append(cell.astype(np.int32))
+        for fail in fails:
+            joint = joint * 3 + fail  # past 40 conditions this wraps, and serves as a hash
+    return [np.unique(joint, return_inverse=True)[1].astype(np.int32), *cells]
+
+
+@attrs.define(eq=False)
+class Survey:
+    """A pool of candidates, with the level of each feature on each."""
+
+    space: Space[Any]
+    random: Generator
+    gauges: list[_Gauge]
+    shares: Codes
+    pool: Points
+    levels: Levels
+
+    @classmethod
+    def of(cls, space: Space[Any], language: Language, known: Codes, random: Generator) -> Survey:
+        features = choose_features(space.domain, language, Breadth(_MOST_DERIVED, 0, 0))
+        order = features.prices.argsort(kind="stable")
+        plain = features.plain[order]
+        chosen = np.concatenate([order[plain][:_MOST_PLAIN], order[~plain][:_MOST_DERIVED]]).tolist()
+        size = MOST_LISTED if space.listed is not None else _scaled(_POOL, space)
+        codes = space.fresh(size, set(), random)
+        if space.listed is None:  # where few points are allowed, the known ones may be the only way in
+            codes = distinct(np.hstack([codes, known[:, :_BROOD]]))
+        evaluate = Evaluator(codes)
+
+        def gauge(at: int, quantiles: Sequence[float]) -> _Gauge:
+            return _Gauge.of(features.members[at], evaluate(features.members[at].expression), quantiles)
+
+        gauges = [gauge(at, _QUANTILES) for at in chosen]
+        # A second, finer reading of each plain number spreads the calls over it, and so finds narrow bands.
+        long = [at for at, each in zip(chosen, gauges, strict=True) if features.plain[at] and len(each.edges)]
+        gauges += [gauge(at, _FINE_QUANTILES) for at in long]
+        shares = 2 ** -features.prices[chosen + long]
+        survey = cls(space, random, gauges, shares / shares.sum(), Points(codes), _read(gauges, codes))
+        for _ in range(_FIRST_GENERATIONS * (space.listed is None)):
+            survey._breed(survey._views([], survey.pool, survey.levels), codes[:, :0])
+        return survey
+
+    def _shares(self, plan: Plan) -> Codes:
+        """A feature that one rule needs is likelier than its price says to matter again."""
+        used = {condition.expression.identity for _, conditions in plan for condition in conditions}
+        again = np.array([gauge.feature.expression.identity in used for gauge in self.gauges])
+        shares = self.shares + _USED_SHARE * again / max(again.sum(), 1)
+        return np.asarray(shares / shares.sum())
+
+    def _views(self, plan: Plan, points: Points, levels: Levels) -> Levels:
+        """Random views, one a row, as the block of each point."""
+        random, cells = self.random, _cells(plan, points)
+        views = np.zeros((_VIEWS, levels.shape[1]), np.int32)
+        if not self.gauges or not levels.shape[1]:
+            return views
+        picks = random.choice(len(self.gauges), (_VIEWS, 3), p=self._shares(plan))
+        for view, features in zip(views, picks.tolist(), strict=True):
+            blocks, count = 1, int(random.integers(1, 4))
+            if cells and random.random() < 0.6:
+                view += cells[0 if random.random() < 0.4 else random.integers(1, len(cells))]
+                blocks, count = int(view.max()) + 1, 1 + (random.random() < 0.25)
+            for feature in features[:count]:
+                level, size = levels[feature], self.gauges[feature].size
+                if size > 4 and random.random() < 0.4:
+                    # Special cases sit at the ends of a scale more often than within it.
+                    cut = np.clip(random.integers(2 - size // 3, size + size // 3), 2, size - 1)
+                    level, size = level >= cut, 2
+                if blocks == 1 or blocks * size <= _MOST_BLOCKS:
+                    view *= size
+                    view += level
+                    blocks *= size
+        return views
+
+    def _breed(self, views: Levels, observed: Codes) -> None:
+        """Replace the commonest points of the pool by edits of the rarest and of the observed ones."""
+        space, random, codes = self.space, self.random, self.pool.codes
+        if space.variation is None or space.listed is not None or not codes.shape[1]:
+            return
+        rarity = np.zeros(codes.shape[1])
+        for view in views[:, : len(rarity)]:
+            rarity += (1 / np.maximum(np.bincount(view), 1))[view]
+        brood = _scaled(_BROOD, space)
+        parents = codes[:, random.choice(len(rarity), brood, p=rarity / rarity.sum())]
+        children = space.variation.tweaked(np.hstack([parents, some(observed, brood // 8, random)]), random)
+        kept = np.argsort(-rarity * random.uniform(0.5, 1, len(rarity)), kind="stable")[
+            : _scaled(_POOL, space)
+        ]
+        newcomers = np.hstack([space.admitted(children), space.draw(brood // 8, random)])
+        merged = distinct(np.hstack([codes[:, kept], newcomers]))
+        self.pool = Points(merged)
+        self.levels = np.hstack([self.levels[:, kept], _read(self.gauges, merged[:, len(kept) :])])
+
+    def novel(self, plan: Plan, observed: Codes) -> Iterator[Codes]:
+        """Points of unvisited blocks, the most valuable first. Each counts as visited once it is given."""
+        pool, n = self.pool.codes, self.pool.codes.shape[1]
+        points = Points(np.hstack([pool, observed]))
+        views = self._views(plan, points, np.hstack([self.levels, _read(self.gauges, observed)]))
+        self._breed(views, observed)
+        worth, open_blocks = self.random.uniform(0, 1e-9, size=(n,)), []
+        for view in views if n else ():
+            sizes = np.bincount(view)
+            blocks = np.where(sizes > 0, 1 / np.count_nonzero(sizes), 0)
+            blocks[view[n:]] = 0
+            if blocks.any():
+                worth += blocks[view[:n]]
+                open_blocks.append((view[:n], blocks))
+        while n and worth[best := worth.argmax()] > 1e-8:
+            yield pool[:, best]
+            for view, blocks in open_blocks:
+                if value := blocks[view[best]]:
+                    worth[view == view[best]] -= value
+                    blocks[view[best]] = 0
+
+
+def _scaled(size: int, space: Space[Any]) -> int:
+    """Wide points get a smaller pool."""
+    return max(8, min(size, size * _POOL_CELLS // (_POOL * len(space.domain.slots))))
+
+
+def _read(gauges: list[_Gauge], codes: Codes) -> Levels:
+    evaluate, levels = Evaluator(codes), np.empty((len(gauges), codes.shape[1]), np.int32)
+    for gauge, row in zip(gauges, levels, strict=True):
+        row[:] = gauge.read(evaluate(gauge.feature.expression))
+    return levels

@@ -1,0 +1,95 @@
+"""Users' named features, parsed from arithmetic into expressions. Nothing in a formula is run."""
+
+from __future__ import annotations
+
+import ast
+import difflib
+import math
+from collections.abc import Sequence
+
+from aether._errors import InputError
+from aether._language.expressions import Expression, node
+from aether._language.features import Feature, numbers, spell
+from aether.domains._base import Slot
+from aether.domains._scalars import BOOLEAN, Interval, Ordinal, Reals
+
+_OPERATORS = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide"}
+_HIGHEST_POWER = 8
+_LONGEST_FORMULA = 2_000
+_DEEPEST_FORMULA = 90
+
+
+def _slot(name: str, slots: Sequence[Slot]) -> Expression:
+    names = [slot.name for slot in slots]
+    if name not in names:
+        near = difflib.get_close_matches(name, names) or names[:8]
+        raise InputError(f"there is no field {name!r}; the nearest are {', '.join(map(repr, near))}")
+    place = names.index(name)
+    if isinstance(slots[place].scalar, Interval):
+        return node("slot", k=place)
+    if isinstance(slots[place].scalar, Ordinal) or slots[place].scalar == BOOLEAN:
+        return node("position", node("slot", k=place))
+    raise InputError(f"{name} is a category with no order, so there is no arithmetic on it")
+
+
+def _translate(tree: ast.expr, slots: Sequence[Slot]) -> Expression:
+    match tree:
+        case ast.Constant(value=int() | float() as value) if abs(value) < 1e308:
+            return node("constant", k=float(value))
+        case ast.Constant(value=str() as name):
+            return _slot(name, slots)
+        case ast.Name() | ast.Attribute() | ast.Subscript():
+            return _slot(ast.unparse(tree), slots)
+        case ast.UnaryOp(op=ast.USub(), operand=operand):
+            return node("subtract", node("constant"), _translate(operand, slots))
+        case ast.BinOp(left, ast.Mod(), ast.Constant(value=int() as modulus)) if 0 < modulus < 2**53:
+            return node("modulo", _translate(left, slots), k=modulus)
+        case ast.BinOp(left, ast.Pow(), ast.Constant(value=int() as power)) if 0 < power <= _HIGHEST_POWER:
+            product = base = _translate(left, slots)
+            for _ in range(power - 1):
+                product = node("multiply", product, base)
+            return product
+        case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
+            return node(_OPERATORS[type(operator)], _translate(left, slots), _translate(right, slots))
+        case ast.Call(ast.Name(id="abs" as op), [_] as args, []) | ast.Call(
+            ast.Name(id="min" | "max" as op), [_, _, *_] as args, []
+        ):
+            return node(op, *(_translate(arg, slots) for arg in args))
+    raise InputError(
+        f"cannot read {ast.unparse(tree)!r}; use fields, 'quoted columns', numbers, + - * /, "
+        "% and ** by a whole number, abs, min and max"
+    )
+
+
+def _check_size(expression: Expression) -> None:
+    """Powers of powers grow without bound, and a formula must stay within what a certificate can hold."""
+    level, parts = [expression], 0
+    for _ in range(_DEEPEST_FORMULA):
+        parts += len(level)
+        if parts > _LONGEST_FORMULA:
+            raise InputError(f"with its powers written out it has more than {_LONGEST_FORMULA} parts")
+        level = [arg for part in level for arg in part.args]
+    if level:
+        raise InputError(f"it has more than {_DEEPEST_FORMULA} operations inside one another")
+
+
+def _is_whole(expression: Expression, slots: Sequence[Slot]) -> bool:
+    if expression.op == "slot":
+        return not isinstance(slots[int(expression.k)].scalar, Reals)
+    whole = expression.op != "divide" and float(expression.k).is_integer()
+    return whole and all(_is_whole(arg, slots) for arg in expression.args)
+
+
+def named_feature(name: str, formula: str, slots: Sequence[Slot]) -> Feature:
+    try:
+        if not isinstance(formula, str) or len(formula) > _LONGEST_FORMULA:
+            raise InputError(
+                f"give a formula as text, such as 'a / b', of up to {_LONGEST_FORMULA} characters"
+            )
+        expression = _translate(ast.parse(formula.strip(), mode="eval").body, slots)
+        _check_size(expression)
+        whole = _is_whole(expression, slots)
+    except (ValueError, SyntaxError, RecursionError) as error:
+        raise InputError(f"the feature {name!r}: {error}") from None
+    ends = (0, expression.k - 1) if expression.op == "modulo" and whole else (-math.inf, math.inf)
+    return Feature(spell(name), expression, numbers(*ends, whole))

@@ -1,0 +1,180 @@
+"""Constructions on two or more scalars: comparisons, differences and arithmetic."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
+
+from aether._language.expressions import Expression, node
+from aether._language.features import (
+    Comparison,
+    Family,
+    Feature,
+    Flag,
+    Kind,
+    evenly,
+    is_numeric,
+    is_ordered,
+    is_whole,
+    numbers,
+    span_of,
+)
+from aether.domains._scalars import Cyclic, Dates, Integers
+
+_MODULI = (2, 3, 4, 5, 7, 8, 10, 100, 400)
+_MOST_FACTORS = 6
+
+Pairing = Callable[[Feature, Feature], Feature]
+
+
+def _equal(a: Feature, b: Feature) -> Feature:
+    name = f"{a.name} = {b.name}"
+    return Feature(name, node("equal", a.expression, b.expression), Flag(f"{a.name} != {b.name}", name))
+
+
+def _compare(a: Feature, b: Feature) -> Feature:
+    return Feature(
+        f"{a.name} vs {b.name}", node("compare", a.expression, b.expression), Comparison(a.name, b.name)
+    )
+
+
+def _combine(op: str, sign: str, a: Feature, b: Feature, ends: Sequence[float]) -> Feature:
+    whole = is_whole(a.scale) and is_whole(b.scale) and op != "divide"
+    lo, hi = (min(ends), max(ends)) if all(map(math.isfinite, ends)) else (-math.inf, math.inf)
+    return Feature(f"{a.name} {sign} {b.name}", node(op, a.expression, b.expression), numbers(lo, hi, whole))
+
+
+def _ends(a: Feature, b: Feature) -> list[tuple[float, float]]:
+    return [(left, right) for left in span_of(a.scale) for right in span_of(b.scale)]
+
+
+def difference(a: Feature, b: Feature) -> Feature:
+    return _combine("subtract", "-", a, b, [left - right for left, right in _ends(a, b)])
+
+
+def _sum(a: Feature, b: Feature) -> Feature:
+    return _combine("add", "+", a, b, [left + right for left, right in _ends(a, b)])
+
+
+def _product(a: Feature, b: Feature) -> Feature:
+    return _combine("multiply", "*", a, b, [left * right for left, right in _ends(a, b)])
+
+
+def _ratio(a: Feature, b: Feature) -> Feature:
+    ends = [left / right for left, right in _ends(a, b)] if span_of(b.scale)[0] > 0 else [math.inf]
+    return _combine("divide", "/", a, b, ends)
+
+
+def _distance(a: Feature, b: Feature) -> Feature:
+    signed = difference(a, b)
+    scale = numbers(0, max(map(abs, span_of(signed.scale))), is_whole(signed.scale))
+    return Feature(f"|{signed.name}|", node("abs", signed.expression), scale)
+
+
+def _position(feature: Feature) -> Expression:
+    return node("position", feature.expression) if feature.expression.op == "slot" else feature.expression
+
+
+def _steps(a: Feature, b: Feature) -> Feature:
+    period = span_of(a.scale)[1] + 1
+    expression = node("modulo", node("subtract", _position(b), _position(a)), k=period)
+    return Feature(f"steps from {a.name} to {b.name}", expression, numbers(0, period - 1))
+
+
+def _steps_apart(a: Feature, b: Feature) -> Feature:
+    expression = node("min", _steps(a, b).expression, _steps(b, a).expression)
+    return Feature(
+        f"steps between {a.name} and {b.name}", expression, numbers(0, (span_of(a.scale)[1] + 1) // 2)
+    )
+
+
+def type_of(feature: Feature) -> object:
+    """Scalars of one type can be compared. All numbers are of one type, and all dates of one unit."""
+    scale = feature.scale
+    return "number" if is_numeric(scale) else scale.unit if isinstance(scale, Dates) else scale
+
+
+def _pairs(group: Sequence[Feature]) -> Iterator[tuple[Feature, Feature]]:
+    """All pairs, those among the first members first, so that a budget keeps the most promising."""
+    for later, b in enumerate(group):
+        for a in group[:later]:
+            yield (a, b) if a.name <= b.name else (b, a)
+
+
+def _over_pairs(kind: Kind, groups: Sequence[Sequence[Feature]], *pairings: Pairing) -> list[Family]:
+    def members() -> Iterator[Feature]:
+        # Groups take turns, so that a wide one does not use up the budget.
+        pending = [_pairs(group) for group in groups]
+        while pending:
+            for pairs in pending[:]:
+                if (pair := next(pairs, None)) is None:
+                    pending.remove(pairs)
+                else:
+                    yield from (pairing(*pair) for pairing in pairings)
+
+    return evenly(kind, len(pairings) * sum(math.comb(len(group), 2) for group in groups), members)
+
+
+def _balances(numeric: Sequence[Feature]) -> list[Family]:
+    """Products and sums of two, weighed against each other, among a few numbers of one range."""
+
+    def members() -> Iterator[Feature]:
+        for a, *others in combinations(sorted(numeric, key=lambda feature: feature.name), 4):
+            for place, b in enumerate(others):
+                c, e = others[:place] + others[place + 1 :]
+                yield from (_compare(both(a, b), both(c, e)) for both in (_product, _sum))
+
+    return evenly("arithmetic", 6 * math.comb(len(numeric), 4) * (len(numeric) <= _MOST_FACTORS), members)
+
+
+def _overflows(numeric: Sequence[Feature]) -> list[Family]:
+    """The sum of two against a third, among a few numbers."""
+
+    def members() -> Iterator[Feature]:
+        for a, b, c in combinations(sorted(numeric, key=lambda feature: feature.name), 3):
+            yield from (_compare(_sum(a, b), c), _compare(_sum(a, c), b), _compare(_sum(b, c), a))
+
+    return evenly("arithmetic", 3 * math.comb(len(numeric), 3) * (len(numeric) <= _MOST_FACTORS), members)
+
+
+def relations(scalars: Sequence[Feature]) -> list[Family]:
+    """Every family over pairs of scalars of one type."""
+    by_type: dict[object, list[Feature]] = defaultdict(list)
+    for scalar in scalars:
+        by_type[type_of(scalar)].append(scalar)
+    groups = [group for group in by_type.values() if len(group) > 1]
+    ordered = [group for group in groups if is_ordered(group[0].scale)]
+    numeric = by_type["number"]
+    by_scale: dict[object, list[Feature]] = defaultdict(list)
+    for scalar in numeric:
+        by_scale[scalar.scale].append(scalar)
+    return [
+        *_over_pairs("comparisons", [group for group in groups if not is_ordered(group[0].scale)], _equal),
+        *_over_pairs("comparisons", ordered, _compare),
+        *_over_pairs("differences", ordered, difference, _distance),
+        *_over_pairs(
+            "differences", [g for g in groups if isinstance(g[0].scale, Cyclic)], _steps, _steps_apart
+        ),
+        *_over_pairs("arithmetic", [numeric], _sum, _product, _ratio),
+        *_overflows(numeric),
+        *(family for alike in by_scale.values() for family in _balances(alike)),
+    ]
+
+
+def remainders(scalars: Sequence[Feature], moduli: Sequence[int] = _MODULI) -> list[Family]:
+    """Whole numbers modulo a few small and round numbers."""
+    cases = [
+        (scalar, modulus)
+        for scalar in scalars
+        for modulus in moduli
+        if isinstance(scalar.scale, Integers) and (scalar.scale.count or math.inf) > 2 * modulus
+    ]
+
+    def members() -> Iterator[Feature]:
+        for scalar, modulus in cases:
+            expression = node("modulo", scalar.expression, k=modulus)
+            yield Feature(f"{scalar.name} mod {modulus}", expression, numbers(0, modulus - 1))
+
+    return evenly("remainders", len(cases), members)

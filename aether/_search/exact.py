@@ -1,0 +1,66 @@
+"""The shortest certificate for a few observations, by exhaustion.
+
+Read from its last rule backwards, a certificate is a path through the sets of observations that are still
+unexplained: each rule explains those that it covers, which must share its label. Sets are bit masks.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from aether._jit import kernel
+from aether._search.search import Draft
+from aether.domains._base import Codes, Indices
+
+
+@kernel
+def _conjunctions(masks: Indices, costs: Codes, n: int) -> tuple[Codes, Indices]:
+    """The cheapest k different atoms that cover each set exactly, as a knapsack over the atoms."""
+    best = np.full((n + 1, 1 << n), np.inf)
+    chosen = np.zeros((n + 1, 1 << n, n), np.int64)
+    best[0, (1 << n) - 1] = 0
+    for atom in range(len(masks)):
+        for k in range(min(atom, n - 1), -1, -1):
+            for cover in range(1 << n):
+                narrower = cover & masks[atom]
+                if best[k, cover] + costs[atom] < best[k + 1, narrower] - 1e-9:
+                    best[k + 1, narrower] = best[k, cover] + costs[atom]
+                    for place in range(k):
+                        chosen[k + 1, narrower, place] = chosen[k, cover, place]
+                    chosen[k + 1, narrower, k] = atom
+    return best, chosen
+
+
+@kernel
+def _paths(rule_costs: Codes, pure: Indices) -> tuple[Codes, Indices]:
+    """For each set of unexplained observations: the cheapest way to explain it, and its last rule's cover."""
+    best, step = np.zeros(len(pure)), np.zeros(len(pure), np.int64)
+    for left in range(1, len(pure)):
+        if pure[left] < 0:
+            best[left] = np.inf
+            for cover in range(len(pure)):
+                cost = rule_costs[cover] + best[left & ~cover]
+                if pure[left & cover] >= 0 and cost < best[left] - 1e-9:
+                    best[left], step[left] = cost, cover
+    return best, step
+
+
+def shortest(holds: Indices, prices: Codes, labels: Indices, label_count: int) -> Draft:
+    """`holds[a]` is the set on which atom a holds. The literals of the result index `holds`."""
+    n = len(labels)
+    sums, chosen = _conjunctions(holds, prices + 1, n)
+    sums[0] = np.inf
+    sums -= np.array([math.log2(math.factorial(k)) for k in range(n + 1)])[:, None]
+    sets, pure = np.arange(1 << n), np.full(1 << n, -1)
+    for label in range(label_count):
+        pure[(sets > 0) & (sets & ~int((1 << np.flatnonzero(labels == label)).sum()) == 0)] = label
+    _, step = _paths(sums.min(axis=0) + 1 + math.log2(label_count), pure)
+    draft, left = [], (1 << n) - 1
+    while pure[left] < 0:
+        cover = step[left]
+        k = sums[:, cover].argmin()
+        draft.append((int(pure[left & cover]), chosen[k, cover, :k].tolist()))
+        left &= ~cover
+    return [(int(pure[left]), []), *draft[::-1]]

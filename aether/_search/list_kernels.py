@@ -1,0 +1,221 @@
+"""Compiled moves on a list of rules: add the best rules, and revise those whose surroundings changed.
+
+Each row of `rules` is a label, a length, a signature and literals. `order[:count]` lists the rows in use,
+the default first. Errors have one price here, so that every move is judged by two counts.
+
+numba's cache watches only this file: after editing a kernel that it imports, touch it.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from aether._jit import kernel
+from aether._search.bit_kernels import ONE, ZERO, beam, narrow, popcount
+from aether._search.rows import FIRST, LABEL, LENGTH, LONGEST_RULE, SIGNATURE, Board, Words
+from aether.domains._base import Codes, Indices
+
+_SHORT_LIST = 24
+_MOST_PASSES = 6
+_GOOD_ENOUGH = 0.7
+
+
+@kernel
+def _stake(
+    board: Board, rules: Indices, covers: Words, order: Indices, count: int, place: int, label: int
+) -> Words:
+    """The rows whose outcome a rule for `label`, put at `place`, would change."""
+    stake = np.empty(len(board.valid), np.int64)
+    for word in range(len(stake)):
+        stake[word] = 0
+    for at in range(place):
+        cover, said = covers[order[at]], rules[order[at], LABEL]
+        for word in range(len(stake)):
+            changes = (board.labels[word] == said) != (board.labels[word] == label)
+            stake[word] = (stake[word] & ~cover[word]) | (cover[word] if changes else 0)
+    for at in range(place, count):
+        cover = covers[order[at]]
+        for word in range(len(stake)):
+            stake[word] &= ~cover[word]
+    board.work[0] += count * len(stake)
+    return stake
+
+
+@kernel
+def _place(board: Board, rules: Indices, covers: Words, order: Indices, count: int, row: int) -> int:
+    """Where rule `row` fixes most. On a tie it goes after the more general: shorter, or else wider."""
+    words, free = np.empty(len(board.valid), np.int64), np.empty(len(board.valid), np.int64)
+    size, label = 0, rules[row, LABEL]
+    for word in range(len(words)):
+        words[size], free[size] = word, covers[row, word]
+        size += covers[row, word] != 0
+    best, lead, place = 0.0, 0.0, count
+    for at in range(count - 1, 0, -1):
+        cover, said = covers[order[at]], rules[order[at], LABEL]
+        for k in range(size):
+            word = words[k]
+            sign = np.int64(board.labels[word] == said) - np.int64(board.labels[word] == label)
+            lead += sign * (popcount(free[k] & cover[word]) << board.shifts[word])
+            free[k] &= ~cover[word]
+        lead += 1e-6 if covers[order[at], -1] < covers[row, -1] else -1e-6
+        if lead > best:
+            best, place = lead, at
+    board.work[0] += 4 * count * size
+    return place
+
+
+@kernel
+def _cover(board: Board, rule: Indices, out: Words) -> float:
+    """The rows that a rule holds on, and in the last place how general it is. Returns its bits."""
+    bits = narrow(board, board.valid, rule[FIRST:], rule[LENGTH], out[: len(board.valid)])
+    weight = 0
+    for word in range(len(board.valid)):
+        weight += popcount(out[word]) << board.shifts[word]
+    out[-1] = weight - (rule[LENGTH] << 56)
+    return float(bits + board.settings[1])
+
+
+@kernel
+def _insert(order: Indices, count: int, place: int) -> None:
+    """Move the first unused row, `order[count]`, to `place`."""
+    for at in range(count, place, -1):
+        order[at], order[at - 1] = order[at - 1], order[at]
+
+
+@kernel
+def grow(
+    board: Board,
+    rules: Indices,
+    covers: Words,
+    order: Indices,
+    count: int,
+    hopes: Codes,
+    places: Codes,
+    width: int,
+    room: int,
+) -> int:
+    """Add rules while one pays and there is `room` for its conditions. Returns the new count.
+
+    `hopes[label, k]` is what a rule at the relative position `places[k]` last saved. Only the most hopeful
+    is searched again.
+    """
+    found = np.empty((hopes.size, LONGEST_RULE + 2), np.int64)
+    hope = hopes.reshape(hopes.size)
+    for option in range(len(hope)):
+        found[option, -1] = 0
+    for at in range(count):
+        _cover(board, rules[order[at]], covers[order[at]])
+    while count < len(order) and room > 0:
+        option = 0
+        for other in range(len(hope)):
+            option = other if hope[other] > hope[option] else option
+        if hope[option] <= 0:
+            break
+        label, literals = option // len(places), found[option]
+        if literals[-1] != count:
+            place = 1 + int(places[option % len(places)] * (count - 1))
+            stake = _stake(board, rules, covers, order, count, place, label)
+            longest = room if room < LONGEST_RULE else LONGEST_RULE
+            hope[option], literals[-2] = beam(
+                board, stake, label, literals, ZERO, longest, width, 0.0, literals
+            )
+            literals[-1] = count
+            rival = 0.0
+            for other in range(len(hope)):
+                rival = hope[other] if hope[other] > rival else rival
+            if hope[option] <= _GOOD_ENOUGH * rival:
+                continue
+        rule = rules[order[count]]
+        rule[LABEL], rule[LENGTH], rule[SIGNATURE] = label, literals[-2], 0
+        for at in range(rule[LENGTH]):
+            rule[FIRST + at] = literals[at]
+        _cover(board, rule, covers[order[count]])
+        _insert(order, count, _place(board, rules, covers, order, count, order[count]))
+        count, room = count + 1, room - rule[LENGTH]
+    return count
+
+
+@kernel
+def _signatures(board: Board, rules: Indices, covers: Words, order: Indices, count: int, out: Indices) -> int:
+    """Hash what each rule fixes and breaks, and in a short list what it could. Returns the errors."""
+    words = len(board.valid)
+    free, right = np.empty((count, words), np.int64), np.empty(words, np.int64)
+    for word in range(words):
+        free[count - 1, word], right[word] = board.valid[word], 0
+    for at in range(count - 1, 0, -1):
+        above, below, cover = free[at], free[at - 1], covers[order[at]]
+        for word in range(words):
+            below[word] = above[word] & ~cover[word]
+    for at in range(count):
+        cover, label, own, near, open_ = covers[order[at]], rules[order[at], LABEL], 0, 0, free[at]
+        for word in range(words):
+            mine = board.labels[word] == label
+            stake = open_[word] & (~right[word] if mine else right[word])
+            own += popcount(stake & cover[word]) << (20 if mine else 0)
+            near += popcount(stake) << (20 if mine else 0)
+            right[word] = (right[word] & ~cover[word]) | (cover[word] if mine else 0)
+        out[order[at]] = 1 + own + (near * 0x9E3779B97F4A7C1 if count <= _SHORT_LIST else 0)
+    errors = 0
+    for word in range(words):
+        errors += popcount(board.valid[word] & ~right[word]) << board.shifts[word]
+    board.work[0] += 4 * count * words
+    return errors
+
+
+@kernel
+def _improve(board: Board, stake: Words, rule: Indices, room: int) -> float:
+    """Drop, add or replace one atom at a time while that saves bits. Returns what the rule then saves."""
+    rest, better, best = np.empty(LONGEST_RULE, np.int64), np.empty(LONGEST_RULE, np.int64), 0.0
+    limit = rule[LENGTH] + room if rule[LENGTH] + room < LONGEST_RULE else LONGEST_RULE
+    while True:
+        length, chosen, left_out = rule[LENGTH], 0, 0
+        for skipped in range(length, -1, -1):
+            size = ZERO
+            for at in range(length):
+                rest[size] = rule[FIRST + at]
+                size += at != skipped
+                if size == LONGEST_RULE:
+                    break
+            if size < limit:
+                best, found = beam(board, stake, rule[LABEL], rest, size, size + 1, ONE, best, better)
+                chosen, left_out = (found, skipped) if found else (chosen, left_out)
+        if chosen == 0 or (chosen == length and left_out == length):
+            return best
+        rule[LENGTH] = chosen
+        for at in range(chosen):
+            rule[FIRST + at] = better[at]
+
+
+@kernel
+def revise(
+    board: Board, rules: Indices, covers: Words, order: Indices, count: int, room: int
+) -> tuple[int, float, int]:
+    """Move, improve or delete each rule whose signature changed. Returns the count, bits and errors."""
+    signatures, settled, errors = np.empty(len(order), np.int64), np.empty(len(order), np.int64), 0
+    for at in range(count):
+        _cover(board, rules[order[at]], covers[order[at]])
+    for turn in range(_MOST_PASSES + 1):
+        errors, pending = _signatures(board, rules, covers, order, count, signatures), 0
+        for at in range(1, count):
+            if rules[order[at], SIGNATURE] != signatures[order[at]]:
+                settled[pending] = order[at]
+                pending += 1
+        if pending == 0 or turn == _MOST_PASSES:
+            break
+        for k in range(pending - 1, -1, -1):
+            row = settled[k]
+            count -= 1
+            for at in range(1, count):
+                if order[at] == row:
+                    order[at], order[at + 1] = order[at + 1], row
+            rule, place = rules[row], _place(board, rules, covers, order, count, row)
+            room += rule[LENGTH]
+            stake = _stake(board, rules, covers, order, count, place, rule[LABEL])
+            if _improve(board, stake, rule, room - rule[LENGTH]) > 0:
+                _cover(board, rule, covers[row])
+                _insert(order, count, place)
+                rule[SIGNATURE], count, room = signatures[row], count + 1, room - rule[LENGTH]
+    bits = 0.0
+    for at in range(1, count):
+        bits += _cover(board, rules[order[at]], covers[order[at]])
+    return count, bits, errors

@@ -1,0 +1,129 @@
+"""Thresholds as fine as the data pays for. The search tries a few cuts a feature; this tries every gap."""
+
+from __future__ import annotations
+
+from functools import cache
+
+import attrs
+import numpy as np
+
+from aether._language.conditions import Condition, Mask
+from aether._language.expressions import Evaluator, Expression
+from aether._language.features import is_whole
+from aether._language.prices import is_short
+from aether._search.atoms import Features, condition_of, number_atoms
+from aether._search.rows import Rows
+from aether._search.rule_lists import Plan
+from aether.domains._base import Codes, Indices
+
+_Option = tuple[Expression, bool]  # what to cut, and whether the upper side passes
+
+_MOST_GAPS = 12
+_ROWS_TO_SCREEN = 4096
+_MARGIN = 0.3  # the share of a gap kept clear on each side of a centred threshold
+_NO_ACCIDENT = 7  # a number that is this many bits rounder than the middle of its gap is likely the true one
+
+
+@attrs.frozen
+class _Cut:
+    """A place for one threshold in a rule, and the rows whose outcome depends on it."""
+
+    features: Features
+    index: int
+    values: Codes
+    gains: Codes  # in bits, for each row that the condition lets through
+
+    def best(self, upper: bool, central: bool, least: float) -> tuple[float, Condition] | None:
+        """The cut that saves most bits, and how many, if that is `least` or more."""
+        known = np.flatnonzero(self.values == self.values)
+        order = known[self.values[known].argsort()]
+        ranked, below = self.values[order], self.gains[order].cumsum()
+        gaps = np.flatnonzero(ranked[1:] > ranked[:-1])
+        if not len(gaps):
+            return None
+        gains = (below[-1] - below[gaps] if upper else below[gaps]) - self.features.prices[self.index]
+        if gains.max() < least:
+            return None
+        chosen = np.argsort(-gains, kind="stable")[:_MOST_GAPS]
+        lo, hi = ranked[gaps[chosen]], ranked[gaps[chosen] + 1]
+        scale = self.features.members[self.index].scale
+        atoms = number_atoms([scale], np.zeros(len(lo), np.int64), lo, hi)
+        savings = gains[chosen] - atoms["price"]
+        winner = int(savings.argmax())
+        if (saving := float(savings[winner])) < least:
+            return None
+        if central and np.isfinite(width := hi[winner] - lo[winner]):
+            inset = width * _MARGIN // 1 if is_whole(scale) else width * _MARGIN
+            inner = lo[winner : winner + 1] + inset, hi[winner : winner + 1] - inset
+            if inner[0] < inner[1]:
+                centred = number_atoms([scale], np.zeros(1, np.int64), *inner)
+                if centred["price"][0] < atoms["price"][winner] + _NO_ACCIDENT:
+                    atoms, winner = centred, 0
+        atoms["feature"] = self.index
+        atoms["price"] = atoms["negated"] = atoms["price"] + self.features.prices[self.index]
+        return saving, condition_of(self.features, atoms[winner], upper)
+
+
+def refine(plan: Plan, features: Features, rows: Rows, price: float, central: bool) -> Plan:
+    """Move each threshold to the gap that saves most bits at `price` an error; if `central`, mid-gap."""
+    long = {f.expression: index for index, f in enumerate(features.members) if not is_short(f.scale)}
+
+    def is_cut(condition: Condition) -> bool:
+        return condition.expression in long and condition.operator in ("<", "<=", ">", ">=")
+
+    if not any(is_cut(condition) for _, conditions in plan for condition in conditions):
+        return plan
+    evaluate, slots = Evaluator(rows.codes), cache(lambda expression: frozenset(expression.slots()))
+
+    def covered(conditions: list[Condition], among: Mask) -> Mask:
+        for condition in conditions:
+            among = among & condition._holds(evaluate)
+        return among
+
+    def likeliest(options: list[_Option], at: Indices, gains: Codes) -> _Option:
+        """Sorting a long table for each option would take longer than the search."""
+        stride = len(at) // _ROWS_TO_SCREEN
+
+        def saving(option: _Option) -> float:
+            values = evaluate(option[0])[at[::stride]]
+            place = _Cut(features, long[option[0]], values, gains[at[::stride]] * stride)
+            return found[0] if (found := place.best(option[1], False, -np.inf)) else -np.inf
+
+        return max(options, key=saving)
+
+    def settled(conditions: list[Condition], cut: Condition, stake: Mask, gains: Codes) -> list[Condition]:
+        """`cut` at its best gap. In a table, a relation may also give way to another cut on its columns."""
+        reads, upper = slots(cut.expression), cut.operator in (">", ">=")
+        trials = [([cut], [(cut.expression, upper)])]
+        if central and len(reads) == 2:
+            kin = [(e, side) for e in long if slots(e) <= reads for side in (False, True)]
+            related = [c for c in conditions if slots(c.expression) <= reads]
+            trials.append(([cut], [(e, side) for e, side in kin if len(slots(e)) == 1]))
+            trials += [(related, kin)] * (len(related) > 1)
+        now, best, lead = covered(conditions, stake), conditions, -1e-6
+        for replaced, options in trials:
+            others = [c for c in conditions if c not in replaced]
+            at = np.flatnonzero(covered(others, stake))
+            old = gains[now].sum() - sum(c.bits for c in replaced)
+            if len(at) > 2 * _ROWS_TO_SCREEN and len(options) > 1:
+                options = [likeliest(options, at, gains)]
+            for expression, side in options:
+                place = _Cut(features, long[expression], evaluate(expression)[at], gains[at])
+                if found := place.best(side, central, old + lead):
+                    lead = found[0] - old + 1e-6
+                    best = [found[1] if c == cut else c for c in conditions if c == cut or c in others]
+        return best
+
+    everywhere = np.ones(len(rows), bool)
+    last = np.zeros(len(rows), np.int32)
+    for number, (_, conditions) in enumerate(plan):
+        last[covered(conditions, everywhere)] = number
+    refined, right = plan[:1], rows.labels == plan[0][0]
+    for number, (label, conditions) in enumerate(plan[1:], 1):
+        mine = rows.labels == label
+        stake, gains = (last <= number) & (mine != right), np.where(mine, price, -price) * rows.weights
+        for cut in list(filter(is_cut, conditions)):
+            conditions = settled(conditions, cut, stake, gains) if cut in conditions else conditions
+        right = np.where(covered(conditions, everywhere), mine, right)
+        refined.append((label, conditions))
+    return refined

@@ -1,0 +1,185 @@
+"""Atoms as bit masks over the rows, never over the domain. Of those that agree, the cheapest is kept."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from aether._language.conditions import Condition
+from aether._language.expressions import Evaluator
+from aether._language.language import Language
+from aether._search.atoms import ATOM, Atoms, Breadth, Features, choose_atoms, choose_features, condition_of
+from aether._search.rows import Layout, Rows, Words, lay_out, mix
+from aether.domains._base import Codes, Domain, Indices
+
+_CHUNK_CELLS = 1 << 23
+_PACKED_CELLS = 1 << 21
+_MOST_SCREENED_ALIKE = 2
+_MOST_UNSCREENED = 40
+_MOST_CHUNK_ROWS = 1 << 13
+
+
+def feature_values(features: Features, codes: Codes) -> Codes:
+    evaluate = Evaluator(codes)
+    values = [evaluate(feature.expression) for feature in features.members]
+    return np.array(values).reshape(len(values), codes.shape[1])
+
+
+@attrs.frozen(eq=False)
+class Vocabulary:
+    """Literal 2a is `masks[a]` and 2a + 1 its complement. One that no condition spells costs infinity."""
+
+    masks: Words
+    prices: Codes  # (2, masks)
+    groups: Indices
+    features: Features
+    atoms: Atoms
+    spellings: Indices  # (2, masks): twice an index into `atoms`, plus 1 if negated
+    literals: Indices  # for each such spelling, its literal, or -1 if it is constant
+    complete: bool
+    extra: tuple[Condition, ...] = ()
+
+    def condition(self, literal: int) -> Condition:
+        first_extra = len(self.spellings[0])
+        if literal >> 1 >= first_extra:
+            return self.extra[(literal >> 1) - first_extra]
+        return self.spelt(int(self.spellings[literal & 1, literal >> 1]))
+
+    def spelt(self, spelling: int) -> Condition:
+        return condition_of(self.features, self.atoms[spelling >> 1], bool(spelling & 1))
+
+    def adding(
+        self, conditions: Sequence[Condition], rows: Rows, layout: Layout
+    ) -> tuple[Vocabulary, list[int]]:
+        """This vocabulary with some more conditions, and their literals."""
+        if not conditions:
+            return self, []
+        evaluate, distinct = Evaluator(rows.codes), list(dict.fromkeys(conditions))
+        masks = np.array([layout.pack(condition._holds(evaluate)) for condition in distinct])
+        prices = [[condition.bits for condition in distinct], [np.inf] * len(distinct)]
+        literal = {condition: 2 * index for index, condition in enumerate(distinct, len(self.masks))}
+        wider = attrs.evolve(
+            self,
+            masks=np.concatenate([self.masks, masks]),
+            prices=np.concatenate([self.prices, prices], axis=1),
+            groups=np.concatenate([self.groups, -1 - np.arange(len(distinct)) - len(self.extra)]),
+            extra=(*self.extra, *distinct),
+        )
+        return wider, [literal[condition] for condition in conditions]
+
+    def emptied(self, layout: Layout) -> Vocabulary:
+        """No atoms, over another layout."""
+        nothing = np.zeros((2, 0), np.int64)
+        masks = np.zeros((0, len(layout.valid)), np.int64)
+        return Vocabulary(
+            masks, np.zeros((2, 0)), nothing[0], self.features, self.atoms[:0], nothing, nothing[0], False
+        )
+
+
+def _masks(
+    features: Features, atoms: Atoms, rows: Rows, layout: Layout, values: Codes
+) -> tuple[Words, Words]:
+    """Where each atom holds, and where each feature is present. `values` are those of the first rows."""
+    from aether._search.bit_kernels import PRESENT, pack
+
+    presence = np.zeros(len(features.members), ATOM)
+    presence["feature"], presence["test"] = np.arange(len(presence)), PRESENT
+    every = np.concatenate([atoms, presence])
+    columns = [np.ascontiguousarray(every[name]) for name in ("feature", "test", "constant", "members")]
+    step, blocks = 64 * max(4, min(_PACKED_CELLS // max(len(presence), 1), _MOST_CHUNK_ROWS) // 64), []
+    for start in range(0, len(layout.rows), step):
+        chunk = layout.rows[start : start + step]
+        known = values.shape[1] == len(rows)
+        block = (
+            values.take(chunk, axis=1) if known else feature_values(features, rows.codes.take(chunk, axis=1))
+        )
+        blocks.append(np.empty((len(every), len(chunk) // 64), np.int64))
+        pack(block, columns[0], columns[1], columns[2], columns[3], blocks[-1])
+    masks = np.concatenate(blocks, axis=1) & layout.valid
+    return masks[: len(atoms)], masks[len(atoms) :]
+
+
+def _classes(masks: Words) -> tuple[Indices, Indices]:
+    """The first of each group of equal masks, and each mask's group. Hashes only find the candidates."""
+    salt = mix(np.arange(1, masks.shape[1] + 1, dtype=np.uint64) * np.uint64(0xD6E8FEB86659FD93))
+    hashes = mix(masks.view(np.uint64) + salt).sum(axis=1, dtype=np.uint64)
+    _, firsts, inverse = np.unique(hashes, return_index=True, return_inverse=True)
+    leader = firsts[inverse]
+    followers = np.flatnonzero(leader != np.arange(len(masks)))
+    unequal = followers[(masks[followers] != masks[leader[followers]]).any(axis=1)]
+    leader[unequal] = unequal
+    return np.unique(leader, return_inverse=True)
+
+
+def _merged(
+    features: Features, atoms: Atoms, holds: Words, present: Words, valid: Words, complete: bool
+) -> Vocabulary:
+    # Where a feature can be missing, a negation is not the complement and needs a mask of its own.
+    gappy = np.flatnonzero((present != valid).any(axis=1)[atoms["feature"]])
+    masks = np.concatenate([holds, present[atoms["feature"][gappy]] & ~holds[gappy]])
+    flips = masks[:, 0] & 1
+    masks ^= -flips[:, None] & valid
+    useful = np.flatnonzero(masks.any(axis=1))
+    firsts, classes = _classes(masks[useful])
+    own = np.full(len(masks), -1)
+    own[useful] = 2 * classes + flips[useful]
+    literals = np.stack([own[: len(atoms)], np.where(own < 0, -1, own ^ 1)[: len(atoms)]], axis=1)
+    literals[gappy, 1] = own[len(atoms) :]
+    literals, bits = literals.ravel(), np.stack([atoms["price"], atoms["negated"]], axis=1).ravel()
+    dearest_first = np.argsort(bits, kind="stable")[::-1]
+    dearest_first = dearest_first[literals[dearest_first] >= 0]
+    spellings = np.full(2 * len(firsts), -1)
+    spellings[literals[dearest_first]] = dearest_first
+    spellings = np.ascontiguousarray(spellings.reshape(-1, 2).T)
+    sources = atoms[spellings.max(axis=0, initial=0) >> 1] if len(firsts) else atoms[:0]
+    is_cut = (sources["test"] == 1) | (sources["test"] == 2)
+    groups = np.where(is_cut, sources["feature"], len(features.members) + np.arange(len(firsts)))
+    prices = np.where(spellings >= 0, bits[spellings], np.inf)
+    return Vocabulary(masks[useful[firsts]], prices, groups, features, atoms, spellings, literals, complete)
+
+
+def _screened(
+    features: Features, atoms: Atoms, rows: Rows, values: Codes, most: int
+) -> tuple[Features, Atoms, Codes]:
+    """The plain and cheap atoms, and the `most` others that alone tell most about the labels of a sample."""
+    layout = lay_out(attrs.evolve(rows, weights=np.ones(len(rows))), 1)
+    masks = np.concatenate([_masks(features, atoms, rows, layout, values)[0], layout.valid[None]])
+    starts = np.flatnonzero(np.diff(layout.labels, prepend=-1))
+    inside = np.add.reduceat(np.bitwise_count(masks.view(np.uint64)), starts, axis=1, dtype=float)
+    sides = np.stack([inside[:-1], inside[-1] - inside[:-1]]) + 1e-9
+    gains = (sides * np.log2(sides / sides.sum(axis=2, keepdims=True))).sum(axis=(0, 2)) - atoms["price"]
+    order = np.lexsort((-gains.round(6), atoms["feature"]))
+    owners = atoms["feature"][order]
+    # A few atoms a feature, or near-copies of the best would take every place.
+    best = order[
+        (np.arange(len(order)) - owners.searchsorted(owners) < _MOST_SCREENED_ALIKE) & ~features.plain[owners]
+    ]
+    # The cheapest features stay whole: their atoms for a rare label tell little alone, yet cost little.
+    whole = features.plain.copy()
+    whole[np.argsort(np.where(whole, np.inf, features.prices), kind="stable")[:_MOST_UNSCREENED]] = True
+    chosen = whole[atoms["feature"]]
+    chosen[best[np.argsort(-gains[best].round(6), kind="stable")[:most]]] = True
+    atoms = atoms[chosen]
+    used, atoms["feature"] = np.unique(atoms["feature"], return_inverse=True)
+    members = [features.members[index] for index in used]
+    fewer = attrs.evolve(features, members=members, prices=features.prices[used], plain=features.plain[used])
+    return fewer, atoms, values[used]
+
+
+def build_vocabulary(
+    domain: Domain[Any], language: Language, rows: Rows, layout: Layout, breadth: Breadth
+) -> Vocabulary:
+    features = choose_features(domain, language, breadth, rows.take(slice(_MOST_CHUNK_ROWS)))
+    sample = rows.take(slice(min(_MOST_CHUNK_ROWS, max(256, _CHUNK_CELLS // max(len(features.members), 1)))))
+    values = feature_values(features, sample.codes)
+    atoms, complete = choose_atoms(features, values, sample, breadth)
+    if (~features.plain[atoms["feature"]]).sum() > breadth.derived_atoms:
+        (features, atoms, values), complete = (
+            _screened(features, atoms, sample, values, breadth.derived_atoms),
+            False,
+        )
+    holds, present = _masks(features, atoms, rows, layout, values)
+    return _merged(features, atoms, holds, present, layout.valid, complete)
