@@ -2,8 +2,6 @@
 
 Each row of `rules` is a label, a length, a signature and literals. `order[:count]` lists the rows in use,
 the default first. Errors have one price here, so that every move is judged by two counts.
-
-numba's cache watches only this file: after editing a kernel that it imports, touch it.
 """
 
 from __future__ import annotations
