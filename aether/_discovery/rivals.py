@@ -12,7 +12,7 @@ from numpy.random import Generator
 from aether._language.conditions import Condition, Mask
 from aether._language.expressions import Evaluator
 from aether._search.fitting import Fit
-from aether._search.rows import Words
+from aether._search.layout import Words
 from aether._search.rule_lists import Plan
 from aether.domains._base import Codes, Indices
 

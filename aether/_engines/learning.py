@@ -16,7 +16,8 @@ from aether._language.conditions import Condition
 from aether._language.expressions import Evaluator, node
 from aether._rules.certificate import Certificate, deciders
 from aether._search.fitting import Fit
-from aether._search.rows import Rows, canonical_rows, lay_out
+from aether._search.layout import lay_out
+from aether._search.rows import Rows, canonical_rows
 from aether._search.rule_lists import Plan
 from aether._search.search import Objective
 from aether._search.solving import (

@@ -16,7 +16,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from aether._jit import kernel
-from aether._search.rows import LONGEST_RULE, Board, Words
+from aether._search.layout import LONGEST_RULE, Board, Words
 from aether.domains._base import Codes, Indices
 
 EQUAL, AT_MOST, BELOW, AMONG, PRESENT = range(5)

@@ -11,7 +11,8 @@ import numpy as np
 from aether._language.conditions import Condition, Mask
 from aether._language.language import is_inferred
 from aether._language.points import point_condition, point_price
-from aether._search.rows import LONGEST_RULE, Layout, Rows, lay_out
+from aether._search.layout import LONGEST_RULE, Layout, lay_out
+from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, condition_count, mistakes, without_idle_default
 from aether._search.search import Draft, Objective, Search
 from aether._search.task import Task

@@ -10,7 +10,7 @@ import numpy as np
 
 from aether._jit import kernel
 from aether._search.bit_kernels import ONE, ZERO, beam, narrow, popcount
-from aether._search.rows import FIRST, LABEL, LENGTH, LONGEST_RULE, SIGNATURE, Board, Words
+from aether._search.layout import FIRST, LABEL, LENGTH, LONGEST_RULE, SIGNATURE, Board, Words
 from aether.domains._base import Codes, Indices
 
 _SHORT_LIST = 24

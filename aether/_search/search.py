@@ -15,7 +15,7 @@ import attrs
 import numpy as np
 
 from aether._limits import MAX_RULES
-from aether._search.rows import FIRST, LABEL, LENGTH, LONGEST_RULE, SIGNATURE, Board, Layout
+from aether._search.layout import FIRST, LABEL, LENGTH, LONGEST_RULE, SIGNATURE, Board, Layout
 from aether._search.vocabulary import Vocabulary
 from aether.domains._base import Codes, Indices
 

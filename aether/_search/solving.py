@@ -13,7 +13,8 @@ from aether._language.points import point_condition
 from aether._rules.certificate import Cap, Certificate, Rule, deciders
 from aether._search.fitting import Fit
 from aether._search.independent import independent_plan
-from aether._search.rows import Rows, lay_out
+from aether._search.layout import lay_out
+from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, condition_count, mistakes, plan_bits
 from aether._search.search import Objective
 from aether._search.sets import with_sets

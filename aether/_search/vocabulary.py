@@ -12,7 +12,8 @@ from aether._language.conditions import Condition
 from aether._language.expressions import Evaluator
 from aether._language.language import Language
 from aether._search.atoms import ATOM, Atoms, Breadth, Features, choose_atoms, choose_features, condition_of
-from aether._search.rows import Layout, Rows, Words, lay_out, mix
+from aether._search.layout import Layout, Words, lay_out
+from aether._search.rows import Rows, mix
 from aether.domains._base import Codes, Domain, Indices
 
 _CHUNK_CELLS = 1 << 23

@@ -13,7 +13,8 @@ from aether import domains as d
 from aether._learning.verify import holds
 from aether._search import bit_kernels, exact, list_kernels
 from aether._search.fitting import Fit
-from aether._search.rows import FIRST, LABEL, LENGTH, LONGEST_RULE, canonical_rows, lay_out
+from aether._search.layout import FIRST, LABEL, LENGTH, LONGEST_RULE, lay_out
+from aether._search.rows import canonical_rows
 from aether._search.search import Search, _as_array
 from aether._search.task import Task
 

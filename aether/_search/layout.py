@@ -1,0 +1,88 @@
+"""Rows laid out in words of 64 bits, for the kernels."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from aether._language.conditions import Mask
+from aether._search.rows import Rows
+from aether.domains._base import Codes, Indices
+
+Words = NDArray[np.int64]
+
+LONGEST_RULE = 24
+LABEL, LENGTH, SIGNATURE, FIRST = range(4)
+
+_WEIGHT_BITS = 5
+_MOST_UNITS = 2.0**40
+
+
+class Board(NamedTuple):
+    """What the kernels read."""
+
+    masks: Words  # (atoms, words)
+    by_word: Words  # the same, transposed
+    costs: Codes  # (2, atoms): the bits that an atom, or its complement, adds to a rule
+    groups: Indices  # atoms that differ only in a threshold share a group
+    valid: Words
+    labels: Indices
+    shifts: Indices
+    settings: Codes  # the price of an error, the bits of an empty rule, the scale of gains, caution, evidence
+    work: Indices
+
+
+@attrs.frozen(eq=False)
+class Layout:
+    """Which row each bit stands for. A weight is split into powers of two, each a bit of its own."""
+
+    rows: Indices
+    valid: Words
+    labels: Indices
+    shifts: Indices
+    unit: float
+
+    def pack(self, holds: Mask) -> Words:
+        """The masks of some truth values, given one a row along the last axis."""
+        bits = np.packbits(holds.take(self.rows, axis=-1), axis=-1, bitorder="little")
+        return np.asarray(np.ascontiguousarray(bits).view("<i8") & self.valid)
+
+
+def _units(weights: Codes) -> tuple[Indices, float]:
+    """Whole multiples of a unit: exact for counts, and within a few percent for other weights."""
+    unit, top = 1.0, float(weights.max())
+    if top == weights.min():
+        unit = top
+    elif top > _MOST_UNITS or (weights != np.floor(weights)).any():
+        unit = 2.0 ** math.floor(
+            math.log2(max(float(np.quantile(weights, 0.1)) / 2**_WEIGHT_BITS, top / _MOST_UNITS))
+        )
+    return np.maximum(np.rint(weights / unit), 1).astype(np.int64), unit
+
+
+def lay_out(rows: Rows, label_count: int) -> Layout:
+    units, unit = _units(rows.weights)
+    depth = int(units.max()).bit_length()
+    if units.sum() <= len(rows) + 32 * label_count * (
+        depth - 1
+    ):  # repeating rows wastes fewer bits than padding
+        members, depth = np.repeat(np.arange(len(rows)), units), 1
+        shifts = np.zeros(len(members), np.int64)
+    else:
+        parts = [np.flatnonzero(units >> shift & 1) for shift in range(depth)]
+        members, shifts = np.concatenate(parts), np.repeat(np.arange(depth), list(map(len, parts)))
+    group = rows.labels[members] * depth + shifts
+    order = group.astype(np.uint16).argsort(kind="stable")
+    sizes = np.bincount(group)
+    words = -(-sizes // 64)
+    places = np.arange(len(members)) + np.repeat(
+        (words.cumsum() - words) * 64 - (sizes.cumsum() - sizes), sizes
+    )
+    placed, valid = np.zeros(64 * words.sum(), np.int64), np.zeros(64 * words.sum(), bool)
+    placed[places], valid[places] = members[order], True
+    labels, word_shifts = np.divmod(np.repeat(np.arange(len(sizes)), words), depth)
+    return Layout(placed, np.packbits(valid, bitorder="little").view("<i8"), labels, word_shifts, unit)
