@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from hashlib import blake2b
 from typing import Any
 
 import attrs
@@ -10,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aether._errors import InputError
-from aether._language.conditions import Mask
 from aether._language.features import spell
 from aether._limits import MAX_LABELS
-from aether.domains._base import Codes, Indices
+from aether.domains._batch import Batch, Cell, Cells, Codes, Indices, Mask, as_batch, is_held
 from aether.domains._scalars import is_number, plain
 
 
@@ -47,9 +47,14 @@ def mix(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
 class Rows:
     """Distinct (point, label) pairs with their weights, in an order that depends on nothing else."""
 
-    codes: Codes
+    points: Batch = attrs.field(converter=as_batch)
     labels: Indices
     weights: Codes
+
+    @property
+    def codes(self) -> Codes:
+        """The points as doubles, which may be rounded. Conditions are evaluated on `points`."""
+        return self.points.codes
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -58,37 +63,43 @@ class Rows:
         return list(np.argsort(-np.bincount(self.labels, self.weights), kind="stable").tolist())
 
     def take(self, chosen: Indices | Mask | slice, scale: float | Codes = 1.0) -> Rows:
-        codes = (
-            self.codes[:, chosen]
-            if isinstance(chosen, slice)
-            else np.take(self.codes, np.arange(len(self))[chosen], 1)
-        )
-        return Rows(codes, self.labels[chosen], self.weights[chosen] * scale)
+        return Rows(self.points.take(chosen), self.labels[chosen], self.weights[chosen] * scale)
 
 
-def content_hashes(slots: Sequence[Codes] | Codes, labels: Indices) -> NDArray[np.uint64]:
+def _cell_word(cell: Cell) -> int:
+    if isinstance(cell, int):
+        return hash(cell)
+    return int.from_bytes(blake2b(repr(cell).encode(), digest_size=7).digest())
+
+
+def content_hashes(slots: Sequence[Cells] | Cells, labels: Indices) -> NDArray[np.uint64]:
+    """A hash of each row that is the same in every process, whatever rows stand beside it."""
     hashes = labels.astype(np.uint64)
     for slot in slots:
+        column = as_batch(slot[None])
+        codes = column.codes[0]
         hashes *= np.uint64(0xD6E8FEB86659FD93)
-        hashes += np.where(slot == slot, slot + 0.0, np.nan).view(np.uint64)
+        hashes += np.where(codes == codes, codes + 0.0, np.nan).view(np.uint64)
+        if column.held:
+            held = is_held(codes)
+            hashes[held] += np.fromiter(map(_cell_word, slot[held].tolist()), np.int64).view(np.uint64)
         mix(hashes)
     return hashes
 
 
-def canonical_rows(slots: Sequence[Codes] | Codes, labels: Indices, weights: Codes) -> Rows:
+def canonical_rows(slots: Sequence[Cells] | Cells, labels: Indices, weights: Codes) -> Rows:
     """Merge repeats and sort by a hash of the content. Any stretch of the result is a fair sample."""
-    hashes = content_hashes(slots, labels)
+    columns = list(slots)
+    hashes = content_hashes(columns, labels)
     order = hashes.argsort()
     repeats = np.flatnonzero(np.diff(hashes[order]) == 0)
     if len(repeats) and weights.min() != weights.max():  # sums of doubles depend on their order
         order = np.lexsort((weights, hashes))
     later, earlier = order[repeats + 1], order[repeats]
     same = labels[later] == labels[earlier]
-    for slot in slots if len(repeats) else ():
-        a, b = slot[later], slot[earlier]
+    for column in columns if len(repeats) else ():
+        a, b = column[later], column[earlier]
         same &= (a == b) | ((a != a) & (b != b))
     starts = np.delete(np.arange(len(order)), repeats[same] + 1)
-    kept, codes = order[starts], np.empty((len(slots), len(starts)))
-    for slot, out in zip(slots, codes, strict=True):
-        slot.take(kept, out=out, mode="clip")
-    return Rows(codes, labels[kept], np.add.reduceat(weights[order], starts))
+    kept = order[starts]
+    return Rows(as_batch(columns, kept), labels[kept], np.add.reduceat(weights[order], starts))
