@@ -21,7 +21,7 @@ from aether._files.dates import Order, looks_like_date, read_dates
 from aether._files.layout import excerpt
 from aether._files.numbers import Mark, are_codes, is_number, read_numbers
 
-Kind = Literal["number", "date", "boolean", "text"]
+CellType = Literal["number", "date", "boolean", "text"]
 
 _SPREADSHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
 MISSING = frozenset(
@@ -54,24 +54,24 @@ class Conventions:
 
 
 @attrs.frozen(eq=False)
-class Column:
+class TextColumn:
     """Row `i` holds `values[codes[i]]`, or nothing if that code is -1."""
 
     name: str
     values: list[str]
     codes: NDArray[np.intp]
 
-    def trimmed(self) -> "Column":
+    def trimmed(self) -> "TextColumn":
         return attrs.evolve(self, values=list(map(str.strip, self.values)))
 
-    def without(self, words: Collection[str]) -> "Column":
+    def without(self, words: Collection[str]) -> "TextColumn":
         """The column with these words, and empty text, taken as nothing."""
         gone = {"", *words}
         if gone.isdisjoint(self.values):
             return self
         keep = ~np.fromiter(map(gone.__contains__, self.values), np.bool_, len(self.values))
         renumbered = np.append(np.where(keep, np.cumsum(keep) - 1, -1), -1)
-        return Column(self.name, list(compress(self.values, keep.tolist())), renumbered[self.codes])
+        return TextColumn(self.name, list(compress(self.values, keep.tolist())), renumbered[self.codes])
 
     @property
     def complete(self) -> bool:
@@ -93,7 +93,7 @@ class Column:
         return np.fromiter(map(bool, map(test, self.values)), np.bool_, len(self.values))
 
 
-def read_column(column: Column, kind: Kind | None, given: Conventions) -> NDArray[Any]:
+def read_column(column: TextColumn, kind: CellType | None, given: Conventions) -> NDArray[Any]:
     """Read as `kind`, or as the first kind that fits every cell."""
     trimmed = column.trimmed()
     words = trimmed.without(MISSING if given.missing is None else given.missing)
@@ -110,7 +110,7 @@ def read_column(column: Column, kind: Kind | None, given: Conventions) -> NDArra
     return attrs.evolve(words, values=composed).text()
 
 
-def _booleans(column: Column, given: Conventions, required: bool) -> NDArray[Any] | None:
+def _booleans(column: TextColumn, given: Conventions, required: bool) -> NDArray[Any] | None:
     truth = _TRUTH_WHEN_ASKED if required else _TRUTH
     if all(value.lower() in truth for value in column.values):
         return column.spread(column.where(lambda value: truth[value.lower()]), None)
@@ -119,7 +119,7 @@ def _booleans(column: Column, given: Conventions, required: bool) -> NDArray[Any
     return None
 
 
-def _numbers(column: Column, given: Conventions, required: bool) -> NDArray[Any] | None:
+def _numbers(column: TextColumn, given: Conventions, required: bool) -> NDArray[Any] | None:
     values = column.values
     joined = "".join(values)
     marks = given.marks if "." in joined or "," in joined else given.marks[:1]
@@ -145,11 +145,11 @@ def _numbers(column: Column, given: Conventions, required: bool) -> NDArray[Any]
     return column.spread(numbers, np.nan)
 
 
-def _not_numbers(column: Column, given: Conventions) -> NDArray[np.bool_]:
+def _not_numbers(column: TextColumn, given: Conventions) -> NDArray[np.bool_]:
     return ~max((column.where(partial(is_number, mark=mark)) for mark in given.marks), key=np.count_nonzero)
 
 
-def _dates(column: Column, given: Conventions, required: bool) -> NDArray[Any] | None:
+def _dates(column: TextColumn, given: Conventions, required: bool) -> NDArray[Any] | None:
     if not required and not all(map(looks_like_date, column.values[:20])):
         return None
     readings = _date_readings(column, given)
@@ -168,7 +168,7 @@ def _dates(column: Column, given: Conventions, required: bool) -> NDArray[Any] |
     return column.spread(days if (days == dates).all() else dates, np.datetime64("NaT", "D"))
 
 
-def _date_readings(column: Column, given: Conventions) -> list[NDArray[np.datetime64]]:
+def _date_readings(column: TextColumn, given: Conventions) -> list[NDArray[np.datetime64]]:
     orders: list[Order] = ["dmy"]  # with dots, the day comes first everywhere
     if given.date_order:
         orders = [given.date_order]
@@ -180,13 +180,13 @@ def _date_readings(column: Column, given: Conventions) -> list[NDArray[np.dateti
 _READERS = {"boolean": _booleans, "number": _numbers, "date": _dates}
 
 
-def _misfit(column: Column, misfits: NDArray[np.bool_], expected: str) -> InputError:
+def _misfit(column: TextColumn, misfits: NDArray[np.bool_], expected: str) -> InputError:
     return InputError(
         f"{column.first(misfits)}, which is not {expected}; correct it, or name it with --missing"
     )
 
 
-def _explain_text(column: Column, given: Conventions) -> None:
+def _explain_text(column: TextColumn, given: Conventions) -> None:
     """Say why a column that seems meant for numbers or dates is text. Categories such as 1, 2, 3+ pass."""
     sample = [column.values[code] for code in column.codes[:: len(column.codes) // 40 + 1] if code >= 0]
     if 2 * sum(map(looks_like_date, sample)) > len(sample):
@@ -203,3 +203,6 @@ def _explain_text(column: Column, given: Conventions) -> None:
         return
     if misfits.any():
         given.note(f"{column.first(misfits)}, which is not {expected}, so the whole column was read as text")
+
+
+Column = TextColumn  # former name

@@ -6,7 +6,7 @@ from typing import TextIO
 
 from aether._errors import InputError
 from aether._files.database import Database, literal, path_literal
-from aether._files.layout import Layout, excerpt, find_layout
+from aether._files.layout import TextLayout, excerpt, find_layout
 from aether._files.options import ReadOptions
 
 _BLOCK = 1 << 20
@@ -17,7 +17,7 @@ _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 _PADDING = re.compile(r'("[^"\n]*")|^[ \t]+|[ \t]+$|([ \t])[ \t]*', re.MULTILINE)
 
 
-def load_delimited(file: TextIO, database: Database, options: ReadOptions, notes: list[str]) -> Layout:
+def load_delimited(file: TextIO, database: Database, options: ReadOptions, notes: list[str]) -> TextLayout:
     """Fill the table `cells` with text columns c0, c1, ..., in the order of the file."""
     blocks = iter(lambda: file.read(_BLOCK) + file.readline(), "")
     if options.separator == " ":
@@ -58,7 +58,7 @@ def _rows(count: int) -> str:
     return "1 row" if count == 1 else f"{count:,} rows"
 
 
-def _refuse_broken_rows(database: Database, layout: Layout) -> None:
+def _refuse_broken_rows(database: Database, layout: TextLayout) -> None:
     rejects = database.rows("SELECT line, error_type::VARCHAR, csv_line FROM reject_errors ORDER BY line")
     for line, kind, text in rejects:
         if text.replace(layout.separator, "").strip() or len(rejects) >= _MAX_REJECTS:
@@ -72,7 +72,7 @@ def _refuse_broken_rows(database: Database, layout: Layout) -> None:
             raise InputError(f"line {layout.start + line:,} ({excerpt(text.strip())}) {cause}")
 
 
-def _drop_furniture(database: Database, layout: Layout, notes: list[str]) -> None:
+def _drop_furniture(database: Database, layout: TextLayout, notes: list[str]) -> None:
     """Blank rows, and copies of the header, which would pass for colliding answers."""
     whole = f"concat_ws('', {', '.join(f'c{i}' for i in range(layout.width))})"
     # Each kind has a hint from one cell, which spares nearly every row the test of all its cells.

@@ -41,7 +41,7 @@ class Row:
 
 
 @attrs.frozen
-class Layout:
+class TextLayout:
     separator: str
     titles: tuple[Row, ...]
     """What stands above the table."""
@@ -53,7 +53,7 @@ class Layout:
     """How many lines precede the first row of data."""
 
 
-def find_layout(head: str, options: ReadOptions) -> Layout:
+def find_layout(head: str, options: ReadOptions) -> TextLayout:
     """Raises `InputError` if the text is empty or too wide, or its first row may be data."""
     skip = options.skip or 0
     separator = options.separator
@@ -70,14 +70,16 @@ def find_layout(head: str, options: ReadOptions) -> Layout:
     width = max(named, min(len(row.cells) for row in [first, *body]))
     check_width(width)
     if options.header is False:
-        return Layout(separator, tuple(rows[:titles]), None, None, width, first.line)
+        return TextLayout(separator, tuple(rows[:titles]), None, None, width, first.line)
     if options.header is None and _looks_like_data(first.cells, [row.cells for row in body]):
         raise InputError(
             f"{first} looks like data, not like column names; "
             "give --no-header to name the columns c1, c2, ..., or --header if these are names"
         )
     units = body[0] if options.skip is None and _are_units([row.cells for row in body]) else None
-    return Layout(separator, tuple(rows[:titles]), first.cells[:width], units, width, (units or first).end)
+    return TextLayout(
+        separator, tuple(rows[:titles]), first.cells[:width], units, width, (units or first).end
+    )
 
 
 def check_width(width: int) -> None:

@@ -1,4 +1,4 @@
-"""Column names: making them distinct, and finding the one that a user means."""
+"""TextColumn names: making them distinct, and finding the one that a user means."""
 
 import difflib
 import unicodedata

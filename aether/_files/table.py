@@ -8,14 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aether._files.column import Column, Conventions, Kind, read_column
+from aether._files.column import CellType, Conventions, TextColumn, read_column
+from aether._files.loading import LoadedFile, load_file
 from aether._files.names import find_name
 from aether._files.numbers import Mark, marks_shown
 from aether._files.options import ReadOptions
 from aether._files.plain_numbers import read_plain_numbers
-from aether._files.source import Source, open_source
-
-__all__ = ["Kind", "Table", "read_table"]
 
 # Below this many rows a query costs more than its cells do, so neighbouring columns are fetched together.
 _SHORT = 20_000
@@ -24,15 +22,15 @@ _CELLS_PER_FETCH = 500_000
 _FEW = 50_000
 
 
-class Table:
+class FileTable:
     """A table with at least one column. Rows keep the order of the file; messages count them from 1."""
 
-    def __init__(self, source: Source, options: ReadOptions) -> None:
+    def __init__(self, source: LoadedFile, options: ReadOptions) -> None:
         self.source = source
         self.options = options
         self.names = tuple(source.columns)
         self._notes = dict.fromkeys(source.notes)
-        self._fetched: dict[str, Column] = {}
+        self._fetched: dict[str, TextColumn] = {}
 
     def __len__(self) -> int:
         return self._length
@@ -52,11 +50,11 @@ class Table:
         """Cells as written: `007` is not `7`. Only empty cells and words given as missing are `None`."""
         return self.written(self.column(name), trim=trim)
 
-    def written(self, column: Column, *, trim: bool = True) -> NDArray[np.object_]:
+    def written(self, column: TextColumn, *, trim: bool = True) -> NDArray[np.object_]:
         """`text` for some cells of a column."""
         return (column.trimmed() if trim else column).without(self.options.missing or ()).text()
 
-    def typed(self, name: str, kind: Kind | None = None) -> NDArray[Any]:
+    def typed(self, name: str, kind: CellType | None = None) -> NDArray[Any]:
         """int64; float64 with NaN; datetime64 with NaT; bool; or objects, str or bool, with `None`.
 
         Raises `InputError`, naming the row, for a cell that is ambiguous or does not fit `kind`.
@@ -70,7 +68,7 @@ class Table:
         return self.read(self.column(name), kind)
 
     def read(
-        self, column: Column, kind: Kind | None = None, reword: Callable[[str], str] = str
+        self, column: TextColumn, kind: CellType | None = None, reword: Callable[[str], str] = str
     ) -> NDArray[Any]:
         """`typed` for some cells of a column. Notes on them pass through `reword`."""
         conventions = Conventions(
@@ -111,7 +109,7 @@ class Table:
     def _length(self) -> int:
         return int(self.source.database.rows("SELECT count(*) FROM cells")[0][0])
 
-    def column(self, name: str) -> Column:
+    def column(self, name: str) -> TextColumn:
         """The cells as they stand. Every row has a value, if only empty text."""
         name = self.find(name)
         if len(self) > _SHORT:
@@ -128,22 +126,22 @@ class Table:
             ):
                 code = {value: i for i, value in enumerate(dict.fromkeys(cells))}
                 codes = np.fromiter(map(code.__getitem__, cells), np.intp, len(cells))
-                self._fetched[other] = Column(other, list(code), codes)
+                self._fetched[other] = TextColumn(other, list(code), codes)
         return self._fetched[name]
 
-    def _long_column(self, name: str) -> Column:
+    def _long_column(self, name: str) -> TextColumn:
         database, text = self.source.database, f"coalesce({self.source.columns[name].text}, '')"
         opening = f"SELECT approx_count_distinct({text}) FROM (FROM cells LIMIT {4 * _FEW})"
         if database.rows(opening)[0][0] > _FEW:
             [cells] = database.arrays(f"SELECT {text} FROM cells")
-            return Column(name, cells.tolist(), np.arange(len(cells)))
+            return TextColumn(name, cells.tolist(), np.arange(len(cells)))
         database.rows(f"CREATE OR REPLACE TYPE seen AS ENUM (SELECT DISTINCT {text} FROM cells ORDER BY 1)")
         [values] = database.arrays("SELECT unnest(enum_range(NULL::seen))::VARCHAR")
         [codes] = database.arrays(f"SELECT enum_code({text}::seen) FROM cells")
-        return Column(name, values.tolist(), codes.astype(np.intp))
+        return TextColumn(name, values.tolist(), codes.astype(np.intp))
 
 
-def read_table(source: str | os.PathLike[str], options: ReadOptions | None = None) -> Table:
+def read_table(source: str | os.PathLike[str], options: ReadOptions | None = None) -> FileTable:
     """Open CSV, TSV, Parquet, JSON Lines, a workbook or ARFF, compressed or not. `-` is standard input."""
     options = options or ReadOptions()
-    return Table(open_source(source, options), options)
+    return FileTable(load_file(source, options), options)
