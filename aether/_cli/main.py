@@ -1,13 +1,19 @@
 """The `aether` command: finds a subcommand, runs it, and turns a failure into one line."""
 
+import copy
 import importlib
 import io
 import os
 import sys
-from typing import Any
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
+from functools import partial
+from typing import TextIO, cast
 
 import click
 
+from aether._cli.destinations import check_destinations
+from aether._cli.endings import PatientStream, discard, stops_as_interrupts
 from aether._cli.output import safe
 from aether._errors import InputError
 
@@ -46,25 +52,33 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"aether._cli.{cmd_name}").command
+        command: click.Command = copy.copy(importlib.import_module(f"aether._cli.{cmd_name}").command)
+        if command.callback:
+            command.callback = partial(_guarded, command.callback)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> None:
+        # Python has None for a stream that was closed from the start.
+        sys.stdout, sys.stderr = sys.stdout or _nowhere(), sys.stderr or _nowhere()
+        with stops_as_interrupts(), redirect_stderr(cast(TextIO, PatientStream(sys.stderr))):
+            self._run(ctx)
+
+    def _run(self, ctx: click.Context) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             # Redirected output is UTF-8 everywhere; a terminal shows what it can.
             encoding = None if sys.stdout.isatty() else "utf-8"
             sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
         try:
             try:
-                return super().invoke(ctx)
+                super().invoke(ctx)
             finally:
                 sys.stdout.flush()  # a full disk is reported here, not while Python shuts down
         except BrokenPipeError:
-            _drop_output()
+            discard(sys.stdout)
             ctx.exit(PIPE_CLOSED)
         except KeyboardInterrupt:
             _fail(ctx, "interrupted", INTERRUPTED)
@@ -74,7 +88,7 @@ class _Commands(click.Group):
             _fail(ctx, "out of memory; use fewer rows or columns")
         except OSError as error:
             cause = error.strerror or str(error)
-            _drop_output()
+            discard(sys.stdout)
             _fail(ctx, f"{error.filename}: {cause}" if error.filename else cause)
 
 
@@ -83,10 +97,20 @@ def _fail(ctx: click.Context, message: str, status: int = FAILED) -> None:
     ctx.exit(status)
 
 
-def _drop_output() -> None:
-    """Python flushes standard output once more on exit, and would complain if that failed again."""
-    if sys.__stdout__ is not None and sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno())
+def _nowhere() -> TextIO:
+    return open(os.devnull, "w", encoding="utf-8")
+
+
+def _guarded(work: Callable[..., object], /, **arguments: object) -> None:
+    """A command that writes files runs to its end whatever becomes of standard output."""
+    if not check_destinations(click.get_current_context()):
+        work(**arguments)
+        return
+    output = PatientStream(sys.stdout)
+    with redirect_stdout(cast(TextIO, output)):
+        work(**arguments)
+    if output.error:
+        raise output.error
 
 
 @click.group(cls=_Commands, epilog=EXAMPLES, context_settings={"help_option_names": ["-h", "--help"]})
