@@ -20,8 +20,8 @@ if TYPE_CHECKING:
         save_observations as save_observations,
     )
     from aether._discovery.result import Discovery as Discovery
-    from aether._engines.entry import audit as audit, audit_table as audit_table
-    from aether._engines.result import TableAudit as TableAudit
+    from aether._auditing.entry import audit as audit, audit_table as audit_table
+    from aether._auditing.in_engine.result import TableAudit as TableAudit
     from aether._engines.rules_entry import learn_table as learn_table, predict_table as predict_table
     from aether._errors import (
         DomainError as DomainError,
@@ -74,8 +74,8 @@ else:
         "._discovery.entry": ["discover", "next_queries"],
         "._discovery.journal": ["load_observations", "save_observations"],
         "._discovery.result": ["Discovery"],
-        "._engines.entry": ["audit", "audit_table"],
-        "._engines.result": ["TableAudit"],
+        "._auditing.entry": ["audit", "audit_table"],
+        "._auditing.in_engine.result": ["TableAudit"],
         "._engines.rules_entry": ["learn_table", "predict_table"],
         "._errors": ["DomainError", "FormatError", "InputError", "PremiseError"],
         "._learning.diagnosis": ["Ceiling", "Diagnosis", "ceiling", "diagnose", "occam_bound"],

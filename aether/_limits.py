@@ -7,3 +7,4 @@ MAX_ATOMS = 60_000
 MAX_RULES = 100_000
 MAX_CERTIFICATE_CHARACTERS = 200_000_000
 MAX_INTEGER = 2**53  # every code is a double, and doubles hold the integers up to here exactly
+MOST_ROWS_IN_MEMORY = 2_000_000  # the command line hands a longer file to DuckDB

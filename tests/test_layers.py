@@ -13,10 +13,11 @@ PACKAGE = Path(__file__).parent.parent / "aether"
 # A module may import from its own layer and from later ones. What is not listed, like _errors, comes last.
 LAYERS = [
     {"__init__", "__main__", "_cli", "sklearn", "strategies", "examples"},
+    {"_auditing"},
     {"_engines"},
     {"_tables", "_files"},
     {"_discovery"},
-    {"_learning", "_auditing"},
+    {"_learning"},
     {"_search"},
     {"_rules"},
     {"_language"},

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aether._auditing import wording
-from aether._auditing.encoding import ABSTAINS, Reading, is_blank
+from aether._auditing.buckets import Buckets, Capacity, Gold, assign_buckets, column_of, count_of
+from aether._auditing.encoding import ABSTAINS, Equivalence, is_blank
 from aether._auditing.floors import Floors, Totals
-from aether._auditing.slots import Capacity, Gold, Slots, assign_slots, column_of, count_of
 from aether._auditing.witness import truth
 from aether._errors import InputError
-from aether._orbits.arrays import SAME_CONTENT, Counts, Rows, positions, rank_within, read_only
-from aether._orbits.columns import Column, Values
+from aether._orbits.arrays import SAME_CONTENT, Counts, Positions, positions, rank_within, read_only
+from aether._orbits.columns import KeyColumn, Values
 
 
 @attrs.frozen
@@ -34,32 +34,32 @@ class Group:
 class Audit(Floors):
     """What `audit` proved. `str` of it is a report in plain words."""
 
-    _flagged: Rows = attrs.field(eq=SAME_CONTENT, hash=False)
-    _sizes: Counts = attrs.field(eq=SAME_CONTENT, hash=False)  # of each slot
-    _slots: Slots = attrs.field(eq=False)
-    _answers: Column = attrs.field(eq=False)
+    _flagged: Positions = attrs.field(eq=SAME_CONTENT, hash=False)
+    _sizes: Counts = attrs.field(eq=SAME_CONTENT, hash=False)  # of each bucket
+    _buckets: Buckets = attrs.field(eq=False)
+    _answers: KeyColumn = attrs.field(eq=False)
     _premise: wording.Premise = attrs.field(eq=False)
 
     @property
-    def flagged(self) -> Rows:
+    def flagged(self) -> Positions:
         """The positions of the rows whose answer is given too often, or is outside the gold set."""
         return read_only(self._flagged)
 
     @property
-    def outside(self) -> Rows:
+    def outside(self) -> Positions:
         """The positions of the rows whose answer is outside the gold set. Each of them is wrong."""
-        capacities = self._slots.capacity[self._slots.cells[self._flagged]]
+        capacities = self._buckets.capacity[self._buckets.cells[self._flagged]]
         return read_only(self._flagged.compress(capacities == 0))
 
     @property
-    def abstentions(self) -> Rows:
+    def abstentions(self) -> Positions:
         """The positions of the rows that give no answer."""
-        return read_only(np.flatnonzero(self._slots.cells == ABSTAINS))
+        return read_only(np.flatnonzero(self._buckets.cells == ABSTAINS))
 
     @property
     def collision(self) -> NDArray[np.float64]:
         """For each row, the share of the other rows that give its answer: a score, not a bound."""
-        others = np.maximum(self._sizes[self._slots.cells] - 1, 0)
+        others = np.maximum(self._sizes[self._buckets.cells] - 1, 0)
         return read_only(others / max(self.n - 1, 1))
 
     @functools.cached_property
@@ -69,7 +69,7 @@ class Audit(Floors):
 
     def _groups(self, limit: int | None) -> tuple[tuple[Group, ...], int]:
         """The first `limit` groups, and the number of all."""
-        cells, by = self._slots.cells, self._slots.by
+        cells, by = self._buckets.cells, self._buckets.by
         rows = self._flagged[self._sizes[cells[self._flagged]] > 1]
         rows = rows[np.argsort(cells[rows], kind="stable")]
         starts = np.flatnonzero(np.diff(cells[rows], prepend=-1))
@@ -79,11 +79,11 @@ class Audit(Floors):
         members = (
             tuple(rows[at : at + k].tolist()) for at, k in zip(starts[order], sizes[order], strict=True)
         )
-        capacities = self._slots.capacity[cells[firsts]].tolist()
+        capacities = self._buckets.capacity[cells[firsts]].tolist()
         labels = [None] * len(firsts) if by is None else by.take(firsts)
         return tuple(map(Group, self._answers.take(firsts), members, capacities, labels)), len(starts)
 
-    def suggest(self, scores: Values) -> Rows:
+    def suggest(self, scores: Values) -> Positions:
         """The rows to keep of each colliding group: as many as its capacity, highest score first.
 
         This is a guess and proves nothing. A row without a score is never suggested; ties go to the first.
@@ -94,8 +94,8 @@ class Audit(Floors):
                 raise InputError(f"The score {score!r} is not a number; convert the scores first.")
         scored = [at for at, score in enumerate(given) if not is_blank(score)]
         rows = self._flagged[sorted(scored, key=given.__getitem__, reverse=True)]
-        cells = self._slots.cells[rows]
-        return read_only(np.sort(rows[rank_within(cells) < self._slots.capacity[cells]]))
+        cells = self._buckets.cells[rows]
+        return read_only(np.sort(rows[rank_within(cells) < self._buckets.capacity[cells]]))
 
     def witness(self) -> tuple[Any, ...]:
         """A truth that meets the premise and makes exactly `error_floor` answers wrong.
@@ -106,19 +106,19 @@ class Audit(Floors):
         >>> audit(["a", "a", "z"], gold=["a", "b", "c"]).witness()
         ('a', 'b', 'c')
         """
-        cells = self._slots.cells
-        capacity = self._slots.capacity[cells]
+        cells = self._buckets.cells
+        capacity = self._buckets.capacity[cells]
         right = rank_within(cells) < capacity
         excess = np.flatnonzero(~right & (capacity > 0))
-        right[excess] = rank_within(self._slots.group_of(excess)) < self._premise.duplicates
+        right[excess] = rank_within(self._buckets.group_of(excess)) < self._premise.duplicates
         rows = np.flatnonzero(right)
-        return truth(self._slots, cells != ABSTAINS, rows, rows, self._answers.take(rows))
+        return truth(self._buckets, cells != ABSTAINS, rows, rows, self._answers.take(rows))
 
     def report(self, *, top: int | None = 10, names: Values | None = None) -> str:
         """The result in plain words, with the `top` largest groups. `names` stand in for row positions."""
         labels = wording.labels(names, self.n)
         outside = self.outside
-        alone = outside[self._sizes[self._slots.cells[outside]] == 1]
+        alone = outside[self._sizes[self._buckets.cells[outside]] == 1]
         return wording.paragraphs(
             wording.verdict(self, "answers", "are wrong"),
             wording.flagged(self, len(self._flagged), len(outside)),
@@ -170,29 +170,29 @@ def audit(
         InputError: An argument is malformed, or `gold` and `answers` have types that cannot match.
     """
     column = column_of(answers, "answers")
-    reading = Reading(folds=gold is not None, exact=exact, normalize=normalize, no_match=no_match)
+    equivalence = Equivalence(folds=gold is not None, exact=exact, normalize=normalize, no_match=no_match)
     duplicates = count_of(duplicates, "duplicates", 0)
     n = len(column.data)
-    slots = assign_slots([column], n, reading, gold=gold, capacity=capacity, by=by, entities=entities)
-    slots.require_room(slots.cells != ABSTAINS, duplicates)
-    return audit_slots(column, slots, wording.Premise.of(slots, reading, capacity, duplicates))
+    buckets = assign_buckets([column], n, equivalence, gold=gold, capacity=capacity, by=by, entities=entities)
+    buckets.require_room(buckets.cells != ABSTAINS, duplicates)
+    return audit_buckets(column, buckets, wording.Premise.of(buckets, equivalence, capacity, duplicates))
 
 
-def audit_slots(answers: Column, slots: Slots, premise: wording.Premise) -> Audit:
-    sizes = np.zeros(len(slots.capacity), np.int32)
-    np.add.at(sizes, slots.cells, np.int32(1))
+def audit_buckets(answers: KeyColumn, buckets: Buckets, premise: wording.Premise) -> Audit:
+    sizes = np.zeros(len(buckets.capacity), np.int32)
+    np.add.at(sizes, buckets.cells, np.int32(1))
     sizes[ABSTAINS] = 0
-    excused = _excused(slots, sizes, premise.duplicates)
-    totals = Totals.of_blocks(slots.n, sizes[1:], slots.capacity[1:], excused)
-    flagged = np.flatnonzero((sizes > slots.capacity).take(slots.cells))
-    return Audit(totals, flagged, sizes, slots, answers, premise)
+    excused = _excused(buckets, sizes, premise.duplicates)
+    totals = Totals.of_blocks(buckets.n, sizes[1:], buckets.capacity[1:], excused)
+    flagged = np.flatnonzero((sizes > buckets.capacity).take(buckets.cells))
+    return Audit(totals, flagged, sizes, buckets, answers, premise)
 
 
-def _excused(slots: Slots, sizes: Counts, duplicates: int) -> int:
+def _excused(buckets: Buckets, sizes: Counts, duplicates: int) -> int:
     """A tolerance that one group does not need is of no use to another."""
-    if slots.groups is None or not duplicates:
+    if buckets.groups is None or not duplicates:
         return duplicates
-    group_of_slot = np.zeros(len(sizes), np.int32)
-    group_of_slot[slots.cells] = slots.group_of(positions(slots.n))
-    excess = np.maximum(sizes - slots.capacity, 0) * (slots.capacity > 0)
-    return int(np.minimum(np.bincount(group_of_slot, excess), duplicates).sum())
+    group_of_bucket = np.zeros(len(sizes), np.int32)
+    group_of_bucket[buckets.cells] = buckets.group_of(positions(buckets.n))
+    excess = np.maximum(sizes - buckets.capacity, 0) * (buckets.capacity > 0)
+    return int(np.minimum(np.bincount(group_of_bucket, excess), duplicates).sum())

@@ -8,15 +8,15 @@ import attrs
 import numpy as np
 
 from aether._auditing import wording
-from aether._auditing.encoding import ABSTAINS, Reading, is_blank
+from aether._auditing.buckets import Buckets, Capacity, Gold, assign_buckets, column_of, values_of
+from aether._auditing.encoding import ABSTAINS, Equivalence, is_blank
 from aether._auditing.floors import Floors, Totals
 from aether._auditing.matching import maximum_matching
-from aether._auditing.slots import Capacity, Gold, Slots, assign_slots, column_of, values_of
 from aether._auditing.tables import column_names, columns_of
 from aether._auditing.witness import truth
 from aether._errors import InputError
-from aether._orbits.arrays import SAME_CONTENT, Rows, positions, read_only
-from aether._orbits.columns import Column, Objects, Values
+from aether._orbits.arrays import SAME_CONTENT, Positions, positions, read_only
+from aether._orbits.columns import KeyColumn, ObjectColumn, Values
 from aether._orbits.partition import first_pairs
 
 
@@ -25,15 +25,15 @@ from aether._orbits.partition import first_pairs
 class CandidateAudit(Floors):
     """What `audit_candidates` proved. A row is wrong when its right answer is not among its candidates."""
 
-    _flagged: Rows = attrs.field(eq=SAME_CONTENT, hash=False)
-    _chosen: Rows = attrs.field(eq=SAME_CONTENT, hash=False)  # the cells of a maximum matching
-    _owners: Rows = attrs.field(eq=SAME_CONTENT, hash=False)  # the row of each cell
-    _slots: Slots = attrs.field(eq=False)
-    _columns: tuple[Column, ...] = attrs.field(eq=False)
+    _flagged: Positions = attrs.field(eq=SAME_CONTENT, hash=False)
+    _chosen: Positions = attrs.field(eq=SAME_CONTENT, hash=False)  # the cells of a maximum matching
+    _owners: Positions = attrs.field(eq=SAME_CONTENT, hash=False)  # the row of each cell
+    _buckets: Buckets = attrs.field(eq=False)
+    _columns: tuple[KeyColumn, ...] = attrs.field(eq=False)
     _premise: wording.Premise = attrs.field(eq=False)
 
     @property
-    def flagged(self) -> Rows:
+    def flagged(self) -> Positions:
         """The positions of the rows that compete for too few candidates."""
         return read_only(self._flagged)
 
@@ -45,9 +45,9 @@ class CandidateAudit(Floors):
     def witness(self) -> tuple[Any, ...]:
         """A truth under which exactly `error_floor` lists miss, in the form of `Audit.witness`."""
         values = [value for column in self._columns for value in values_of(column)]
-        answered = np.bincount(self._owners[self._slots.cells != ABSTAINS], minlength=self.n) > 0
+        answered = np.bincount(self._owners[self._buckets.cells != ABSTAINS], minlength=self.n) > 0
         chosen = self._chosen
-        return truth(self._slots, answered, self._owners[chosen], chosen, [values[cell] for cell in chosen])
+        return truth(self._buckets, answered, self._owners[chosen], chosen, [values[cell] for cell in chosen])
 
     def report(self, *, top: int | None = 10, names: Values | None = None) -> str:
         """The result in plain words, with the first `top` flagged rows. `names` stand in for positions."""
@@ -86,24 +86,26 @@ def audit_candidates(
     (1, [0, 1, 2])
     """
     columns, owners, n = _cells(candidates)
-    reading = Reading(folds=gold is not None, exact=exact, normalize=normalize, no_match=no_match)
-    slots = assign_slots(
-        columns, n, reading, gold=gold, capacity=capacity, by=by, entities=entities, owners=owners
+    equivalence = Equivalence(folds=gold is not None, exact=exact, normalize=normalize, no_match=no_match)
+    buckets = assign_buckets(
+        columns, n, equivalence, gold=gold, capacity=capacity, by=by, entities=entities, owners=owners
     )
-    answered = np.bincount(owners[slots.cells != ABSTAINS], minlength=n) > 0
-    slots.require_room(answered)
-    is_first = first_pairs(owners, slots.cells) == positions(len(owners))
-    edges = np.flatnonzero(is_first & (slots.capacity[slots.cells] > 0))
-    matching = maximum_matching(owners[edges], slots.cells[edges], answered.astype(np.int32), slots.capacity)
+    answered = np.bincount(owners[buckets.cells != ABSTAINS], minlength=n) > 0
+    buckets.require_room(answered)
+    is_first = first_pairs(owners, buckets.cells) == positions(len(owners))
+    edges = np.flatnonzero(is_first & (buckets.capacity[buckets.cells] > 0))
+    matching = maximum_matching(
+        owners[edges], buckets.cells[edges], answered.astype(np.int32), buckets.capacity
+    )
     flagged, chosen = np.flatnonzero(matching.crowded_left), edges[matching.chosen]
     count = int(np.count_nonzero(answered))
     outside = count - len(np.unique(owners[edges]))
     totals = Totals(n=n, answered=count, within=len(chosen), outside=outside, flagged=len(flagged))
-    premise = wording.Premise.of(slots, reading, capacity)
-    return CandidateAudit(totals, flagged, chosen, owners, slots, tuple(columns), premise)
+    premise = wording.Premise.of(buckets, equivalence, capacity)
+    return CandidateAudit(totals, flagged, chosen, owners, buckets, tuple(columns), premise)
 
 
-def _cells(candidates: Any) -> tuple[list[Column], Rows, int]:
+def _cells(candidates: Any) -> tuple[list[KeyColumn], Positions, int]:
     """Columns that hold every candidate, the row of each, and the number of rows."""
     if isinstance(candidates, np.ndarray) and candidates.ndim == 2:
         n, k = candidates.shape
@@ -114,7 +116,7 @@ def _cells(candidates: Any) -> tuple[list[Column], Rows, int]:
         return columns, np.tile(positions(n), len(columns)), n
     lists = [_listed(row) for row in values_of(column_of(candidates, "candidates"))]
     owners = np.repeat(positions(len(lists)), list(map(len, lists)))
-    return [Objects([value for row in lists for value in row])], owners, len(lists)
+    return [ObjectColumn([value for row in lists for value in row])], owners, len(lists)
 
 
 def _listed(row: Any) -> list[Any]:

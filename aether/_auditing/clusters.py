@@ -9,12 +9,12 @@ import numpy as np
 
 from aether._auditing import wording
 from aether._auditing.answers import Audit, Group, audit
-from aether._auditing.encoding import ABSTAINS, Reading, encode
+from aether._auditing.buckets import column_of, values_of
+from aether._auditing.encoding import ABSTAINS, Equivalence, encode
 from aether._auditing.floors import Floors
-from aether._auditing.slots import column_of, values_of
 from aether._errors import InputError
-from aether._orbits.arrays import Rows
-from aether._orbits.columns import Objects, Values
+from aether._orbits.arrays import Positions
+from aether._orbits.columns import ObjectColumn, Values
 from aether._orbits.partition import Partition
 
 
@@ -31,7 +31,7 @@ class ClusterAudit(Floors):
     _unique: tuple[Any, ...]
 
     @property
-    def flagged(self) -> Rows:
+    def flagged(self) -> Positions:
         """The positions of the records that share a cluster with another from their source."""
         return self._audit.flagged
 
@@ -40,7 +40,7 @@ class ClusterAudit(Floors):
         """The flagged records, largest group first. A group's `value` is its cluster, and `by` its source."""
         return self._audit.groups
 
-    def suggest(self, scores: Values) -> Rows:
+    def suggest(self, scores: Values) -> Positions:
         """The record with the highest score in each group. This is a guess and proves nothing."""
         return self._audit.suggest(scores)
 
@@ -81,7 +81,7 @@ def audit_clusters(clusters: Partition | Values, sources: Values, *, unique: Ite
     labels = column_of(clusters.representatives if isinstance(clusters, Partition) else clusters, "clusters")
     origins = column_of(sources, "sources", len(labels.data))
     declared = [unique] if isinstance(unique, str | bytes) else list(unique)
-    (source_of, named), _ = encode(Reading(exact=True), [origins], [Objects(declared)])
+    (source_of, named), _ = encode(Equivalence(exact=True), [origins], [ObjectColumn(declared)])
     if not declared:
         raise InputError("unique is empty, so nothing can be proved; name the sources without duplicates.")
     for name, code in zip(declared, named, strict=True):
@@ -90,6 +90,6 @@ def audit_clusters(clusters: Partition | Values, sources: Values, *, unique: Ite
     checked = zip(values_of(labels), np.isin(source_of, named).tolist(), strict=True)
     result = audit([label if keep else None for label, keep in checked], by=values_of(origins), exact=True)
     # A cluster with k records of one source falls into k parts or more, and each cut needs a false link.
-    parts = np.ones(len(result._slots.capacity), np.int32)
-    np.maximum.at(parts, result._slots.codes, result._sizes[result._slots.cells])
+    parts = np.ones(len(result._buckets.capacity), np.int32)
+    np.maximum.at(parts, result._buckets.codes, result._sizes[result._buckets.cells])
     return ClusterAudit(result._totals, int((parts - 1).sum()), result, tuple(declared))

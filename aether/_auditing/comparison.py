@@ -8,11 +8,11 @@ import attrs
 import numpy as np
 
 from aether._auditing import wording
-from aether._auditing.answers import Audit, audit_slots
-from aether._auditing.encoding import ABSTAINS, Reading
+from aether._auditing.answers import Audit, audit_buckets
+from aether._auditing.buckets import Capacity, Gold, assign_buckets
+from aether._auditing.encoding import ABSTAINS, Equivalence
 from aether._auditing.floors import Floors, Totals
 from aether._auditing.matching import maximum_weight
-from aether._auditing.slots import Capacity, Gold, assign_slots
 from aether._auditing.tables import columns_of
 from aether._orbits.arrays import positions
 from aether._orbits.bounds import join_recovery_bound
@@ -23,7 +23,7 @@ from aether._orbits.ratio import Ratio
 
 @final
 @attrs.frozen(repr=False)
-class Comparison:
+class ColumnsAudit:
     """What `audit_columns` proved. `str` of it is a report in plain words."""
 
     n: int
@@ -44,7 +44,7 @@ class Comparison:
         return tuple(name for name, _ in ranked)
 
     def __repr__(self) -> str:
-        return f"Comparison(n={self.n}, joint_floor={self.joint_floor})"
+        return f"ColumnsAudit(n={self.n}, joint_floor={self.joint_floor})"
 
     def __str__(self) -> str:
         audits = self.audits
@@ -65,7 +65,7 @@ def audit_columns(
     entities: Values | None = None,
     normalize: Callable[[Any], Any] | None = None,
     exact: bool = False,
-) -> Comparison:
+) -> ColumnsAudit:
     """Audit each column of a frame or mapping, and all of them together. The rest is as in `audit`.
 
     One truth has to serve every column, so their disagreements prove errors that none shows alone:
@@ -78,29 +78,31 @@ def audit_columns(
     parts = list(named.values())
     n = len(parts[0].data)
     owners = np.tile(positions(n), len(parts))
-    reading = Reading(folds=gold is not None, exact=exact, normalize=normalize, no_match=no_match)
-    slots = assign_slots(
-        parts, n, reading, gold=gold, capacity=capacity, by=by, entities=entities, owners=owners
+    equivalence = Equivalence(folds=gold is not None, exact=exact, normalize=normalize, no_match=no_match)
+    buckets = assign_buckets(
+        parts, n, equivalence, gold=gold, capacity=capacity, by=by, entities=entities, owners=owners
     )
-    cells, codes = slots.cells.reshape(len(parts), n), slots.codes.reshape(len(parts), n)
-    slots.require_room((cells != ABSTAINS).any(axis=0))
-    premise = wording.Premise.of(slots, reading, capacity)
+    cells, codes = buckets.cells.reshape(len(parts), n), buckets.codes.reshape(len(parts), n)
+    buckets.require_room((cells != ABSTAINS).any(axis=0))
+    premise = wording.Premise.of(buckets, equivalence, capacity)
     audits = [
-        audit_slots(part, attrs.evolve(slots, cells=cells[at], codes=codes[at]), premise)
+        audit_buckets(part, attrs.evolve(buckets, cells=cells[at], codes=codes[at]), premise)
         for at, part in enumerate(parts)
     ]
 
-    votes = np.bincount(first_pairs(owners, slots.cells), slots.capacity[slots.cells] > 0).astype(np.int64)
+    votes = np.bincount(first_pairs(owners, buckets.cells), buckets.capacity[buckets.cells] > 0).astype(
+        np.int64
+    )
     edges = np.flatnonzero(votes)
-    within = maximum_weight(owners[edges], slots.cells[edges], votes[edges], n, slots.capacity)
+    within = maximum_weight(owners[edges], buckets.cells[edges], votes[edges], n, buckets.capacity)
     answered = sum(each.answered for each in audits)
     joint = Totals(
         n=len(owners), answered=answered, within=within, outside=answered - int(votes.sum()), flagged=0
     )
 
     # A decoder sees the row's group, and sees that a column abstained.
-    blocks = slots.group_of(positions(n))
+    blocks = buckets.group_of(positions(n))
     for column in codes:
         blocks = first_pairs(blocks, column)
     ceiling = join_recovery_bound(n, int(np.count_nonzero(blocks == positions(n))))
-    return Comparison(n, joint.error_floor, ceiling, tuple(zip(named, audits, strict=True)), premise)
+    return ColumnsAudit(n, joint.error_floor, ceiling, tuple(zip(named, audits, strict=True)), premise)

@@ -11,8 +11,8 @@ import numpy as np
 
 from aether._auditing.folding import fold, trim
 from aether._errors import InputError
-from aether._orbits.arrays import Mask, Rows, positions
-from aether._orbits.columns import Array, Column, Objects
+from aether._orbits.arrays import Marks, Positions, positions
+from aether._orbits.columns import ArrayColumn, KeyColumn, ObjectColumn
 from aether._orbits.grouping import COMPILE_FROM, first_rows
 from aether._orbits.keys import exact_key, is_missing, plain
 
@@ -28,7 +28,7 @@ def _words(words: Any) -> tuple[Any, ...]:
 
 
 @attrs.frozen(kw_only=True)
-class Reading:
+class Equivalence:
     """How values are compared."""
 
     folds: bool = False
@@ -64,14 +64,18 @@ class Reading:
 
 
 def encode(
-    reading: Reading, answers: Sequence[Column], others: Sequence[Column] = ()
-) -> tuple[list[Rows], int]:
+    equivalence: Equivalence, answers: Sequence[KeyColumn], others: Sequence[KeyColumn] = ()
+) -> tuple[list[Positions], int]:
     """The codes of each column, answers first, and a number above them all.
 
     `others` are compared in the same way, but a no-match word in them is an ordinary value.
     """
     columns = [*answers, *others]
-    if reading.normalize is None and not reading.no_match and (codes := _as_they_are(reading, columns)):
+    if (
+        equivalence.normalize is None
+        and not equivalence.no_match
+        and (codes := _as_they_are(equivalence, columns))
+    ):
         return codes, sum(map(len, codes)) + 1
     keys: list[Any] = []
     places = []
@@ -80,19 +84,19 @@ def encode(
         is_first = firsts == positions(len(firsts))
         places.append((np.cumsum(is_first) + (len(keys) - 1))[firsts])
         values = column.take(np.flatnonzero(is_first))
-        keys += reading.answer_keys(values) if at < len(answers) else map(reading.key, values)
-    merged = first_rows(Objects(keys)) + 1
+        keys += equivalence.answer_keys(values) if at < len(answers) else map(equivalence.key, values)
+    merged = first_rows(ObjectColumn(keys)) + 1
     merged[[at for at, key in enumerate(keys) if key is None]] = ABSTAINS
     return [merged[place] for place in places], len(keys) + 1
 
 
-def _as_they_are(reading: Reading, columns: list[Column]) -> list[Rows] | None:
+def _as_they_are(equivalence: Equivalence, columns: list[KeyColumn]) -> list[Positions] | None:
     """Codes without a pass through Python, if no value has to be rewritten."""
-    numeric = [c for c in columns if isinstance(c, Array) and c.data.dtype.kind not in "SU"]
+    numeric = [c for c in columns if isinstance(c, ArrayColumn) and c.data.dtype.kind not in "SU"]
     if len(numeric) == len(columns) > 1 and len({c.data.dtype for c in numeric}) == 1:
         missing = [np.zeros(len(c.data), bool) if c.missing is None else c.missing for c in numeric]
         whole = _as_they_are(
-            reading, [Array(np.concatenate([c.data for c in numeric]), np.concatenate(missing))]
+            equivalence, [ArrayColumn(np.concatenate([c.data for c in numeric]), np.concatenate(missing))]
         )
         return whole and np.split(whole[0], np.cumsum([len(c.data) for c in numeric])[:-1])
     if len(columns) > 1:
@@ -107,7 +111,7 @@ def _as_they_are(reading: Reading, columns: list[Column]) -> list[Rows] | None:
     suspects = suspects[codes[suspects] == suspects + 1]
     blank = []
     for row, value in zip(suspects.tolist(), columns[0].take(suspects), strict=True):
-        if (key := reading.key(value)) is None:
+        if (key := equivalence.key(value)) is None:
             blank.append(row + 1)
         elif key is not value and key != value:
             return None
@@ -116,16 +120,16 @@ def _as_they_are(reading: Reading, columns: list[Column]) -> list[Rows] | None:
     return [codes]
 
 
-def _untidy(column: Column) -> Mask:
+def _untidy(column: KeyColumn) -> Marks:
     """At least the rows that are blank, or that trimming changes."""
     marks = np.ones(len(column.data), bool)
     if len(marks) < COMPILE_FROM:
         return marks
-    if isinstance(column, Objects):
+    if isinstance(column, ObjectColumn):
         for start in range(0, len(marks), 2048):
             marks[start : start + 2048] = not _all_tidy(column.data[start : start + 2048])
-    elif not isinstance(column, Array) or column.data.dtype.kind == "U":
-        from aether._orbits.hashing import untidy_rows
+    elif not isinstance(column, ArrayColumn) or column.data.dtype.kind == "U":
+        from aether._orbits.native.hashing import untidy_rows
 
         return untidy_rows(column)
     return marks

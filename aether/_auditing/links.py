@@ -7,11 +7,11 @@ import attrs
 import numpy as np
 
 from aether._auditing import wording
-from aether._auditing.encoding import ABSTAINS, Reading
+from aether._auditing.buckets import Capacity, assign_buckets, column_of
+from aether._auditing.encoding import ABSTAINS, Equivalence
 from aether._auditing.floors import Floors, Totals
 from aether._auditing.matching import maximum_matching
-from aether._auditing.slots import Capacity, assign_slots, column_of
-from aether._orbits.arrays import SAME_CONTENT, Rows, positions, read_only
+from aether._orbits.arrays import SAME_CONTENT, Positions, positions, read_only
 from aether._orbits.columns import Values
 from aether._orbits.partition import first_pairs
 
@@ -22,8 +22,8 @@ class LinkAudit(Floors):
     """What `audit_links` proved. A link that is listed again counts once, at its first row."""
 
     repeated: int  # the rows that list an earlier link again
-    _flagged: Rows = attrs.field(eq=SAME_CONTENT, hash=False)
-    _chosen: Rows = attrs.field(eq=SAME_CONTENT, hash=False)
+    _flagged: Positions = attrs.field(eq=SAME_CONTENT, hash=False)
+    _chosen: Positions = attrs.field(eq=SAME_CONTENT, hash=False)
     _assumption: str = attrs.field(eq=False)
 
     @property
@@ -32,11 +32,11 @@ class LinkAudit(Floors):
         return self.n - self.answered - self.repeated
 
     @property
-    def flagged(self) -> Rows:
+    def flagged(self) -> Positions:
         """The positions of the links that have an end with too many links."""
         return read_only(self._flagged)
 
-    def witness(self) -> Rows:
+    def witness(self) -> Positions:
         """The positions of links that can all be true together, leaving exactly `error_floor` false."""
         return read_only(self._chosen)
 
@@ -74,11 +74,11 @@ def audit_links(
     >>> audit_links(["a1", "a2", "a1"], ["b1", "b1", "b2"]).error_floor
     1
     """
-    reading = Reading(exact=exact, normalize=normalize, no_match=no_match)
+    equivalence = Equivalence(exact=exact, normalize=normalize, no_match=no_match)
     n = len((first := column_of(left, "left")).data)
     labels = None if by is None else column_of(by, "by", n)
-    a = assign_slots([first], n, reading, capacity=left_capacity, by=labels)
-    b = assign_slots([column_of(right, "right", n)], n, reading, capacity=right_capacity, by=labels)
+    a = assign_buckets([first], n, equivalence, capacity=left_capacity, by=labels)
+    b = assign_buckets([column_of(right, "right", n)], n, equivalence, capacity=right_capacity, by=labels)
     complete = (a.cells != ABSTAINS) & (b.cells != ABSTAINS)
     links = np.flatnonzero(complete & (first_pairs(a.cells, b.cells) == positions(n)))
     ends = [(side.cells[links], side.capacity) for side in (a, b)]
@@ -90,6 +90,6 @@ def audit_links(
     assumption = (
         f"{'within each group, ' * (by is not None)}a record on the left has "
         f"{wording.at_most(left_capacity, 'true link')}, and one on the right "
-        f"{wording.at_most(right_capacity, 'true link')}. {wording.compared(reading)}"
+        f"{wording.at_most(right_capacity, 'true link')}. {wording.compared(equivalence)}"
     )
     return LinkAudit(totals, int(np.count_nonzero(complete)) - len(links), flagged, chosen, assumption)

@@ -3,19 +3,21 @@
 import attrs
 import numpy as np
 
-from aether._orbits.arrays import Counts, Mask, Rows
+from aether._orbits.arrays import Counts, Marks, Positions
 
 
 @attrs.frozen(eq=False)
 class Matching:
-    chosen: Mask  # of the edges
+    chosen: Marks  # of the edges
     # The vertices that alternating paths reach from spare capacity on the left. Those on the left compete
     # for too few on the right; with the other left vertices, those on the right are a minimum cover.
-    crowded_left: Mask
-    crowded_right: Mask
+    crowded_left: Marks
+    crowded_right: Marks
 
 
-def maximum_matching(left: Rows, right: Rows, left_capacity: Counts, right_capacity: Counts) -> Matching:
+def maximum_matching(
+    left: Positions, right: Positions, left_capacity: Counts, right_capacity: Counts
+) -> Matching:
     """The most edges (left[i], right[i]) that fit the capacities. No edge may be given twice."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import breadth_first_order, maximum_flow
@@ -33,17 +35,17 @@ def maximum_matching(left: Rows, right: Rows, left_capacity: Counts, right_capac
     return Matching(chosen, reached[:a], reached[a:source])
 
 
-def maximum_weight(rows: Rows, slots: Rows, weights: Counts, n: int, capacity: Counts) -> int:
+def maximum_weight(rows: Positions, buckets: Positions, weights: Counts, n: int, capacity: Counts) -> int:
     """The largest total weight of edges, with one for each of n rows at most, that fit `capacity`.
 
     Weights are small counts of votes, so the problem is peeled a level at a time (the decomposition of Kao,
     Lam, Sung and Ting): match the heaviest edges, and lower every edge by one for each end in their cover.
-    Unlike an assignment solver this needs no floats, and no copy of a slot for each unit of its capacity.
+    Unlike an assignment solver this needs no floats, and no copy of a bucket for each unit of its capacity.
     """
     total, one_each = 0, np.ones(n, np.int32)
     while (heaviest := weights.max(initial=0)) > 0:
         top = weights == heaviest
-        matching = maximum_matching(rows[top], slots[top], one_each, capacity)
+        matching = maximum_matching(rows[top], buckets[top], one_each, capacity)
         total += int(np.count_nonzero(matching.chosen))
-        weights = weights - ~matching.crowded_left[rows] - matching.crowded_right[slots]
+        weights = weights - ~matching.crowded_left[rows] - matching.crowded_right[buckets]
     return total

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from aether._auditing.slots import column_of
+from aether._auditing.buckets import column_of
 from aether._errors import InputError
-from aether._orbits.columns import Column
+from aether._orbits.columns import KeyColumn
 
 
 def column_names(table: Any) -> list[Any] | None:
@@ -16,7 +16,7 @@ def column_names(table: Any) -> list[Any] | None:
     return None if names is None else list(names)
 
 
-def columns_of(table: Any) -> dict[Any, Column]:
+def columns_of(table: Any) -> dict[Any, KeyColumn]:
     if not (names := column_names(table)):
         raise InputError("No columns of answers were given; pass a frame, or a mapping of names to columns.")
     n = len((first := column_of(table[names[0]], f"The column {names[0]!r}")).data)

@@ -6,8 +6,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from aether._auditing.slots import Entries, Slots, values_of
-from aether._orbits.arrays import Mask, Rows
+from aether._auditing.buckets import Buckets, Entries, values_of
+from aether._orbits.arrays import Marks, Positions
 
 
 @attrs.frozen
@@ -20,25 +20,27 @@ class Other:
         return f"<other {self.row}>"
 
 
-def truth(slots: Slots, answered: Mask, rows: Rows, cells: Rows, values: list[Any]) -> tuple[Any, ...]:
+def truth(
+    buckets: Buckets, answered: Marks, rows: Positions, cells: Positions, values: list[Any]
+) -> tuple[Any, ...]:
     """A value for each answered row, under which `rows` are right in `cells`, which hold `values`.
 
     No more cells may fit, so whatever gold is left over is wrong for every other row.
     """
-    result: list[Any] = [None] * slots.n
+    result: list[Any] = [None] * buckets.n
     wrong = np.setdiff1d(np.flatnonzero(answered), rows)
-    if slots.gold is None:
+    if buckets.gold is None:
         for row, value in zip(rows.tolist(), values, strict=True):
             result[row] = value
         for row in wrong.tolist():
             result[row] = Other(row)
         return tuple(result)
-    stock = _Stock(slots.gold)
+    stock = _Stock(buckets.gold)
     for row, group, code in zip(
-        rows, slots.group_of(rows).tolist(), slots.codes[cells].tolist(), strict=True
+        rows, buckets.group_of(rows).tolist(), buckets.codes[cells].tolist(), strict=True
     ):
         result[row] = stock.draw(group, code)
-    for row, group in zip(wrong, slots.group_of(wrong).tolist(), strict=True):
+    for row, group in zip(wrong, buckets.group_of(wrong).tolist(), strict=True):
         result[row] = stock.draw(group, None)
     return tuple(result)
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from aether._auditing.encoding import Reading
+from aether._auditing.buckets import Buckets, Capacity, column_of, values_of
+from aether._auditing.encoding import Equivalence
 from aether._auditing.floors import Floors
-from aether._auditing.slots import Capacity, Slots, column_of, values_of
-from aether._orbits.arrays import Rows
+from aether._orbits.arrays import Positions
 from aether._orbits.columns import Values
 from aether._orbits.keys import plain
 from aether._orbits.ratio import Ratio
@@ -31,15 +31,17 @@ class Premise:
     has_gold: bool
 
     @classmethod
-    def of(cls, slots: Slots, reading: Reading, capacity: Capacity, duplicates: int = 0) -> "Premise":
+    def of(
+        cls, buckets: Buckets, equivalence: Equivalence, capacity: Capacity, duplicates: int = 0
+    ) -> "Premise":
         limit = at_most(capacity, "row")
         words = f"any one answer is right for {limit}"
-        if slots.gold is not None:
+        if buckets.gold is not None:
             words = f"the gold set holds every right answer, and each entry is right for {limit}"
         if duplicates:
             words += f", apart from up to {_count(duplicates, 'true duplicate')}"
-        scope = "within each group, " * (slots.by is not None)
-        return cls(f"{scope}{words}. {compared(reading)}", duplicates, slots.gold is not None)
+        scope = "within each group, " * (buckets.by is not None)
+        return cls(f"{scope}{words}. {compared(equivalence)}", duplicates, buckets.gold is not None)
 
 
 def at_most(capacity: Capacity, noun: str) -> str:
@@ -48,12 +50,12 @@ def at_most(capacity: Capacity, noun: str) -> str:
     return f"at most {_count(capacity, noun)}"
 
 
-def compared(reading: Reading) -> str:
-    if reading.normalize is not None:
+def compared(equivalence: Equivalence) -> str:
+    if equivalence.normalize is not None:
         return "Values are compared by your normaliser."
-    if reading.exact:
+    if equivalence.exact:
         return "Values are compared exactly."
-    ignored = "case, accents or outer punctuation" if reading.folds else "outer spaces"
+    ignored = "case, accents or outer punctuation" if equivalence.folds else "outer spaces"
     return f"Text is compared without {ignored}."
 
 
@@ -171,7 +173,7 @@ def strays(values: list[Any], count: int) -> str:
     return _listing("Outside the gold set, once each", list(map(_shown, values)), count)
 
 
-def rows(title: str, positions: Rows, top: int | None, names: list[Any] | None) -> str:
+def rows(title: str, positions: Positions, top: int | None, names: list[Any] | None) -> str:
     shown = [_some([row], names) for row in positions[:top].tolist()]
     return _listing(title if names else f"{title}, from 0", shown, len(positions))
 

@@ -10,16 +10,16 @@ from aether._atomic import open_atomically
 from aether._auditing.answers import Audit
 from aether._auditing.candidates import CandidateAudit
 from aether._auditing.clusters import ClusterAudit
-from aether._auditing.comparison import Comparison
+from aether._auditing.comparison import ColumnsAudit
+from aether._auditing.in_engine.result import TableAudit
 from aether._auditing.links import LinkAudit
 from aether._cli import audit_results
+from aether._cli.audit_engine import audit_large, counts_as_json, engine_option
 from aether._cli.audit_request import Request, Result, run
-from aether._cli.large import audit_large, counts_as_json, engine_option
 from aether._cli.output import json_option, note, print_json, progress, say
 from aether._cli.reading import read_options, refuse_overwrite
-from aether._engines.result import TableAudit
 from aether._errors import InputError
-from aether._files import ReadOptions, Table, read_table, write_csv
+from aether._files import FileTable, ReadOptions, read_table, write_csv
 
 EXAMPLES = """\b
 Examples:
@@ -118,7 +118,7 @@ def command(
 
 
 def _extras(
-    result: Result, request: Request, table: Table
+    result: Result, request: Request, table: FileTable
 ) -> tuple[list[str], dict[str, Any], dict[str, Any]]:
     """What the options add: paragraphs of the report, keys of the JSON, and columns of the rows."""
     paragraphs: list[str] = []
@@ -139,14 +139,14 @@ def _extras(
     return paragraphs, keys, columns
 
 
-def _report(result: Result, request: Request, table: Table, top: int) -> str:
-    if isinstance(result, Comparison):
+def _report(result: Result, request: Request, table: FileTable, top: int) -> str:
+    if isinstance(result, ColumnsAudit):
         return str(result)
     names = table.text(request.entity) if request.entity else range(1, len(table) + 1)
     return result.report(top=top or None, names=names)
 
 
-def _write(path: str, table: Table, flags: dict[str, Any]) -> None:
+def _write(path: str, table: FileTable, flags: dict[str, Any]) -> None:
     # The flags of an earlier audit would contradict the new ones.
     columns = {name: table.text(name, trim=False) for name in table.names if name not in flags} | flags
     with open_atomically(path) as file:
@@ -155,7 +155,7 @@ def _write(path: str, table: Table, flags: dict[str, Any]) -> None:
 
 def _errors_over(result: Result | TableAudit, limit: str) -> int:
     """The proved errors if they exceed the limit, or else 0."""
-    if isinstance(result, Comparison):
+    if isinstance(result, ColumnsAudit):
         errors, answered = result.joint_floor, sum(each.answered for each in result.audits.values())
     else:
         errors, answered = result.error_floor, result.answered

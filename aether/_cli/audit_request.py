@@ -9,20 +9,20 @@ from typing import Any, TypeAlias
 import attrs
 
 from aether._auditing.answers import Audit, audit
+from aether._auditing.buckets import Capacity, Gold
 from aether._auditing.candidates import CandidateAudit, audit_candidates
 from aether._auditing.clusters import ClusterAudit, audit_clusters
-from aether._auditing.comparison import Comparison, audit_columns
+from aether._auditing.comparison import ColumnsAudit, audit_columns
 from aether._auditing.links import LinkAudit, audit_links
-from aether._auditing.slots import Capacity, Gold
 from aether._cli.loading import load
 from aether._cli.output import note
 from aether._errors import InputError, PremiseError
-from aether._files import ReadOptions, Table, read_table
+from aether._files import FileTable, ReadOptions, read_table
 from aether._files.column import CODE, MISSING
 from aether._files.numbers import is_number
 from aether._orbits.partition import Partition
 
-Result: TypeAlias = Audit | CandidateAudit | ClusterAudit | Comparison | LinkAudit
+Result: TypeAlias = Audit | CandidateAudit | ClusterAudit | ColumnsAudit | LinkAudit
 Cells: TypeAlias = list[str | None]
 
 _MATCHING = {"capacity", "no_match", "by", "normalize", "exact"}
@@ -90,7 +90,7 @@ class Request:
         return [*self.answers, *filter(None, (self.gold, self.entity, self.links))]
 
 
-def run(request: Request, table: Table) -> Result:
+def run(request: Request, table: FileTable) -> Result:
     names = [table.find(name) for name in request.answers]
     if len(set(names)) < len(names):
         raise InputError("--answers names one column twice; name each once.")
@@ -121,11 +121,11 @@ def run(request: Request, table: Table) -> Result:
     return audit(columns[names[0]], gold, capacity, duplicates=request.duplicates, **shared)
 
 
-def _cells(request: Request, table: Table, name: str) -> Cells:
+def _cells(request: Request, table: FileTable, name: str) -> Cells:
     return list(table.text(name, trim=not request.exact))
 
 
-def _answers(request: Request, table: Table, name: str, gold: Sequence[str | None] = ()) -> Cells:
+def _answers(request: Request, table: FileTable, name: str, gold: Sequence[str | None] = ()) -> Cells:
     """A file has no NaN, only words for it. Two are no collision, unless they are seen to be answers."""
     cells = _cells(request, table, name)
     words = set(MISSING.intersection(cells)).difference(gold) if table.options.missing is None else set()
@@ -138,7 +138,7 @@ def _answers(request: Request, table: Table, name: str, gold: Sequence[str | Non
     return [None if cell in words else cell for cell in cells]
 
 
-def _labels(request: Request, table: Table) -> list[Any]:
+def _labels(request: Request, table: FileTable) -> list[Any]:
     columns = [_answers(request, table, name) for name in request.by]
     return (
         columns[0]
@@ -147,7 +147,7 @@ def _labels(request: Request, table: Table) -> list[Any]:
     )
 
 
-def _gold(request: Request, table: Table, by: list[Any] | None) -> tuple[Gold, Cells]:
+def _gold(request: Request, table: FileTable, by: list[Any] | None) -> tuple[Gold, Cells]:
     """The gold set as the audit takes it, and all its values."""
     given = str(request.gold)
     if (given in table.names and not request.gold_column) or not Path(given).exists():
@@ -170,7 +170,7 @@ def _gold(request: Request, table: Table, by: list[Any] | None) -> tuple[Gold, C
     return sets, values
 
 
-def _gold_file(path: str, name: str | None, options: ReadOptions) -> tuple[Table, str]:
+def _gold_file(path: str, name: str | None, options: ReadOptions) -> tuple[FileTable, str]:
     options = ReadOptions(encoding=options.encoding, missing=options.missing)
     if name:
         return read_table(path, attrs.evolve(options, header=True)), name
@@ -236,7 +236,7 @@ def _function(name: str) -> Callable[[Any], Any]:
     return normalize
 
 
-def _clusters(request: Request, table: Table, source: str) -> ClusterAudit:
+def _clusters(request: Request, table: FileTable, source: str) -> ClusterAudit:
     sources = _cells(request, table, source)
     records = _cells(request, table, request.entity) if request.entity else []
     rows: dict[Any, int] = {}

@@ -10,11 +10,11 @@ import aether
 from aether._auditing.answers import Audit
 from aether._auditing.candidates import CandidateAudit
 from aether._auditing.clusters import ClusterAudit
-from aether._auditing.comparison import Comparison
+from aether._auditing.comparison import ColumnsAudit
 from aether._auditing.links import LinkAudit
 from aether._cli.audit_request import Request, Result
-from aether._files import Table
-from aether._orbits.arrays import Mask, Rows
+from aether._files import FileTable
+from aether._orbits.arrays import Marks, Positions
 
 _FLOORS = ("n", "answered", "abstained", "error_floor", "precision_floor", "recall_floor")
 _KEYS = {
@@ -22,7 +22,7 @@ _KEYS = {
     CandidateAudit: (*_FLOORS, "miss_floor", "flagged"),
     LinkAudit: (*_FLOORS, "repeated", "flagged"),
     ClusterAudit: (*_FLOORS, "link_floor", "flagged"),
-    Comparison: ("n", "joint_floor", "recovery_ceiling", "ranking"),
+    ColumnsAudit: ("n", "joint_floor", "recovery_ceiling", "ranking"),
 }
 
 
@@ -31,7 +31,7 @@ def as_json(result: Result) -> dict[str, Any]:
     data = {key: getattr(result, key) for key in _KEYS[type(result)]}
     if isinstance(result, Audit | ClusterAudit):
         data["groups"] = [attrs.asdict(group, recurse=False) for group in result.groups]
-    if isinstance(result, Comparison):
+    if isinstance(result, ColumnsAudit):
         data["audits"] = {name: as_json(each) for name, each in result.audits.items()}
     return data
 
@@ -44,7 +44,7 @@ def witness(result: Audit | CandidateAudit | LinkAudit) -> Sequence[Any]:
 
 
 def flag_columns(result: Result) -> dict[str, Any]:
-    if isinstance(result, Comparison):
+    if isinstance(result, ColumnsAudit):
         audits = result.audits.items()
         return {f"{key}_{name}": cells for name, each in audits for key, cells in flag_columns(each).items()}
     columns: dict[str, Any] = {"audit_flagged": _marks(result.n, result.flagged)}
@@ -61,22 +61,22 @@ def flag_columns(result: Result) -> dict[str, Any]:
     return columns
 
 
-def suggestion_column(result: Audit | ClusterAudit, keep: Rows) -> Any:
+def suggestion_column(result: Audit | ClusterAudit, keep: Positions) -> Any:
     cells = np.full(result.n, None)
     cells[result.flagged] = "drop"
     cells[keep] = "keep"
     return cells
 
 
-def _marks(n: int, rows: Rows) -> Mask:
+def _marks(n: int, rows: Positions) -> Marks:
     marks = np.zeros(n, bool)
     marks[rows] = True
     return marks
 
 
-def explanation(result: Result, request: Request, table: Table) -> str:
+def explanation(result: Result, request: Request, table: FileTable) -> str:
     """Rules that tell the flagged rows from the rest, or the reason that there are none."""
-    assert not isinstance(result, Comparison)
+    assert not isinstance(result, ColumnsAudit)
     used = {table.find(name) for name in request.inputs if name != request.gold} | {request.gold}
     names = [name for name in table.names if name not in used]
     flagged = _marks(result.n, result.flagged)

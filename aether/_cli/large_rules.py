@@ -7,11 +7,11 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
-from aether._cli.large import LARGE
 from aether._cli.output import note
 from aether._errors import InputError
 from aether._files import Table
 from aether._files.writing import Written
+from aether._limits import MOST_ROWS_IN_MEMORY as LARGE
 from aether._rules.certificate import Certificate
 
 _MOST_CELLS = 25 * LARGE

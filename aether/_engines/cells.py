@@ -8,14 +8,14 @@ from typing import Any, Literal
 import attrs
 import numpy as np
 
-from aether._engines.engine import Column, Engine
+from aether._engines.engine import Engine, SqlColumn
 from aether._errors import DomainError, InputError
 from aether._language.predicates import portable
 from aether._rules.sql_dialects import Spelling, kind_of, spelling_of
 from aether.domains._base import Domain
 from aether.domains._frames import Frame, as_column
 from aether.domains._scalars import Categories, Dates, Scalar
-from aether.domains._scalars import Column as Array
+from aether.domains._scalars import SqlColumn as Array
 from aether.domains._table import encode_frame
 
 Kind = Literal["number", "date", "boolean", "text"]
@@ -45,7 +45,7 @@ class Cells:
     spelling: Spelling
 
     @classmethod
-    def of(cls, name: str, column: Column, dialect: str) -> "Cells":
+    def of(cls, name: str, column: SqlColumn, dialect: str) -> "Cells":
         spelling, sql_type = spelling_of(dialect), column.type.upper()
         if column.kind == "opaque":
             raise InputError(
@@ -91,7 +91,7 @@ class Cells:
         return as_column([forms.get(key, key) for key in keys])
 
 
-def cells_for(domain: Domain[Any], columns: Mapping[str, Column], dialect: str) -> dict[str, Cells]:
+def cells_for(domain: Domain[Any], columns: Mapping[str, SqlColumn], dialect: str) -> dict[str, Cells]:
     """These columns of a domain, each of which must be of the kind that the domain says."""
     scalars, found = {slot.name: slot.scalar for slot in domain.slots}, {}
     for name, column in columns.items():

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from typing import Any, Literal
 
-from aether._engines.engine import Column, Kind, Relation
+from aether._engines.engine import Relation, SqlColumn, SqlKind
 from aether._files.database import Database, Field, literal, parquet_scan, plain_errors
 from aether._files.source import Source
 
@@ -71,11 +71,11 @@ def _copy(relation: Any, names: Sequence[str], database: Database) -> Relation:
     return Relation(name, _columns(fields), "the relation")
 
 
-def _columns(fields: Mapping[str, Field]) -> dict[str, Column]:
-    return {name: Column(f.sql, f.text, _kind(f.type), f.type) for name, f in fields.items()}
+def _columns(fields: Mapping[str, Field]) -> dict[str, SqlColumn]:
+    return {name: SqlColumn(f.sql, f.text, _kind(f.type), f.type) for name, f in fields.items()}
 
 
-def _kind(sql_type: str) -> Kind:
+def _kind(sql_type: str) -> SqlKind:
     if sql_type.endswith("]") or sql_type.startswith(_OPAQUE):
         return "opaque"
     if sql_type.startswith(("VARCHAR", "ENUM", "JSON")):

@@ -9,15 +9,15 @@ from typing import Any, Literal, Protocol
 import attrs
 
 # "other" values are equal exactly when the engine says so. "opaque" ones, as bytes and lists, may not be.
-Kind = Literal["text", "integer", "float", "other", "opaque"]
+SqlKind = Literal["text", "integer", "float", "other", "opaque"]
 
 
 @attrs.frozen
-class Column:
+class SqlColumn:
     sql: str
     text: str
     """SQL for the column as text that is compared byte by byte."""
-    kind: Kind
+    kind: SqlKind
     type: str
 
 
@@ -26,7 +26,7 @@ class Relation:
     """A source that an engine's SQL can name."""
 
     name: str
-    columns: Mapping[str, Column]
+    columns: Mapping[str, SqlColumn]
     subject: str
     """What messages call it."""
 
@@ -54,3 +54,11 @@ class Engine(Protocol):
 
     def add_texts(self, texts: Sequence[str | None]) -> Relation:
         """Make values from Python available to queries, as one column."""
+
+
+def dialect_of(table: object) -> Literal["duckdb", "spark"] | None:
+    """The engine that holds a table, if any. Told by name, so that neither library is imported."""
+    module, name = type(table).__module__, type(table).__name__
+    if module.startswith("pyspark.sql.") and name == "DataFrame":
+        return "spark"
+    return "duckdb" if name == "DuckDBPyRelation" else None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
 import attrs
 
-from aether._engines.entry import _engine_of
+from aether._engines.engine import dialect_of
 from aether._errors import InputError
 from aether._learning.learn import default_code
 from aether._rules.certificate import Certificate
@@ -40,7 +40,7 @@ def predict_table(certificate: Certificate[Any, Any], table: T, *, name: str = "
     """
     from aether._engines.predicting import with_predictions
 
-    if (dialect := _engine_of(table)) is None:
+    if (dialect := dialect_of(table)) is None:
         raise InputError(
             f"table is a {type(table).__name__}; give a DuckDB relation or a Spark DataFrame, "
             "or call certificate.predict(table)"
@@ -55,7 +55,7 @@ def examples_of(stack: ExitStack, data: Any, target: str, **options: Any) -> "tu
     from aether._engines.spark import Spark
     from aether._engines.typed_files import typed_copy
 
-    weights, columns, dialect = options["weights"], options["columns"], _engine_of(data)
+    weights, columns, dialect = options["weights"], options["columns"], dialect_of(data)
     if not isinstance(target, str) or not isinstance(weights, str | None):
         raise InputError("for a table in an engine, target and weights are the names of its columns")
     names = list(data.columns if dialect else data.names)
@@ -105,7 +105,7 @@ def _with_engines(function: Callable[P, R]) -> Callable[P, R]:
     @functools.wraps(function)
     def learn_table(*args: P.args, **kwargs: P.kwargs) -> R:
         data = args[0] if args else kwargs.get("data")
-        if not (_engine_of(data) or isinstance(data, str | os.PathLike)):
+        if not (dialect_of(data) or isinstance(data, str | os.PathLike)):
             return function(*args, **kwargs)
         given = inspect.signature(function).bind(*args, **kwargs)
         given.apply_defaults()

@@ -5,9 +5,9 @@ import uuid
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self
 
-from aether._engines.engine import Column, Kind, Relation
+from aether._engines.engine import Relation, SqlColumn, SqlKind
 
-_KINDS: dict[str, Kind] = {
+_KINDS: dict[str, SqlKind] = {
     **dict.fromkeys(["StringType", "CharType", "VarcharType", "NullType"], "text"),
     **dict.fromkeys(["ByteType", "ShortType", "IntegerType", "LongType"], "integer"),
     **dict.fromkeys(["FloatType", "DoubleType"], "float"),
@@ -63,7 +63,7 @@ class Spark:
         for at, field in enumerate(frame.schema.fields):
             kind = _KINDS.get(type(field.dataType).__name__, "opaque")
             text = f"(CAST(c{at} AS STRING) COLLATE UTF8_BINARY)"
-            columns[field.name] = Column(f"c{at}", text, kind, field.dataType.simpleString())
+            columns[field.name] = SqlColumn(f"c{at}", text, kind, field.dataType.simpleString())
         return Relation(view, columns, "the frame")
 
     def add_texts(self, texts: Sequence[str | None]) -> Relation:

@@ -6,10 +6,10 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-Rows: TypeAlias = NDArray[np.signedinteger[Any]]
+Positions: TypeAlias = NDArray[np.signedinteger[Any]]
 Counts: TypeAlias = NDArray[np.signedinteger[Any]]
-Mask: TypeAlias = NDArray[np.bool_]
-Words: TypeAlias = NDArray[np.uint64]
+Marks: TypeAlias = NDArray[np.bool_]
+Hashes: TypeAlias = NDArray[np.uint64]
 
 A = TypeVar("A", bound=NDArray[Any])
 
@@ -25,11 +25,11 @@ def read_only(array: A) -> A:
     return np.frombuffer(array.data.toreadonly(), array.dtype)  # type: ignore[return-value]
 
 
-def positions(n: int) -> Rows:
+def positions(n: int) -> Positions:
     return np.arange(n, dtype=np.int32)
 
 
-def rank_within(blocks: Rows) -> Counts:
+def rank_within(blocks: Positions) -> Counts:
     """For each entry, how many earlier entries are in its block."""
     order = np.argsort(blocks, kind="stable")
     ordered = blocks[order]

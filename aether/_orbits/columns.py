@@ -13,27 +13,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aether._errors import InputError
-from aether._orbits.arrays import MAX_ROWS, Mask, Rows
+from aether._orbits.arrays import MAX_ROWS, Marks, Positions
 
 Values: TypeAlias = Iterable[Any]
 
 
 @attrs.frozen(eq=False)
-class Objects:
+class ObjectColumn:
     data: list[Any]
 
-    def take(self, rows: Rows) -> list[Any]:
+    def take(self, rows: Positions) -> list[Any]:
         return list(map(self.data.__getitem__, rows.tolist()))
 
 
 @attrs.frozen(eq=False)
-class Array:
+class ArrayColumn:
     """Numbers, times or fixed-width text. What lies under a missing row means nothing."""
 
     data: NDArray[Any]
-    missing: Mask | None = None
+    missing: Marks | None = None
 
-    def take(self, rows: Rows) -> list[Any]:
+    def take(self, rows: Positions) -> list[Any]:
         taken = self.data[rows]
         # `tolist` would turn nanoseconds into bare integers.
         values: list[Any] = list(taken) if taken.dtype.kind in "mM" else taken.tolist()
@@ -49,7 +49,7 @@ class ArrowText:
 
     data: Any
 
-    def take(self, rows: Rows) -> list[Any]:
+    def take(self, rows: Positions) -> list[Any]:
         return self.data.take(rows).to_pylist()  # type: ignore[no-any-return]
 
 
@@ -57,16 +57,16 @@ class ArrowText:
 class PolarsText:
     data: Any
 
-    def take(self, rows: Rows) -> list[Any]:
+    def take(self, rows: Positions) -> list[Any]:
         return self.data.gather(rows).to_list()  # type: ignore[no-any-return]
 
 
-Column: TypeAlias = Objects | Array | ArrowText | PolarsText
+KeyColumn: TypeAlias = ObjectColumn | ArrayColumn | ArrowText | PolarsText
 
 
-def as_column(values: Values | Column, name: str) -> Column:
+def as_column(values: Values | KeyColumn, name: str) -> KeyColumn:
     """View `values`, sharing their memory where possible. `name` is the argument that errors blame."""
-    if isinstance(values, Column):
+    if isinstance(values, KeyColumn):
         return values
     if isinstance(values, Mapping):
         raise InputError(f"{name} is a mapping; pass its keys or its values, whichever is meant.")
@@ -88,26 +88,26 @@ def as_column(values: Values | Column, name: str) -> Column:
     return column
 
 
-def snapshot(column: Column) -> Column:
+def snapshot(column: KeyColumn) -> KeyColumn:
     """A column that later changes to the caller's container do not reach."""
     if isinstance(column, PolarsText):
         return PolarsText(column.data.clone())
-    if isinstance(column, Array):
-        return Array(column.data.copy(), None if column.missing is None else column.missing.copy())
-    return Objects(column.data.copy()) if isinstance(column, Objects) else column
+    if isinstance(column, ArrayColumn):
+        return ArrayColumn(column.data.copy(), None if column.missing is None else column.missing.copy())
+    return ObjectColumn(column.data.copy()) if isinstance(column, ObjectColumn) else column
 
 
-def _from_iterable(values: Values) -> Column:
-    return Objects(values if type(values) is list else list(values))
+def _from_iterable(values: Values) -> KeyColumn:
+    return ObjectColumn(values if type(values) is list else list(values))
 
 
-def _from_numpy(array: NDArray[Any], missing: Mask | None = None) -> Column:
+def _from_numpy(array: NDArray[Any], missing: Marks | None = None) -> KeyColumn:
     if type(array).__name__ == "MaskedArray":  # touching np.ma would import it
         array, missing = np.asarray(array), np.ma.getmaskarray(array)
     kind = array.dtype.kind
     if not (kind in "biumMSU" or (kind == "f" and array.itemsize <= 8)):
         values = array.tolist()
-        return Objects(
+        return ObjectColumn(
             values if missing is None else [None if m else v for m, v in zip(missing, values, strict=True)]
         )
     masks = [] if missing is None else [missing]
@@ -115,10 +115,10 @@ def _from_numpy(array: NDArray[Any], missing: Mask | None = None) -> Column:
         masks.append(np.isnan(array))
     missing = functools.reduce(np.logical_or, masks) if masks else None
     native = np.ascontiguousarray(array, array.dtype.newbyteorder("="))
-    return Array(native, missing if missing is not None and missing.any() else None)
+    return ArrayColumn(native, missing if missing is not None and missing.any() else None)
 
 
-def _from_arrow(array: Any) -> Column:
+def _from_arrow(array: Any) -> KeyColumn:
     import pyarrow as pa
 
     kind, types = array.type, pa.types
@@ -137,10 +137,10 @@ def _from_arrow(array: Any) -> Column:
         return _from_numpy(np.asarray(array))
     if types.is_floating(kind) or types.is_duration(kind) or (types.is_timestamp(kind) and kind.tz is None):
         return _from_numpy(np.asarray(array))
-    return Objects(array.to_pylist())
+    return ObjectColumn(array.to_pylist())
 
 
-def _from_pandas(series: Any) -> Column:
+def _from_pandas(series: Any) -> KeyColumn:
     dtype, array = series.dtype, getattr(series, "array", series)
     if isinstance(dtype, np.dtype):
         return _from_numpy(series.to_numpy())
@@ -151,11 +151,11 @@ def _from_pandas(series: Any) -> Column:
         return _from_numpy(filled, np.asarray(array.isna()))
     if dtype.name == "category":  # converting it whole would pass integers through floats
         categories = [*array.categories, None]
-        return Objects([categories[code] for code in array.codes.tolist()])
-    return Objects(list(array))
+        return ObjectColumn([categories[code] for code in array.codes.tolist()])
+    return ObjectColumn(list(array))
 
 
-def _from_polars(series: Any) -> Column:
+def _from_polars(series: Any) -> KeyColumn:
     import polars as pl
 
     kind = series.dtype
@@ -170,7 +170,7 @@ def _from_polars(series: Any) -> Column:
     zoned = kind == pl.Datetime and kind.time_zone is not None and kind.time_unit != "ns"
     if kind.is_float() or (kind.is_temporal() and not zoned):
         return _from_numpy(series.to_numpy())
-    return Objects(series.to_list())
+    return ObjectColumn(series.to_list())
 
 
 _READERS = {"pyarrow": _from_arrow, "pandas": _from_pandas, "polars": _from_polars}

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from aether._errors import InputError
-from aether._orbits.arrays import Rows
+from aether._orbits.arrays import Positions
 
 _OWN_KEYS = frozenset({str, int, bytes})
 
@@ -71,7 +71,7 @@ def exact_key(value: Any) -> Hashable:
     return value  # type: ignore[no-any-return]
 
 
-def first_equal(values: Iterable[object]) -> Rows:
+def first_equal(values: Iterable[object]) -> Positions:
     """For each value, the position of the first that is the same key."""
     firsts: dict[Hashable, int] = {}
     return np.fromiter((firsts.setdefault(exact_key(v), row) for row, v in enumerate(values)), np.int32)

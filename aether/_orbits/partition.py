@@ -12,8 +12,8 @@ import attrs
 import numpy as np
 
 from aether._errors import InputError
-from aether._orbits.arrays import MAX_ROWS, Counts, Rows, positions, read_only
-from aether._orbits.columns import Array, Values, as_column
+from aether._orbits.arrays import MAX_ROWS, Counts, Positions, positions, read_only
+from aether._orbits.columns import ArrayColumn, Values, as_column
 from aether._orbits.grouping import COMPILE_FROM, first_rows
 from aether._orbits.ratio import Ratio
 
@@ -34,7 +34,7 @@ class Partition:
     True
     """
 
-    _firsts: Rows
+    _firsts: Positions
 
     def __init__(self) -> None:
         raise TypeError("Build a Partition with Partition.from_map or Partition.from_edges.")
@@ -63,7 +63,7 @@ class Partition:
         if isinstance(n, bool) or not isinstance(n, SupportsIndex) or not 0 <= n <= MAX_ROWS:
             raise InputError(f"n is {n!r}; give the number of vertices, a whole number up to {MAX_ROWS:,}.")
         pairs = edge_array(edges)
-        from aether._orbits import kernels
+        from aether._orbits.native import kernels
 
         parents = positions(n)
         for start in range(0, len(pairs), _EDGE_BATCH):
@@ -110,7 +110,7 @@ class Partition:
         return self.m - (self.n - self.flagged)
 
     @property
-    def representatives(self) -> Rows:
+    def representatives(self) -> Positions:
         """The smallest member of each element's block, read-only."""
         return read_only(self._firsts)
 
@@ -161,30 +161,30 @@ class _NoSuchElementError(InputError, IndexError):
     """An element outside 0..n-1."""
 
 
-def _canonical(firsts: Rows) -> Partition:
+def _canonical(firsts: Positions) -> Partition:
     partition = object.__new__(Partition)
     object.__setattr__(partition, "_firsts", firsts)
     return partition
 
 
-def first_pairs(a: Rows, b: Rows) -> Rows:
+def first_pairs(a: Positions, b: Positions) -> Positions:
     """For each row, the first with the same pair of 32-bit numbers."""
     pairs = np.empty((len(a), 2), np.int32)
     pairs[:, 0], pairs[:, 1] = a, b
-    return first_rows(Array(pairs.view(np.int64).ravel()))
+    return first_rows(ArrayColumn(pairs.view(np.int64).ravel()))
 
 
-def block_sizes(firsts: Rows) -> Counts:
+def block_sizes(firsts: Positions) -> Counts:
     if len(firsts) < COMPILE_FROM:
         return np.bincount(firsts)[firsts].astype(np.int32)
-    from aether._orbits import kernels
+    from aether._orbits.native import kernels
 
     sizes = np.zeros(len(firsts), np.int32)
     kernels.count_members(firsts, sizes)
     return sizes
 
 
-def edge_array(edges: Iterable[Any]) -> Rows:
+def edge_array(edges: Iterable[Any]) -> Positions:
     """Edges as integers of shape (k, 2)."""
     if not hasattr(edges, "shape"):
         try:

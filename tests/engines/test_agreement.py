@@ -10,10 +10,10 @@ from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 from aether import InputError, audit, audit_table
-from aether._auditing.encoding import Reading
-from aether._engines import counting
+from aether._auditing.encoding import Equivalence
+from aether._auditing.in_engine import counting
+from aether._auditing.in_engine.keys import text_key
 from aether._engines.embedded import Embedded
-from aether._engines.keys import text_key
 from aether._engines.spark import Spark
 
 STEMS = ["a", "A", "é", "e\u0301", "E", "ß", "SS", "İ", "K", "k", "a b", "a\0", "it's", "\\", "${x}", "?", ""]
@@ -82,7 +82,9 @@ def test_audits_agree(frame, request):
     check()
 
 
-@pytest.mark.parametrize("reading", [Reading(), Reading(folds=True), Reading(exact=True)], ids=str)
+@pytest.mark.parametrize(
+    "reading", [Equivalence(), Equivalence(folds=True), Equivalence(exact=True)], ids=str
+)
 def test_keys_agree_on_every_kind_of_character(frame, reading):
     points = [
         *range(0x250),
@@ -115,7 +117,7 @@ def test_counting_in_slices_when_memory_runs_out(monkeypatch, arguments):
     expected, rows, failed = audit_table(table, "a", **arguments), Embedded.rows, []
 
     def short_of_memory(self, sql):
-        if sql.startswith("WITH slots") and not failed:
+        if sql.startswith("WITH buckets") and not failed:
             failed.append(sql)
             raise MemoryError
         return rows(self, sql)

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pytest
 
 from aether import InputError, Partition, audit
-from aether._orbits import cpython, hashing, kernels
 from aether._orbits.grouping import COMPILE_FROM
+from aether._orbits.native import cpython, hashing, kernels
 
 LONG = COMPILE_FROM + 17
 
@@ -171,7 +171,7 @@ def test_a_change_at_any_byte_refutes_a_candidate():
     for size in range(1, 50):
         words = ["x" * size] + [f"{'x' * at}y{'x' * (size - at - 1)}" for at in range(size)]
         candidates, rows = np.zeros((2, size + 1), np.int32)
-        for column in (hashing.ArrowText(pa.chunked_array([words])), hashing.Objects(words)):
+        for column in (hashing.ArrowText(pa.chunked_array([words])), hashing.ObjectColumn(words)):
             assert hashing._keys(column).refute(candidates, 0, size + 1, rows) == size
 
 

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aether._errors import InputError
-from aether._orbits import cpython, kernels
-from aether._orbits.arrays import Mask, Rows, Words
-from aether._orbits.columns import Array, ArrowText, Column, Objects, PolarsText
+from aether._orbits.arrays import Hashes, Marks, Positions
+from aether._orbits.columns import ArrayColumn, ArrowText, KeyColumn, ObjectColumn, PolarsText
 from aether._orbits.keys import first_equal
-from aether._orbits.string_views import view_chunks
+from aether._orbits.native import cpython, kernels
+from aether._orbits.native.string_views import view_chunks
 
 _BATCH = 1 << 14
 # Differs between processes like the hash of a str, so no fixed input is slow. Results do not depend on it.
@@ -24,12 +24,12 @@ _SEED = np.uint64((hash("aether") ^ 0xA0761D6478BD642F) % 2**64)
 class _Keys(Protocol):
     """A column as the kernels see it. It keeps alive whatever its addresses point to."""
 
-    missing: Mask | None
+    missing: Marks | None
 
-    def fill(self, start: int, hashes: Words) -> bool:
+    def fill(self, start: int, hashes: Hashes) -> bool:
         """Hash the rows from `start` on; False if the kernels cannot."""
 
-    def refute(self, candidates: Rows, start: int, stop: int, rows: Rows) -> int:
+    def refute(self, candidates: Positions, start: int, stop: int, rows: Positions) -> int:
         """List in `rows` those whose candidate holds another key, and count them."""
 
 
@@ -38,25 +38,25 @@ def _address(array: NDArray[Any]) -> np.uint64:
 
 
 class _Numbers:
-    def __init__(self, column: Array) -> None:
+    def __init__(self, column: ArrayColumn) -> None:
         data, self.missing = column.data, column.missing
         if data.dtype.kind == "f":
             data = np.add(data, 0.0, dtype=np.float64)  # -0.0 becomes 0.0
         self.words = data if data.itemsize == 8 else data.astype(np.int64)
         self.address = _address(self.words)
 
-    def fill(self, start: int, hashes: Words) -> bool:
+    def fill(self, start: int, hashes: Hashes) -> bool:
         kernels.hash_words(self.address, start, _SEED, hashes)
         return True
 
-    def refute(self, candidates: Rows, start: int, stop: int, rows: Rows) -> int:
+    def refute(self, candidates: Positions, start: int, stop: int, rows: Positions) -> int:
         return kernels.refute_words(self.address, candidates, start, stop, rows)
 
 
 class _Text:
-    def __init__(self, column: Array | ArrowText | PolarsText) -> None:
+    def __init__(self, column: ArrayColumn | ArrowText | PolarsText) -> None:
         self.data = column.data
-        if isinstance(column, Array):
+        if isinstance(column, ArrayColumn):
             self.missing = column.missing
             self.layout = (_address(column.data), np.uint64(column.data.itemsize), np.uint64(0), np.uint64(1))
             return
@@ -82,46 +82,46 @@ class _Text:
         self.pages = np.searchsorted(ends, pages, side="right").astype(np.uint32)
         self.layout = (_address(self.chunks), _address(self.pages), np.uint64(size), np.uint64(len(chunks)))
 
-    def fill(self, start: int, hashes: Words) -> bool:
+    def fill(self, start: int, hashes: Hashes) -> bool:
         kernels.hash_text(self.layout, start, _SEED, hashes)
         return True
 
-    def refute(self, candidates: Rows, start: int, stop: int, rows: Rows) -> int:
+    def refute(self, candidates: Positions, start: int, stop: int, rows: Positions) -> int:
         return kernels.refute_text(self.layout, candidates, start, stop, rows)
 
 
 class _List:
-    missing: Mask | None = None
+    missing: Marks | None = None
 
-    def __init__(self, column: Objects) -> None:
+    def __init__(self, column: ObjectColumn) -> None:
         self.items, self.address = column.data, np.uint64(id(column.data))
         self.kinds: Any = tuple(np.uint64(id(kind)) for kind in (str, int, float, type(None)))
 
-    def fill(self, start: int, hashes: Words) -> bool:
+    def fill(self, start: int, hashes: Hashes) -> bool:
         return cpython.HOLDS and kernels.hash_objects(self.address, self.kinds, start, _SEED, hashes)
 
-    def refute(self, candidates: Rows, start: int, stop: int, rows: Rows) -> int:
+    def refute(self, candidates: Positions, start: int, stop: int, rows: Positions) -> int:
         return kernels.refute_objects(self.address, self.kinds[0], candidates, start, stop, rows)
 
 
-def _keys(column: Column) -> _Keys:
-    if isinstance(column, Objects):
+def _keys(column: KeyColumn) -> _Keys:
+    if isinstance(column, ObjectColumn):
         return _List(column)
     return (
         _Numbers(column)
-        if isinstance(column, Array) and column.data.dtype.kind not in "SU"
+        if isinstance(column, ArrayColumn) and column.data.dtype.kind not in "SU"
         else _Text(column)
     )
 
 
-def hashed_first_rows(column: Column) -> Rows | None:
+def hashed_first_rows(column: KeyColumn) -> Positions | None:
     """For each row, the first with the same key; None for a list that holds other than text and numbers."""
     n, keys = len(column.data), _keys(column)
     firsts = np.empty(n, np.int32)
     buffer, rows = np.empty(_BATCH, np.uint64), np.empty(_BATCH, np.int32)
     # Few keys stay in a table that fits the cache. Once they crowd it, one that holds every row takes over.
     table, used = np.zeros(kernels.SMALL_TABLE, np.uint64), 0
-    refuted: list[Rows] = []
+    refuted: list[Positions] = []
     start = 0
     while start < n:
         stop = min(start + _BATCH, n)
@@ -143,8 +143,8 @@ def hashed_first_rows(column: Column) -> Rows | None:
     return firsts
 
 
-def untidy_rows(column: Array | ArrowText | PolarsText) -> Mask:
+def untidy_rows(column: ArrayColumn | ArrowText | PolarsText) -> Marks:
     """The rows of text that are empty, are not ASCII, or have a space or a control character at an end."""
     text, marks = _Text(column), np.empty(len(column.data), np.bool_)
-    kernels.mark_untidy(text.layout, np.uint64(4 if isinstance(column, Array) else 1), marks)
+    kernels.mark_untidy(text.layout, np.uint64(4 if isinstance(column, ArrayColumn) else 1), marks)
     return marks

@@ -7,7 +7,7 @@ differ from Python, and from each other, in their Unicode tables.
 import string
 from collections.abc import Collection, Iterable
 
-from aether._auditing.encoding import Reading
+from aether._auditing.encoding import Equivalence
 from aether._auditing.folding import fold, trim
 from aether._engines.engine import Engine
 
@@ -41,26 +41,32 @@ def stripped(engine: Engine, text: str) -> str:
 
 
 def text_key(
-    engine: Engine, text: str, reading: Reading, gaps: Collection[str] = (), missing: Collection[str] = ()
+    engine: Engine,
+    text: str,
+    equivalence: Equivalence,
+    gaps: Collection[str] = (),
+    missing: Collection[str] = (),
 ) -> str:
     """`Reading.answer_keys` in SQL. A word of `missing` gives NULL, and a word of `gaps` gives `GAP`."""
     bare = stripped(engine, text)
-    cell = text if reading.exact else bare
-    key = text if reading.exact else _folded(engine, text) if reading.folds else _trimmed(engine, text)
+    cell = text if equivalence.exact else bare
+    key = (
+        text if equivalence.exact else _folded(engine, text) if equivalence.folds else _trimmed(engine, text)
+    )
     cases = [f"WHEN {bare} = '' OR {among(engine, cell, missing)} THEN NULL"]
     cases.append(f"WHEN {among(engine, cell, gaps)} THEN {GAP}")
-    loose = Reading(folds=True, exact=reading.exact)
-    if words := {said for word in reading.no_match if isinstance(said := loose.key(word), str)}:
+    loose = Equivalence(folds=True, exact=equivalence.exact)
+    if words := {said for word in equivalence.no_match if isinstance(said := loose.key(word), str)}:
         cases.append(
-            f"WHEN {among(engine, text if reading.exact else _folded(engine, text), words)} THEN NULL"
+            f"WHEN {among(engine, text if equivalence.exact else _folded(engine, text), words)} THEN NULL"
         )
     else:
         # Most text is its own key, and this test costs a fraction of the ones below it.
         ends = [f"substr({text}, 1, 1)", f"substr({text}, -1)"]
-        kept = [f"contains({_ALPHANUMERIC}, {end})" if reading.folds else f"{end} > ' '" for end in ends]
+        kept = [f"contains({_ALPHANUMERIC}, {end})" if equivalence.folds else f"{end} > ' '" for end in ends]
         longest = max(map(len, [*gaps, *missing]), default=0)
         no_word = f"(bit_length({text}) > {8 * longest} OR NOT {among(engine, text, ['', *gaps, *missing])})"
-        own = f"lower({text})" if reading.folds and not reading.exact else text
+        own = f"lower({text})" if equivalence.folds and not equivalence.exact else text
         cases.insert(0, f"WHEN {is_ascii(text)} AND {' AND '.join(kept)} AND {no_word} THEN {own}")
     return f"(CASE {' '.join(cases)} ELSE {key} END)"
 

@@ -1,6 +1,6 @@
-"""The one query of an audit: it groups rows into slots, and returns sums over them and the largest few.
+"""The one query of an audit: it groups rows into buckets, and returns sums over them and the largest few.
 
-A slot is one key within one group of rows. In SQL it has the key `v`, the group's labels `g0`, `g1`, ...,
+A bucket is one key within one group of rows. In SQL it has the key `v`, the group's labels `g0`, `g1`, ...,
 `k` answers and `c` entries of the gold set. A NULL key is an abstention. A row with a NULL label may be alone
 in its group, so it collides with nothing.
 """
@@ -11,8 +11,8 @@ from typing import Any
 import attrs
 
 from aether._auditing.floors import Totals
+from aether._auditing.in_engine.keys import GAP, is_ascii
 from aether._engines.engine import Engine
-from aether._engines.keys import GAP, is_ascii
 
 _SAMPLE = 100_000
 _SLICES = 8
@@ -47,7 +47,7 @@ class GroupCount:
 
 
 @attrs.frozen(kw_only=True)
-class Counts:
+class Sums:
     totals: Totals
     largest: tuple[GroupCount, ...]
     groups: int
@@ -58,9 +58,7 @@ class Counts:
     tightest: tuple[int, int, Any]  # the answers, room and label of the group that has least room to spare
 
 
-def count(
-    engine: Engine, answers: Side, gold: Side | None, capacity: int, duplicates: int, top: int
-) -> Counts:
+def count(engine: Engine, answers: Side, gold: Side | None, capacity: int, duplicates: int, top: int) -> Sums:
     """`gold` has either the labels of `answers`, or none, and then every group has all of it."""
     labels = [f"g{at}" for at in range(len(answers.labels))]
     named = "".join(f", {label}" for label in labels)
@@ -73,13 +71,13 @@ def count(
     given = _entries(answers, early)
     listed = _entries(gold, early) if gold else ""
     if gold is None:
-        slots = f"SELECT v{named}, {total.format('k')} AS k, 1 AS c FROM ({given}) GROUP BY v{named}"
+        buckets = f"SELECT v{named}, {total.format('k')} AS k, 1 AS c FROM ({given}) GROUP BY v{named}"
     elif shared:
-        slots = f"""SELECT v{named}, k, coalesce(c, 0) AS c
+        buckets = f"""SELECT v{named}, k, coalesce(c, 0) AS c
             FROM (SELECT v{named}, {total.format("k")} AS k FROM ({given}) GROUP BY v{named}) a
             LEFT JOIN (SELECT v, {total.format("k")} AS c FROM ({listed}) GROUP BY v) b USING (v)"""
     else:
-        slots = f"""SELECT v{named}, {total.format("k")} AS k, {total.format("c")} AS c
+        buckets = f"""SELECT v{named}, {total.format("k")} AS k, {total.format("c")} AS c
             FROM (SELECT v{named}, k, NULL AS c FROM ({given})
                 UNION ALL SELECT v{named}, NULL AS k, k AS c FROM ({listed})) GROUP BY v{named}"""
     room, blanks = f"sum(if(live, c, 0)) * {capacity}", "sum(if(live, 0, c))"
@@ -87,10 +85,10 @@ def count(
         room = f"(SELECT coalesce(sum(k), 0) FROM ({listed}) WHERE v IS NOT NULL) * {capacity}"
         blanks = "0"
 
-    def summary(slots: str) -> str:
-        return f"""WITH slots AS (
+    def summary(buckets: str) -> str:
+        return f"""WITH buckets AS (
             SELECT *, coalesce(NOT ({gap}) AND v IS NOT NULL, false) AS live,
-                if({known} OR c = 0, CAST(c AS BIGINT) * {capacity}, k) AS allowed FROM ({slots})
+                if({known} OR c = 0, CAST(c AS BIGINT) * {capacity}, k) AS allowed FROM ({buckets})
         ), sums AS (
             SELECT sum(k) AS n, sum(if(live, k, 0)) AS answered,
                 sum(if(live, least(k, allowed), 0)) AS fitting,
@@ -99,7 +97,7 @@ def count(
                 count_if(live AND k > allowed AND k > 1 AND {known}) AS colliding,
                 sum(if({gap}, k, 0)) AS gaps, {room} AS room, {blanks} AS blanks,
                 sum(if({known}, 0, c)) AS unlabelled{named}
-            FROM slots {f"GROUP BY {named[2:]}" if labels else ""}
+            FROM buckets {f"GROUP BY {named[2:]}" if labels else ""}
         )
         SELECT * FROM (
             SELECT sum(n), sum(answered), sum(fitting), sum(outside), sum(flagged),
@@ -113,29 +111,29 @@ def count(
             FROM (SELECT *, if({known}, answered, least(answered, 1)) AS needs FROM sums)
             ORDER BY needs - room - if(room > 0, {duplicates}, 0) DESC{named} LIMIT 1
         ) tightest ON true LEFT JOIN (
-            SELECT v, k, allowed{named} FROM slots WHERE live AND k > allowed AND k > 1 AND {known}
+            SELECT v, k, allowed{named} FROM buckets WHERE live AND k > allowed AND k > 1 AND {known}
             ORDER BY k DESC, v{named} LIMIT {top}
         ) largest ON true"""
 
     try:
-        rows = engine.rows(summary(slots))
+        rows = engine.rows(summary(buckets))
     except MemoryError:
         if engine.dialect != "duckdb":
             raise
-        rows = engine.rows(summary(_in_slices(engine, slots)))
+        rows = engine.rows(summary(_in_slices(engine, buckets)))
     return _counts(rows, len(labels), duplicates)
 
 
-def _in_slices(engine: Engine, slots: str) -> str:
-    """The same slots from several passes. DuckDB can run out of memory on many keys, although it spills."""
-    engine.rows(f"CREATE OR REPLACE TABLE sliced AS FROM ({slots}) LIMIT 0")
+def _in_slices(engine: Engine, buckets: str) -> str:
+    """The same buckets from several passes. DuckDB can run out of memory on many keys, although it spills."""
+    engine.rows(f"CREATE OR REPLACE TABLE sliced AS FROM ({buckets}) LIMIT 0")
     for at in range(_SLICES):
         # The hash's middle bits, since DuckDB places keys in its own tables by the outer ones.
-        engine.rows(f"INSERT INTO sliced FROM ({slots}) WHERE (hash(v) >> 32) % {_SLICES} = {at}")
+        engine.rows(f"INSERT INTO sliced FROM ({buckets}) WHERE (hash(v) >> 32) % {_SLICES} = {at}")
     return "FROM sliced"
 
 
-def _counts(rows: list[tuple[Any, ...]], labels: int, duplicates: int) -> Counts:
+def _counts(rows: list[tuple[Any, ...]], labels: int, duplicates: int) -> Sums:
     def label(parts: Sequence[Any]) -> Any:
         return tuple(parts) if labels > 1 else next(iter(parts), None)
 
@@ -143,7 +141,7 @@ def _counts(rows: list[tuple[Any, ...]], labels: int, duplicates: int) -> Counts
     n, answered, within, outside, flagged, excused, groups, gaps, room, blanks, unlabelled, *tightest = sums
     tails = [row[13 + labels :] for row in rows]
     largest = [GroupCount(v, int(k), int(c), label(by)) for v, k, c, *by in tails if k is not None]
-    return Counts(
+    return Sums(
         totals=Totals(
             n=n,
             answered=answered,

@@ -5,11 +5,11 @@ from typing import Any
 
 import attrs
 
-from aether._auditing.encoding import Reading, is_blank
-from aether._auditing.slots import column_of, values_of
-from aether._engines.counting import Keyed, Side
-from aether._engines.engine import Column, Engine, Relation
-from aether._engines.keys import among, stripped, text_key
+from aether._auditing.buckets import column_of, values_of
+from aether._auditing.encoding import Equivalence, is_blank
+from aether._auditing.in_engine.counting import Keyed, Side
+from aether._auditing.in_engine.keys import among, stripped, text_key
+from aether._engines.engine import Engine, Relation, SqlColumn
 from aether._errors import InputError
 from aether._files.column import CODE
 from aether._files.names import find_name
@@ -27,10 +27,10 @@ class Cells:
 @attrs.frozen
 class Comparer:
     engine: Engine
-    reading: Reading
+    equivalence: Equivalence
     cells: Cells | None  # None for a frame
 
-    def column(self, name: str) -> Column:
+    def column(self, name: str) -> SqlColumn:
         source = self.engine.source
         column = source.columns[find_name(name, list(source.columns), source.subject)]
         if column.kind == "opaque" and self.cells is None:
@@ -63,13 +63,15 @@ class Comparer:
             Side(other.name, self.keyed(listed, as_text, False), labels if other is source else ()),
         )
 
-    def keyed(self, column: Column, as_text: bool, is_answer: bool) -> Keyed:
-        reading = self.reading if is_answer else attrs.evolve(self.reading, no_match=())
+    def keyed(self, column: SqlColumn, as_text: bool, is_answer: bool) -> Keyed:
+        equivalence = self.equivalence if is_answer else attrs.evolve(self.equivalence, no_match=())
         if as_text:
             gaps = self.cells.gaps if self.cells and is_answer else ()
             missing = self.cells.missing if self.cells else ()
-            return Keyed(column.text, lambda v: text_key(self.engine, v, reading, gaps, missing), True)
-        words = [plain(word) for word in reading.no_match if not isinstance(word, str) and not is_blank(word)]
+            return Keyed(column.text, lambda v: text_key(self.engine, v, equivalence, gaps, missing), True)
+        words = [
+            plain(word) for word in equivalence.no_match if not isinstance(word, str) and not is_blank(word)
+        ]
         if words and (column.kind != "integer" or any(type(word) is not int for word in words)):
             raise InputError(f"no_match cannot be compared with {column.type} here; cast both to text.")
         if column.kind == "float":
@@ -81,18 +83,18 @@ class Comparer:
         """Labels are never folded: merging two groups would make false collisions."""
         column, engine, cells = self.column(name), self.engine, self.cells
         if cells is None and column.kind != "text":
-            return attrs.evolve(self, reading=Reading()).keyed(column, False, False)
+            return attrs.evolve(self, equivalence=Equivalence()).keyed(column, False, False)
         words = cells.gaps | cells.missing if cells else frozenset()
 
         def key(v: str) -> str:
-            cell = v if cells is None or self.reading.exact else stripped(engine, v)
+            cell = v if cells is None or self.equivalence.exact else stripped(engine, v)
             return f"if({stripped(engine, v)} = '' OR {among(engine, cell, words)}, NULL, {cell})"
 
         return Keyed(column.text, key, True)
 
     def entities(self, name: str) -> Keyed:
         column = self.column(name)
-        plainly = attrs.evolve(self, reading=Reading())
+        plainly = attrs.evolve(self, equivalence=Equivalence())
         return plainly.keyed(column, plainly._as_text([(self.engine.source, column)]), False)
 
     def gaps_meant(self, answers: Side, gold: Side | None) -> frozenset[str]:
@@ -107,27 +109,27 @@ class Comparer:
                 w for (w,) in self.engine.rows(f"SELECT DISTINCT {cell} FROM ({values}) WHERE {test}")
             )
 
-        cell = "v" if self.reading.exact else bare
+        cell = "v" if self.equivalence.exact else bare
         is_code = f"regexp_full_match({bare}, '{CODE}') AND NOT {among(self.engine, bare, gaps)}"
         return found(gold, cell, among(self.engine, cell, gaps)) | found(answers, "'NA'", is_code)
 
-    def _as_text(self, columns: Collection[tuple[Relation, Column]]) -> bool:
+    def _as_text(self, columns: Collection[tuple[Relation, SqlColumn]]) -> bool:
         if self.cells is None:
             return all(column.kind == "text" for _, column in columns)
         # Integers group faster than their text, and in the same way unless a word or a sign is at stake.
-        if self.reading.no_match or self.cells.missing or any(c.kind != "integer" for _, c in columns):
+        if self.equivalence.no_match or self.cells.missing or any(c.kind != "integer" for _, c in columns):
             return True
         lowest = (self.engine.rows(f"SELECT min({c.sql}) FROM {source.name}")[0][0] for source, c in columns)
-        return self.reading.folds and any((least or 0) < 0 for least in lowest)
+        return self.equivalence.folds and any((least or 0) < 0 for least in lowest)
 
-    def _add_values(self, gold: Any, like: Column) -> Relation:
+    def _add_values(self, gold: Any, like: SqlColumn) -> Relation:
         values = [None if is_blank(value) else plain(value) for value in values_of(column_of(gold, "gold"))]
         types = {type(value) for value in values} - {type(None)}
         if not (types <= {str} or types == {int}):
             raise InputError("Values given as gold must be all text or all integers; else pass a column.")
         relation = self.engine.add_texts([None if value is None else str(value) for value in values])
         if types == {int} and self.cells is None:
-            column = Column("CAST(c0 AS DECIMAL(38, 0))", "c0", "integer", "integers")
+            column = SqlColumn("CAST(c0 AS DECIMAL(38, 0))", "c0", "integer", "integers")
         elif not types and self.cells is None:
             column = attrs.evolve(like, sql="NULL", text="c0")
         else:

@@ -13,9 +13,9 @@ import numpy as np
 from numpy import uint64 as u64
 
 from aether._jit import kernel
-from aether._orbits import cpython
-from aether._orbits.arrays import Counts, Mask, Rows, Words
-from aether._orbits.machine import (
+from aether._orbits.arrays import Counts, Hashes, Marks, Positions
+from aether._orbits.native import cpython
+from aether._orbits.native.machine import (
     float_is_nan,
     folded_product,
     inlined,
@@ -33,10 +33,10 @@ Word: TypeAlias = Any
 # Where the bytes of each row lie. For rows of one width: (address, width, 0, 1). For Arrow: (address of the
 # chunks, address of the pages, size of an offset, number of chunks), where a chunk is three words: its end
 # row, the address that row 0's offset would have, and the address of its data.
-Layout: TypeAlias = tuple[Word, Word, Word, Word]
+TextAddresses: TypeAlias = tuple[Word, Word, Word, Word]
 
 MISSING = 0  # the hash of a row that equals no other; every real hash is odd
-SMALL_TABLE = 1 << 16  # slots that fit the cache
+SMALL_TABLE = 1 << 16  # places that fit the cache
 PAGE_BITS = 8  # a layout notes the chunk of every 256th row
 
 _AHEAD = 48
@@ -52,40 +52,40 @@ def _finish(word: Word, seed: Word) -> Word:
 
 
 @kernel
-def find_candidates(hashes: Words, start: int, table: Words, candidates: Rows) -> int:
+def find_candidates(hashes: Hashes, start: int, table: Hashes, candidates: Positions) -> int:
     """Point each row at the first with its hash, and count the rows that were first.
 
-    A slot holds the low half of a hash above a row position, or zero. The table must have room for the batch.
+    A place holds the low half of a hash above a row position, or zero. The table needs room for the batch.
     """
-    slots, base, half = u64(len(table)), u64(table.ctypes.data), u64(32)
+    places, base, half = u64(len(table)), u64(table.ctypes.data), u64(32)
     added = u64(0)
     for i in range(len(hashes)):
         row, hashed = u64(start + i), hashes[i]
         if len(table) > SMALL_TABLE:
             ahead = hashes[u64(min(i + 2 * _AHEAD, len(hashes) - 1))]
-            prefetch(base + u64(8) * ((ahead >> half) * slots >> half))
+            prefetch(base + u64(8) * ((ahead >> half) * places >> half))
         if hashed == u64(MISSING):
             candidates[row] = row
             continue
-        slot, tag = (hashed >> half) * slots >> half, hashed << half
-        entry = table[slot]
+        place, tag = (hashed >> half) * places >> half, hashed << half
+        entry = table[place]
         if len(table) <= SMALL_TABLE and not (entry ^ tag) >> half:  # few keys: nearly all are known
             candidates[row] = np.int32(entry)
             continue
         # One test for "taken, and by another hash": whether a key is new cannot be predicted.
         while min(entry, entry ^ tag) >> half:
-            slot = slot + u64(1) if slot + u64(1) < slots else u64(0)
-            entry = table[slot]
+            place = place + u64(1) if place + u64(1) < places else u64(0)
+            entry = table[place]
         new = (entry - u64(1) & ~entry) >> u64(63)  # entry == 0, in a form that stays free of branches
         entry |= (tag | row) & u64(0) - new
-        table[slot] = entry
+        table[place] = entry
         candidates[row] = np.int32(entry)
         added += new
     return int(added)
 
 
 @kernel
-def _repeats(candidates: Rows, start: int, stop: int, rows: Rows) -> int:
+def _repeats(candidates: Positions, start: int, stop: int, rows: Positions) -> int:
     count = 0
     for row in range(start, stop):
         rows[u64(count)] = row
@@ -94,13 +94,13 @@ def _repeats(candidates: Rows, start: int, stop: int, rows: Rows) -> int:
 
 
 @kernel
-def hash_words(keys: Word, start: int, seed: Word, hashes: Words) -> None:
+def hash_words(keys: Word, start: int, seed: Word, hashes: Hashes) -> None:
     for i in range(len(hashes)):
         hashes[i] = _finish(load64(keys + u64(8 * (start + i))), seed)
 
 
 @kernel
-def refute_words(keys: Word, candidates: Rows, start: int, stop: int, rows: Rows) -> int:
+def refute_words(keys: Word, candidates: Positions, start: int, stop: int, rows: Positions) -> int:
     refuted = 0
     for row in range(start, stop):
         prefetch(keys + u64(8) * u64(candidates[u64(min(row + 2 * _AHEAD, stop - 1))]))
@@ -111,7 +111,7 @@ def refute_words(keys: Word, candidates: Rows, start: int, stop: int, rows: Rows
 
 
 @inlined
-def _offset(layout: Layout, row: Word) -> tuple[Word, Word]:
+def _offset(layout: TextAddresses, row: Word) -> tuple[Word, Word]:
     """The address of a row's Arrow offset, and of the data that it counts from."""
     chunk, pages, offset_size, chunks = layout
     if offset_size == u64(0):
@@ -124,7 +124,7 @@ def _offset(layout: Layout, row: Word) -> tuple[Word, Word]:
 
 
 @inlined
-def _span(layout: Layout, row: Word) -> tuple[Word, Word]:
+def _span(layout: TextAddresses, row: Word) -> tuple[Word, Word]:
     """The address and length of a row's bytes."""
     base, width, offset_size, _ = layout
     if offset_size == u64(0):
@@ -188,14 +188,14 @@ def _differ(address: Word, other: Word, size: Word) -> Word:
 
 
 @kernel
-def hash_text(layout: Layout, start: int, seed: Word, hashes: Words) -> None:
+def hash_text(layout: TextAddresses, start: int, seed: Word, hashes: Hashes) -> None:
     for i in range(len(hashes)):
         address, size = _span(layout, u64(start + i))
         hashes[i] = _hash_bytes(address, size, seed)
 
 
 @kernel
-def refute_text(layout: Layout, candidates: Rows, start: int, stop: int, rows: Rows) -> int:
+def refute_text(layout: TextAddresses, candidates: Positions, start: int, stop: int, rows: Positions) -> int:
     count, refuted = _repeats(candidates, start, stop, rows), 0
     spans = np.empty((count, 2), np.uint64)
     for i in range(count):
@@ -213,7 +213,7 @@ def refute_text(layout: Layout, candidates: Rows, start: int, stop: int, rows: R
 
 
 @kernel
-def mark_untidy(layout: Layout, unit: Word, marks: Mask) -> None:
+def mark_untidy(layout: TextAddresses, unit: Word, marks: Marks) -> None:
     """Mark the text that is not ASCII with a visible character at each end, at `unit` bytes a character."""
     beyond_ascii = u64(0x8080808080808080) if unit == u64(1) else u64(0xFFFFFF80FFFFFF80)
     for row in range(len(marks)):
@@ -245,7 +245,7 @@ def _is_ascii(item: Word, text: Word) -> bool:
 
 
 @kernel
-def hash_objects(values: Word, kinds: Layout, start: int, seed: Word, hashes: Words) -> bool:
+def hash_objects(values: Word, kinds: TextAddresses, start: int, seed: Word, hashes: Hashes) -> bool:
     """Hash a list's str, int, float and None, whose types are `kinds`. False if it holds anything else.
 
     Those types run no Python code when hashed or compared, so the list cannot change under the lock.
@@ -272,7 +272,9 @@ def hash_objects(values: Word, kinds: Layout, start: int, seed: Word, hashes: Wo
 
 
 @kernel
-def refute_objects(values: Word, text: Word, candidates: Rows, start: int, stop: int, rows: Rows) -> int:
+def refute_objects(
+    values: Word, text: Word, candidates: Positions, start: int, stop: int, rows: Positions
+) -> int:
     count, refuted = _repeats(candidates, start, stop, rows), 0
     others = np.empty(count, np.uint64)
     state = lock()
@@ -302,7 +304,7 @@ def refute_objects(values: Word, text: Word, candidates: Rows, start: int, stop:
 
 
 @kernel
-def count_members(representatives: Rows, sizes: Counts) -> None:
+def count_members(representatives: Positions, sizes: Counts) -> None:
     """Fill `sizes`, given as zeros, with the size of each row's block."""
     base, last = u64(sizes.ctypes.data), len(sizes) - 1
     for row in range(len(sizes)):
@@ -314,7 +316,7 @@ def count_members(representatives: Rows, sizes: Counts) -> None:
 
 
 @kernel
-def link(ends: Rows, parents: Rows) -> None:
+def link(ends: Positions, parents: Positions) -> None:
     """Merge the trees at the ends of each edge, by Rem's algorithm. A parent is never above its child."""
     base, last = u64(parents.ctypes.data), len(ends) - 2
     for i in range(0, len(ends), 2):
@@ -333,6 +335,6 @@ def link(ends: Rows, parents: Rows) -> None:
 
 
 @kernel
-def flatten(parents: Rows) -> None:
+def flatten(parents: Positions) -> None:
     for vertex in range(len(parents)):
         parents[vertex] = parents[u64(parents[vertex])]

@@ -8,11 +8,11 @@ from typing import Any
 import attrs
 
 from aether._auditing import wording
+from aether._auditing.buckets import count_of
 from aether._auditing.floors import require_filled, require_room
-from aether._auditing.slots import count_of
-from aether._engines.columns import Cells, Comparer
-from aether._engines.counting import Counts, Side, count
-from aether._engines.result import TableAudit
+from aether._auditing.in_engine.columns import Cells, Comparer
+from aether._auditing.in_engine.counting import Side, Sums, count
+from aether._auditing.in_engine.result import TableAudit
 from aether._errors import InputError, PremiseError
 from aether._files.column import MISSING
 from aether._files.options import ReadOptions
@@ -59,11 +59,11 @@ def audit_in(
     if listed:
         _require_gold(counts, *limits[:2])
     shape: Any = SimpleNamespace(gold=listed, by=by or None)  # all that the words depend on
-    premise = wording.Premise.of(shape, comparer.reading, *limits[:2])
+    premise = wording.Premise.of(shape, comparer.equivalence, *limits[:2])
     return TableAudit(counts.totals, counts.largest, counts.groups, tuple(notes), premise)
 
 
-def _require_gold(counts: Counts, capacity: int, duplicates: int) -> None:
+def _require_gold(counts: Sums, capacity: int, duplicates: int) -> None:
     if counts.unlabelled:
         raise InputError(f"{counts.unlabelled:,} rows of the gold set are in no group; fill in their labels.")
     require_filled(counts.room // capacity, counts.blanks, counts.totals.n)

@@ -7,7 +7,7 @@ import attrs
 
 from aether._auditing import wording
 from aether._auditing.floors import Floors
-from aether._engines.counting import GroupCount
+from aether._auditing.in_engine.counting import GroupCount
 
 
 @final

@@ -1,7 +1,7 @@
 """How many rows each answer may be right for.
 
-A *cell* is one answer of one row. A *slot* is one value within one group of rows: cells collide when they
-share a slot. Slot `ABSTAINS` holds the cells without an answer, and has no capacity.
+A *cell* is one answer of one row. A *bucket* is one value within one group of rows: cells collide when they
+share a bucket. Bucket `ABSTAINS` holds the cells without an answer, and has no capacity.
 """
 
 import operator
@@ -12,11 +12,11 @@ from typing import Any, TypeAlias
 import attrs
 import numpy as np
 
-from aether._auditing.encoding import ABSTAINS, Reading, encode, is_blank, require_comparable
+from aether._auditing.encoding import ABSTAINS, Equivalence, encode, is_blank, require_comparable
 from aether._auditing.floors import require_filled, require_room
 from aether._errors import InputError, PremiseError
-from aether._orbits.arrays import MAX_ROWS, Counts, Mask, Rows, positions
-from aether._orbits.columns import Array, Column, Objects, Values, as_column, snapshot
+from aether._orbits.arrays import MAX_ROWS, Counts, Marks, Positions, positions
+from aether._orbits.columns import ArrayColumn, KeyColumn, ObjectColumn, Values, as_column, snapshot
 from aether._orbits.keys import exact_key
 from aether._orbits.partition import first_pairs
 
@@ -24,7 +24,7 @@ Gold: TypeAlias = Values | Mapping[Any, Values]
 Capacity: TypeAlias = int | Mapping[Any, int]
 
 
-def column_of(values: Values | Column, name: str, n: int | None = None) -> Column:
+def column_of(values: Values | KeyColumn, name: str, n: int | None = None) -> KeyColumn:
     """A private copy of one argument. With `n`, it must have a value for each row."""
     if isinstance(values, str | bytes):
         raise InputError(f"{name} is the text {reprlib.repr(values)}; pass the values, not a column's name.")
@@ -34,7 +34,7 @@ def column_of(values: Values | Column, name: str, n: int | None = None) -> Colum
     return column if column is values else snapshot(column)
 
 
-def values_of(column: Column) -> list[Any]:
+def values_of(column: KeyColumn) -> list[Any]:
     return column.take(positions(len(column.data)))
 
 
@@ -51,26 +51,26 @@ def count_of(value: Any, name: str, least: int) -> int:
 class Entries:
     """The values of a gold set, repeats included."""
 
-    values: Column
-    codes: Rows
+    values: KeyColumn
+    codes: Positions
     weights: Counts  # how many rows each entry may be right for
-    groups: Rows | None  # None if every group has the whole set
+    groups: Positions | None  # None if every group has the whole set
 
 
 @attrs.frozen(eq=False)
-class Slots:
+class Buckets:
     n: int
-    cells: Rows  # the slot of each cell
-    codes: Rows  # the value of each cell, whatever its group
-    capacity: Counts  # of each slot
-    by: Column | None
-    groups: Rows | None  # of each row
+    cells: Positions  # the bucket of each cell
+    codes: Positions  # the value of each cell, whatever its group
+    capacity: Counts  # of each bucket
+    by: KeyColumn | None
+    groups: Positions | None  # of each row
     gold: Entries | None
 
-    def group_of(self, rows: Rows) -> Rows:
+    def group_of(self, rows: Positions) -> Positions:
         return np.zeros(len(rows), np.int32) if self.groups is None else self.groups[rows]
 
-    def require_room(self, answered: Mask, duplicates: int = 0) -> None:
+    def require_room(self, answered: Marks, duplicates: int = 0) -> None:
         """Refuse a gold set that is visibly too small for the `answered` rows."""
         if (gold := self.gold) is None:
             return
@@ -90,25 +90,25 @@ class Slots:
         require_room(int(needs[worst]), int(rooms[worst]), duplicates, where)
 
 
-def assign_slots(
-    answers: Sequence[Column],
+def assign_buckets(
+    answers: Sequence[KeyColumn],
     n: int,
-    reading: Reading,
+    equivalence: Equivalence,
     *,
     gold: Gold | None = None,
     capacity: Capacity = 1,
-    by: Values | Column | None = None,
-    entities: Values | Column | None = None,
-    owners: Rows | None = None,
-) -> Slots:
-    """Slots for the cells of `answers`, column after column. `owners` gives their rows, if not 0..n-1."""
+    by: Values | KeyColumn | None = None,
+    entities: Values | KeyColumn | None = None,
+    owners: Positions | None = None,
+) -> Buckets:
+    """Buckets for the cells of `answers`, column after column. `owners` gives their rows, if not 0..n-1."""
     labels = None if by is None else column_of(by, "by", n)
     listed, groups, gold_groups = _gold_and_groups(gold, labels)
     if entities is not None:
         _require_distinct(column_of(entities, "entities", n), groups)
-    named = Objects(list(capacity)) if isinstance(capacity, Mapping) else None
+    named = ObjectColumn(list(capacity)) if isinstance(capacity, Mapping) else None
     others = [column for column in (listed, named) if column is not None]
-    encoded, size = encode(reading, answers, others)
+    encoded, size = encode(equivalence, answers, others)
     codes = encoded[0] if len(answers) == 1 else np.concatenate(encoded[: len(answers)])
     for name, column, known in zip(
         ["gold"] * (listed is not None) + ["capacity"], others, encoded[len(answers) :], strict=False
@@ -131,11 +131,11 @@ def assign_slots(
     cells = codes
     if groups is not None:
         cells, limits = _split(codes, groups if owners is None else groups[owners], limits, entries)
-    return Slots(n, cells, codes, limits, labels, groups, entries)
+    return Buckets(n, cells, codes, limits, labels, groups, entries)
 
 
-def _sums(slots: Rows, weights: Counts, size: int) -> Counts:
-    return np.minimum(np.bincount(slots, weights, size), MAX_ROWS).astype(np.int32)
+def _sums(buckets: Positions, weights: Counts, size: int) -> Counts:
+    return np.minimum(np.bincount(buckets, weights, size), MAX_ROWS).astype(np.int32)
 
 
 def _declared(capacity: Mapping[Any, int]) -> Counts:
@@ -143,7 +143,7 @@ def _declared(capacity: Mapping[Any, int]) -> Counts:
     return np.array(counts, np.int64)
 
 
-def _weights(gold: Column, codes: Rows, capacity: Capacity, named: Rows, size: int) -> Counts:
+def _weights(gold: KeyColumn, codes: Positions, capacity: Capacity, named: Positions, size: int) -> Counts:
     """Each entry counts for its value's capacity, so repeats multiply it: the reading that proves least."""
     if not isinstance(capacity, Mapping):
         return np.where(codes == ABSTAINS, 0, count_of(capacity, "capacity", 1))
@@ -160,8 +160,8 @@ def _weights(gold: Column, codes: Rows, capacity: Capacity, named: Rows, size: i
 
 
 def _gold_and_groups(
-    gold: Gold | None, labels: Column | None
-) -> tuple[Column | None, Rows | None, Rows | None]:
+    gold: Gold | None, labels: KeyColumn | None
+) -> tuple[KeyColumn | None, Positions | None, Positions | None]:
     """The gold entries, the group of each row, and the group of each entry if they have one."""
     sets = gold if isinstance(gold, Mapping) else {}
     listed = None if gold is None or isinstance(gold, Mapping) else column_of(gold, "gold")
@@ -170,30 +170,34 @@ def _gold_and_groups(
             raise InputError("gold is a mapping, which needs `by`; for an answer key, pass its values.")
         return listed, None, None
     # Labels are compared as they are: merging two groups would make false collisions.
-    (groups, *named), size = encode(Reading(exact=True), [labels], [Objects(list(sets))] if sets else [])
+    (groups, *named), size = encode(
+        Equivalence(exact=True), [labels], [ObjectColumn(list(sets))] if sets else []
+    )
     unknown = groups == ABSTAINS
     groups[unknown] = size + np.arange(np.count_nonzero(unknown))  # such a row may be alone in its group
     if not isinstance(gold, Mapping):
         return listed, groups, None
     parts = [values_of(column_of(part, f"gold[{label!r}]")) for label, part in sets.items()]
     owners = np.repeat(named[0], list(map(len, parts))) if named else positions(0)
-    return Objects([value for part in parts for value in part]), groups, owners
+    return ObjectColumn([value for part in parts for value in part]), groups, owners
 
 
-def _split(codes: Rows, groups: Rows, limits: Counts, gold: Entries | None) -> tuple[Rows, Counts]:
-    """Give each group slots of its own."""
+def _split(
+    codes: Positions, groups: Positions, limits: Counts, gold: Entries | None
+) -> tuple[Positions, Counts]:
+    """Give each group buckets of its own."""
     count = len(codes)
     if gold is not None and gold.groups is not None:
-        slots = first_pairs(np.concatenate([groups, gold.groups]), np.concatenate([codes, gold.codes])) + 1
-        limits = _sums(slots[count:], gold.weights, len(slots) + 1)
+        buckets = first_pairs(np.concatenate([groups, gold.groups]), np.concatenate([codes, gold.codes])) + 1
+        limits = _sums(buckets[count:], gold.weights, len(buckets) + 1)
     else:
-        slots = first_pairs(groups, codes) + 1
+        buckets = first_pairs(groups, codes) + 1
         limits = np.concatenate([limits[:1], limits[codes]])
-    return slots[:count] * (codes != ABSTAINS), limits
+    return buckets[:count] * (codes != ABSTAINS), limits
 
 
-def _require_distinct(entities: Column, groups: Rows | None) -> None:
-    (codes,), _ = encode(Reading(), [entities])
+def _require_distinct(entities: KeyColumn, groups: Positions | None) -> None:
+    (codes,), _ = encode(Equivalence(), [entities])
     firsts = first_pairs(codes, np.zeros_like(codes) if groups is None else groups)
     repeats = np.flatnonzero((firsts != positions(len(codes))) & (codes != ABSTAINS))
     if len(repeats):
@@ -204,9 +208,13 @@ def _require_distinct(entities: Column, groups: Rows | None) -> None:
 
 
 def _require_comparable(
-    answers: Column, own: Rows, column: Column, known: Rows, name: str, size: int
+    answers: KeyColumn, own: Positions, column: KeyColumn, known: Positions, name: str, size: int
 ) -> None:
-    if isinstance(answers, Array) and isinstance(column, Array) and answers.data.dtype == column.data.dtype:
+    if (
+        isinstance(answers, ArrayColumn)
+        and isinstance(column, ArrayColumn)
+        and answers.data.dtype == column.data.dtype
+    ):
         return
     listed = np.zeros(size, bool)
     listed[known] = True

@@ -6,32 +6,33 @@ from typing import Any
 import attrs
 import click
 
-from aether._auditing.encoding import Reading
+from aether._auditing.encoding import Equivalence
+from aether._auditing.in_engine.auditing import audit_in, file_cells
+from aether._auditing.in_engine.columns import Comparer
+from aether._auditing.in_engine.result import TableAudit
 from aether._cli.audit_request import Request, _capacity, _gold_file, _require_same_notation
 from aether._cli.output import note
-from aether._engines.auditing import audit_in, file_cells
-from aether._engines.columns import Comparer
 from aether._engines.embedded import Embedded
-from aether._engines.result import TableAudit
 from aether._errors import InputError
-from aether._files import Table
+from aether._files import FileTable
+from aether._limits import MOST_ROWS_IN_MEMORY
 from aether._orbits.arrays import MAX_ROWS
 
-LARGE = 2_000_000
 _SAMPLE = 1_000
 
 engine_option = click.option(
     "--engine",
     type=click.Choice(["memory", "duckdb"]),
-    help=f"duckdb takes any size, and gives counts in place of rows. It is chosen past {LARGE:,} rows.",
+    help=f"duckdb takes any size, and gives counts in place of rows. It is chosen past "
+    f"{MOST_ROWS_IN_MEMORY:,} rows.",
 )
 
 
 def audit_large(
-    request: Request, table: Table, engine: str | None, out: str | None, top: int
+    request: Request, table: FileTable, engine: str | None, out: str | None, top: int
 ) -> TableAudit | None:
     """The audit by DuckDB, or None if it is to be done in memory."""
-    if engine == "memory" or (engine is None and len(table) <= LARGE):
+    if engine == "memory" or (engine is None and len(table) <= MOST_ROWS_IN_MEMORY):
         return None
     capacity = _capacity(request.capacity, "--capacity")
     gold = None
@@ -60,9 +61,9 @@ def audit_large(
     listed: Any = request.gold
     if gold and elsewhere is not None:
         listed = embedded.add_frame(elsewhere.source.database.connection.sql(_texts(*gold)))
-    reading = Reading(folds=bool(gold), exact=request.exact, no_match=request.no_match)
+    equivalence = Equivalence(folds=bool(gold), exact=request.exact, no_match=request.no_match)
     result = audit_in(
-        Comparer(embedded, reading, file_cells(table.options)),
+        Comparer(embedded, equivalence, file_cells(table.options)),
         request.answers[0],
         listed,
         capacity=capacity,
@@ -80,11 +81,11 @@ def audit_large(
     return result
 
 
-def _texts(table: Table, name: str) -> str:
+def _texts(table: FileTable, name: str) -> str:
     return f"SELECT {table.source.columns[table.find(name)].text} AS value FROM cells"
 
 
-def _sample(table: Table, name: str) -> list[str | None]:
+def _sample(table: FileTable, name: str) -> list[str | None]:
     rows = table.source.database.rows(f"FROM ({_texts(table, name)}) WHERE value <> '' LIMIT {_SAMPLE}")
     return [value.strip() for (value,) in rows]
 

@@ -7,8 +7,9 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
 from aether._auditing import answers as in_memory
-from aether._auditing.encoding import Reading
-from aether._engines.result import TableAudit
+from aether._auditing.encoding import Equivalence
+from aether._auditing.in_engine.result import TableAudit
+from aether._engines.engine import dialect_of
 from aether._errors import InputError
 
 if TYPE_CHECKING:
@@ -49,8 +50,8 @@ def audit_table(
 
     The other arguments, and the errors, are those of `audit`.
     """
-    from aether._engines.auditing import audit_in, file_cells
-    from aether._engines.columns import Comparer
+    from aether._auditing.in_engine.auditing import audit_in, file_cells
+    from aether._auditing.in_engine.columns import Comparer
     from aether._engines.embedded import Embedded
     from aether._engines.spark import Spark
     from aether._files.names import find_name
@@ -71,9 +72,9 @@ def audit_table(
             engine, cells, notes = Embedded.of_file(file), file_cells(options), file.notes
         elif reading:
             raise InputError("reading says how to read a file, and this table is not one; leave it out.")
-        elif _engine_of(table) == "spark":
+        elif dialect_of(table) == "spark":
             engine = stack.enter_context(Spark(table))
-        elif _engine_of(table) == "duckdb":
+        elif dialect_of(table) == "duckdb":
             used = [name for name in (answers, gold, entities, *labels) if isinstance(name, str)]
             engine = Embedded.of_relation(table, [find_name(n, table.columns, "the relation") for n in used])
         else:
@@ -81,15 +82,17 @@ def audit_table(
                 f"table is a {type(table).__name__}; give a path, a DuckDB relation or a Spark DataFrame, "
                 "or pass its column to audit."
             )
-        if isinstance(gold, Mapping | os.PathLike) or _engine_of(gold) not in (None, engine.dialect):
+        if isinstance(gold, Mapping | os.PathLike) or dialect_of(gold) not in (None, engine.dialect):
             raise InputError(
                 f"gold is a {type(gold).__name__}; give a column's name, values, or a table like the first."
             )
-        comparer = Comparer(engine, Reading(folds=gold is not None, exact=exact, no_match=no_match), cells)
+        comparer = Comparer(
+            engine, Equivalence(folds=gold is not None, exact=exact, no_match=no_match), cells
+        )
         return audit_in(
             comparer,
             answers,
-            engine.add_frame(gold) if _engine_of(gold) else gold,
+            engine.add_frame(gold) if dialect_of(gold) else gold,
             capacity=capacity,
             duplicates=duplicates,
             by=labels,
@@ -97,14 +100,6 @@ def audit_table(
             top=top,
             notes=notes,
         )
-
-
-def _engine_of(table: object) -> str | None:
-    """Told by name, so that neither library is imported to ask."""
-    module, name = type(table).__module__, type(table).__name__
-    if module.startswith("pyspark.sql.") and name == "DataFrame":
-        return "spark"
-    return "duckdb" if name == "DuckDBPyRelation" else None
 
 
 def _audit_frame(answers: Any, gold: Any = None, capacity: int = 1, **options: Any) -> TableAudit:
@@ -124,7 +119,7 @@ def _audit_frame(answers: Any, gold: Any = None, capacity: int = 1, **options: A
 def _with_engines(function: Callable[P, R]) -> Callable[P, R]:
     @functools.wraps(function)
     def audit(*args: P.args, **kwargs: P.kwargs) -> R:
-        if _engine_of(args[0] if args else kwargs.get("answers")):
+        if dialect_of(args[0] if args else kwargs.get("answers")):
             return cast(R, cast(Any, _audit_frame)(*args, **kwargs))
         return function(*args, **kwargs)
 
