@@ -19,10 +19,11 @@ from aether._language import prices
 from aether._language.conditions import NEGATION, Condition, Operator, condition, missing_flag
 from aether._language.expressions import Expression
 from aether._language.features import Comparison, Feature, Flag, Scale, is_whole, numbers, span_of
-from aether._language.language import Language, families, is_inferred
+from aether._language.language import Language, families
 from aether._language.prices import Entry
 from aether._limits import MAX_ATOMS
 from aether._search.rows import Rows
+from aether._search.tuning import TUNING, Breadth
 from aether.domains._base import Codes, Domain, Indices
 
 OPERATORS: tuple[Operator, ...] = ("=", "<=", "<", "in")
@@ -39,26 +40,6 @@ ATOM = np.dtype(
 Atoms = NDArray[Any]
 
 LARGEST_SET_SCALE = 62
-_MOST_CATEGORIES = 256
-_MOST_SET_LABELS = 4
-_MOST_REPEATED_NUMBERS = 4
-_MOST_TYPICAL_LABELS = 16
-_FEW_SLOTS = 8
-_ROWS_FOR_DERIVED_CUTS = 256
-_MOST_CLOSELY_CUT = 200
-_FEWEST_RARE_ROWS = 5
-_HEAVY_VALUE = 0.002
-_ROWS_FOR_HEAVY_VALUES = 1024
-
-
-@attrs.frozen
-class Breadth:
-    """A budget, fixed before any atom is built."""
-
-    features: int  # for each family but the plain values
-    cuts: int  # for each plain number
-    derived_cuts: int
-    derived_atoms: int = MAX_ATOMS
 
 
 @attrs.frozen(eq=False)
@@ -85,7 +66,7 @@ def _promise(rows: Rows) -> Codes:
 def choose_features(
     domain: Domain[Any], language: Language, breadth: Breadth, rows: Rows | None = None
 ) -> Features:
-    promise = _promise(rows).tolist() if rows is not None and len(rows.codes) > _FEW_SLOTS else ()
+    promise = _promise(rows).tolist() if rows is not None and len(rows.codes) > TUNING.few_slots else ()
     every = families(domain, language, promise)
     budget = min(breadth.features, max(1, MAX_ATOMS // 8 // max(len(every), 1)))
     chosen: list[tuple[float, Feature, bool]] = []
@@ -103,7 +84,7 @@ def choose_features(
             chosen.append((family_price + price, feature, plain))
         whole &= next(members, None) is None
     bits, plains = np.array([item[0] for item in chosen]), np.array([item[2] for item in chosen], bool)
-    return Features([item[1] for item in chosen], bits, plains, whole, not is_inferred(domain))
+    return Features([item[1] for item in chosen], bits, plains, whole, TUNING.style(domain).closed)
 
 
 def _as_atoms(entries: Sequence[Entry]) -> Atoms:
@@ -132,13 +113,13 @@ def _chosen_categories(scale: Scale, values: Codes, rows: Rows, listed: bool) ->
     count, known = int(span_of(scale)[1]) + 1, values >= 0
     codes, labels, weights = values[known].astype(np.int64), rows.labels[known], rows.weights[known]
     seen = np.bincount(codes, weights, count)
-    common = [] if listed else np.argsort(-seen, kind="stable")[:_MOST_CATEGORIES].tolist()
+    common = [] if listed else np.argsort(-seen, kind="stable")[:TUNING.categories].tolist()
     entries = [prices.category_entry(count, code) for code in common if seen[code]]
     if count > LARGEST_SET_SCALE:
         return entries
     sizes, present = np.bincount(labels, weights), np.flatnonzero(seen)
     sets: set[tuple[float, ...]] = set()
-    for label in np.argsort(-sizes, kind="stable")[: 1 if len(sizes) == 2 else _MOST_SET_LABELS]:
+    for label in np.argsort(-sizes, kind="stable")[: 1 if len(sizes) == 2 else TUNING.set_labels]:
         rates = np.bincount(codes, weights * (labels == label), count)[present] / seen[present]
         ranked = present[np.argsort(rates, kind="stable")].tolist()
         for size in range(2, min(count // 2, len(ranked) - 1) + 1):
@@ -184,14 +165,14 @@ def _chosen_numbers(scales: Sequence[Scale], values: Codes, cuts: int) -> Atoms:
     )
     spikes = spikes[np.lexsort((-times[spikes], owner[spikes]))]
     rank = np.arange(len(spikes)) - owner[spikes].searchsorted(owner[spikes])
-    spikes = spikes[rank < max(cuts // 4, _MOST_REPEATED_NUMBERS)]
+    spikes = spikes[rank < max(cuts // 4, TUNING.repeated_numbers)]
     lo, hi = np.append(lo, distinct[spikes]), np.append(hi, distinct[spikes])
     return number_atoms(scales, np.append(owners, owner[spikes]), lo, hi)
 
 
 def _other_sides(cuts: Atoms, values: Codes) -> Atoms:
     """Where many rows lie exactly on a cut, the same cut with those rows on its other side."""
-    on_cut = (values[cuts["feature"]] == cuts["constant"][:, None]).mean(axis=1) >= _HEAVY_VALUE
+    on_cut = (values[cuts["feature"]] == cuts["constant"][:, None]).mean(axis=1) >= TUNING.heavy_value
     twins: Atoms = cuts[on_cut & (cuts["test"] > 0)]
     twins["test"] = 3 - twins["test"]
     return twins
@@ -200,7 +181,7 @@ def _other_sides(cuts: Atoms, values: Codes) -> Atoms:
 def _around_rare_labels(scales: Sequence[Scale], values: Codes, rows: Rows, cuts: int) -> Atoms:
     """Cuts near both ends of each label that is so rare that evenly spread cuts would pass it by."""
     sizes, found = np.bincount(rows.labels), [np.zeros(0, ATOM)]
-    for label in np.flatnonzero((sizes >= _FEWEST_RARE_ROWS) & (sizes * cuts < len(rows)))[:_MOST_SET_LABELS]:
+    for label in np.flatnonzero((sizes >= TUNING.fewest_rare_rows) & (sizes * cuts < len(rows)))[:TUNING.set_labels]:
         ranked = np.sort(values[:, rows.labels == label], axis=1)
         last = (ranked == ranked).sum(axis=1, keepdims=True) - 1
         ends = np.take_along_axis(ranked, (last * [0.02, 0.15, 0.85, 0.98]).round().astype(np.int64), axis=1)
@@ -228,8 +209,8 @@ def _typical_values(scales: Sequence[Scale], values: Codes, labels: Indices) -> 
     """Tests for a whole number that half the rows of some label share, however rare it is elsewhere."""
     sizes, found = np.bincount(labels), [np.zeros(0, ATOM)]
     whole = np.array([is_whole(scale) for scale in scales])
-    for label in np.flatnonzero(sizes >= _FEWEST_RARE_ROWS)[:_MOST_TYPICAL_LABELS]:
-        ranked = np.sort(values[:, labels == label][:, :_ROWS_FOR_DERIVED_CUTS], axis=1)
+    for label in np.flatnonzero(sizes >= TUNING.fewest_rare_rows)[:TUNING.typical_labels]:
+        ranked = np.sort(values[:, labels == label][:, :TUNING.rows_for_derived_cuts], axis=1)
         middle = ranked[:, ranked.shape[1] // 2]
         shared = np.flatnonzero(whole & ((ranked == middle[:, None]).mean(axis=1) >= 0.5))
         found.append(number_atoms(scales, shared, middle[shared], middle[shared]))
@@ -252,7 +233,7 @@ def _long_scale_atoms(
         yield owned(_typical_values(scales(long), values[long], rows.labels), long)
     if len(derived):
         cuts = max(int(breadth.derived_cuts * share), 2)
-        sample = values[derived, : max(_ROWS_FOR_DERIVED_CUTS, 32 * cuts)]
+        sample = values[derived, : max(TUNING.rows_for_derived_cuts, 32 * cuts)]
         yield owned(_chosen_numbers(scales(derived), sample, cuts), derived)
         if not features.closed:  # a table has so few spread cuts that a sharp relation could hide between two
             yield owned(_sharpest_cuts(scales(derived), sample, rows.labels[: sample.shape[1]]), derived)
@@ -260,10 +241,10 @@ def _long_scale_atoms(
         spread = owned(
             _chosen_numbers(scales(plain), values[plain], max(int(breadth.cuts * share), 2)), plain
         )
-        close = plain[:_MOST_CLOSELY_CUT]
+        close = plain[:TUNING.closely_cut]
         yield spread
         yield owned(_around_rare_labels(scales(close), values[close], rows, breadth.cuts), close)
-        yield _other_sides(spread[spread["feature"] <= close[-1]], values[:, :_ROWS_FOR_HEAVY_VALUES])
+        yield _other_sides(spread[spread["feature"] <= close[-1]], values[:, :TUNING.rows_for_heavy_values])
 
 
 def _is_idle_distance(expression: Expression, values: Mapping[Expression, Codes]) -> bool:

@@ -17,13 +17,15 @@ from numba.extending import intrinsic
 
 from aether._jit import kernel
 from aether._search.layout import LONGEST_RULE, Board, Words
+from aether._search.tuning import TUNING
 from aether.domains._base import Codes, Indices
 
 EQUAL, AT_MOST, BELOW, AMONG, PRESENT = range(5)
 # A literal passed to a kernel would compile it a second time.
 ZERO, ONE = cast(int, np.int64(0)), cast(int, np.int64(1))
-_PATIENCE = 2
-_SCORING_WORK = 8
+_PATIENCE, _SCORING_WORK, _EVIDENCE = TUNING.beam_patience, TUNING.scoring_work, TUNING.evidence
+_KIN = LONGEST_RULE  # where a node of the beam notes its parent and its last atom's group
+_TIE = 1e-9
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -107,6 +109,74 @@ def narrow(board: Board, rows: Words, literals: Indices, length: int, out: Words
 
 
 @kernel
+def _count_kind(board: Board, cover: Words, label: int, other: int, out: Indices) -> int:
+    """`_count_all` for the rows of `cover` that have `label`, or, if `other` is 1, for the rest."""
+    words, masks, size = np.empty(len(cover) + 3, np.int64), np.empty(len(cover) + 3, np.int64), ZERO
+    for word in range(len(cover)):
+        words[size], masks[size] = word, cover[word]
+        size += (cover[word] != 0) & ((board.labels[word] != label) == other)
+    board.work[0] += len(out) * (size + _SCORING_WORK)
+    return _count_all(board.by_word, words, masks, board.shifts, size, out)
+
+
+@kernel
+def _rough_log2(number: float) -> float:
+    """Within 0.01, and vectorised as `math.log2` is not.
+
+    Read as an integer, a double is its exponent and then its fraction: a logarithm that runs straight
+    between the powers of two. A parabola restores the bend.
+    """
+    straight = _bits_of(number) * 2.0**-52 - 1023
+    fraction = straight - np.floor(straight)
+    return float(straight + 0.346607 * fraction * (1 - fraction))
+
+
+@kernel
+def _score(
+    board: Board, counts: Indices, fixes: int, breaks: int, rate: float, bits: float, best: float, out: Codes
+) -> None:
+    """For each literal added to a conjunction of `bits`: `out[0]`, what it saves, and `out[1]`, its rank.
+
+    The conjunction fixes and breaks so many rows, of which `counts` are those of each atom. `rate` is the
+    share of fixes before any condition. Nothing branches, so that the loop is vectorised.
+    """
+    prior = (1 - board.caution) * math.log2(rate) - board.caution
+    evidence_scale, price = _EVIDENCE / (rate * (1 - rate) + 1e-12), board.error_price
+    fixed, broken = counts[0], counts[1]
+    for flip in range(2):
+        sign, costs, savings, ranks = 1.0 - 2 * flip, board.costs[flip], out[0, flip], out[1, flip]
+        for atom in range(len(costs)):
+            p, n = flip * fixes + sign * fixed[atom], flip * breaks + sign * broken[atom]
+            cost = bits + costs[atom]
+            information = p * (_rough_log2((p + 1e-9) / (p + n + 1e-9)) - prior)
+            # On many rows a wide atom gains much by chance alone, so its chi-square caps the gain.
+            excess = p - rate * (p + n)
+            evidence = excess * abs(excess) * evidence_scale / (p + n + 1e-9)
+            rank = board.gain_scale * (information if information < evidence else evidence) - cost
+            promising = (p * price - cost - 2 > best) & (n > 0) & (n < breaks)
+            ranks[atom] = rank if promising else -np.inf
+            savings[atom] = (p - n) * price - cost
+
+
+@kernel
+def _seat(nodes: Indices, ranks: Codes, kin: int, rank: float) -> int:
+    """The place in the beam that a new node must beat: that of its near-copy, or else the worst."""
+    seat = 0
+    for other in range(len(ranks)):
+        seat = other if ranks[other] < ranks[seat] else seat
+    for other in range(len(ranks)):
+        if ranks[other] > -np.inf and (nodes[other, _KIN] == kin or abs(ranks[other] - rank) < _TIE):
+            seat = other
+    return seat
+
+
+@kernel
+def _copy(literals: Indices, length: int, out: Indices) -> None:
+    for place in range(length):
+        out[place] = literals[place]
+
+
+@kernel
 def beam(
     board: Board,
     stake: Words,
@@ -123,101 +193,54 @@ def beam(
     Returns the saving and the length of the conjunction written to `out`, or 0 if none beat `best`.
     Partial conjunctions are ranked by information gain less bits.
     """
-    atoms, price = len(board.groups), board.settings[0]
-    gain_scale, caution = board.settings[2], board.settings[3]
-    cover, masks = np.empty(len(stake), np.int64), np.empty(len(stake) + 3, np.int64)
-    words, counts = np.empty(len(stake) + 3, np.int64), np.empty((2, atoms), np.int64)
-    gains, totals = np.empty((2, atoms), np.float64), np.empty(2, np.int64)
-    # A node is its literals, then its parent and group, which keep near-copies out of the beam.
-    nodes = np.empty((2, width, LONGEST_RULE + 1), np.int64)
-    scores = np.empty(width, np.float64)
-    for place in range(length):
-        nodes[0, 0, place] = rule[place]
-    side, alive, found, record, stale = 0, 1, 0, -np.inf, 0
-    rate, prior, evidence_scale = 0.0, 0.0, 0.0
+    atoms, price = len(board.groups), board.error_price
+    cover, counts = np.empty(len(stake), np.int64), np.empty((2, atoms), np.int64)
+    parents, children = np.empty((width, _KIN + 1), np.int64), np.empty((width, _KIN + 1), np.int64)
+    scores, ranks = np.empty((2, 2, atoms), np.float64), np.empty(width, np.float64)
+    _copy(rule, length, parents[0])
+    alive, found, record, stale, rate = 1, 0, -np.inf, 0, 0.0
     for depth in range(length, longest):
-        kept, floor, before = 0, -np.inf if depth + 1 < longest else np.inf, best
+        floor, before = -np.inf if depth + 1 < longest else np.inf, best
+        for seat in range(width):
+            ranks[seat] = -np.inf
         for parent in range(alive):
-            literals = nodes[side, parent]
-            bits = board.settings[1] + narrow(board, stake, literals, depth, cover)
-            for kind in range(2):
-                size = ZERO
-                for word in range(len(cover)):
-                    words[size], masks[size] = word, cover[word]
-                    size += (cover[word] != 0) & ((board.labels[word] != label) == kind)
-                totals[kind] = _count_all(board.by_word, words, masks, board.shifts, size, counts[kind])
-                board.work[0] += atoms * (size + _SCORING_WORK) + len(cover) * (depth + 8)
-                if totals[0] * price - bits <= best:
-                    break
-            if totals[0] * price - bits <= best:
+            literals = parents[parent]
+            bits = board.rule_bits + narrow(board, stake, literals, depth, cover)
+            fixes = _count_kind(board, cover, label, ZERO, counts[0])
+            board.work[0] += len(cover) * (depth + 8)
+            if fixes * price - bits <= best:
                 continue
-            fixes, breaks = float(totals[0]), float(totals[1])
+            breaks = _count_kind(board, cover, label, ONE, counts[1])
+            board.work[0] += len(cover) * (depth + 8)
             if depth == length:
                 rate = fixes / (fixes + breaks)
-                prior = (1 - caution) * math.log2(rate) - caution
-                evidence_scale = board.settings[4] / (rate * (1 - rate) + 1e-12)
-                if depth > 0 and (fixes - breaks) * price - bits > best + 1e-9:
+                if depth > 0 and (fixes - breaks) * price - bits > best + _TIE:
                     best, found = (fixes - breaks) * price - bits, depth
-                    for place in range(depth):
-                        out[place] = literals[place]
-            bits -= math.log2(depth + 1)
+                    _copy(literals, depth, out)
+            _score(board, counts, fixes, breaks, rate, bits - math.log2(depth + 1), best, scores)
             for flip in range(2):
-                sign, costs, gain, key = 1.0 - 2 * flip, board.costs[flip], gains[0], gains[1]
-                fixed, broken = counts[0], counts[1]
-                for atom in range(atoms):  # branch-free, so that it is vectorised
-                    p, n = flip * fixes + sign * fixed[atom], flip * breaks + sign * broken[atom]
-                    cost = bits + costs[atom]
-                    log = _bits_of((p + 1e-9) / (p + n + 1e-9)) * 2.0**-52 - 1023
-                    part = log - np.floor(log)
-                    information = p * (log + 0.346607 * part * (1 - part) - prior)
-                    # On many rows a wide atom gains much by chance alone, so its chi-square caps the gain.
-                    excess = p - rate * (p + n)
-                    evidence = excess * abs(excess) * evidence_scale / (p + n + 1e-9)
-                    score = gain_scale * (information if information < evidence else evidence) - cost
-                    promising = (p * price - cost - 2 > best) & (n > 0) & (n < breaks)
-                    gain[atom] = score if promising else -np.inf
-                    key[atom] = (
-                        1.0 if (promising & (score > floor)) | ((p - n) * price - cost > best) else 0.0
-                    )
+                savings, rank, unbroken = scores[0, flip], scores[1, flip], (1 - flip) * breaks
                 for atom in range(atoms):
-                    if key[atom] == 0:
-                        continue
-                    n = flip * breaks + sign * broken[atom]
-                    saving = (flip * fixes + sign * fixed[atom] - n) * price - bits - costs[atom]
-                    if saving > best + 1e-9 and (n < breaks or depth == 0):
-                        best, found = saving, depth + 1
-                        for place in range(depth):
-                            out[place] = literals[place]
+                    if savings[atom] > best + _TIE and (counts[1, atom] != unbroken or depth == 0):
+                        best, found = savings[atom], depth + 1
+                        _copy(literals, depth, out)
                         out[depth] = 2 * atom + flip
-                    if gain[atom] <= floor:
+                    if rank[atom] <= floor:
                         continue
-                    family, slot = (board.groups[atom] * 2 + flip) * width + parent, kept
-                    for other in range(kept):
-                        if (
-                            nodes[1 - side, other, LONGEST_RULE] == family
-                            or abs(scores[other] - gain[atom]) < 1e-9
-                        ):
-                            slot = other
-                    if slot == width:
-                        slot = 0
+                    kin = (board.groups[atom] * 2 + flip) * width + parent
+                    seat = _seat(children, ranks, kin, rank[atom])
+                    if ranks[seat] < rank[atom] - _TIE:
+                        _copy(literals, depth, children[seat])
+                        children[seat, depth], children[seat, _KIN] = 2 * atom + flip, kin
+                        ranks[seat] = floor = rank[atom]
                         for other in range(width):
-                            slot = other if scores[other] < scores[slot] else slot
-                    if slot < kept and scores[slot] >= gain[atom] - 1e-9:
-                        continue
-                    kept += slot == kept
-                    scores[slot], child = gain[atom], nodes[1 - side, slot]
-                    for place in range(depth):
-                        child[place] = literals[place]
-                    child[depth], child[LONGEST_RULE] = 2 * atom + flip, family
-                    if kept == width:
-                        floor = np.inf
-                        for other in range(width):
-                            floor = scores[other] if scores[other] < floor else floor
-        stale = 0 if best > before else stale + 1
-        for other in range(kept):
-            if scores[other] > record:
-                record, stale = scores[other], 0
-        side, alive = 1 - side, kept
+                            floor = ranks[other] if ranks[other] < floor else floor
+        alive, stale = 0, 0 if best > before else stale + 1
+        for seat in range(width):
+            alive += ranks[seat] > -np.inf
+            if ranks[seat] > record:
+                record, stale = ranks[seat], 0
+        parents, children = children, parents
         if alive == 0 or stale == _PATIENCE:
             break
     return best, found

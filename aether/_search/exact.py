@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from aether._jit import kernel
-from aether._search.search import Draft
+from aether._search.layout import Rules, as_rules
 from aether.domains._base import Codes, Indices
 
 
@@ -47,7 +47,7 @@ def _paths(rule_costs: Codes, pure: Indices) -> tuple[Codes, Indices]:
     return best, step
 
 
-def shortest(holds: Indices, prices: Codes, labels: Indices, label_count: int) -> Draft:
+def shortest(holds: Indices, prices: Codes, labels: Indices, label_count: int) -> Rules:
     """`holds[a]` is the set on which atom a holds. The literals of the result index `holds`."""
     n = len(labels)
     sums, chosen = _conjunctions(holds, prices + 1, n)
@@ -57,10 +57,10 @@ def shortest(holds: Indices, prices: Codes, labels: Indices, label_count: int) -
     for label in range(label_count):
         pure[(sets > 0) & (sets & ~int((1 << np.flatnonzero(labels == label)).sum()) == 0)] = label
     _, step = _paths(sums.min(axis=0) + 1 + math.log2(label_count), pure)
-    draft, left = [], (1 << n) - 1
+    lines, left = [], (1 << n) - 1
     while pure[left] < 0:
         cover = step[left]
         k = sums[:, cover].argmin()
-        draft.append((int(pure[left & cover]), chosen[k, cover, :k].tolist()))
+        lines.append((int(pure[left & cover]), chosen[k, cover, :k].tolist()))
         left &= ~cover
-    return [(int(pure[left]), []), *draft[::-1]]
+    return as_rules([(int(pure[left]), []), *lines[::-1]])

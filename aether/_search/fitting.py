@@ -11,20 +11,16 @@ import numpy as np
 from aether._language.conditions import Condition, Mask
 from aether._language.language import is_inferred
 from aether._language.points import point_condition, point_price
-from aether._search.layout import LONGEST_RULE, Layout, lay_out
+from aether._search.layout import LONGEST_RULE, Layout, lay_out, lines_of
 from aether._search.rows import Rows
-from aether._search.rule_lists import Plan, condition_count, mistakes, without_idle_default
-from aether._search.search import Draft, Objective, Search
+from aether._search.rule_lists import Plan, condition_count, mistakes
+from aether._search.errors import Errors
+from aether._search.objective import Objective
+from aether._search.tuning import TUNING
 from aether._search.task import Task
 from aether._search.thresholds import refine
 from aether._search.ties import most_modest
 from aether._search.vocabulary import Vocabulary, build_vocabulary
-
-_MOST_REFINEMENTS = 4
-
-
-def _as_plan(draft: Draft, condition: Callable[[int], Condition]) -> Plan:
-    return [(label, list(map(condition, literals))) for label, literals in draft]
 
 
 @attrs.define
@@ -35,8 +31,7 @@ class Fit:
     rows: Rows
     layout: Layout
     vocabulary: Vocabulary
-    objective: Objective
-    only: int | None = None
+    objective: Errors
     out_of_time: bool = False
 
     @classmethod
@@ -45,31 +40,30 @@ class Fit:
         vocabulary = build_vocabulary(task.domain, task.language, rows, layout, task.breadth(rows))
         return cls(task, rows, layout, vocabulary, task.objective(rows))
 
-    def search(self, start: Plan | None, effort: float) -> Plan:
+    def _go_on(self, done: float) -> bool:
+        self.out_of_time = self.out_of_time or not (self.task.watch is None or self.task.watch(done))
+        return not self.out_of_time
+
+    def search(self, start: Plan | None, effort: float, objective: Objective | None = None) -> Plan:
+        """The best list found by `objective`, or else by the fit's own."""
         known = [(label, conditions) for label, conditions in start or () if len(conditions) <= LONGEST_RULE]
-        used = [condition for _, conditions in known for condition in conditions]
-        vocabulary, literals = self.vocabulary.adding(used, self.rows, self.layout)
-        remaining = iter(literals)
-        draft = [(label, [next(remaining) for _ in conditions]) for label, conditions in known]
-        search = Search(vocabulary, self.layout, self.objective, self.task.budget(effort), self.only)
-        tied, spelt = search.run(draft), cache(vocabulary.condition)
-        plans = [_as_plan(each, spelt) for each in (tied if self.task.exact else tied[:1])]
-        plan = most_modest(plans, self.task.domain, self.rows)
-        self.out_of_time |= search.out_of_time
-        return without_idle_default(plan, self.rows) if self.task.exact and self.only is None else plan
+        vocabulary, rules = self.vocabulary.adding(known, self.rows, self.layout)
+        budget = self.task.budget(effort, self._go_on)
+        tied = (objective or self.objective).search(vocabulary, self.layout, rules, budget)
+        return most_modest(vocabulary.plans(tied if self.task.exact else tied[:1]), self.task.domain, self.rows)
 
     def refined(self, plan: Plan, wrong: Mask) -> Plan:
         price = self.objective.marginal(float(self.rows.weights[wrong].sum()), self.layout.unit)
-        return refine(plan, self.vocabulary.features, self.rows, price, is_inferred(self.task.domain))
+        return refine(plan, self.vocabulary.features, self.rows, price)
 
     def solve(self, start: Plan | None = None) -> Plan:
         """Search, then settle thresholds. With no exception allowed, finer ones may open the way to more."""
         plan = self.search(start, self.task.effort)
-        for _ in range(_MOST_REFINEMENTS):
+        for _ in range(TUNING.refinements):
             coarse, plan = plan, self.refined(plan, mistakes(plan, self.rows))
             if plan == coarse:
                 break
-            if is_inferred(self.task.domain):  # only drop the patches that the coarse thresholds needed
+            if not self.task.style.closed:  # only drop the patches that the coarse thresholds needed
                 patched = plan
                 plan = attrs.evolve(self, vocabulary=self.vocabulary.emptied(self.layout)).search(plan, 0)
                 if condition_count(plan) == condition_count(patched):
@@ -96,4 +90,5 @@ class Fit:
                 else vocabulary.condition(atom - n)
             )
 
-        return _as_plan(shortest(holds, prices, self.rows.labels, len(self.task.labels)), condition)
+        rules = shortest(holds, prices, self.rows.labels, len(self.task.labels))
+        return [(label, list(map(condition, atoms))) for label, atoms in lines_of(rules)]

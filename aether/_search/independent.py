@@ -10,13 +10,11 @@ from aether._search.fitting import Fit
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, condition_count
 from aether._search.task import CAPS
-
-# In an exact fit a row that a rule wrongly claims cannot be patched, so it weighs this many bits more.
-_HARM_SHIFT = 6
+from aether._search.tuning import TUNING
 
 
 def _against_the_rest(fit: Fit, label: int, so_far: Plan) -> Fit:
-    layout, mine, harm = fit.layout, fit.rows.labels == label, _HARM_SHIFT * fit.task.exact
+    layout, mine, harm = fit.layout, fit.rows.labels == label, TUNING.harm_shift * fit.task.exact
     ours = (layout.labels == label).astype(np.int64)
     used = zip(CAPS, (len(so_far) - 1, condition_count(so_far)), strict=True)
     caps = {name: cap - spent for name, spent in used if (cap := getattr(fit.task, name)) is not None}
@@ -25,8 +23,7 @@ def _against_the_rest(fit: Fit, label: int, so_far: Plan) -> Fit:
         task=attrs.evolve(fit.task, **caps),
         rows=Rows(fit.rows.codes, mine.astype(np.int64), fit.rows.weights * np.where(mine, 1, 2**harm)),
         layout=attrs.evolve(layout, labels=ours, shifts=layout.shifts + harm * (1 - ours)),
-        objective=attrs.evolve(fit.objective, labels=2),
-        only=1,
+        objective=attrs.evolve(fit.objective, labels=2, only=1),
     )
 
 

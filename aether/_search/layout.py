@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import attrs
@@ -14,6 +15,8 @@ from aether._search.rows import Rows
 from aether.domains._base import Codes, Indices
 
 Words = NDArray[np.int64]
+Rules = NDArray[np.int64]
+"""A list as the kernels hold it, the default first. A row is a label, a length, a signature and literals."""
 
 LONGEST_RULE = 24
 LABEL, LENGTH, SIGNATURE, FIRST = range(4)
@@ -32,8 +35,23 @@ class Board(NamedTuple):
     valid: Words
     labels: Indices
     shifts: Indices
-    settings: Codes  # the price of an error, the bits of an empty rule, the scale of gains, caution, evidence
-    work: Indices
+    work: Indices  # one counter, to which every kernel adds its steps
+    rule_bits: float  # of a rule without its conditions
+    error_price: float = 1.0  # in bits of rules, for one unit of weight
+    gain_scale: float = 1.0  # the same for a bit of information, by which the beam ranks
+    caution: float = 0.0  # from 0 to 1: how much the beam prefers pure conjunctions to wide ones
+
+
+def as_rules(lines: Sequence[tuple[int, Sequence[int]]]) -> Rules:
+    """From labels with their literals."""
+    rules = np.zeros((len(lines), FIRST + LONGEST_RULE), np.int64)
+    for rule, (label, literals) in zip(rules, lines, strict=True):
+        rule[LABEL], rule[LENGTH], rule[FIRST : FIRST + len(literals)] = label, len(literals), literals
+    return rules
+
+
+def lines_of(rules: Rules) -> list[tuple[int, list[int]]]:
+    return [(rule[LABEL], rule[FIRST : FIRST + rule[LENGTH]]) for rule in rules.tolist()]
 
 
 @attrs.frozen(eq=False)

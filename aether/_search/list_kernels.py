@@ -1,7 +1,7 @@
 """Compiled moves on a list of rules: add the best rules, and revise those whose surroundings changed.
 
-Each row of `rules` is a label, a length, a signature and literals. `order[:count]` lists the rows in use,
-the default first. Errors have one price here, so that every move is judged by two counts.
+`order[:count]` lists the rows of `rules` that are in use, the default first. Errors have one price here, so
+that every move is judged by two counts.
 """
 
 from __future__ import annotations
@@ -10,17 +10,16 @@ import numpy as np
 
 from aether._jit import kernel
 from aether._search.bit_kernels import ONE, ZERO, beam, narrow, popcount
-from aether._search.layout import FIRST, LABEL, LENGTH, LONGEST_RULE, SIGNATURE, Board, Words
+from aether._search.layout import FIRST, LABEL, LENGTH, LONGEST_RULE, SIGNATURE, Board, Rules, Words
+from aether._search.tuning import TUNING
 from aether.domains._base import Codes, Indices
 
-_SHORT_LIST = 24
-_MOST_PASSES = 6
-_GOOD_ENOUGH = 0.7
+_SHORT_LIST, _MOST_PASSES, _GOOD_ENOUGH = TUNING.short_list, TUNING.passes, TUNING.good_enough
 
 
 @kernel
 def _stake(
-    board: Board, rules: Indices, covers: Words, order: Indices, count: int, place: int, label: int
+    board: Board, rules: Rules, covers: Words, order: Indices, count: int, place: int, label: int
 ) -> Words:
     """The rows whose outcome a rule for `label`, put at `place`, would change."""
     stake = np.empty(len(board.valid), np.int64)
@@ -40,7 +39,7 @@ def _stake(
 
 
 @kernel
-def _place(board: Board, rules: Indices, covers: Words, order: Indices, count: int, row: int) -> int:
+def _place(board: Board, rules: Rules, covers: Words, order: Indices, count: int, row: int) -> int:
     """Where rule `row` fixes most. On a tie it goes after the more general: shorter, or else wider."""
     words, free = np.empty(len(board.valid), np.int64), np.empty(len(board.valid), np.int64)
     size, label = 0, rules[row, LABEL]
@@ -70,7 +69,7 @@ def _cover(board: Board, rule: Indices, out: Words) -> float:
     for word in range(len(board.valid)):
         weight += popcount(out[word]) << board.shifts[word]
     out[-1] = weight - (rule[LENGTH] << 56)
-    return float(bits + board.settings[1])
+    return float(bits + board.rule_bits)
 
 
 @kernel
@@ -83,7 +82,7 @@ def _insert(order: Indices, count: int, place: int) -> None:
 @kernel
 def grow(
     board: Board,
-    rules: Indices,
+    rules: Rules,
     covers: Words,
     order: Indices,
     count: int,
@@ -134,7 +133,7 @@ def grow(
 
 
 @kernel
-def _signatures(board: Board, rules: Indices, covers: Words, order: Indices, count: int, out: Indices) -> int:
+def _signatures(board: Board, rules: Rules, covers: Words, order: Indices, count: int, out: Indices) -> int:
     """Hash what each rule fixes and breaks, and in a short list what it could. Returns the errors."""
     words = len(board.valid)
     free, right = np.empty((count, words), np.int64), np.empty(words, np.int64)
@@ -186,7 +185,7 @@ def _improve(board: Board, stake: Words, rule: Indices, room: int) -> float:
 
 @kernel
 def revise(
-    board: Board, rules: Indices, covers: Words, order: Indices, count: int, room: int
+    board: Board, rules: Rules, covers: Words, order: Indices, count: int, room: int
 ) -> tuple[int, float, int]:
     """Move, improve or delete each rule whose signature changed. Returns the count, bits and errors."""
     signatures, settled, errors = np.empty(len(order), np.int64), np.empty(len(order), np.int64), 0

@@ -23,11 +23,10 @@ def mistakes(plan: Plan, rows: Rows) -> Mask:
     return np.asarray(predictions(plan, rows.codes) != rows.labels)
 
 
-def without_idle_default(plan: Plan, rows: Rows) -> Plan:
-    """A default that decides no row gives way to the first rule, whose conditions are then not needed."""
-    while len(plan) > 1 and deciders([conditions for _, conditions in plan[1:]], rows.codes).min() >= 0:
-        plan = [(plan[1][0], []), *plan[2:]]
-    return plan
+def line_counts(plan: Plan, rows: Rows, labels: int) -> Codes:
+    """The weight, by line and label, of the rows that each line decides."""
+    lines = deciders([conditions for _, conditions in plan[1:]], rows.codes) + 1
+    return np.bincount(lines * labels + rows.labels, rows.weights, len(plan) * labels).reshape(-1, labels)
 
 
 def plan_bits(plan: Plan, labels: int) -> float:

@@ -10,25 +10,15 @@ import numpy as np
 
 from aether._errors import InputError
 from aether._language.conditions import rule_bits
-from aether._language.language import PLAIN, Language, is_inferred
+from aether._language.language import PLAIN, Language
 from aether._language.points import point_price
-from aether._search.atoms import Breadth
 from aether._search.rows import Rows
-from aether._search.search import Effort, Objective, Watcher
+from aether._search.errors import Errors
+from aether._search.objective import Effort, Watcher
+from aether._search.tuning import TUNING, Breadth, Style
 from aether.domains._base import Domain
 
 CAPS = ("max_rules", "max_conditions")
-
-# A table has many near-copies of each atom, any of which would do, so the code overstates what a rule costs.
-_TABLE_THRIFT = 0.75
-# Among many rows every faint pattern pays, and the list would grow past reading. So conditions get dearer.
-_ROWS_FOR_A_BIT = 15_000
-_LONG_TABLE_ROWS = 10_000
-_SHORT_TABLE = Breadth(features=45, cuts=24, derived_cuts=10)
-_LONG_TABLE = Breadth(features=1000, cuts=32, derived_cuts=8, derived_atoms=800)
-_PATCH = Breadth(features=16, cuts=16, derived_cuts=4)
-_TABLE_WORK, _TYPED_WORK = 3e7, 1e8
-_PATIENCE = 20
 
 
 def _check_cap(_: object, field: attrs.Attribute[Any], value: object) -> None:
@@ -57,26 +47,29 @@ class Task:
     max_conditions: int | None = attrs.field(default=None, validator=_check_cap)
     effort: float = attrs.field(default=1.0, validator=_check_effort)
     watch: Watcher | None = None
+    costs: tuple[float, ...] | None = None
+    """For each label, the cost of missing one of its rows. Costs choose labels; they are never evidence."""
 
-    def objective(self, rows: Rows, distinct: int | None = None) -> Objective:
+    @property
+    def style(self) -> Style:
+        return TUNING.style(self.domain)
+
+    def objective(self, rows: Rows, distinct: int | None = None) -> Errors:
         """Where `rows` only sum up a larger table, `distinct` says how many different rows that has."""
         labels, total = len(self.labels), float(rows.weights.sum())
         if self.exact:
-            return Objective(labels, total, rule_bits([point_price(self.domain)], labels))
-        if not is_inferred(self.domain):
-            return Objective(labels, total)
-        return Objective(labels, total, None, _TABLE_THRIFT, (distinct or len(rows)) / _ROWS_FOR_A_BIT)
+            return Errors(labels, total, rule_bits([point_price(self.domain)], labels))
+        condition_bits = (distinct or len(rows)) / self.style.rows_for_a_bit
+        return Errors(labels, total, thrift=self.style.thrift, condition_bits=condition_bits)
 
     def breadth(self, rows: Rows) -> Breadth:
-        if is_inferred(self.domain):
-            # A long table pays for many features, but every atom that is kept slows each step.
-            return _LONG_TABLE if len(rows) > _LONG_TABLE_ROWS else _SHORT_TABLE
+        if not self.style.closed:
+            return TUNING.long_table if len(rows) > TUNING.long_table_rows else TUNING.short_table
         if not self.effort:
-            return _PATCH
-        room = max(1, min(16, 16_000 // len(rows)))
+            return TUNING.patch
+        room = max(1, min(16, TUNING.roomy_rows // len(rows)))
         return Breadth(64 * room, 16 * room, 8 + room)
 
-    def budget(self, effort: float) -> Effort:
-        work = _TABLE_WORK if is_inferred(self.domain) else _TYPED_WORK
+    def budget(self, scale: float, watch: Watcher) -> Effort:
         caps = {name: cap for name in CAPS if (cap := getattr(self, name)) is not None}
-        return Effort(work * effort, effort, _PATIENCE * effort, **caps, watch=self.watch or (lambda _: True))
+        return Effort(scale, self.style.work * scale, watch, **caps)

@@ -14,14 +14,10 @@ from aether._language.prices import is_short
 from aether._search.atoms import Features, condition_of, number_atoms
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan
+from aether._search.tuning import TUNING
 from aether.domains._base import Codes, Indices
 
 _Option = tuple[Expression, bool]  # what to cut, and whether the upper side passes
-
-_MOST_GAPS = 12
-_ROWS_TO_SCREEN = 4096
-_MARGIN = 0.3  # the share of a gap kept clear on each side of a centred threshold
-_NO_ACCIDENT = 7  # a number that is this many bits rounder than the middle of its gap is likely the true one
 
 
 @attrs.frozen
@@ -44,7 +40,7 @@ class _Cut:
         gains = (below[-1] - below[gaps] if upper else below[gaps]) - self.features.prices[self.index]
         if gains.max() < least:
             return None
-        chosen = np.argsort(-gains, kind="stable")[:_MOST_GAPS]
+        chosen = np.argsort(-gains, kind="stable")[:TUNING.gaps]
         lo, hi = ranked[gaps[chosen]], ranked[gaps[chosen] + 1]
         scale = self.features.members[self.index].scale
         atoms = number_atoms([scale], np.zeros(len(lo), np.int64), lo, hi)
@@ -53,19 +49,20 @@ class _Cut:
         if (saving := float(savings[winner])) < least:
             return None
         if central and np.isfinite(width := hi[winner] - lo[winner]):
-            inset = width * _MARGIN // 1 if is_whole(scale) else width * _MARGIN
+            inset = width * TUNING.margin // 1 if is_whole(scale) else width * TUNING.margin
             inner = lo[winner : winner + 1] + inset, hi[winner : winner + 1] - inset
             if inner[0] < inner[1]:
                 centred = number_atoms([scale], np.zeros(1, np.int64), *inner)
-                if centred["price"][0] < atoms["price"][winner] + _NO_ACCIDENT:
+                if centred["price"][0] < atoms["price"][winner] + TUNING.no_accident:
                     atoms, winner = centred, 0
         atoms["feature"] = self.index
         atoms["price"] = atoms["negated"] = atoms["price"] + self.features.prices[self.index]
         return saving, condition_of(self.features, atoms[winner], upper)
 
 
-def refine(plan: Plan, features: Features, rows: Rows, price: float, central: bool) -> Plan:
-    """Move each threshold to the gap that saves most bits at `price` an error; if `central`, mid-gap."""
+def refine(plan: Plan, features: Features, rows: Rows, price: float) -> Plan:
+    """Move each threshold to the gap that saves most bits at `price` an error; in a table, mid-gap."""
+    central = not features.closed
     long = {f.expression: index for index, f in enumerate(features.members) if not is_short(f.scale)}
 
     def is_cut(condition: Condition) -> bool:
@@ -82,7 +79,7 @@ def refine(plan: Plan, features: Features, rows: Rows, price: float, central: bo
 
     def likeliest(options: list[_Option], at: Indices, gains: Codes) -> _Option:
         """Sorting a long table for each option would take longer than the search."""
-        stride = len(at) // _ROWS_TO_SCREEN
+        stride = len(at) // TUNING.rows_to_screen
 
         def saving(option: _Option) -> float:
             values = evaluate(option[0])[at[::stride]]
@@ -105,7 +102,7 @@ def refine(plan: Plan, features: Features, rows: Rows, price: float, central: bo
             others = [c for c in conditions if c not in replaced]
             at = np.flatnonzero(covered(others, stake))
             old = gains[now].sum() - sum(c.bits for c in replaced)
-            if len(at) > 2 * _ROWS_TO_SCREEN and len(options) > 1:
+            if len(at) > 2 * TUNING.rows_to_screen and len(options) > 1:
                 options = [likeliest(options, at, gains)]
             for expression, side in options:
                 place = _Cut(features, long[expression], evaluate(expression)[at], gains[at])

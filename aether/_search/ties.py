@@ -13,22 +13,20 @@ import numpy as np
 
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, predictions
+from aether._search.tuning import TUNING
 from aether.domains._base import Domain
-
-_NEIGHBOURS = 24
-_MOST_CENTRES = 64
 
 
 def most_modest(plans: Sequence[Plan], domain: Domain[Any], rows: Rows) -> Plan:
     if len(plans) == 1:
         return plans[0]
     random = np.random.default_rng(0)
-    centres = np.bincount(rows.labels)[rows.labels].argsort(kind="stable")[:_MOST_CENTRES]
-    near, labels = rows.codes[:, centres].repeat(_NEIGHBOURS, axis=1), rows.labels[centres, None]
+    centres = np.bincount(rows.labels)[rows.labels].argsort(kind="stable")[:TUNING.centres]
+    near, labels = rows.codes[:, centres].repeat(TUNING.neighbours, axis=1), rows.labels[centres, None]
     changed = random.integers(len(near), size=near.shape[1]), np.arange(near.shape[1])
     near[changed] = domain._draw(near.shape[1], random)[changed]
 
     def claim(plan: Plan) -> float:
-        return float(np.log1p((predictions(plan, near).reshape(-1, _NEIGHBOURS) == labels).sum(axis=1)).sum())
+        return float(np.log1p((predictions(plan, near).reshape(-1, TUNING.neighbours) == labels).sum(axis=1)).sum())
 
     return min(plans, key=claim)

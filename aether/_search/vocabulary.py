@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import attrs
@@ -11,15 +11,15 @@ import numpy as np
 from aether._language.conditions import Condition
 from aether._language.expressions import Evaluator
 from aether._language.language import Language
-from aether._search.atoms import ATOM, Atoms, Breadth, Features, choose_atoms, choose_features, condition_of
-from aether._search.layout import Layout, Words, lay_out
+from aether._search.atoms import ATOM, Atoms, Features, choose_atoms, choose_features, condition_of
+from aether._search.layout import Board, Layout, Rules, Words, as_rules, lay_out, lines_of
+from aether._search.rule_lists import Plan
 from aether._search.rows import Rows, mix
+from aether._search.tuning import TUNING, Breadth
 from aether.domains._base import Codes, Domain, Indices
 
 _CHUNK_CELLS = 1 << 23
 _PACKED_CELLS = 1 << 21
-_MOST_SCREENED_ALIKE = 2
-_MOST_UNSCREENED = 40
 _MOST_CHUNK_ROWS = 1 << 13
 
 
@@ -52,13 +52,22 @@ class Vocabulary:
     def spelt(self, spelling: int) -> Condition:
         return condition_of(self.features, self.atoms[spelling >> 1], bool(spelling & 1))
 
-    def adding(
-        self, conditions: Sequence[Condition], rows: Rows, layout: Layout
-    ) -> tuple[Vocabulary, list[int]]:
-        """This vocabulary with some more conditions, and their literals."""
-        if not conditions:
-            return self, []
-        evaluate, distinct = Evaluator(rows.codes), list(dict.fromkeys(conditions))
+    def plans(self, lists: list[Rules]) -> list[Plan]:
+        spelt = cache(self.condition)
+        return [[(label, list(map(spelt, literals))) for label, literals in lines_of(rules)] for rules in lists]
+
+    def board(self, layout: Layout, rule_bits: float, condition_bits: float) -> Board:
+        """For the kernels. Beside its price and `condition_bits`, a condition costs the bit that announces it."""
+        by_word, costs = np.ascontiguousarray(self.masks.T), self.prices + 1 + condition_bits
+        rows, work = (layout.valid, layout.labels, layout.shifts), np.zeros(1, np.int64)
+        return Board(self.masks, by_word, costs, self.groups, *rows, work, rule_bits)
+
+    def adding(self, plan: Plan, rows: Rows, layout: Layout) -> tuple[Vocabulary, Rules]:
+        """This vocabulary with the conditions of a plan, and the plan in its literals."""
+        distinct = list(dict.fromkeys(condition for _, conditions in plan for condition in conditions))
+        if not distinct:
+            return self, as_rules([(label, []) for label, _ in plan])
+        evaluate = Evaluator(rows.codes)
         masks = np.array([layout.pack(condition._holds(evaluate)) for condition in distinct])
         prices = [[condition.bits for condition in distinct], [np.inf] * len(distinct)]
         literal = {condition: 2 * index for index, condition in enumerate(distinct, len(self.masks))}
@@ -69,7 +78,7 @@ class Vocabulary:
             groups=np.concatenate([self.groups, -1 - np.arange(len(distinct)) - len(self.extra)]),
             extra=(*self.extra, *distinct),
         )
-        return wider, [literal[condition] for condition in conditions]
+        return wider, as_rules([(label, [literal[each] for each in conditions]) for label, conditions in plan])
 
     def emptied(self, layout: Layout) -> Vocabulary:
         """No atoms, over another layout."""
@@ -154,13 +163,11 @@ def _screened(
     gains = (sides * np.log2(sides / sides.sum(axis=2, keepdims=True))).sum(axis=(0, 2)) - atoms["price"]
     order = np.lexsort((-gains.round(6), atoms["feature"]))
     owners = atoms["feature"][order]
-    # A few atoms a feature, or near-copies of the best would take every place.
     best = order[
-        (np.arange(len(order)) - owners.searchsorted(owners) < _MOST_SCREENED_ALIKE) & ~features.plain[owners]
+        (np.arange(len(order)) - owners.searchsorted(owners) < TUNING.screened_alike) & ~features.plain[owners]
     ]
-    # The cheapest features stay whole: their atoms for a rare label tell little alone, yet cost little.
     whole = features.plain.copy()
-    whole[np.argsort(np.where(whole, np.inf, features.prices), kind="stable")[:_MOST_UNSCREENED]] = True
+    whole[np.argsort(np.where(whole, np.inf, features.prices), kind="stable")[:TUNING.unscreened]] = True
     chosen = whole[atoms["feature"]]
     chosen[best[np.argsort(-gains[best].round(6), kind="stable")[:most]]] = True
     atoms = atoms[chosen]
@@ -173,8 +180,8 @@ def _screened(
 def build_vocabulary(
     domain: Domain[Any], language: Language, rows: Rows, layout: Layout, breadth: Breadth
 ) -> Vocabulary:
-    features = choose_features(domain, language, breadth, rows.take(slice(_MOST_CHUNK_ROWS)))
-    sample = rows.take(slice(min(_MOST_CHUNK_ROWS, max(256, _CHUNK_CELLS // max(len(features.members), 1)))))
+    features = choose_features(domain, language, breadth, rows.take(slice(TUNING.rows_for_constants)))
+    sample = rows.take(slice(min(TUNING.rows_for_constants, max(256, _CHUNK_CELLS // max(len(features.members), 1)))))
     values = feature_values(features, sample.codes)
     atoms, complete = choose_atoms(features, values, sample, breadth)
     if (~features.plain[atoms["feature"]]).sum() > breadth.derived_atoms:

@@ -9,36 +9,24 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
 
-from aether._limits import MAX_RULES
-from aether._search.layout import FIRST, LABEL, LENGTH, LONGEST_RULE, SIGNATURE, Board, Layout
+from aether._search.layout import FIRST, LABEL, LENGTH, LONGEST_RULE, SIGNATURE, Board, Layout, Rules, as_rules, lines_of
+from aether._search.objective import Effort
+from aether._search.rule_lists import Plan, condition_count, plan_bits
+from aether._search.tuning import TUNING
 from aether._search.vocabulary import Vocabulary
 from aether.domains._base import Codes, Indices
 
-Draft = list[tuple[int, list[int]]]
-"""Labels with their literals; the default comes first."""
-Watcher = Callable[[float], bool]
-"""Is told the share of the work that is done, and answers whether to go on."""
-
-_WIDTH = 5
-_LEAST_PRICE = 0.05
-_MOST_DEFAULTS = 3
-_MOST_TIED = 32
-_LONG_LIST = 30
 _WAYS = ("one", "any", "any", "label", "atom", "atom", "swap", "swap", "default")
 _TIE = 1e-6
-_EVIDENCE = 1.5  # times its chi-square is the most that an atom may gain: about twice its worth in bits
-_DRIFT = 1  # bits by which the list being reworked may be longer than the best
-_MOST_REWORK = 1.5e10  # a few seconds
-_ROUND_WORK = 200_000  # the cost of a round outside the kernels
 
 
 @attrs.frozen
-class Objective:
+class Errors:
     """What is minimised: `thrift` times the bits of the rules, plus the price of the exceptions."""
 
     labels: int
@@ -46,6 +34,7 @@ class Objective:
     exception_bits: float | None = None  # a fixed price, where each exception must be named
     thrift: float = 1.0
     condition_bits: float = 0.0  # added for each condition, to keep long lists readable
+    only: int | None = None  # of two labels, the one that every rule gives; the other is the default
 
     def exceptions(self, errors: float) -> float:
         if self.exception_bits is not None:
@@ -58,86 +47,66 @@ class Objective:
     def slope(self, fewer: float, more: float) -> float:
         """The mean price of an error between two counts, in bits of rules."""
         return (
-            max((self.exceptions(more) - self.exceptions(fewer)) / (more - fewer), _LEAST_PRICE) / self.thrift
+            max((self.exceptions(more) - self.exceptions(fewer)) / (more - fewer), TUNING.least_price) / self.thrift
         )
 
     def marginal(self, errors: float, unit: float) -> float:
         """The price of the last `unit` of the errors, or of the first if there are none."""
         return self.slope(max(errors - unit, 0), max(errors, unit))
 
+    def cost(self, plan: Plan, counts: Codes) -> float:
+        errors = counts.sum() - counts[np.arange(len(plan)), [label for label, _ in plan]].sum()
+        bits = plan_bits(plan, self.labels) + self.condition_bits * condition_count(plan)
+        return bits * self.thrift + self.exceptions(max(float(errors), 0.0))
 
-@attrs.frozen
-class Effort:
-    """Stop after `patience` rounds without gain, or `work` plus `rework` times some first descents."""
-
-    work: float
-    rework: float
-    patience: float
-    max_rules: int = MAX_RULES
-    max_conditions: int = MAX_RULES * LONGEST_RULE
-    watch: Watcher = lambda done: True
+    def search(self, vocabulary: Vocabulary, layout: Layout, start: Rules, effort: Effort) -> list[Rules]:
+        board = vocabulary.board(layout, 1 + math.log2(self.labels), self.condition_bits)
+        return Search(self, board, layout.unit, effort).run(start)
 
 
 @attrs.frozen(eq=False)
 class _State:
-    rules: Indices
+    rules: Rules
     errors: int
     cost: float
 
 
 @attrs.define
 class Search:
-    """One search over one vocabulary. With `only`, the rules all have that label and the default is fixed."""
+    """One search over one board, on which a bit of weight stands for `unit` rows."""
 
-    vocabulary: Vocabulary
-    layout: Layout
-    objective: Objective
+    objective: Errors
+    board: Board
+    unit: float
     effort: Effort
-    only: int | None = None
-    out_of_time: bool = False
-    _board: Board = attrs.field(init=False)
     _random: random.Random = attrs.field(init=False, factory=lambda: random.Random(0))
     _budget: float = attrs.field(init=False, default=math.inf)
 
-    def __attrs_post_init__(self) -> None:
-        masks, layout, objective = self.vocabulary.masks, self.layout, self.objective
-        costs = self.vocabulary.prices + 1 + objective.condition_bits
-        settings = np.array([0, 1 + math.log2(objective.labels), 0, 0, _EVIDENCE])
-        by_word, work = np.ascontiguousarray(masks.T), np.zeros(1, np.int64)
-        groups = self.vocabulary.groups
-        self._board = Board(
-            masks, by_word, costs, groups, layout.valid, layout.labels, layout.shifts, settings, work
-        )
-
     def _go_on(self) -> bool:
-        self.out_of_time = self.out_of_time or not self.effort.watch(
-            min(self._board.work[0] / self._budget, 1)
-        )
-        return not self.out_of_time
+        return self.effort.watch(min(self.board.work[0] / self._budget, 1))
 
     def _set_price(self, price: float) -> None:
-        unit = self.layout.unit
-        self._board.settings[0] = price * unit
-        self._board.settings[2] = max(1 / self.objective.thrift, price / 4) * unit
+        gain_scale = max(1 / self.objective.thrift, price / 4)
+        self.board = self.board._replace(error_price=price * self.unit, gain_scale=gain_scale * self.unit)
 
     def _marginal(self, errors: int) -> float:
-        return self.objective.marginal(errors * self.layout.unit, self.layout.unit)
+        return self.objective.marginal(errors * self.unit, self.unit)
 
-    def _room(self, rules: Indices) -> int:
+    def _room(self, rules: Rules) -> int:
         return self.effort.max_conditions - int(rules[:, LENGTH].sum())
 
     def _scratch(self, count: int) -> tuple[Indices, Indices]:
-        return np.empty((count, len(self.layout.valid) + 1), np.int64), np.arange(count)
+        return np.empty((count, len(self.board.valid) + 1), np.int64), np.arange(count)
 
-    def _revise(self, rules: Indices) -> _State:
+    def _revise(self, rules: Rules) -> _State:
         from aether._search.list_kernels import revise
 
         covers, order = self._scratch(len(rules))
-        count, bits, errors = revise(self._board, rules, covers, order, len(rules), self._room(rules))
-        cost = bits * self.objective.thrift + self.objective.exceptions(errors * self.layout.unit)
+        count, bits, errors = revise(self.board, rules, covers, order, len(rules), self._room(rules))
+        cost = bits * self.objective.thrift + self.objective.exceptions(errors * self.unit)
         return _State(rules[order[:count]], errors, cost)
 
-    def _grow(self, rules: Indices, hopes: Codes, places: Codes, most: int) -> Indices:
+    def _grow(self, rules: Rules, hopes: Codes, places: Codes, most: int) -> Rules:
         from aether._search.list_kernels import grow
 
         spare = np.zeros(
@@ -145,12 +114,12 @@ class Search:
         )
         longer = np.concatenate([rules, spare])
         covers, order = self._scratch(len(longer))
-        count = grow(self._board, longer, covers, order, len(rules), hopes, places, _WIDTH, self._room(rules))
+        count = grow(self.board, longer, covers, order, len(rules), hopes, places, TUNING.beam_width, self._room(rules))
         return np.asarray(longer[order[:count]])
 
     def _hopes(self, labels: Sequence[int] | range, places: int) -> Codes:
         hopes = np.zeros((self.objective.labels, places))
-        hopes[labels if self.only is None else [self.only]] = np.inf
+        hopes[labels if self.objective.only is None else [self.objective.only]] = np.inf
         return hopes
 
     def _settle(self, state: _State, price: float) -> _State:
@@ -164,7 +133,7 @@ class Search:
             state = self._revise(rules)
         return state
 
-    def _descend(self, rules: Indices) -> _State:
+    def _descend(self, rules: Rules) -> _State:
         """Grow in ever larger batches, at the price that errors would have if half were fixed."""
         self._set_price(price := self._marginal(0))
         state, places = self._revise(rules), np.array([1.0, 0.0])
@@ -172,7 +141,7 @@ class Search:
         for _ in range(200):
             if not state.errors or not self._go_on():
                 break
-            weight = state.errors * self.layout.unit
+            weight = state.errors * self.unit
             self._set_price(price := self.objective.slope(weight / 2, weight))
             grown = self._grow(state.rules, hopes, places, 4 + min(len(state.rules) // 2, 64))
             added, before = len(grown) > len(state.rules), state
@@ -186,13 +155,15 @@ class Search:
 
     def _promoted(self, state: _State) -> _State:
         """A first rule that holds nearly everywhere is cheaper as the default."""
-        if len(state.rules) == 1 or self.only is not None:
-            return state
-        rules = state.rules[1:].copy()
-        rules[0, LENGTH] = 0
-        return min(state, self._revise(rules), key=lambda each: each.cost)
+        while len(state.rules) > 1 and self.objective.only is None:
+            rules = state.rules[1:].copy()
+            rules[0, LENGTH] = 0
+            if (shorter := self._revise(rules)).cost >= state.cost:
+                break
+            state = shorter
+        return state
 
-    def _ruin(self, rules: Indices, way: str) -> tuple[Indices, list[int], Indices]:
+    def _ruin(self, rules: Rules, way: str) -> tuple[Rules, list[int], Indices]:
         """Some of the rules, the labels to regrow, and literals to do without meanwhile."""
         draw, count, labels = self._random, len(rules), range(self.objective.labels)
         regrow, rules = list(labels) if len(labels) <= 3 else [draw.choice(labels)], rules.copy()
@@ -208,7 +179,7 @@ class Search:
             gone.update(draw.sample(kin, min(len(kin), draw.randint(2, 6))))
         elif way == "any":
             gone.update(draw.sample(range(count), min(count, draw.randint(1, 3))))
-        elif way in ("swap", "default") and self.only is None and count < _LONG_LIST:
+        elif way in ("swap", "default") and self.objective.only is None and count < TUNING.long_list:
             # The victim's label becomes the rule, and what was the rule becomes the exception.
             heir = 0 if way == "default" else min(kin, key=lambda at: (at == victim, rules[at, LENGTH]))
             regrow.append(int(rules[heir, LABEL]))
@@ -219,16 +190,16 @@ class Search:
 
     def _rebuild(self, state: _State, way: str) -> _State:
         rules, labels, banned = self._ruin(state.rules, way)
-        draw, costs, marginal = self._random, self._board.costs, self._marginal(state.errors)
+        draw, costs, marginal = self._random, self.board.costs, self._marginal(state.errors)
         self._set_price(marginal * draw.choice((1, 1, 1.5, 3)))
-        self._board.settings[3] = draw.choice((0, 0, 0.5, 0.9))
+        self.board = self.board._replace(caution=draw.choice((0.0, 0.0, 0.5, 0.9)))
         if way == "swap" or draw.random() < 0.3:
             rules = self._revise(rules).rules
         saved = costs[banned & 1, banned >> 1]
         costs[banned & 1, banned >> 1] = np.inf
         places = np.array(
             [draw.choice((1.0, 0.0, draw.random()))]
-            if len(rules) > _LONG_LIST
+            if len(rules) > TUNING.long_list
             else [1.0, draw.choice((0, draw.random()))]
         )
         rules = self._grow(rules, self._hopes(labels, len(places)), places, 12)
@@ -237,64 +208,54 @@ class Search:
         return self._settle(self._revise(rules), marginal)
 
     def _defaults(self) -> list[int]:
-        if self.only is not None:
-            return [1 - self.only]
-        layout = self.layout
-        weights = np.bincount(
-            layout.labels, np.bitwise_count(layout.valid.view(np.uint64)) * 2.0**layout.shifts
-        )
+        if self.objective.only is not None:
+            return [1 - self.objective.only]
+        sizes = np.bitwise_count(self.board.valid.view(np.uint64)) * 2.0**self.board.shifts
+        weights = np.bincount(self.board.labels, sizes)
         return [
-            int(label) for label in np.argsort(-weights, kind="stable")[:_MOST_DEFAULTS] if weights[label]
+            int(label) for label in np.argsort(-weights, kind="stable")[:TUNING.defaults] if weights[label]
         ]
 
-    def _first(self, start: Draft) -> _State:
+    def _first(self, start: Rules) -> _State:
         """The best descent: from `start`, or else from each likely default while that is cheap."""
-        defaults, work = self._defaults(), self._board.work
+        defaults, work = self._defaults(), self.board.work
         self._set_price(1.0)
-        best = self._revise(_as_array([(defaults[0], [])]))
-        for draft in [start] if start else [[(default, [])] for default in defaults]:
-            state = self._descend(_as_array(draft))
+        best = self._revise(as_rules([(defaults[0], [])]))
+        for rules in [start] if len(start) else [as_rules([(default, [])]) for default in defaults]:
+            state = self._descend(rules)
             best = state if state.cost < best.cost - _TIE else best
             # A longer list has more parts to rework.
-            rework = self.effort.rework * min(work[0] * (2 + len(best.rules) / 8), _MOST_REWORK)
+            rework = self.effort.scale * min(work[0] * (2 + len(best.rules) / 8), TUNING.most_rework)
             self._budget = min(self._budget, self.effort.work + work[0] + rework)
             if work[0] > self._budget / 2:
                 break
         return best
 
-    def run(self, start: Draft) -> list[Draft]:
+    def run(self, start: Rules) -> list[Rules]:
         """The best list found, and the others found that cost the same."""
         current = best = self._first(start)
-        tied, idle, work = {_key(best): best}, 0, self._board.work
+        patience = TUNING.patience * self.effort.scale
+        tied, idle, work = {_key(best): best}, 0, self.board.work
         while work[0] < self._budget and self._go_on():
-            work[0] += _ROUND_WORK
-            overdue = idle - self.effort.patience * (1 + len(best.rules) / 6)
+            work[0] += TUNING.round_work
+            overdue = idle - patience * (1 + len(best.rules) / 6)
             if overdue < 0:
                 state = self._rebuild(current, self._random.choice(_WAYS))
-            elif overdue < self.effort.patience and self.objective.exception_bits:  # swaps find ties
+            elif overdue < patience and self.objective.exception_bits:  # swaps find ties
                 state = self._rebuild(self._random.choice(list(tied.values())), "swap")
             else:
                 break
             idle += 1
-            if state.cost < max(current.cost + _TIE, best.cost + _DRIFT):
+            if state.cost < best.cost - _TIE:
+                state = self._promoted(state)
+            if state.cost < max(current.cost + _TIE, best.cost + TUNING.drift):
                 current = state
             if state.cost < best.cost - _TIE:
                 best, tied, idle = state, {}, 0
-            if state.cost < best.cost + _TIE and len(tied) < _MOST_TIED:
+            if state.cost < best.cost + _TIE and len(tied) < TUNING.ties:
                 tied.setdefault(_key(state), state)
-        return [_as_draft(state.rules) for state in tied.values()]
-
-
-def _as_draft(rules: Indices) -> Draft:
-    return [(row[LABEL], row[FIRST : FIRST + row[LENGTH]]) for row in rules.tolist()]
+        return [state.rules for state in tied.values()]
 
 
 def _key(state: _State) -> object:
-    return frozenset((label, frozenset(literals)) for label, literals in _as_draft(state.rules))
-
-
-def _as_array(draft: Draft) -> Indices:
-    rules = np.zeros((len(draft), FIRST + LONGEST_RULE), np.int64)
-    for row, (label, literals) in zip(rules, draft, strict=True):
-        row[LABEL], row[LENGTH], row[FIRST : FIRST + len(literals)] = label, len(literals), literals
-    return rules
+    return frozenset((label, frozenset(literals)) for label, literals in lines_of(state.rules))

@@ -1,0 +1,100 @@
+"""Every tuned number of the search, with its reason. None bears on a price or on what is called proven."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import attrs
+
+from aether._language.language import is_inferred
+from aether._limits import MAX_ATOMS
+from aether.domains._base import Domain
+
+
+@attrs.frozen
+class Breadth:
+    """A budget, fixed before any atom is built."""
+
+    features: int  # for each family but the plain values
+    cuts: int  # for each plain number
+    derived_cuts: int
+    derived_atoms: int = MAX_ATOMS
+
+
+@attrs.frozen(kw_only=True)
+class Style:
+    """How the search for a declared type differs from that for a table whose types were inferred."""
+
+    # Whether the domain lists every value there is. If not, new rows may lie beyond or between those seen:
+    # thresholds go to the middle of their gaps, and the budget for atoms is tighter.
+    closed: bool
+    # What a bit of a rule counts, against a bit of the labels that it explains.
+    thrift: float
+    # A condition costs one more bit for each so many distinct rows.
+    rows_for_a_bit: float
+    # The steps that a search may take after its first descent.
+    work: float
+
+
+@attrs.frozen
+class Tuning:
+    # What is minimised.
+    declared: Style = Style(closed=True, thrift=1.0, rows_for_a_bit=float("inf"), work=1e8)
+    # A table has many near-copies of each atom, any of which would do, so the code overstates what a rule
+    # costs. Among many rows every faint pattern pays, and the list would grow past reading.
+    inferred: Style = Style(closed=False, thrift=0.75, rows_for_a_bit=15_000, work=3e7)
+    least_price: float = 0.05  # of an error: near chance the code is flat, and would pay for no first rule
+    harm_shift: int = 6  # an exact rule that stands alone cannot be patched, so a row it breaks weighs 2^6
+
+    # Which atoms are tried. A long table pays for many features, but every atom kept slows each step.
+    long_table_rows: int = 10_000
+    short_table: Breadth = Breadth(features=45, cuts=24, derived_cuts=10)
+    long_table: Breadth = Breadth(features=1000, cuts=32, derived_cuts=8, derived_atoms=800)
+    patch: Breadth = Breadth(features=16, cuts=16, derived_cuts=4)  # a repair should take milliseconds
+    roomy_rows: int = 16_000  # masks of fewer rows are short, so a declared type gets up to 16 times the atoms
+    few_slots: int = 8  # up to here all pairs fit the budget, so they need no ranking
+    rows_for_constants: int = 8192  # enough to place evenly spread cuts
+    rows_for_derived_cuts: int = 256  # derived features are many, and get few cuts each
+    categories: int = 256  # the commonest get a test of their own
+    set_labels: int = 4  # the commonest get sets of categories ranked by their rate
+    repeated_numbers: int = 4  # at least so many common whole numbers get a test for equality
+    typical_labels: int = 16  # so many labels get a test for their typical value
+    fewest_rare_rows: int = 5  # a label with fewer says nothing about where its rows lie
+    closely_cut: int = 200  # columns that get cuts around rare labels and heavy values
+    heavy_value: float = 0.002  # a number on this share of the rows may belong on either side of a cut
+    rows_for_heavy_values: int = 1024  # enough to see that share
+    screened_alike: int = 2  # atoms a feature, or near-copies of the best would take every place
+    unscreened: int = 40  # the cheapest features stay whole: a rare label's atoms tell little alone
+
+    # The beam that finds one conjunction.
+    beam_width: int = 5  # wider was no more accurate
+    beam_patience: int = 2  # levels without progress; one would miss a pair that only helps together
+    evidence: float = 1.5  # times its chi-square is the most that an atom may gain: twice its worth in bits
+    good_enough: float = 0.7  # of what another label's rule last saved; searching that again costs more
+
+    # Reworking a list.
+    defaults: int = 3  # labels tried as the default, the commonest first
+    passes: int = 6  # of revising; lists settle in two or three
+    short_list: int = 24  # rules; up to here a rule is revised when its surroundings change at all
+    long_list: int = 30  # rules; beyond this a swap of rule and exception ruins too much
+    patience: int = 20  # rounds without gain, and a sixth more for each rule
+    drift: float = 1  # bits by which the list being reworked may be longer than the best, to cross plateaus
+    most_rework: float = 1.5e10  # steps: a few seconds
+    round_work: int = 200_000  # steps that a round costs outside the kernels
+    scoring_work: int = 8  # steps that scoring an atom costs, where counting a word is one
+    ties: int = 32  # equally short lists that are kept, to choose the most modest
+    neighbours: int = 24  # drawn around each observation, to see how much a tied list claims
+    centres: int = 64  # observations, of the rarest labels, that get neighbours
+
+    # Settling thresholds.
+    refinements: int = 4  # turns of moving thresholds and searching again; two are usual
+    gaps: int = 12  # priced for each threshold; a worse gap is seldom round enough to win
+    rows_to_screen: int = 4096  # sorting all of a long table for each option would outlast the search
+    margin: float = 0.3  # the share of a gap kept clear on each side of a centred threshold
+    no_accident: float = 7  # a number this many bits rounder than its gap's middle is likely the true one
+
+    def style(self, domain: Domain[Any]) -> Style:
+        return self.inferred if is_inferred(domain) else self.declared
+
+
+TUNING = Tuning()
