@@ -11,8 +11,9 @@ import attrs
 import numpy as np
 
 from aether._learning.learn import rows_of
+from aether._search.errors import Search
 from aether._search.fitting import Fit
-from aether._search.search import Search, _as_draft
+from aether._search.layout import as_rules
 from aether._search.solving import as_certificate, name_exceptions
 from aether._search.task import Task
 
@@ -67,16 +68,11 @@ def compare(observations):
     """The shortest certificate under orbit prices, and the shortest under stabiliser prices."""
     rows, labels = rows_of(observations)
     fit = Fit.of(task := Task(domain=observations.domain, labels=labels, exact=True), rows)
-    search = _Recording(fit.vocabulary, fit.layout, fit.objective, task.budget(10))
-    search.run([])
-    drafts = {
-        repr(draft): draft
-        for draft in (_as_draft(s.rules) for s in sorted(search.visited, key=lambda s: s.cost))
-    }
-    plans = [
-        [(label, list(map(fit.vocabulary.condition, literals))) for label, literals in draft]
-        for draft in list(drafts.values())[:40]
-    ]
+    board = fit.vocabulary.board(fit.layout, 1 + math.log2(len(labels)), 0)
+    search = _Recording(fit.objective, board, fit.layout.unit, task.budget(10, lambda _: True))
+    search.run(as_rules([]))
+    visited = fit.vocabulary.plans([state.rules for state in sorted(search.visited, key=lambda s: s.cost)])
+    plans = list({repr(plan): plan for plan in visited}.values())[:40]
     found = [as_certificate(task, name_exceptions(task, plan, rows), rows) for plan in plans]
 
     def repriced(certificate):

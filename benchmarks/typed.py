@@ -21,9 +21,10 @@ from aether import Certificate, Language, Rule, learn, observe, repair, tally
 from aether import domains as d
 from aether._language.language import WEIGHTS
 from aether._learning.learn import rows_of
-from aether._search.atoms import Breadth, choose_features
+from aether._search.atoms import choose_features
 from aether._search.fitting import Fit
 from aether._search.task import Task
+from aether._search.tuning import Breadth
 from aether._search.vocabulary import feature_values
 from aether.domains._base import encode, enumerate_codes
 from aether.examples import Board, Hand, legal, poker, poker_examples

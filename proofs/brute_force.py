@@ -13,7 +13,8 @@ from aether._language.features import span_of
 from aether._language.points import point_price
 from aether._language.prices import MOST_LISTED_FOR_SETS, is_short, is_unordered, menu
 from aether._learning.verify import holds
-from aether._search.atoms import Breadth, choose_features
+from aether._search.atoms import choose_features
+from aether._search.tuning import Breadth
 from aether.domains._base import encode
 
 PLAIN = Language()

@@ -6,8 +6,9 @@ import numpy as np
 
 from aether import Language
 from aether import domains as d
-from aether._search.atoms import Breadth, choose_atoms, choose_features, condition_of
+from aether._search.atoms import choose_atoms, choose_features, condition_of
 from aether._search.rows import Rows
+from aether._search.tuning import Breadth
 from aether._search.vocabulary import feature_values
 from aether.domains._base import encode
 

@@ -22,8 +22,9 @@ from aether._language.expressions import Evaluator
 from aether._language.features import Feature, Flag, is_whole, span_of
 from aether._language.language import Language
 from aether._language.prices import is_unordered
-from aether._search.atoms import Breadth, choose_features
+from aether._search.atoms import choose_features
 from aether._search.rule_lists import Plan
+from aether._search.tuning import Breadth
 from aether.domains._base import Codes
 
 Levels = NDArray[np.int32]

@@ -17,10 +17,10 @@ from aether._language.language import PLAIN, Language, families, is_inferred
 from aether._learning.learn import rows_of
 from aether._learning.observations import ObservationSet, Tally
 from aether._rules.certificate import Certificate
+from aether._search.errors import Errors
 from aether._search.fitting import Fit
 from aether._search.rows import Rows, canonical_rows
 from aether._search.rule_lists import mistakes, plan_bits
-from aether._search.search import Objective
 from aether._search.task import Task
 from aether.domains._base import Codes, Domain, Indices
 
@@ -162,7 +162,7 @@ def diagnose(
         errors = float(part.weights[mistakes(plan, part)].sum())
         lengths.append(1 + plan_bits(plan, len(labels)) + task.objective(part).exceptions(errors))
     growth = f"{lengths[0]:,.0f} bits describe half of the observations and {lengths[1]:,.0f} all of them"
-    unexplained = Objective(len(labels), limit.n).exceptions(rare)
+    unexplained = Errors(len(labels), limit.n).exceptions(rare)
     if lengths[1] > _STEADY_GROWTH * lengths[0] and lengths[1] > unexplained / 2:
         return Diagnosis(
             "wrong type",

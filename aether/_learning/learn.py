@@ -12,9 +12,9 @@ from aether._language.language import PLAIN, Language
 from aether._learning.observations import Contradiction, ObservationSet, Tally, Y
 from aether._rules.certificate import Certificate
 from aether._search.fitting import Fit
+from aether._search.objective import Watcher
 from aether._search.rows import Rows, canonical_rows, code_labels
 from aether._search.rule_lists import Plan, mistakes
-from aether._search.search import Watcher
 from aether._search.solving import as_certificate, fit_certificate, name_exceptions
 from aether._search.task import Task
 from aether.domains._base import X

@@ -113,7 +113,7 @@ def _chosen_categories(scale: Scale, values: Codes, rows: Rows, listed: bool) ->
     count, known = int(span_of(scale)[1]) + 1, values >= 0
     codes, labels, weights = values[known].astype(np.int64), rows.labels[known], rows.weights[known]
     seen = np.bincount(codes, weights, count)
-    common = [] if listed else np.argsort(-seen, kind="stable")[:TUNING.categories].tolist()
+    common = [] if listed else np.argsort(-seen, kind="stable")[: TUNING.categories].tolist()
     entries = [prices.category_entry(count, code) for code in common if seen[code]]
     if count > LARGEST_SET_SCALE:
         return entries
@@ -181,7 +181,9 @@ def _other_sides(cuts: Atoms, values: Codes) -> Atoms:
 def _around_rare_labels(scales: Sequence[Scale], values: Codes, rows: Rows, cuts: int) -> Atoms:
     """Cuts near both ends of each label that is so rare that evenly spread cuts would pass it by."""
     sizes, found = np.bincount(rows.labels), [np.zeros(0, ATOM)]
-    for label in np.flatnonzero((sizes >= TUNING.fewest_rare_rows) & (sizes * cuts < len(rows)))[:TUNING.set_labels]:
+    for label in np.flatnonzero((sizes >= TUNING.fewest_rare_rows) & (sizes * cuts < len(rows)))[
+        : TUNING.set_labels
+    ]:
         ranked = np.sort(values[:, rows.labels == label], axis=1)
         last = (ranked == ranked).sum(axis=1, keepdims=True) - 1
         ends = np.take_along_axis(ranked, (last * [0.02, 0.15, 0.85, 0.98]).round().astype(np.int64), axis=1)
@@ -209,8 +211,8 @@ def _typical_values(scales: Sequence[Scale], values: Codes, labels: Indices) -> 
     """Tests for a whole number that half the rows of some label share, however rare it is elsewhere."""
     sizes, found = np.bincount(labels), [np.zeros(0, ATOM)]
     whole = np.array([is_whole(scale) for scale in scales])
-    for label in np.flatnonzero(sizes >= TUNING.fewest_rare_rows)[:TUNING.typical_labels]:
-        ranked = np.sort(values[:, labels == label][:, :TUNING.rows_for_derived_cuts], axis=1)
+    for label in np.flatnonzero(sizes >= TUNING.fewest_rare_rows)[: TUNING.typical_labels]:
+        ranked = np.sort(values[:, labels == label][:, : TUNING.rows_for_derived_cuts], axis=1)
         middle = ranked[:, ranked.shape[1] // 2]
         shared = np.flatnonzero(whole & ((ranked == middle[:, None]).mean(axis=1) >= 0.5))
         found.append(number_atoms(scales, shared, middle[shared], middle[shared]))
@@ -241,10 +243,10 @@ def _long_scale_atoms(
         spread = owned(
             _chosen_numbers(scales(plain), values[plain], max(int(breadth.cuts * share), 2)), plain
         )
-        close = plain[:TUNING.closely_cut]
+        close = plain[: TUNING.closely_cut]
         yield spread
         yield owned(_around_rare_labels(scales(close), values[close], rows, breadth.cuts), close)
-        yield _other_sides(spread[spread["feature"] <= close[-1]], values[:, :TUNING.rows_for_heavy_values])
+        yield _other_sides(spread[spread["feature"] <= close[-1]], values[:, : TUNING.rows_for_heavy_values])
 
 
 def _is_idle_distance(expression: Expression, values: Mapping[Expression, Codes]) -> bool:

@@ -14,7 +14,18 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from aether._search.layout import FIRST, LABEL, LENGTH, LONGEST_RULE, SIGNATURE, Board, Layout, Rules, as_rules, lines_of
+from aether._search.layout import (
+    FIRST,
+    LABEL,
+    LENGTH,
+    LONGEST_RULE,
+    SIGNATURE,
+    Board,
+    Layout,
+    Rules,
+    as_rules,
+    lines_of,
+)
 from aether._search.objective import Effort
 from aether._search.rule_lists import Plan, condition_count, plan_bits
 from aether._search.tuning import TUNING
@@ -47,7 +58,8 @@ class Errors:
     def slope(self, fewer: float, more: float) -> float:
         """The mean price of an error between two counts, in bits of rules."""
         return (
-            max((self.exceptions(more) - self.exceptions(fewer)) / (more - fewer), TUNING.least_price) / self.thrift
+            max((self.exceptions(more) - self.exceptions(fewer)) / (more - fewer), TUNING.least_price)
+            / self.thrift
         )
 
     def marginal(self, errors: float, unit: float) -> float:
@@ -114,7 +126,9 @@ class Search:
         )
         longer = np.concatenate([rules, spare])
         covers, order = self._scratch(len(longer))
-        count = grow(self.board, longer, covers, order, len(rules), hopes, places, TUNING.beam_width, self._room(rules))
+        count = grow(
+            self.board, longer, covers, order, len(rules), hopes, places, TUNING.beam_width, self._room(rules)
+        )
         return np.asarray(longer[order[:count]])
 
     def _hopes(self, labels: Sequence[int] | range, places: int) -> Codes:
@@ -213,7 +227,7 @@ class Search:
         sizes = np.bitwise_count(self.board.valid.view(np.uint64)) * 2.0**self.board.shifts
         weights = np.bincount(self.board.labels, sizes)
         return [
-            int(label) for label in np.argsort(-weights, kind="stable")[:TUNING.defaults] if weights[label]
+            int(label) for label in np.argsort(-weights, kind="stable")[: TUNING.defaults] if weights[label]
         ]
 
     def _first(self, start: Rules) -> _State:

@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cache
-
 import attrs
 import numpy as np
 
 from aether._language.conditions import Condition, Mask
-from aether._language.language import is_inferred
 from aether._language.points import point_condition, point_price
+from aether._search.errors import Errors
 from aether._search.layout import LONGEST_RULE, Layout, lay_out, lines_of
+from aether._search.objective import Objective
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, condition_count, mistakes
-from aether._search.errors import Errors
-from aether._search.objective import Objective
-from aether._search.tuning import TUNING
 from aether._search.task import Task
 from aether._search.thresholds import refine
 from aether._search.ties import most_modest
+from aether._search.tuning import TUNING
 from aether._search.vocabulary import Vocabulary, build_vocabulary
 
 
@@ -50,7 +46,9 @@ class Fit:
         vocabulary, rules = self.vocabulary.adding(known, self.rows, self.layout)
         budget = self.task.budget(effort, self._go_on)
         tied = (objective or self.objective).search(vocabulary, self.layout, rules, budget)
-        return most_modest(vocabulary.plans(tied if self.task.exact else tied[:1]), self.task.domain, self.rows)
+        return most_modest(
+            vocabulary.plans(tied if self.task.exact else tied[:1]), self.task.domain, self.rows
+        )
 
     def refined(self, plan: Plan, wrong: Mask) -> Plan:
         price = self.objective.marginal(float(self.rows.weights[wrong].sum()), self.layout.unit)

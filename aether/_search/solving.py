@@ -11,12 +11,12 @@ import numpy as np
 from aether._language.conditions import Condition, Mask
 from aether._language.points import point_condition
 from aether._rules.certificate import Cap, Certificate, Rule, deciders
+from aether._search.errors import Errors
 from aether._search.fitting import Fit
 from aether._search.independent import independent_plan
 from aether._search.layout import lay_out
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, condition_count, mistakes, plan_bits
-from aether._search.search import Objective
 from aether._search.sets import with_sets
 from aether._search.task import Task
 
@@ -33,12 +33,12 @@ def name_exceptions(task: Task, plan: Plan, rows: Rows) -> Plan:
     ]
 
 
-def plan_cost(objective: Objective, plan: Plan, errors: float) -> float:
+def plan_cost(objective: Errors, plan: Plan, errors: float) -> float:
     bits = plan_bits(plan, objective.labels) + objective.condition_bits * condition_count(plan)
     return bits * objective.thrift + objective.exceptions(errors)
 
 
-def _cost(objective: Objective, plan: Plan, rows: Rows, wrong: Mask) -> float:
+def _cost(objective: Errors, plan: Plan, rows: Rows, wrong: Mask) -> float:
     return plan_cost(objective, plan, float(rows.weights[wrong].sum()))
 
 

@@ -12,9 +12,9 @@ from aether._errors import InputError
 from aether._language.conditions import rule_bits
 from aether._language.language import PLAIN, Language
 from aether._language.points import point_price
-from aether._search.rows import Rows
 from aether._search.errors import Errors
 from aether._search.objective import Effort, Watcher
+from aether._search.rows import Rows
 from aether._search.tuning import TUNING, Breadth, Style
 from aether.domains._base import Domain
 

@@ -40,7 +40,7 @@ class _Cut:
         gains = (below[-1] - below[gaps] if upper else below[gaps]) - self.features.prices[self.index]
         if gains.max() < least:
             return None
-        chosen = np.argsort(-gains, kind="stable")[:TUNING.gaps]
+        chosen = np.argsort(-gains, kind="stable")[: TUNING.gaps]
         lo, hi = ranked[gaps[chosen]], ranked[gaps[chosen] + 1]
         scale = self.features.members[self.index].scale
         atoms = number_atoms([scale], np.zeros(len(lo), np.int64), lo, hi)

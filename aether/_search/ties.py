@@ -21,12 +21,14 @@ def most_modest(plans: Sequence[Plan], domain: Domain[Any], rows: Rows) -> Plan:
     if len(plans) == 1:
         return plans[0]
     random = np.random.default_rng(0)
-    centres = np.bincount(rows.labels)[rows.labels].argsort(kind="stable")[:TUNING.centres]
+    centres = np.bincount(rows.labels)[rows.labels].argsort(kind="stable")[: TUNING.centres]
     near, labels = rows.codes[:, centres].repeat(TUNING.neighbours, axis=1), rows.labels[centres, None]
     changed = random.integers(len(near), size=near.shape[1]), np.arange(near.shape[1])
     near[changed] = domain._draw(near.shape[1], random)[changed]
 
     def claim(plan: Plan) -> float:
-        return float(np.log1p((predictions(plan, near).reshape(-1, TUNING.neighbours) == labels).sum(axis=1)).sum())
+        return float(
+            np.log1p((predictions(plan, near).reshape(-1, TUNING.neighbours) == labels).sum(axis=1)).sum()
+        )
 
     return min(plans, key=claim)

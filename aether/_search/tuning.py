@@ -51,7 +51,9 @@ class Tuning:
     short_table: Breadth = Breadth(features=45, cuts=24, derived_cuts=10)
     long_table: Breadth = Breadth(features=1000, cuts=32, derived_cuts=8, derived_atoms=800)
     patch: Breadth = Breadth(features=16, cuts=16, derived_cuts=4)  # a repair should take milliseconds
-    roomy_rows: int = 16_000  # masks of fewer rows are short, so a declared type gets up to 16 times the atoms
+    roomy_rows: int = (
+        16_000  # masks of fewer rows are short, so a declared type gets up to 16 times the atoms
+    )
     few_slots: int = 8  # up to here all pairs fit the budget, so they need no ranking
     rows_for_constants: int = 8192  # enough to place evenly spread cuts
     rows_for_derived_cuts: int = 256  # derived features are many, and get few cuts each

@@ -13,8 +13,8 @@ from aether._language.expressions import Evaluator
 from aether._language.language import Language
 from aether._search.atoms import ATOM, Atoms, Features, choose_atoms, choose_features, condition_of
 from aether._search.layout import Board, Layout, Rules, Words, as_rules, lay_out, lines_of
-from aether._search.rule_lists import Plan
 from aether._search.rows import Rows, mix
+from aether._search.rule_lists import Plan
 from aether._search.tuning import TUNING, Breadth
 from aether.domains._base import Codes, Domain, Indices
 
@@ -54,10 +54,12 @@ class Vocabulary:
 
     def plans(self, lists: list[Rules]) -> list[Plan]:
         spelt = cache(self.condition)
-        return [[(label, list(map(spelt, literals))) for label, literals in lines_of(rules)] for rules in lists]
+        return [
+            [(label, list(map(spelt, literals))) for label, literals in lines_of(rules)] for rules in lists
+        ]
 
     def board(self, layout: Layout, rule_bits: float, condition_bits: float) -> Board:
-        """For the kernels. Beside its price and `condition_bits`, a condition costs the bit that announces it."""
+        """For the kernels. A condition costs its price, `condition_bits` and the bit that announces it."""
         by_word, costs = np.ascontiguousarray(self.masks.T), self.prices + 1 + condition_bits
         rows, work = (layout.valid, layout.labels, layout.shifts), np.zeros(1, np.int64)
         return Board(self.masks, by_word, costs, self.groups, *rows, work, rule_bits)
@@ -78,7 +80,9 @@ class Vocabulary:
             groups=np.concatenate([self.groups, -1 - np.arange(len(distinct)) - len(self.extra)]),
             extra=(*self.extra, *distinct),
         )
-        return wider, as_rules([(label, [literal[each] for each in conditions]) for label, conditions in plan])
+        return wider, as_rules(
+            [(label, [literal[each] for each in conditions]) for label, conditions in plan]
+        )
 
     def emptied(self, layout: Layout) -> Vocabulary:
         """No atoms, over another layout."""
@@ -164,10 +168,11 @@ def _screened(
     order = np.lexsort((-gains.round(6), atoms["feature"]))
     owners = atoms["feature"][order]
     best = order[
-        (np.arange(len(order)) - owners.searchsorted(owners) < TUNING.screened_alike) & ~features.plain[owners]
+        (np.arange(len(order)) - owners.searchsorted(owners) < TUNING.screened_alike)
+        & ~features.plain[owners]
     ]
     whole = features.plain.copy()
-    whole[np.argsort(np.where(whole, np.inf, features.prices), kind="stable")[:TUNING.unscreened]] = True
+    whole[np.argsort(np.where(whole, np.inf, features.prices), kind="stable")[: TUNING.unscreened]] = True
     chosen = whole[atoms["feature"]]
     chosen[best[np.argsort(-gains[best].round(6), kind="stable")[:most]]] = True
     atoms = atoms[chosen]
@@ -181,7 +186,9 @@ def build_vocabulary(
     domain: Domain[Any], language: Language, rows: Rows, layout: Layout, breadth: Breadth
 ) -> Vocabulary:
     features = choose_features(domain, language, breadth, rows.take(slice(TUNING.rows_for_constants)))
-    sample = rows.take(slice(min(TUNING.rows_for_constants, max(256, _CHUNK_CELLS // max(len(features.members), 1)))))
+    sample = rows.take(
+        slice(min(TUNING.rows_for_constants, max(256, _CHUNK_CELLS // max(len(features.members), 1))))
+    )
     values = feature_values(features, sample.codes)
     atoms, complete = choose_atoms(features, values, sample, breadth)
     if (~features.plain[atoms["feature"]]).sum() > breadth.derived_atoms:

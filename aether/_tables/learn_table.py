@@ -15,8 +15,8 @@ from aether._language.language import PLAIN, Language
 from aether._learning.learn import default_code
 from aether._orbits.keys import is_missing
 from aether._rules.certificate import Certificate
+from aether._search.objective import Watcher
 from aether._search.rows import Rows, canonical_rows, code_labels
-from aether._search.search import Watcher
 from aether._search.solving import fit_certificate
 from aether._search.task import Task
 from aether._tables.inference import infer

@@ -13,9 +13,8 @@ from aether import domains as d
 from aether._learning.verify import holds
 from aether._search import bit_kernels, exact, list_kernels
 from aether._search.fitting import Fit
-from aether._search.layout import FIRST, LABEL, LENGTH, LONGEST_RULE, lay_out
+from aether._search.layout import LENGTH, LONGEST_RULE, as_rules, lay_out, lines_of
 from aether._search.rows import canonical_rows
-from aether._search.search import Search, _as_array
 from aether._search.task import Task
 
 DOMAIN = d.Record(a=d.Integers(0, 5), b=d.Maybe(d.Nominal("pqrs")), c=d.Reals(0, 1), e=d.of(bool))
@@ -44,8 +43,7 @@ class Scene:
         rows = canonical_rows(codes, labels, numbers.integers(1, 1 + 3 ** (seed % 3), 150).astype(float))
         task = Task(domain=DOMAIN, labels=(0, 1, 2), exact=False, language=Language(without=["arithmetic"]))
         fit = Fit.of(task, rows)
-        board = Search(fit.vocabulary, fit.layout, fit.objective, task.budget(0))._board
-        board.settings[0], board.settings[2] = PRICE, 1.0
+        board = fit.vocabulary.board(fit.layout, 1 + math.log2(3), 0)._replace(error_price=PRICE)
         valid, literals = bits_of(board.valid), {}
         for atom, mask in enumerate(map(bits_of, board.masks)):
             for flip in np.flatnonzero(np.isfinite(board.costs[:, atom])).tolist():
@@ -60,7 +58,7 @@ class Scene:
 
     def bits(self, rule):
         own = sum(self.board.costs[literal & 1, literal >> 1] for literal in rule)
-        return self.board.settings[1] + own - math.log2(math.factorial(len(rule)))
+        return self.board.rule_bits + own - math.log2(math.factorial(len(rule)))
 
     def wrong(self, draft):
         said = {at: label for label, rule in draft for at in self.cover(rule)}
@@ -79,14 +77,10 @@ class Scene:
         return [(0, []), *((self.draw.randrange(3), rule) for rule in rules)]
 
     def arrays(self, draft):
-        rules, covers = _as_array(draft), np.empty((len(draft), len(self.board.valid) + 1), np.int64)
+        rules, covers = as_rules(draft), np.empty((len(draft), len(self.board.valid) + 1), np.int64)
         for rule, cover in zip(rules, covers, strict=True):
             list_kernels._cover(self.board, rule, cover)
         return rules, covers, np.arange(len(draft))
-
-
-def as_draft(rules):
-    return [(row[LABEL], row[FIRST : FIRST + row[LENGTH]]) for row in rules.tolist()]
 
 
 @pytest.fixture(scope="module", params=SEEDS)
@@ -188,7 +182,7 @@ def test_revising_reports_true_totals_and_does_no_harm(scene):
         draft = scene.draft(length)
         rules, covers, order = scene.arrays(draft)
         count, bits, errors = list_kernels.revise(scene.board, rules, covers, order, len(draft), 100)
-        revised = as_draft(rules[order[:count]])
+        revised = lines_of(rules[order[:count]])
         assert errors == scene.weight(scene.wrong(revised))
         assert bits + PRICE * errors == pytest.approx(scene.cost(revised))
         assert scene.cost(revised) <= scene.cost(draft) + 1e-6
@@ -200,7 +194,7 @@ def test_growing_adds_only_rules_that_pay_and_fit_the_room(scene, room):
     hopes, places = np.full((3, 2), np.inf), np.array([1.0, 0.0])
     count = list_kernels.grow(scene.board, rules, covers, order, 1, hopes, places, 4, room)
     costs = [
-        scene.cost(as_draft(rules[[row for row in order[:count] if row <= last]])) for last in range(count)
+        scene.cost(lines_of(rules[[row for row in order[:count] if row <= last]])) for last in range(count)
     ]
     assert count > 1
     assert costs == sorted(set(costs), reverse=True)
@@ -229,6 +223,6 @@ def test_the_exact_search_beats_every_list_of_rules(seed):
     lists = (tail for length in range(n) for tail in product(choices, repeat=length))
     fitting = (tail for tail in lists if any(says([(default, ()), *tail]) == labels for default in range(3)))
     fewest = min(sum(bits(rule) for _, rule in tail) for tail in fitting)
-    found = exact.shortest(np.array(masks), np.array(prices), np.array(labels), 3)
+    found = lines_of(exact.shortest(np.array(masks), np.array(prices), np.array(labels), 3))
     assert says(found) == labels
     assert sum(bits(rule) for _, rule in found[1:]) == pytest.approx(fewest)
