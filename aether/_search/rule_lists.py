@@ -26,7 +26,8 @@ def mistakes(plan: Plan, rows: Rows) -> Mask:
 def line_counts(plan: Plan, rows: Rows, labels: int) -> Codes:
     """The weight, by line and label, of the rows that each line decides."""
     lines = deciders([conditions for _, conditions in plan[1:]], rows.codes) + 1
-    return np.bincount(lines * labels + rows.labels, rows.weights, len(plan) * labels).reshape(-1, labels)
+    counts = np.bincount(lines * labels + rows.labels, rows.weights, len(plan) * labels)
+    return np.asarray(counts, float).reshape(-1, labels)
 
 
 def plan_bits(plan: Plan, labels: int) -> float:
