@@ -61,6 +61,7 @@ if TYPE_CHECKING:
     )
     from aether._orbits.partition import Partition as Partition
     from aether._orbits.ratio import Ratio as Ratio
+    from aether._programs.command import Command as Command
     from aether._rules.certificate import Certificate as Certificate, Rule as Rule
     from aether._language.conditions import Condition as Condition
     from aether._language.language import Language as Language
@@ -95,6 +96,7 @@ else:
         ],
         "._orbits.partition": ["Partition"],
         "._orbits.ratio": ["Ratio"],
+        "._programs.command": ["Command"],
         "._rules.certificate": ["Certificate", "Rule"],
         "._language.conditions": ["Condition"],
         "._language.language": ["Language"],

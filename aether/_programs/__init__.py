@@ -1,0 +1,1 @@
+"""Command lines with parts that vary, as functions to explain."""
