@@ -1,0 +1,1 @@
+"""When the tests of a suite fail: the pytest plugin, and JUnit reports."""
