@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from aether._discovery.result import Discovery as Discovery
     from aether._auditing.entry import audit as audit, audit_table as audit_table
     from aether._auditing.in_engine.result import TableAudit as TableAudit
-    from aether._engines.rules_entry import learn_table as learn_table, predict_table as predict_table
     from aether._errors import (
         DomainError as DomainError,
         FormatError as FormatError,
@@ -63,6 +62,8 @@ if TYPE_CHECKING:
     from aether._orbits.ratio import Ratio as Ratio
     from aether._programs.command import Command as Command
     from aether._rules.certificate import Certificate as Certificate, Rule as Rule
+    from aether._tables.learn_table import learn_table as learn_table
+    from aether._tables.predict_table import predict_table as predict_table
     from aether._language.conditions import Condition as Condition
     from aether._language.language import Language as Language
 else:
@@ -77,7 +78,6 @@ else:
         "._discovery.result": ["Discovery"],
         "._auditing.entry": ["audit", "audit_table"],
         "._auditing.in_engine.result": ["TableAudit"],
-        "._engines.rules_entry": ["learn_table", "predict_table"],
         "._errors": ["DomainError", "FormatError", "InputError", "PremiseError"],
         "._learning.diagnosis": ["Ceiling", "Diagnosis", "ceiling", "diagnose", "occam_bound"],
         "._learning.learn": ["learn", "recompress", "repair"],
@@ -98,6 +98,8 @@ else:
         "._orbits.ratio": ["Ratio"],
         "._programs.command": ["Command"],
         "._rules.certificate": ["Certificate", "Rule"],
+        "._tables.learn_table": ["learn_table"],
+        "._tables.predict_table": ["predict_table"],
         "._language.conditions": ["Condition"],
         "._language.language": ["Language"],
     }

@@ -30,7 +30,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import aether
 from aether._files import read_table
-from aether._tables.learn_table import prepare
+from aether._tables.preparing import prepare
 from aether.examples import Board, Hand, legal, poker, poker_examples
 from aether.sklearn import CertificateClassifier
 
@@ -221,13 +221,18 @@ def saved(args):
     row(args, "`to_sql`", rules.to_sql)
 
 
+def prepared(frame, labels):
+    with prepare(frame, labels) as table:
+        return table
+
+
 def preparation(args):
     """Encoding, inference and merging repeats, beside the whole of `learn_table`."""
     for text in (False, True):
         table, labels = loans(args.rows, text=text)
         for library in LIBRARIES:
             X = as_library(table, library)
-            jobs = [partial(job, X, labels) for job in (prepare, aether.learn_table)]
+            jobs = [partial(job, X, labels) for job in (prepared, aether.learn_table)]
             times = " | ".join(map(spelt, best(jobs, args.repeats)))
             print(f"| {library}, {'text' if text else 'numbers'} | {times} |", flush=True)
 

@@ -14,8 +14,9 @@ PACKAGE = Path(__file__).parent.parent / "aether"
 LAYERS = [
     {"__init__", "__main__", "_cli", "sklearn", "strategies", "examples"},
     {"_auditing"},
+    {"_tables"},
     {"_engines"},
-    {"_tables", "_files"},
+    {"_files"},
     {"_suites"},
     {"_discovery"},
     {"_programs"},

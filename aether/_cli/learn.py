@@ -1,28 +1,26 @@
 """`aether learn`."""
 
-import math
-from collections.abc import Hashable
-from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from typing import Any
 
+import attrs
 import click
 
-from aether._cli.large_rules import engine_option, uses_duckdb
+from aether._cli.engine_choice import engine_option
 from aether._cli.output import json_option, note, print_json, progress, say
-from aether._cli.reading import read_options, refuse_overwrite
+from aether._cli.reading import read_options
 from aether._cli.show import as_json as certificate_json
-from aether._cli.typed import columns_of
-from aether._engines.rules_entry import examples_of, learn_examples
 from aether._errors import InputError
-from aether._files import ReadOptions, Table, read_table
+from aether._files import ReadOptions
 from aether._language.features import spell
 from aether._language.language import WEIGHTS, Language
-from aether._tables.holdout import Columns, held_out
-from aether._tables.learn_table import TableCertificate, as_table, learn_table
+from aether._tables.column_types import scalars_of
+from aether._tables.holdout import held_out
+from aether._tables.learn_table import RuleLearner, TableCertificate
+from aether._tables.preparing import as_table, prepare
+from aether._tables.table_file import Place, TableFile
 from aether.domains import from_json
-from aether.domains._frames import as_column
+from aether.domains._frames import Frame
 
 EXAMPLES = """\b
 Examples:
@@ -74,86 +72,59 @@ def command(
     weights: str | None,
     balanced: bool,
     suspects: int,
-    engine: str | None,
+    engine: Place | None,
     as_json: bool,
     options: ReadOptions,
     **settings: Any,
 ) -> None:
     """Find the shortest list of rules that explains a column of FILE, and test it on held-out rows."""
-    refuse_overwrite(out, file, schema)
-    with progress("Reading") as report, ExitStack() as stack:
-        table = read_table(file, options)
-        target, weights = table.find(target or table.names[-1]), weights and table.find(weights)
+    language = Language(without=without, named=dict(map(_named, feature)))
+    learner = RuleLearner(language=language, class_weights="balanced" if balanced else None, **settings)
+    with progress("Reading") as report:
+        table = TableFile.open(file, options, engine)
+        if suspects and not table.in_memory:
+            table = _held_in_memory(table)
+        target, weights = table.find(target or table.columns[-1]), weights and table.find(weights)
         unused = {target, weights, *map(table.find, ignore)}
-        names = [name for name in table.names if name not in unused]
+        names = [name for name in table.columns if name not in unused]
         domain = as_table(from_json(Path(schema).read_bytes()), None, names) if schema else None
-        if domain and target in domain.columns:
-            raise InputError(f"the schema lists the target, {target!r}, among its columns; take it out")
-        language = Language(without=without, named=dict(map(_named, feature)))
-        shape: dict[str, Any] = {
-            "domain": domain,
-            "weights": weights,
-            "class_weights": "balanced" if balanced else None,
-        }
 
-        def search(stage: str = "Testing on held-out rows") -> dict[str, Any]:
+        def reporting(stage: str) -> RuleLearner:
             def watch(done: float) -> bool:
                 report(stage, done or None)
                 return True
 
             report(stage)
-            return {"language": language, "watch": watch, **settings}
+            return attrs.evolve(learner, watch=watch)
 
-        if uses_duckdb(table, engine, "--suspects" if suspects else None):
-            from aether._engines.learning import held_out_in
-
-            examples, notes = examples_of(stack, table, target, columns=None if domain else names, **shape)
-            certificate = learn_examples(examples, notes, **search("Learning"))
-            test = partial(held_out_in, examples, lambda rows: learn_examples(rows, [], **search()))
-        else:
-            columns = (
-                columns_of(table, domain, domain.columns)
-                if domain
-                else {name: table.typed(name) for name in names}
-            )
-            columns[target] = _labels(table, target)
-            if weights:
-                columns[weights] = table.typed(weights, "number")
-            certificate = learn_table(columns, target, **shape, **search("Learning"))
-            test = partial(
-                held_out,
-                certificate,
-                columns,
-                target,
-                lambda rows: learn_table(rows, target, **shape, **search()),
-            )
-        if out:
-            certificate.save(out)
-        tested = test()
-    for text in table.notes:
+        with prepare(table, target, domain, names, weights) as prepared:
+            certificate = reporting("Learning")(prepared)
+            if out:
+                certificate.save(out)
+            tested = held_out(prepared, reporting("Testing on held-out rows"))
+    for text in table.file.notes:
         note(text)
-    doubts = _suspects(certificate, columns, target, suspects) if suspects else []
+    suspected = _suspects(certificate, table, target, suspects) if suspects else []
     if as_json:
-        extras = {"target": target, "held_out": tested and tested.as_json(), "suspects": doubts}
+        extras = {"target": target, "held_out": tested and tested.as_json(), "suspects": suspected}
         print_json(certificate_json(certificate) | extras)
     else:
         say(f"Rules for {spell(target)}: {certificate}\n")
         say(tested or "There are too few rows to hold any out, so nothing is known of the accuracy.")
-        for doubt in doubts:
+        for row in suspected:
             say(
-                f"Row {doubt['row']:,} is labelled {spell(doubt['label'])}; "
-                f"the rules say {spell(doubt['prediction'])}."
+                f"Row {row['row']:,} is labelled {spell(row['label'])}; "
+                f"the rules say {spell(row['prediction'])}."
             )
     if out:
         note(f"saved the rules to {out}")
 
 
-def _labels(table: Table, target: str) -> Any:
-    """Whole numbers stay whole beside a blank, which would otherwise turn 1 into 1.0."""
-    column = table.typed(target)
-    if column.dtype.kind != "f" or not all(math.isnan(v) or v.is_integer() for v in set(column.tolist())):
-        return column
-    return as_column([None if math.isnan(value) else int(value) for value in column.tolist()])
+def _held_in_memory(table: TableFile) -> TableFile:
+    if table.engine:
+        raise InputError("--engine duckdb cannot do --suspects; leave one of them out")
+    note(f"holding all {len(table.file):,} rows in memory, because of --suspects")
+    return attrs.evolve(table, engine="memory")
 
 
 def _named(feature: str) -> tuple[str, str]:
@@ -164,10 +135,10 @@ def _named(feature: str) -> tuple[str, str]:
 
 
 def _suspects(
-    certificate: TableCertificate, columns: Columns, target: str, most: int
+    certificate: TableCertificate, table: TableFile, target: str, most: int
 ) -> list[dict[str, Any]]:
-    rows = certificate.exceptions(columns, columns[target])[:most]
-    chosen = {name: column[rows] for name, column in columns.items()}
-    labels: list[Hashable] = chosen[target].tolist()
-    found = zip(rows, labels, certificate.predict(chosen), strict=True)
-    return [{"row": row + 1, "label": label, "prediction": said} for row, label, said in found]
+    scalars, labels = scalars_of(certificate.domain), table.labels(target)
+    frame = Frame.of(table.read({name: scalars[name] for name in certificate.columns}), len(labels))
+    rows, said = certificate.exceptions(frame, labels)[:most], certificate.predict(frame)
+    found = zip(rows, labels[rows].tolist(), strict=True)
+    return [{"row": row + 1, "label": label, "prediction": said[row]} for row, label in found]

@@ -1,26 +1,23 @@
 """`aether predict`."""
 
 import sys
-from collections.abc import Iterator
+from collections import Counter
 from typing import Any
 
 import click
 import numpy as np
 from numpy.typing import NDArray
 
-from aether._cli.large_rules import Batch, decide_large, engine_option, uses_duckdb, with_lines
+from aether._cli.engine_choice import engine_option
+from aether._cli.lines import lines_of
 from aether._cli.output import json_option, note, print_json, progress
 from aether._cli.reading import read_options
-from aether._cli.typed import columns_of
-from aether._files import ReadOptions, Table, read_table, write_csv
+from aether._files import ReadOptions, write_csv
 from aether._files.names import distinct_names
 from aether._rules.certificate import Certificate
-from aether.domains._frames import Frame
+from aether._tables.table_file import Place, TableFile
 from aether.domains._schema import value_to_data
-from aether.domains._table import count_unseen, encode_frame
-
-# Past this, DuckDB joins the cells of each line sooner than Python can.
-_MOST_ROWS_BY_CELL = 20_000
+from aether.domains._table import count_unseen
 
 EXAMPLES = """\b
 Examples:
@@ -37,43 +34,40 @@ Examples:
 @json_option
 @read_options
 def command(
-    path: str, file: str, explain: bool, engine: str | None, as_json: bool, options: ReadOptions
+    path: str, file: str, explain: bool, engine: Place | None, as_json: bool, options: ReadOptions
 ) -> None:
     """Write the rows of FILE as CSV, with a last column `prediction`. Columns are matched by name."""
     certificate = Certificate.load(path)
     with progress("Predicting"):
-        table = read_table(file, options)
-        decide = decide_large if uses_duckdb(table, engine) else _decide
-        batches, unseen = decide(certificate, table, not as_json)
-    notes = list(table.notes)
+        table = TableFile.open(file, options, engine)
+        decided, unseen = _decide(certificate, table)
+    notes = list(table.file.notes)
     notes += [
         f"{count:,} values of {name!r} were not seen in training and equal no known value"
         for name, count in unseen.items()
     ]
     if as_json:
-        added = _added(certificate, np.concatenate([decided for _, decided in batches]), explain)
+        added = _added(certificate, decided, explain)
         print_json(added | {"prediction": list(map(value_to_data, added["prediction"])), "unseen": unseen})
     else:
-        new = list(_added(certificate, np.zeros(0, int), explain))
-        names = distinct_names([*new, *table.names], notes)  # the file's own column of such a name gives way
+        new, start = list(_added(certificate, decided[:0], explain)), 0
+        names = distinct_names([*new, *table.columns], notes)  # the file's own column of that name gives way
         write_csv(sys.stdout, [*names[len(new) :], *new], [()] * len(names))
-        for kept, decided in batches:
-            columns = [*kept, *_added(certificate, decided, explain).values()]
-            write_csv(sys.stdout, (), columns, header=False)
+        for lines in lines_of(table.file):
+            added = _added(certificate, decided[start : start + len(lines)], explain)
+            write_csv(sys.stdout, (), [lines, *added.values()], header=False)
+            start += len(lines)
     for text in notes:
         note(text)
 
 
-def _decide(
-    certificate: Certificate[Any, Any], table: Table, with_cells: bool
-) -> tuple[Iterator[Batch], dict[str, int]]:
-    columns = columns_of(table, certificate.domain, certificate.columns)
-    frame = Frame(columns, {name: name for name in columns}, len(table))
-    slots = encode_frame(certificate.domain, frame, certificate._needed)
-    decided, unseen = certificate._decide(slots), count_unseen(certificate.domain, slots)
-    if with_cells and len(table) > _MOST_ROWS_BY_CELL:
-        return with_lines(table, decided), unseen
-    return iter([([table.text(name, trim=False) for name in table.names if with_cells], decided)]), unseen
+def _decide(certificate: Certificate[Any, Any], table: TableFile) -> tuple[NDArray[np.int32], Counter[str]]:
+    """The deciding rule of each row, and the unseen categories. No line is written before all are read."""
+    decided, unseen = [], Counter[str]()
+    for slots in table.points(certificate.domain, certificate._needed):
+        decided.append(certificate._decide(slots))
+        unseen.update(count_unseen(certificate.domain, slots))
+    return np.concatenate(decided), unseen
 
 
 def _added(certificate: Certificate[Any, Any], decided: NDArray[Any], explain: bool) -> dict[str, Any]:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from typing import Any, Literal
 
+from numpy.typing import NDArray
+
 from aether._engines.engine import Relation, SqlColumn, SqlKind
 from aether._files.database import Database, Field, literal, parquet_scan, plain_errors
 from aether._files.source import Source
@@ -23,7 +25,7 @@ class Embedded:
 
     @classmethod
     def of_file(cls, file: Source) -> "Embedded":
-        return cls(file.database, Relation("cells", _columns(file.columns), file.database.subject))
+        return cls(file.database, Relation("cells", sql_columns(file.columns), file.database.subject))
 
     @classmethod
     def of_relation(cls, relation: Any, names: Sequence[str]) -> "Embedded":
@@ -33,6 +35,9 @@ class Embedded:
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         return self.database.rows(sql)
+
+    def arrays(self, sql: str) -> list[NDArray[Any]]:
+        return self.database.arrays(sql)
 
     def literal(self, text: str) -> str:
         return f"({literal(text)})"
@@ -54,25 +59,32 @@ class Embedded:
         # One string crosses from Python far faster than a list of them.
         load = f"""CREATE TABLE {name} AS SELECT unnest(from_json(?, '["VARCHAR"]')) AS c0"""
         self.database.rows(load, json.dumps(list(texts)))
-        return Relation(name, _columns({"value": Field("c0", "VARCHAR")}), "the values")
+        return Relation(name, sql_columns({"value": Field("c0", "VARCHAR")}), "the values")
 
 
 def _copy(relation: Any, names: Sequence[str], database: Database) -> Relation:
     name = f"copy_{next(_numbers)}"
     path = database.folder / f"{name}.parquet"
-    places = {column: relation.columns.index(column) for column in names}
-    fields = {column: Field(f"c{at}", str(relation.types[at])) for column, at in places.items()}
+    present, types = relation.columns, relation.types  # each builds its list anew
+    places = {column: present.index(column) for column in names}
+    fields = {column: Field(f"c{at}", str(types[at])) for column, at in places.items()}
     # Parquet would store these as floats.
     casts = {at: "::DECIMAL(38, 0)" if "HUGEINT" in fields[c].type else "" for c, at in places.items()}
     with plain_errors(database.subject):
         chosen = relation.project(", ".join(f"#{at + 1}{cast} AS c{at}" for at, cast in casts.items()))
         chosen.write_parquet(str(path))
     database.rows(f"CREATE VIEW {name} AS FROM {parquet_scan(path)}")
-    return Relation(name, _columns(fields), "the relation")
+    return Relation(name, sql_columns(fields), "the relation")
 
 
-def _columns(fields: Mapping[str, Field]) -> dict[str, SqlColumn]:
+def sql_columns(fields: Mapping[str, Field]) -> dict[str, SqlColumn]:
     return {name: SqlColumn(f.sql, f.text, _kind(f.type), f.type) for name, f in fields.items()}
+
+
+def columns_by_place(relation: Any) -> dict[str, SqlColumn]:
+    """The columns of the user's own relation, for a projection of it."""
+    typed = enumerate(zip(relation.columns, relation.types, strict=True), 1)
+    return sql_columns({name: Field(f"#{place}", str(sql_type)) for place, (name, sql_type) in typed})
 
 
 def _kind(sql_type: str) -> SqlKind:

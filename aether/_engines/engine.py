@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, Protocol
 
 import attrs
+from numpy.typing import NDArray
 
 # "other" values are equal exactly when the engine says so. "opaque" ones, as bytes and lists, may not be.
 SqlKind = Literal["text", "integer", "float", "other", "opaque"]
@@ -40,6 +41,9 @@ class Engine(Protocol):
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         """Run a query whose result is small."""
+
+    def arrays(self, sql: str) -> list[NDArray[Any]]:
+        """The columns of a result that fits in memory. NULL is None, or is masked."""
 
     def literal(self, text: str) -> str: ...
 

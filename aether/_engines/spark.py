@@ -5,6 +5,9 @@ import uuid
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from aether._engines.engine import Relation, SqlColumn, SqlKind
 
 _KINDS: dict[str, SqlKind] = {
@@ -37,6 +40,11 @@ class Spark:
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         return [tuple(row) for row in self.session.sql(sql).collect()]
+
+    def arrays(self, sql: str) -> list[NDArray[Any]]:
+        result = self.session.sql(sql)
+        columns = list(zip(*result.collect(), strict=True)) or [()] * len(result.columns)
+        return [np.fromiter(cells, object) for cells in columns]
 
     def literal(self, text: str) -> str:
         # Quoted text would be subject to the session's escapes and to ${...} substitution.

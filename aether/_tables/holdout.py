@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
+from itertools import islice
+from typing import Any
 
 import attrs
 import numpy as np
 
 from aether._language.features import spell
-from aether._search.rows import content_hashes
-from aether._tables.learn_table import TableCertificate, label_codes
-from aether.domains._scalars import Column
-from aether.domains._table import encode_any
+from aether._learning.learn import plan_of
+from aether._rules.certificate import Certificate
+from aether._search.examples import settled
+from aether._tables.copies import natural_share
+from aether._tables.preparing import Prepared
+from aether.domains._base import Codes
 
 FOLDS = 5
 _MOST_LABELS_SHOWN = 30
 _MOST_ROWS_FOR_EVERY_FOLD = 20_000
-
-Columns = Mapping[str, Column]
 
 
 def _percent(share: float) -> str:
@@ -31,8 +32,8 @@ class HeldOut:
     """By label: how many held-out `rows` had it, and how many of those were predicted `right`."""
 
     method: str
-    rows: Mapping[Hashable, int]
-    right: Mapping[Hashable, int]
+    rows: Mapping[Hashable, float]
+    right: Mapping[Hashable, float]
 
     @property
     def accuracy(self) -> float:
@@ -67,7 +68,7 @@ class HeldOut:
                 f"Held-out accuracy: {_percent(self.accuracy)} ({self.method}). "
                 f"Always answering {spell(self.majority)}: {_percent(self.baseline)}.",
                 *(
-                    f"  {spell(label):<{width}}  {_percent(self.right[label] / rows):>6} of {rows:,}"
+                    f"  {spell(label):<{width}}  {_percent(self.right[label] / rows):>6} of {round(rows):,}"
                     for label, rows in shown.items()
                 ),
                 *[f"  and {more:,} more, which --json lists"] * (more > 0),
@@ -75,27 +76,35 @@ class HeldOut:
         )
 
 
-def held_out(
-    certificate: TableCertificate,
-    columns: Columns,
-    target: str,
-    learner: Callable[[Columns], TableCertificate],
-) -> HeldOut | None:
-    """Run `learner` again on stratified folds, which the order of the rows does not change."""
-    labels, codes = label_codes(columns[target])
-    slots = encode_any(certificate.domain, columns, range(len(certificate.domain.slots)))
-    order = np.lexsort((content_hashes(slots, codes), codes))
-    order = order[codes[order] >= 0]
-    if len(order) < 2 * FOLDS:
-        return None
-    folds = FOLDS if len(order) <= _MOST_ROWS_FOR_EVERY_FOLD else 1
-    rows, right = Counter[Hashable](), Counter[Hashable]()
-    for fold in range(folds):
-        test, train = order[fold::FOLDS], np.delete(order, slice(fold, None, FOLDS))
-        rules = learner({name: column[train] for name, column in columns.items()})
-        said = rules.predict({name: column[test] for name, column in columns.items()})
-        truth = [labels[code] for code in codes[test].tolist()]
-        rows.update(truth)
-        right.update(label for label, answer in zip(truth, said, strict=True) if label == answer)
-    method = f"{FOLDS}-fold cross-validation" if folds > 1 else f"one row in {FOLDS} held out"
-    return HeldOut(method, {label: rows[label] for label in labels if rows[label]}, right)
+def folds(table: Prepared) -> tuple[str, list[tuple[Prepared, Prepared]]]:
+    """How rows are held out, in words; and pairs of rows to learn from and to test on, if there are enough.
+
+    The order of the rows changes nothing.
+    """
+    examples = table.examples
+    if examples.totals.sum() < 2 * FOLDS:
+        return "too few rows", []
+    count = FOLDS if examples.distinct <= _MOST_ROWS_FOR_EVERY_FOLD else 1
+    pairs = [
+        (attrs.evolve(table, examples=rest), attrs.evolve(table, examples=part))
+        for rest, part in islice(examples.splits(FOLDS, natural_share(examples)), count)
+        if rest.distinct and part.distinct
+    ]
+    return f"{FOLDS}-fold cross-validation" if count > 1 else f"one row in {FOLDS} held out", pairs
+
+
+def held_out(table: Prepared, learner: Callable[[Prepared], Certificate[Any, Any]]) -> HeldOut | None:
+    """Run `learner` on each fold, and count by weight what it gets right in the rows that it did not see."""
+    method, pairs = folds(table)
+    rows, right = np.zeros((2, len(table.labels)))
+    for train, test in pairs:
+        plan = plan_of(learner(train), table.labels)
+        for (label, _), counts in zip(plan, test.examples.counts(plan), strict=True):
+            rows += counts
+            right[label] += counts[label]
+
+    def by_label(weights: Codes) -> dict[Hashable, float]:
+        found = zip(table.labels, rows, settled(weights).tolist(), strict=True)
+        return {label: int(w) if w.is_integer() else w for label, size, w in found if size}
+
+    return HeldOut(method, by_label(rows), by_label(right)) if pairs else None

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import datetime
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-import attrs
 import numpy as np
 
 from aether._errors import InputError
 from aether._language.features import spell
 from aether._limits import MAX_INTEGER
 from aether._orbits.keys import is_missing
-from aether._tables.doubts import misread_text
-from aether.domains._base import Codes, Domain, Outside
-from aether.domains._coded import Coded
+from aether._tables.source import MOST_CATEGORIES, Summary
+from aether._tables.warning_signs import misread_text
+from aether.domains._base import Domain
 from aether.domains._records import Maybe, Record
 from aether.domains._scalars import (
     BOOLEAN,
@@ -34,6 +33,7 @@ from aether.domains._scalars import (
 from aether.domains._table import Table
 
 _FEWEST_ROWS_FOR_AN_ID = 20
+_RARELY_REPEATED = 0.9
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|key|index|idx|row|rowid|rownum|seq|serial|no|nr|number|level_0_*)$|^unnamed)"
     r"|[a-z]I[Dd]$|^#$"
@@ -41,14 +41,8 @@ _ID_NAME = re.compile(
 _NAMELESS_FIRST_COLUMN = ("", "c1", "column0", "_c0")  # as polars, our reader, DuckDB and Spark call it
 
 
-@attrs.frozen
-class Inferred:
-    domain: Table
-    slots: list[Codes]
-    notes: list[str]
-
-
-def _numbers(codes: Codes) -> Scalar[Any] | None:
+def _numbers(values: Column) -> Scalar[Any] | None:
+    codes = values.astype(float, copy=False)
     lo, hi = float(np.fmin.reduce(codes)), float(np.fmax.reduce(codes))
     if lo != lo:
         return None
@@ -83,70 +77,66 @@ def _scalar(name: str, column: Column) -> Scalar[Any] | None:
     if column.dtype.kind == "b":
         return BOOLEAN
     if column.dtype.kind in "iuf":
-        return _numbers(column.astype(float, copy=False))
+        return _numbers(column) if len(column) else None
     if column.dtype.kind == "M":
         return _dates(column)
-    try:
-        values = [plain(value) for value in set(column.tolist()) if not is_missing(value)]
-    except TypeError:
-        raise InputError(f"column {name!r} holds lists or mappings; each cell must be one value") from None
     if column.dtype.kind != "O":
         raise InputError(f"column {name!r} has the type {column.dtype}; convert it to numbers, dates or text")
+    values = [plain(value) for value in column.tolist() if not is_missing(value)]
     if not values:
         return None
     if all(isinstance(value, bool) for value in values):
         return BOOLEAN
     if all(map(is_number, values)):
-        return _numbers(np.array(values, float))
-    return (
-        _dates(column) if all(isinstance(value, datetime.date) for value in values) else _categories(values)
-    )
+        try:
+            return _numbers(np.array(values, object))
+        except OverflowError:
+            raise InputError(f"column {name!r} holds a number too large for a double") from None
+    is_dates = all(isinstance(value, datetime.date) for value in values)
+    return _dates(column) if is_dates else _categories(values)
 
 
-def looks_like_id(
-    name: str, scalar: Scalar[Any], rows: int, present: int, distinct: Callable[[], int]
-) -> bool:
+def _has_gaps(column: Column) -> bool:
+    if column.dtype.kind == "O":
+        return any(map(is_missing, column.tolist()))
+    return column.dtype.kind in "fM" and bool(np.isnan(column).any())
+
+
+def _is_id(name: str, scalar: Scalar[Any], summary: Summary, rows: int) -> bool:
     """Text that hardly ever repeats, or such whole numbers under a name like an ID's."""
     count = scalar.count or 0
     if isinstance(scalar, Nominal):
-        return present >= _FEWEST_ROWS_FOR_AN_ID and count > 0.9 * present
-    # pandas and R save their row numbers under no name. A held-out fold leaves gaps in them.
+        if count <= _RARELY_REPEATED * _FEWEST_ROWS_FOR_AN_ID:
+            return False
+        present = summary.count_present() if _has_gaps(summary.values) else rows
+        return present >= _FEWEST_ROWS_FOR_AN_ID and count > _RARELY_REPEATED * present
+    if not isinstance(scalar, Integers) or rows < _FEWEST_ROWS_FOR_AN_ID or count < _RARELY_REPEATED * rows:
+        return False
+    # pandas and R save their row numbers under no name. Dropped rows leave gaps in them.
     is_named_so = _ID_NAME.search(name) or (name in _NAMELESS_FIRST_COLUMN and count < 1.5 * rows)
-    suspect = isinstance(scalar, Integers) and count >= 0.9 * rows and is_named_so
-    return bool(suspect) and rows >= _FEWEST_ROWS_FOR_AN_ID and distinct() > 0.9 * rows
+    return bool(is_named_so) and summary.count_distinct() > _RARELY_REPEATED * rows
 
 
-def _is_id(name: str, scalar: Scalar[Any], codes: Codes) -> bool:
-    return looks_like_id(name, scalar, len(codes), int((codes == codes).sum()), lambda: len(np.unique(codes)))
-
-
-def infer(
-    columns: Mapping[str, Coded],
-    orders: Mapping[str, list[Any]],
-    is_id: Callable[[str, Scalar[Any], Codes], bool] = _is_id,
-) -> Inferred:
-    """`orders` lists the values of the columns that their frame marks as ordered."""
+def infer(summaries: Mapping[str, Summary], rows: int) -> tuple[Table, list[str]]:
+    """The domain of a table with so many rows, and notes on the columns."""
     fields: dict[str, Domain[Any]] = {}
-    slots, notes = [], []
-    for name in sorted(columns, key=natural_key):
-        column = columns[name].values
-        try:
-            scalar = Ordinal(orders[name]) if orders.get(name) else _scalar(name, column)
-            codes = (scalar or Reals())._read(column if scalar else np.full(len(column), np.nan), {})
-        except (Outside, OverflowError):
-            raise InputError(f"column {name!r} holds a number too large for a double") from None
-        codes = columns[name].spread(codes)
-        misread = misread_text(name, scalar)
-        if scalar is not None and is_id(name, scalar, codes):
+    notes = []
+    for name in sorted(summaries, key=natural_key):
+        summary = summaries[name]
+        if summary.is_crowded:
+            notes.append(f"{spell(name)} has more than {MOST_CATEGORIES:,} categories, so no rule uses it.")
+            continue
+        scalar = Ordinal(summary.order) if summary.order else _scalar(name, summary.values)
+        if scalar is None:
+            continue
+        if _is_id(name, scalar, summary, rows):
             notes.append(f"{spell(name)} looks like an ID, with hardly a value repeated, so no rule uses it.")
-            scalar, codes = None, np.full(len(codes), np.nan)
-        notes += [misread] if misread else []
-        if scalar is not None:
-            fields[name] = Maybe(scalar) if np.isnan(codes).any() else scalar
-            slots.append(codes)
+        else:
+            fields[name] = Maybe(scalar) if _has_gaps(summary.values) else scalar
+        notes += misread_text(name, scalar)
     if not fields:
         raise InputError(" ".join(["no column is left to learn from.", *notes]))
-    return Inferred(Table(Record(fields), fields, open=True), slots, notes)
+    return Table(Record(fields), fields, open=True), notes
 
 
 def natural_key(name: str) -> tuple[list[str], str]:

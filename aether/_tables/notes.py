@@ -10,13 +10,12 @@ import numpy as np
 from aether._language.conditions import Condition
 from aether._learning.diagnosis import ceiling_of
 from aether._rules.certificate import Certificate
+from aether._search.examples import Examples
 from aether._search.fitting import Fit
-from aether._search.rows import Rows
-from aether._tables.doubts import doubts, is_quantity
+from aether._tables.warning_signs import warning_signs
 
 _MOST_EQUIVALENTS = 5
 _FEW_RARE_ROWS = 30
-_MOST_ROWS_TO_COMPARE = 100_000
 
 
 def _equivalents(certificate: Certificate[Any, Any], fit: Fit) -> Iterator[str]:
@@ -38,34 +37,29 @@ def _equivalents(certificate: Certificate[Any, Any], fit: Fit) -> Iterator[str]:
             yield f"On these rows, {first} is the same as {second}."
 
 
-def _why_no_rule(labels: tuple[Any, ...], rows: Rows) -> str:
-    if is_quantity(labels):
-        return (
-            f"No rule pays for itself. The target has {len(labels):,} different numbers; rules explain "
-            "classes, so group it into ranges first."
-        )
-    total = float(rows.weights.sum())
-    rare = total - float(np.bincount(rows.labels, rows.weights).max())
+def _why_no_rule(examples: Examples) -> str:
+    total = float(examples.totals.sum())
+    rare = total - float(examples.totals.max())
     if rare < _FEW_RARE_ROWS:
+        return f"Data is lacking: only {rare:,g} rows are not of the commonest label."
+    rows = examples.whole() if examples.is_small else None
+    if rows is not None and (unavoidable := ceiling_of(rows.points.ranks(), rows).errors) > rare / 2:
         return (
-            f"No rule pays for itself. Data is lacking: only {rare:,g} rows are not of the commonest label."
-        )
-    if len(rows) <= _MOST_ROWS_TO_COMPARE and (unavoidable := ceiling_of(rows.codes, rows).errors) > rare / 2:
-        return (
-            f"No rule pays for itself. Columns are lacking: rows that agree in all of them differ in label, "
+            "Columns are lacking: rows that agree in all of them differ in label, "
             f"which forces {unavoidable:,g} errors on any rules."
         )
     return (
-        f"No rule pays for itself. {total:,g} rows would show a strong pattern, so the language "
-        "is likely lacking: add columns, declare a domain or name a feature. A faint one needs more data."
+        f"{total:,g} rows would show a strong pattern, so the language is likely lacking: "
+        "add columns, declare a domain or name a feature. A faint one needs more data."
     )
 
 
-def notes_on(certificate: Certificate[Any, Any], rows: Rows, fit: Fit) -> list[str]:
+def notes_on(certificate: Certificate[Any, Any], examples: Examples, fit: Fit) -> list[str]:
     if len(certificate.labels) == 1:
         return ["Every row has the same label, so no rule is needed."]
-    notes = list(doubts(certificate, rows))
-    if not certificate.rules:
-        return notes if certificate.capped else [*notes, _why_no_rule(certificate.labels, rows)]
-    sampled = len(fit.rows) < len(rows)
-    return notes if sampled else notes + sorted(_equivalents(certificate, fit))[:_MOST_EQUIVALENTS]
+    notes = list(warning_signs(certificate, examples))
+    if not certificate.rules and not certificate.capped:
+        notes.append(f"No rule pays for itself. {_why_no_rule(examples)}")
+    if certificate.rules and examples.is_small:  # otherwise they would hold for a sample alone
+        notes += sorted(_equivalents(certificate, fit))[:_MOST_EQUIVALENTS]
+    return notes

@@ -50,6 +50,8 @@ def as_column(values: Any, *, exact: bool = False) -> Column:
 
 def as_coded(values: Any, *, exact: bool = False) -> Coded:
     """`as_column`, without a Python object for each row where that can be avoided."""
+    if isinstance(values, Coded):
+        return values
     is_arrow = hasattr(type(values), "dictionary_encode")
     shape: Sequence[int] = (len(values),) if is_arrow else getattr(values, "shape", ())
     is_long = len(shape) == 1 and shape[0] >= _FEWEST_ROWS_TO_CODE
@@ -70,6 +72,27 @@ class Frame(Mapping[str, Column]):
     _source: Any
     _keys: dict[str, Any]
     rows: int
+
+    @classmethod
+    def of(cls, columns: Mapping[str, object], rows: int) -> Frame:
+        return cls(columns, {name: name for name in columns}, rows)
+
+    def orders(self) -> dict[str, list[Any]]:
+        """The categories of the columns that their library marks as ordered."""
+        if isinstance(self._source, Mapping | np.ndarray):
+            return {}
+        import narwhals
+
+        data = narwhals.to_native(self._source, pass_through=True)
+        if narwhals.dependencies.is_pandas_dataframe(data):  # asking narwhals would inspect every text column
+            kinds = data.dtypes.items()
+            return {str(name): k.categories.tolist() for name, k in kinds if getattr(k, "ordered", False)}
+        kinds = self._source.schema.items()
+        orders = {name: list(kind.categories) for name, kind in kinds if isinstance(kind, narwhals.Enum)}
+        for name in self if narwhals.dependencies.is_pyarrow_table(data) else ():
+            if getattr(data[name].type, "ordered", False):
+                orders[name] = data[name].combine_chunks().dictionary.to_pylist()
+        return orders
 
     def _given(self, name: str) -> Any:
         require_column(name, self._keys)
@@ -124,6 +147,19 @@ def as_frame(data: Any, names: Sequence[str] | None = None) -> Frame | None:
     if isinstance(data, list | tuple) or not {"pandas", "polars", "pyarrow"} & sys.modules.keys():
         return None
     return _from_library(data)
+
+
+def require_frame(data: Any) -> Frame:
+    """`as_frame`, which also takes a lazy polars frame, and rows as mappings that may lack some keys."""
+    if isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data):
+        names = dict.fromkeys(name for row in data for name in row)
+        data = {name: [row.get(name) for row in data] for name in names}
+    frame = as_frame(data.collect() if type(data).__name__ == "LazyFrame" else data)
+    if frame is None:
+        raise InputError(
+            f"a {type(data).__name__} is not a table; give a frame, a 2-D array or a dict of columns"
+        )
+    return frame
 
 
 def _from_library(data: Any) -> Frame | None:

@@ -9,9 +9,9 @@ import pytest
 from click.testing import CliRunner
 
 from aether import Certificate
-from aether._cli import large_rules, learn, predict
-from aether._engines import typed_files
+from aether._cli import learn, lines, predict
 from aether._errors import InputError
+from aether._tables import table_file, typed_files
 
 # How a file may spell a number, a date and a truth value, and the options that it then needs.
 STYLES = {
@@ -66,22 +66,21 @@ def test_both_engines_read_a_file_alike(tmp_path, monkeypatch, style):
         predicted = run(predict, saved, new, "--explain", "--engine", engine, *options)
         found.append((saved.read_text(), predicted.stdout, predicted.stderr))
     assert found[0] == found[1]
-    monkeypatch.setattr(predict, "_MOST_ROWS_BY_CELL", 0)
-    monkeypatch.setattr(large_rules, "_CELLS_A_BATCH", 700)
+    monkeypatch.setattr(lines, "_CELLS_A_BATCH", 700)
     assert run(predict, saved, new, "--explain", "--engine", "memory", *options).stdout == found[0][1]
     assert {"amount", "day", "paid", "town"} <= set(Certificate.load(saved).columns)
     assert "not seen in training" in found[1][2]
 
 
 def test_a_large_file_goes_to_duckdb_unasked(tmp_path, monkeypatch):
-    monkeypatch.setattr(large_rules, "LARGE", 100)
-    monkeypatch.setattr(large_rules, "_CELLS_A_BATCH", 700)
+    monkeypatch.setattr(table_file, "MOST_ROWS_IN_MEMORY", 100)
+    monkeypatch.setattr(table_file, "_CELLS_A_BATCH", 700)
     file, saved = tmp_path / "a.parquet", tmp_path / "rules.json"
     query = "SELECT (i % 10 / 10)::FLOAT AS x, i % 7 AS z, (x > 0.35)::DOUBLE AS y FROM range(1000) t(i)"
     duckdb.sql(query).write_parquet(str(file))
     report = json.loads(run(learn, file, "--out", saved, "--json").stdout)
-    assert (report["held_out"]["method"], report["held_out"]["accuracy"]) == ("one row in 5 held out", 1)
-    assert 190 < sum(each["rows"] for each in report["held_out"]["classes"]) < 210
+    assert (report["held_out"]["method"], report["held_out"]["accuracy"]) == ("5-fold cross-validation", 1)
+    assert sum(each["rows"] for each in report["held_out"]["classes"]) == 1000
     assert repr(sorted(each["label"] for each in report["held_out"]["classes"])) == "[0, 1]"
     for form in ([], ["--json"]):
         assert (

@@ -8,7 +8,7 @@ import pytest
 
 from aether import Certificate, InputError, learn_table
 from aether import domains as d
-from aether._search import solving
+from aether._search.examples import InMemory
 
 
 def table(n=400, noise=0.0, seed=0):
@@ -161,12 +161,11 @@ def test_a_weight_of_0_drops_a_row_and_a_weight_of_2_repeats_it():
     )
 
 
-def test_class_weights_are_row_weights():
-    weights = NOISY.y.map({"gold": 5, "local": 1, "plain": 1})
-    assert learn_table(NOISY, "y", class_weights={"gold": 5}) == learn_table(NOISY, "y", weights=weights)
-    balanced = learn_table(NOISY, "y", class_weights="balanced")
-    totals = np.sum([balanced.default_counts, *(rule.counts for rule in balanced.rules)], axis=0)
-    np.testing.assert_allclose(totals, [400 / 3] * 3)
+@pytest.mark.parametrize("class_weights", ["balanced", {"gold": 5}])
+def test_under_class_weights_the_counts_are_those_of_real_rows(class_weights):
+    weighted = learn_table(NOISY, "y", class_weights=class_weights)
+    totals = np.sum([weighted.default_counts, *(rule.counts for rule in weighted.rules)], axis=0)
+    assert totals.tolist() == NOISY.y.value_counts().sort_index().tolist()
 
 
 @pytest.mark.parametrize("ids", [{"customer_id": np.arange(400)}, {"key": [f"u{n}" for n in range(400)]}])
@@ -245,10 +244,8 @@ def test_a_large_table_is_searched_on_samples_and_judged_on_every_row(options, m
     columns = random.random((n, 3))
     truth = np.where(columns[:, 0] > 0.995, "rare", np.where(columns[:, 1] < 0.3, "low", "plain"))
     labels = np.where(random.random(n) < 0.02, "plain", truth)
-    samples, sampler = [], solving.sample_by_mistakes
-    monkeypatch.setattr(
-        solving, "sample_by_mistakes", lambda *args: samples.append(sampler(*args)) or samples[-1]
-    )
+    samples, draw = [], InMemory.draw
+    monkeypatch.setattr(InMemory, "draw", lambda *args: samples.append(draw(*args)) or samples[-1])
     certificate = learn_table(columns, labels, effort=0.1, **options)
     assert samples
     assert all(len(sample) < n for sample in samples)

@@ -13,19 +13,18 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from aether._engines.cells import Cells, Kind, kind_for, unnumbered, without_row_numbers
-from aether._engines.embedded import Embedded, _columns
+from aether._engines.embedded import Embedded, sql_columns
 from aether._engines.engine import Relation
-from aether._files import Table
-from aether._files.column import GAPS, MISSING, Column
+from aether._files import CellType, FileTable
+from aether._files.column import GAPS, MISSING, TextColumn
 from aether._files.database import Field, literal, parquet_scan
 from aether._files.plain_numbers import PLAIN_NUMBER
-from aether._files.writing import PLAIN_CELL, csv_cell
 from aether._language.predicates import portable
 from aether._limits import MAX_INTEGER
+from aether._tables.column_types import kind_for, unnumbered, without_row_numbers
+from aether._tables.sql_columns import SQL_TYPES, TypedColumn
 from aether.domains._scalars import Categories, Scalar
 
-_TYPES: dict[Kind, str] = {"number": "DOUBLE", "date": "TIMESTAMP", "boolean": "BOOLEAN", "text": "VARCHAR"}
 _PLAIN_DATE = r"[12]\d{3}-\d\d-\d\d([T ]([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,6})?)?"
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 _OPENING = 10_000
@@ -43,7 +42,7 @@ def _one_of(sql: str, words: Collection[str]) -> str:
     return f"{sql} IN ({', '.join(map(literal, sorted(words)))})" if words else "FALSE"
 
 
-def _as_text(table: Table, name: str, scalar: Scalar[Any] | None) -> _Reading:
+def _as_text(table: FileTable, name: str, scalar: Scalar[Any] | None) -> _Reading:
     text, missing = table.source.columns[name].text, table.options.missing
     gone = {"", *(MISSING if missing is None else missing)}
     if missing is None and isinstance(scalar, Categories):  # a listed category is itself, however it is spelt
@@ -54,11 +53,11 @@ def _as_text(table: Table, name: str, scalar: Scalar[Any] | None) -> _Reading:
     return _Reading(Field(f"CASE WHEN NOT {_one_of(text, gone)} THEN {text} END", "VARCHAR"))
 
 
-def _column(name: str, cells: list[str]) -> Column:
-    return Column(name, cells, np.arange(len(cells)))
+def _column(name: str, cells: list[str]) -> TextColumn:
+    return TextColumn(name, cells, np.arange(len(cells)))
 
 
-def _kind_of(values: NDArray[Any]) -> Kind | None:
+def _kind_of(values: NDArray[Any]) -> CellType | None:
     """None if nothing in the values tells."""
     if values.dtype.kind != "O":
         return "boolean" if values.dtype.kind == "b" else "date" if values.dtype.kind == "M" else "number"
@@ -66,7 +65,7 @@ def _kind_of(values: NDArray[Any]) -> Kind | None:
     return None if first is None else "text" if isinstance(first, str) else "boolean"
 
 
-def _batches(table: Table, text: str, plain: str) -> Iterator[tuple[list[str], list[str]]]:
+def _batches(table: FileTable, text: str, plain: str) -> Iterator[tuple[list[str], list[str]]]:
     """One plain cell of each shape, with some of the other spellings, until all have been given."""
     database, name = table.source.database, f"spellings_{next(_numbers)}"
     shape = "[length(v), strpos(v, '.'), strpos(lower(v), 'e'), strpos(v, '-')]"
@@ -83,7 +82,7 @@ def _batches(table: Table, text: str, plain: str) -> Iterator[tuple[list[str], l
     database.rows(f"DROP TABLE {name}")
 
 
-def _as_scalars(table: Table, name: str, kind: Kind | None, trusting: bool = True) -> _Reading | None:
+def _as_scalars(table: FileTable, name: str, kind: CellType | None, trusting: bool = True) -> _Reading | None:
     """None if the column is text. Without `trusting`, no cell is taken to be plain."""
     database, text = table.source.database, table.source.columns[name].text
     found, lookup, looked_up = kind, f"lookup_{next(_numbers)}", 0
@@ -100,9 +99,8 @@ def _as_scalars(table: Table, name: str, kind: Kind | None, trusting: bool = Tru
         pairs = (
             "SELECT unnest(from_json(?, '[\"VARCHAR\"]')) AS v, unnest(from_json(?, '[\"VARCHAR\"]')) AS r"
         )
-        differ = (
-            f"SELECT 1 FROM ({pairs}) WHERE TRY_CAST(v AS {_TYPES[own]}) IS DISTINCT FROM r::{_TYPES[own]}"
-        )
+        as_own = SQL_TYPES[own]
+        differ = f"SELECT 1 FROM ({pairs}) WHERE TRY_CAST(v AS {as_own}) IS DISTINCT FROM r::{as_own}"
         if database.rows(differ, json.dumps(examples), json.dumps(readings[: len(examples)])):
             return _as_scalars(table, name, kind, trusting=False)
         insert = f"INSERT INTO {lookup} FROM ({pairs}) WHERE r IS NOT NULL"
@@ -112,19 +110,19 @@ def _as_scalars(table: Table, name: str, kind: Kind | None, trusting: bool = Tru
     otherwise = f"{lookup}.reading" if looked_up else "NULL"
     cell = f"if({_is_plain(table, text)}, {text}, {otherwise})" if trusting else otherwise
     join = f"LEFT JOIN {lookup} ON {lookup}.spelling = {text}" if looked_up else ""
-    return _Reading(Field(f"CAST({cell} AS {_TYPES[found]})", _TYPES[found]), join)
+    return _Reading(Field(f"CAST({cell} AS {SQL_TYPES[found]})", SQL_TYPES[found]), join)
 
 
-def _is_plain(table: Table, text: str) -> str:
+def _is_plain(table: FileTable, text: str) -> str:
     number = f"regexp_full_match({text}, {literal(PLAIN_NUMBER)})"
     date = f"regexp_full_match({text}, {literal(_PLAIN_DATE)}) AND TRY_CAST({text} AS TIMESTAMP) IS NOT NULL"
     return f"(({number} OR {date}) AND NOT {_one_of(text, table.options.missing or ())})"
 
 
-def _reading(table: Table, name: str, scalar: Scalar[Any] | None) -> _Reading:
+def _reading(table: FileTable, name: str, scalar: Scalar[Any] | None) -> _Reading:
     field, kind = table.source.columns[name], None if scalar is None else kind_for(scalar)
-    [column] = _columns({name: field}).values()
-    own = "text" if column.kind == "opaque" else Cells.of(name, column, "duckdb").kind
+    [column] = sql_columns({name: field}).values()
+    own = "text" if column.kind == "opaque" else TypedColumn.of(name, column, "duckdb").kind
     if own != "text" and kind in (None, own) and not table.options.missing:
         # The reader goes by the digits of a single float, not by its bits.
         return _Reading(Field(f"{field.text}::DOUBLE", "DOUBLE") if field.type == "FLOAT" else field)
@@ -141,38 +139,22 @@ def _reading(table: Table, name: str, scalar: Scalar[Any] | None) -> _Reading:
     return _as_text(table, name, scalar)
 
 
-def as_csv(table: Table) -> str:
-    """SQL for the line that `write_csv` makes of a row's untrimmed cells."""
-    escaped, cells = Embedded.of_file(table.source).function(_escaped), []
-    for field in table.source.columns.values():
-        text = f"if({_one_of(field.text, table.options.missing or ())}, '', coalesce({field.text}, ''))"
-        cells.append(f"if(regexp_full_match({text}, {literal(PLAIN_CELL)}), {text}, {escaped}({text}))")
-    return f"concat_ws(',', {', '.join(cells)})"
-
-
-def _escaped(text: str) -> str:
-    """DuckDB takes a function's types from its annotations."""
-    return csv_cell(text)
-
-
-def typed_view(table: Table, wanted: Mapping[str, Scalar[Any] | None], line: str = "NULL") -> Embedded:
-    """The wanted columns, each read as its scalar if it has one, in the order of the file.
-
-    `line` is SQL on the file's own cells, for one more column of that name.
-    """
+def typed_view(table: FileTable, wanted: Mapping[str, Scalar[Any] | None]) -> Embedded:
+    """The wanted columns, each read as its scalar if it has one, in the order of the file."""
     readings = {name: _reading(table, table.find(name), scalar) for name, scalar in wanted.items()}
     chosen = [f"{reading.field.sql} AS v{at}" for at, reading in enumerate(readings.values())]
-    chosen.append(f"CAST({line} AS VARCHAR) AS line")
     joins = " ".join(reading.join for reading in readings.values() if reading.join)
     in_order = f"(SELECT *, row_number() OVER () AS place FROM cells) {joins} ORDER BY place"
     source = f"(SELECT {', '.join(chosen)} FROM {in_order if joins else 'cells'})"
     fields = {
         name: Field(f"v{at}", reading.field.type) for at, (name, reading) in enumerate(readings.items())
     }
-    return Embedded(table.source.database, Relation(source, _columns(fields), table.source.database.subject))
+    return Embedded(
+        table.source.database, Relation(source, sql_columns(fields), table.source.database.subject)
+    )
 
 
-def typed_copy(table: Table, wanted: Mapping[str, Scalar[Any] | None], target: str) -> Embedded:
+def typed_copy(table: FileTable, wanted: Mapping[str, Scalar[Any] | None], target: str) -> Embedded:
     """The same for learning, which reads often: text is converted once. Labels are whole if all can be."""
     engine = typed_view(table, wanted)
     database, source, label = engine.database, engine.source, engine.source.columns[target]
@@ -183,10 +165,10 @@ def typed_copy(table: Table, wanted: Mapping[str, Scalar[Any] | None], target: s
         path = database.folder / f"typed_{next(_numbers)}.parquet"
         database.rows(f"COPY {source.name} TO {literal(str(path))}")
         source = attrs.evolve(source, name=parquet_scan(path))
-    cells = Cells.of(target, label, "duckdb")
+    cells = TypedColumn.of(target, label, "duckdb")
     unfit = f"SELECT 1 FROM {source.name} WHERE {cells.is_fine} OR abs({cells.key}) >= {MAX_INTEGER} LIMIT 1"
     coarse = {"number": "BIGINT", "date": "DATE"}.get(cells.kind)
     if coarse and not cells.is_whole and not database.rows(unfit):
-        whole = _columns({target: Field(f"TRY_CAST({cells.sql} AS {coarse})", coarse)})
+        whole = sql_columns({target: Field(f"TRY_CAST({cells.sql} AS {coarse})", coarse)})
         source = attrs.evolve(source, columns={**source.columns, **whole})
     return Embedded(database, source)

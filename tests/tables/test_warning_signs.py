@@ -5,7 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from aether import DomainError, learn_table
+from aether import DomainError, InputError, learn_table
 from aether._tables.holdout import HeldOut
 
 RANDOM = np.random.default_rng(0)
@@ -51,7 +51,8 @@ def test_records_lazy_frames_and_numbered_columns_are_tables():
 
 
 def test_a_quantity_as_the_target_is_named():
-    assert "200 different numbers" in notes(FRAME[["floor"]], FRAME["size"])
+    with pytest.raises(InputError, match="looks like a quantity, with 200 different numbers"):
+        learn_table(FRAME[["floor"]], FRAME["size"])
 
 
 def test_labels_that_differ_by_a_slip_are_named():

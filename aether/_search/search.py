@@ -1,6 +1,0 @@
-"""Former names, until the sampling loops are one."""
-
-from aether._search.errors import Errors as Objective
-from aether._search.objective import Watcher
-
-__all__ = ["Objective", "Watcher"]

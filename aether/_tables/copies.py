@@ -1,0 +1,53 @@
+"""Whether the rows of a table repeat by nature, or were copied.
+
+A fresh row of a small truth table is one that has been seen, so its copies may stand on both sides of a
+held-out test. A fresh row of a duplicated or oversampled table is new, so there they may not. The two are
+told apart by how much of the space that the columns span is filled by the table's points.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from aether._search.examples import Examples
+from aether._search.rows import content_hashes
+from aether.domains._base import Codes, Indices
+
+_ROWS_LOOKED_AT = 1 << 13
+_FEW_POINTS = 20  # nobody takes so few for a sample of something larger
+_MOST_FREE_COLUMNS = 24  # more span a space that no table fills
+_FULL = 0.8  # columns are seldom quite independent, so a space that is this full counts as full
+
+
+def natural_share(examples: Examples) -> float:
+    """About the chance that a fresh row is one of the table's points."""
+    rows = examples.sample(_ROWS_LOOKED_AT)
+    hashes = content_hashes(rows.points, np.zeros(len(rows), np.int64))
+    _, firsts, points = np.unique(hashes, return_index=True, return_inverse=True)
+    has_rival_labels = np.bincount(points) > 1  # copies would agree
+    if len(firsts) <= _FEW_POINTS or has_rival_labels.mean() > 0.5:
+        return 1.0
+    columns = _free_columns(rows.points.ranks()[:, firsts])
+    if len(columns) > _MOST_FREE_COLUMNS:
+        return 0.0
+    shares = np.bincount(points, rows.weights) / rows.weights.sum()
+    chances = np.prod([np.bincount(column, shares)[column] for column in columns], axis=0)
+    return min(float(chances.sum()) * examples.distinct / len(rows) / _FULL, 1.0)
+
+
+def _free_columns(columns: Codes) -> list[Indices]:
+    """The columns as numbers from 0. Tied ones, as a town and its country or one-hot flags, are joined."""
+    free: list[Indices] = []
+    for values in columns:
+        column = np.unique(values, return_inverse=True)[1]
+        for at, other in enumerate(free):
+            pairs, joint = np.unique(other * len(column) + column, return_inverse=True)
+            # A column with a value for nearly every point would seem to decide all others.
+            if len(pairs) <= min(other.max() + column.max() + 1, len(column) / 2):
+                free[at] = joint
+                break
+        else:
+            free.append(column)
+        if len(free) > _MOST_FREE_COLUMNS:
+            break
+    return free

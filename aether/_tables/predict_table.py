@@ -1,0 +1,39 @@
+"""Prediction as one more column of the user's own relation or DataFrame, which stays lazy."""
+
+from __future__ import annotations
+
+from typing import Any, TypeVar, cast
+
+from aether._engines.engine import dialect_of
+from aether._errors import InputError
+from aether._rules.certificate import Certificate
+from aether.domains._frames import require_column
+
+T = TypeVar("T")
+
+
+def predict_table(certificate: Certificate[Any, Any], table: T, *, name: str = "prediction") -> T:
+    """A DuckDB relation or a Spark DataFrame, with the certificate's label as one more column.
+
+    >>> import duckdb
+    >>> from aether import learn_table
+    >>> people = duckdb.sql("SELECT i AS age, i >= 18 AS votes FROM range(10, 50) t(i)")
+    >>> predict_table(learn_table(people, "votes"), duckdb.sql("SELECT 17 AS age")).fetchall()
+    [(17, False)]
+
+    The result is as lazy as the table, and no row leaves the engine. Columns are matched by name.
+    """
+    if dialect_of(table) is None:
+        raise InputError(
+            f"table is a {type(table).__name__}; give a DuckDB relation or a Spark DataFrame, "
+            "or call certificate.predict(table)"
+        )
+    present: list[str] = cast(Any, table).columns
+    for column in certificate.columns:
+        require_column(column, present)
+    if name.lower() in map(str.lower, present):
+        raise InputError(f"the table already has a column {name!r}; give the new one another name=")
+
+    from aether._tables.sql_predictions import with_predictions
+
+    return cast(T, with_predictions(certificate, table, name))

@@ -1,0 +1,134 @@
+"""From whatever table a user gives to a domain, labels and examples. Every learner starts here."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import attrs
+
+from aether._engines.engine import dialect_of
+from aether._errors import InputError
+from aether._search.examples import Examples
+from aether._tables.frame_source import FrameSource
+from aether._tables.inference import infer
+from aether._tables.source import Source
+from aether._tables.table_file import TableFile
+from aether._tables.warning_signs import refuse_quantity
+from aether.domains._base import Domain
+from aether.domains._frames import Frame, require_column, require_frame
+from aether.domains._table import Table
+
+
+@attrs.frozen
+class Prepared:
+    """A table as a learner sees it. The label codes of `examples` are positions in `labels`."""
+
+    domain: Table
+    labels: tuple[Any, ...]
+    examples: Examples
+    notes: tuple[str, ...]
+
+
+@contextmanager
+def prepare(
+    data: object,
+    target: str | int | Iterable[Hashable],
+    domain: Domain[Any] | None = None,
+    columns: Sequence[str] | None = None,
+    weights: str | Iterable[float] | None = None,
+    needed: Collection[str] | None = None,
+) -> Iterator[Prepared]:
+    """The rows that have a label and a weight. An engine holds them until the block ends.
+
+    To test a model and not to learn one, give its `domain`, and the columns that it reads as `needed`.
+    """
+    if isinstance(target, int):  # pandas numbers the columns of a file that has no header
+        target = str(target)
+    table = _opened(data)
+    present = _names_in(table)
+    if isinstance(table, TableFile):
+        target = table.find(target) if isinstance(target, str) else target
+        weights = table.find(weights) if isinstance(weights, str) else weights
+    roles = [role for role in (target, weights) if isinstance(role, str)]
+    declared, names = _chosen(present, roles, domain, columns)
+    with ExitStack() as stack:
+        source = _source(stack, table, names if needed is None else list(needed), target, weights, declared)
+        found, notes = source.target, list(table.file.notes if isinstance(data, str | os.PathLike) else ())
+        if not found.labels:
+            raise InputError("no row has a label" + ("" if weights is None else " and a weight above zero"))
+        if needed is None:
+            refuse_quantity(found.labels, found.rows)
+        if found.unlabelled:
+            notes.append(f"Rows left out for having no label: {found.unlabelled:,}.")
+        if declared is None:
+            declared, remarks = infer(source.summaries(), int(found.rows.sum()))
+            notes += remarks
+        # Weights that average below 1, such as shares that add up to 1, are relative: each row was seen once.
+        unit = min(float(found.totals.sum() / found.rows.sum()), 1.0)
+        yield Prepared(declared, found.labels, source.examples(declared, unit), tuple(notes))
+
+
+def _opened(data: object) -> Any:
+    """A file, an engine's own table, or a frame."""
+    if isinstance(data, str | os.PathLike):
+        return TableFile.open(data)
+    return data if isinstance(data, TableFile) or dialect_of(data) else require_frame(data)
+
+
+def _names_in(table: Any) -> list[str]:
+    return list(table if isinstance(table, Frame) else table.columns)
+
+
+def _chosen(
+    present: Sequence[str], roles: Sequence[str], domain: Domain[Any] | None, columns: Sequence[str] | None
+) -> tuple[Table | None, list[str]]:
+    """The declared domain as a table, and the columns to learn from. `roles` names the target and weight."""
+    if isinstance(columns, str):
+        raise InputError(f"columns is the one text {columns!r}; give a list of names")
+    others = [name for name in present if name not in roles]
+    declared = None if domain is None else as_table(domain, columns, others)
+    names = list(declared.columns if declared is not None else others if columns is None else columns)
+    if leaks := set(roles) & {*names, *(() if columns is None else columns)}:
+        raise InputError(f"{leaks.pop()!r} is the target or the weight, so it cannot be among the columns")
+    return declared, names
+
+
+def as_table(domain: Domain[Any], columns: Sequence[str] | None, others: Sequence[str]) -> Table:
+    """The domain over `columns`; or else over its own field names, or the `others` in order."""
+    if isinstance(domain, Table):
+        return domain
+    if not isinstance(domain, Domain):
+        raise InputError(f"domain is {domain!r}; build one with aether.domains")
+    names = [slot.name for slot in domain.slots]
+    by_name = not set(others).isdisjoint(names)
+    return Table(domain, columns if columns is not None else names if by_name else others)
+
+
+def _source(
+    stack: ExitStack,
+    table: Any,
+    names: Sequence[str],
+    target: str | Iterable[Hashable],
+    weights: str | Iterable[float] | None,
+    domain: Table | None,
+) -> Source:
+    if isinstance(table, Frame):
+        return FrameSource(table, names, target, weights)
+    if not isinstance(target, str) or not isinstance(weights, str | None):
+        raise InputError("for a file or an engine's table, target and weights are the names of its columns")
+    if isinstance(table, TableFile):
+        return table.source(names, target, weights, domain)
+
+    from aether._engines.embedded import Embedded
+    from aether._engines.spark import Spark
+    from aether._tables.sql_source import source_in
+
+    used, present = [*names, target] if weights is None else [*names, target, weights], set(table.columns)
+    for name in used:
+        require_column(name, present)
+    is_spark = dialect_of(table) == "spark"
+    engine = stack.enter_context(Spark(table)) if is_spark else Embedded.of_relation(table, used)
+    return source_in(engine, names, target, weights, domain)

@@ -1,0 +1,113 @@
+"""A file as a table to learn from or to predict on: read into memory, or left in DuckDB if it is large."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import attrs
+import numpy as np
+
+from aether._limits import MOST_ROWS_IN_MEMORY
+from aether._tables.column_types import kind_for, scalars_of, without_row_numbers
+from aether._tables.frame_source import FrameSource
+from aether._tables.source import Source
+from aether.domains._base import Domain
+from aether.domains._frames import Frame, as_column
+from aether.domains._scalars import Categories, Column, Reals, Scalar
+from aether.domains._table import Slots, Table, encode_frame
+
+if TYPE_CHECKING:
+    from aether._files import FileTable, ReadOptions
+
+MOST_CELLS_IN_MEMORY = 50_000_000
+_CELLS_A_BATCH = 500_000
+
+Place = Literal["memory", "duckdb"]
+
+
+@attrs.frozen
+class TableFile:
+    """Without an `engine`, the size of the file chooses one."""
+
+    file: FileTable
+    engine: Place | None = None
+
+    @classmethod
+    def open(
+        cls, path: str | os.PathLike[str], options: ReadOptions | None = None, engine: Place | None = None
+    ) -> TableFile:
+        from aether._files import read_table
+
+        return cls(read_table(path, options), engine)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.file.names
+
+    @property
+    def in_memory(self) -> bool:
+        rows = len(self.file)
+        fits = rows <= MOST_ROWS_IN_MEMORY and rows * len(self.columns) <= MOST_CELLS_IN_MEMORY
+        return fits if self.engine is None else self.engine == "memory"
+
+    def find(self, name: str) -> str:
+        return self.file.find(name)
+
+    def source(self, names: Sequence[str], target: str, weights: str | None, domain: Table | None) -> Source:
+        scalars = scalars_of(domain)
+        wanted = {name: scalars.get(name) for name in names}
+        if weights is not None:
+            wanted[weights] = Reals()
+        if self.in_memory:
+            columns = self.read(wanted) | {target: self.labels(target)}
+            return FrameSource(Frame.of(columns, len(self.file)), names, target, weights)
+
+        from aether._tables.sql_source import source_in
+        from aether._tables.typed_files import typed_copy
+
+        return source_in(
+            typed_copy(self.file, wanted | {target: None}, target), names, target, weights, domain
+        )
+
+    def points(self, domain: Domain[Any], needed: Collection[int]) -> Iterator[Slots]:
+        """The rows in their order, in batches that fit in memory. Only the needed slots are read."""
+        wanted = {domain.slots[at].name: domain.slots[at].scalar for at in sorted(needed)}
+        if self.in_memory or not wanted:
+            yield encode_frame(domain, Frame.of(self.read(wanted), len(self.file)), needed)
+            return
+
+        from aether._tables.sql_columns import fetched_frame, typed_columns
+        from aether._tables.typed_files import typed_view
+
+        engine = typed_view(self.file, wanted)
+        columns = typed_columns(engine.source.columns, wanted, engine.dialect, domain)
+        query = f"SELECT {', '.join(each.fetched for each in columns.values())} FROM {engine.source.name}"
+        with without_row_numbers():
+            for rows in engine.database.batches(query, _CELLS_A_BATCH // len(columns) + 1):
+                cells = list(zip(*rows, strict=True)) or [()] * len(columns)
+                yield encode_frame(domain, fetched_frame(columns, cells, domain), needed)
+
+    def read(self, wanted: Mapping[str, Scalar[Any] | None]) -> dict[str, Column]:
+        """These columns in memory, each read as its scalar if it has one."""
+        return {name: self._column(name, scalar) for name, scalar in wanted.items()}
+
+    def labels(self, target: str) -> Column:
+        """Whole numbers stay whole beside a blank, which would otherwise turn 1 into 1.0."""
+        column = self.file.typed(target)
+        if column.dtype.kind != "f" or not all(math.isnan(v) or v.is_integer() for v in set(column.tolist())):
+            return column
+        return as_column([None if math.isnan(value) else int(value) for value in column.tolist()])
+
+    def _column(self, name: str, scalar: Scalar[Any] | None) -> Column:
+        file, kind = self.file, None if scalar is None else kind_for(scalar)
+        if not isinstance(scalar, Categories) or kind in ("boolean", "number"):
+            return file.typed(name, kind)
+        # A listed category is itself, even if it is spelt like a word for "missing".
+        listed = {str(getattr(value, "name", value)): value for value in scalar.values}
+        column = file.column(name)
+        once = attrs.evolve(column, codes=np.arange(len(column.values)))
+        cells = zip(file.written(once).tolist(), file.read(once, "text").tolist(), strict=True)
+        return np.fromiter((listed.get(written, read) for written, read in cells), object)[column.codes]

@@ -1,0 +1,101 @@
+"""Signs that a table is not what its user takes it for. Most could be meant, so they are only remarked on."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from aether._errors import InputError
+from aether._language.features import spell
+from aether._language.language import is_inferred
+from aether._rules.certificate import Certificate
+from aether._search.examples import Examples
+from aether.domains._base import Indices
+from aether.domains._scalars import Integers, Nominal, Scalar, is_number
+
+_FEWEST_NUMBERED_ROWS = 100
+_MANY_VALUES = 20
+_VALUES_LOOKED_AT = 200
+_RARE = 2  # rows of one label
+_AS_TEXT = {
+    "dates": re.compile(r"(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T]\d.*)?"),
+    # A leading zero marks a code, such as a postcode.
+    "numbers": re.compile(r"[-+]?[$€£¥]? ?-?(?!0\d)\d[\d,]*(\.\d+)? ?[%€]?"),
+}
+
+
+def misread_text(name: str, scalar: Scalar[Any]) -> Iterator[str]:
+    """A remark on a column of text that spells many numbers or dates."""
+    if not isinstance(scalar, Nominal) or scalar.count < _MANY_VALUES:
+        return
+    values = scalar.values[:: max(1, scalar.count // _VALUES_LOOKED_AT)]
+    for kind, pattern in _AS_TEXT.items():
+        matches = sum(isinstance(value, str) and bool(pattern.fullmatch(value)) for value in values)
+        if matches > 0.9 * len(values):
+            yield f"{spell(name)} holds {kind} as text, which has no order; convert it to get thresholds."
+
+
+def _row_numbers(certificate: Certificate[Any, Any], examples: Examples) -> Iterator[str]:
+    """Whole numbers from 0 or 1 on, each of which stands in exactly one row."""
+    count = examples.distinct
+    for at in sorted(certificate._needed):
+        name, scalar = certificate.domain.slots[at].name, certificate.domain.slots[at].scalar
+        if not (isinstance(scalar, Integers) and scalar.lo in (0, 1) and scalar.count == count):
+            continue
+        rows = examples.sample(examples.sample_size)
+        if len(np.unique(rows.codes[at])) == len(rows) and examples.totals.sum() < 2 * count:
+            yield (
+                f"{spell(name)} numbers the rows. If it only shows how the table was sorted, "
+                "leave it out: rules that use it will fail on new rows."
+            )
+
+
+def _twin_labels(labels: Sequence[Hashable]) -> Iterator[str]:
+    first: dict[str, str] = {}
+    for label in labels:
+        if isinstance(label, str) and len(key := label.strip().rstrip(".").casefold()) > 1:
+            twin = first.setdefault(key, label)
+            if twin != label:
+                yield f"{twin!r} and {label!r} count as different labels; make them one if that is a slip."
+                return
+
+
+def _could_be_quantity(labels: Sequence[Hashable]) -> bool:
+    """Many numbers, which are not the codes 0, 1, 2... or 1, 2, 3... that classes are often given."""
+    if len(labels) < _MANY_VALUES or not all(map(is_number, labels)):
+        return False
+    return list(labels) not in (list(range(len(labels))), list(range(1, len(labels) + 1)))
+
+
+def _quantity_error(labels: Sequence[Hashable]) -> InputError:
+    middle = spell(labels[len(labels) // 2])
+    return InputError(
+        f"the target looks like a quantity, with {len(labels):,} different numbers from {spell(labels[0])} "
+        f"to {spell(labels[-1])}. Rules explain classes, so cut it into a few, such as target >= {middle} or "
+        "pandas.qcut(target, 4). If the numbers do name classes, give them as text"
+    )
+
+
+def refuse_quantity(labels: Sequence[Hashable], rows: Indices) -> None:
+    """Before any search: classes have several `rows` each, and a quantity has a long tail of rare values."""
+    rare = int((rows <= _RARE).sum())
+    if _could_be_quantity(labels) and rare >= max(len(labels) / 4, _MANY_VALUES / 2):
+        raise _quantity_error(labels)
+
+
+def refuse_unexplained_quantity(certificate: Certificate[Any, Any]) -> None:
+    """After the search, for a coarse quantity such as an age, whose rules are mostly wrong."""
+    if certificate.capped or not _could_be_quantity(certificate.labels):
+        return
+    counts = np.array([*(rule.counts for rule in certificate.rules), certificate.default_counts])
+    if counts.max(axis=1).sum() < counts.sum() / 2:
+        raise _quantity_error(certificate.labels)
+
+
+def warning_signs(certificate: Certificate[Any, Any], examples: Examples) -> Iterator[str]:
+    yield from _twin_labels(certificate.labels)
+    if is_inferred(certificate.domain) and examples.distinct >= _FEWEST_NUMBERED_ROWS:
+        yield from _row_numbers(certificate, examples)
