@@ -31,7 +31,7 @@ def atoms(domain, values, language=PLAIN):
         assert is_short(scale) and sets_are_listed, f"{feature.name} has too many atoms to list"
         for entry in menu(scale):
             for test, own in ((entry.operator, entry.price), (NEGATION[entry.operator], entry.negated_price)):
-                atom = Condition(feature.expression, test, entry.constants, "", 0)
+                atom = Condition(feature, test, entry.constants, 0)
                 yield price + own, frozenset(at for at, point in enumerate(points) if holds(atom, point))
 
 

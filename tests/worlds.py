@@ -4,8 +4,9 @@ import datetime
 
 import numpy as np
 
-from aether import Language
+from aether import Condition, Language
 from aether import domains as d
+from aether._language.features import Feature
 from aether._search.atoms import choose_atoms, choose_features, condition_of
 from aether._search.rows import Rows
 from aether._search.tuning import Breadth
@@ -59,6 +60,11 @@ WORLDS = {
     ),
 }
 WIDE = Breadth(features=10**6, cuts=8, derived_cuts=4)
+
+
+def condition(expression, operator, *constants, name="it"):
+    """A condition on any expression, for tests that do not read its words."""
+    return Condition(Feature(name, expression, d.Reals()), operator, constants, 1.0)
 
 
 def conditions_on(domain, values, language=Language()):  # noqa: B008

@@ -8,6 +8,7 @@ from itertools import combinations, pairwise
 
 import attrs
 
+from aether._language.describing import over
 from aether._language.expressions import Expression, node
 from aether._language.features import (
     Family,
@@ -23,6 +24,7 @@ from aether._language.features import (
     span_of,
     spell_code,
 )
+from aether._language.operations import OPERATIONS
 from aether._language.relations import difference, remainders, type_of
 from aether.domains._scalars import BOOLEAN, Categories, Cyclic, Integers, Ordinal
 
@@ -32,7 +34,6 @@ _LARGEST_GROUP = 4
 _LONGEST_RUN = 32
 FEW_MODULI = (2, 3)  # on a short range, larger ones would be obscure names for single values
 _COMMONEST, _DISTINCT, _GROUPS = (-math.log2(share) for share in (9 / 16, 3 / 16, 4 / 16))
-_TIMES = ("once", "twice")
 
 
 @attrs.frozen
@@ -71,17 +72,20 @@ class Members:
         ends = (min(lo, 0), max(hi, 0)) if self.varies else (lo, hi)
         return numbers(*ends, is_whole(self.scale))
 
+    def measure(self, op: str, scale: Scale | None = None, k: int = 0) -> Feature:
+        """An operation on the members. Give `scale` where more is known of the result than it can tell."""
+        args = self.identities if op == "count" or OPERATIONS[op].by_equality else self.expressions
+        return over(op, self.noun, [Feature(self.noun, arg, self.scale) for arg in args], k, scale)
+
     def total(self) -> Feature:
-        return Feature(
-            f"sum({self.noun})", Expression("total", self.expressions), self.sums(len(self.expressions))
-        )
+        return self.measure("total", self.sums(len(self.expressions)))
 
     def count(self, code: int) -> Feature:
-        value, expression = spell_code(self.scale, code), Expression("count", self.identities, code)
-        if self.different:
-            return Feature(f"{value} in {self.noun}", expression, _membership(value, self.noun))
-        name = f"count({self.subject} = {value})" if self.subject else f"count({value})"
-        return Feature(name, expression, numbers(0, len(self.expressions)))
+        counted = self.measure("count", k=code)
+        if not self.different:
+            return counted
+        words = _membership(spell_code(self.scale, code), self.noun)
+        return Feature(words.more, counted.expression, words)
 
 
 def _membership(element: str, collection: str) -> Flag:
@@ -103,33 +107,18 @@ def _counts(members: Members) -> list[Family]:
 
 
 def _multiplicities(members: Members) -> list[Family]:
-    n, noun = len(members.expressions), members.subject or "value"
+    n = len(members.expressions)
     if members.different or n < 2 or len(members.codes) == 2:
         return []
     kinds = min(n, len(members.codes) or n)
     least, most = 0 if members.varies else 1, int(min(n, members.most_alike))
 
     def features() -> Iterator[tuple[float, Feature]]:
-        scale = numbers(least * math.ceil(n / kinds), most)
-        yield (
-            _COMMONEST,
-            Feature(f"count of the commonest {noun}", Expression("commonest", members.identities), scale),
-        )
-        name = f"distinct({members.noun})"
-        yield (
-            _DISTINCT,
-            Feature(
-                name, Expression("distinct", members.identities), numbers(least * math.ceil(n / most), kinds)
-            ),
-        )
+        yield _COMMONEST, members.measure("commonest", numbers(least * math.ceil(n / kinds), most))
+        yield _DISTINCT, members.measure("distinct", numbers(least * math.ceil(n / most), kinds))
         for size in range(1, min(most, _LARGEST_GROUP) + 1):
-            times = _TIMES[size - 1] if size <= len(_TIMES) else f"{size} times"
-            name = f"count of {f'{noun} ' * bool(members.subject)}values seen {times}"
-            expression = Expression("groups", members.identities, size)
-            yield (
-                _GROUPS + math.log2(_LARGEST_GROUP),
-                Feature(name, expression, numbers(0, min(kinds, n // size))),
-            )
+            groups = members.measure("groups", numbers(0, min(kinds, n // size)), size)
+            yield _GROUPS + math.log2(_LARGEST_GROUP), groups
 
     return [Family("multiplicities", features)]
 
@@ -167,9 +156,7 @@ def _order(members: Members) -> list[Family]:
     lo, hi = span_of(scale)
     features: list[Feature] = []
     if n > 1 and is_ordered(scale):
-        least, most = (
-            Feature(f"{op}({noun})", Expression(op, members.expressions), scale) for op in ("min", "max")
-        )
+        least, most = members.measure("min", scale), members.measure("max", scale)
         features += [
             least,
             most,

@@ -1,55 +1,106 @@
-"""A condition: an expression compared with constants, in words and at a price."""
+"""A condition: a feature compared with constants, at a price. Its words follow from those."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Literal
+import operator as python
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, Literal
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from aether._language.expressions import Expression, node
-from aether._language.features import Comparison, Feature, Flag, span_of, spell_code
-from aether.domains._base import Codes
-from aether.domains._scalars import BOOLEAN
+from aether._errors import InputError
+from aether._language.describing import applied
+from aether._language.evaluator import Evaluator
+from aether._language.expressions import Expression
+from aether._language.features import Comparison, Feature, Flag, Scale, span_of, spell_code
+from aether._language.operations import OPERATIONS
+from aether._limits import MAX_INTEGER
+from aether.domains._scalars import BOOLEAN, Categories, Dates, Ordinal, plain
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">=", "in", "not in"]
 Mask = NDArray[np.bool_]
 
 NEGATION: dict[Operator, Operator] = {"=": "!=", "<": ">=", "<=": ">", "in": "not in"}
 NEGATION |= {negated: operator for operator, negated in NEGATION.items()}
-
-_TESTS: dict[Operator, Callable[[Codes, Sequence[float]], Mask]] = {
-    "=": lambda values, constants: values == constants[0],
-    "!=": lambda values, constants: (values != constants[0]) & (values == values),
-    "<": lambda values, constants: values < constants[0],
-    "<=": lambda values, constants: values <= constants[0],
-    ">": lambda values, constants: values > constants[0],
-    ">=": lambda values, constants: values >= constants[0],
-    "in": lambda values, constants: np.isin(values, constants),
-    "not in": lambda values, constants: ~np.isin(values, constants) & (values == values),
+CUTS: dict[Operator, Callable[[Any, Any], Any]] = {
+    "<": python.lt,
+    "<=": python.le,
+    ">": python.gt,
+    ">=": python.ge,
+}
+# How two values are related, by whether a comparison passes when the first is (below, at, above) the second.
+RELATIONS: dict[tuple[bool, ...], Operator] = {
+    (True, False, False): "<",
+    (True, True, False): "<=",
+    (False, True, False): "=",
+    (True, False, True): "!=",
+    (False, True, True): ">=",
+    (False, False, True): ">",
 }
 
 
-def _as_tuple(constants: Sequence[float]) -> tuple[float, ...]:
-    """A condition must be hashable, even if it was given a list."""
-    return tuple(constants)
+def passes(value: object, operator: Operator, constants: Sequence[Any]) -> bool:
+    """Whether a value that is not missing passes a test."""
+    if operator in CUTS:
+        return bool(CUTS[operator](value, constants[0]))
+    return (value in constants) == (operator in ("=", "in"))
 
 
-@attrs.frozen(repr=False)
+def _constant(value: Any) -> Any:
+    """Numbers are doubles wherever that is exact."""
+    value = plain(value)
+    return float(value) if isinstance(value, int) and abs(value) < MAX_INTEGER else value
+
+
+def _constants(values: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(map(_constant, values))
+
+
+@attrs.frozen(repr=False, cache_hash=True)
 class Condition:
-    """One test in a rule. It is false wherever its expression is missing. `bits` is its price."""
+    """One test in a rule. It is false wherever its feature is missing. `bits` is its price.
 
-    expression: Expression
+    Its `text` is derived, so one that `attrs.evolve` gives another constant also reads that way.
+    """
+
+    feature: Feature = attrs.field(eq=python.attrgetter("expression"))
     operator: Operator
-    constants: tuple[float, ...] = attrs.field(converter=_as_tuple)
-    text: str
+    constants: tuple[Any, ...] = attrs.field(converter=_constants)
     bits: float
+    closed: bool = attrs.field(default=False, kw_only=True, eq=False)
+    """Whether no value lies beyond the ends of the feature's scale."""
 
-    def _holds(self, evaluate: Callable[[Expression], Codes]) -> Mask:
-        return _TESTS[self.operator](evaluate(self.expression), self.constants)
+    def __attrs_post_init__(self) -> None:
+        if self.operator not in NEGATION:
+            raise InputError(f"{self.operator!r} is not an operator; choose from {', '.join(NEGATION)}")
+        if len(self.constants) != 1 and not (self.constants and self.operator.endswith("in")):
+            raise InputError(f"{self.constants!r} are not the constants of {self.operator}")
+
+    @property
+    def expression(self) -> Expression:
+        """What is compared with the constants."""
+        return self.feature.expression if self.operator in CUTS else self.feature.expression.identity
+
+    @cached_property
+    def text(self) -> str:
+        return _words(self)
+
+    def _outcomes(self, *values: float) -> tuple[bool, ...]:
+        return tuple(passes(value, self.operator, self.constants) for value in values)
+
+    def _holds(self, evaluate: Evaluator) -> Mask:
+        values, operator, constants = evaluate.exact(self.expression), self.operator, self.constants
+        if values.dtype == object or not all(type(constant) is float for constant in constants):
+            each = (v is not None and v == v and passes(v, operator, constants) for v in values.tolist())
+            return np.fromiter(each, bool, len(values))
+        if operator in CUTS:
+            return np.asarray(CUTS[operator](values, constants[0]))
+        found: Mask = values == constants[0] if len(constants) == 1 else np.isin(values, constants)
+        return found if operator in ("=", "in") else ~found & (values == values)
 
     def __str__(self) -> str:
         return self.text
@@ -58,65 +109,70 @@ class Condition:
         return f"<Condition {self.text}>"
 
 
+def _words(condition: Condition) -> str:
+    name, scale = condition.feature.name, condition.feature.scale
+    operator, constants = condition.operator, condition.constants
+    if isinstance(scale, Flag):
+        zero, *more = condition._outcomes(0, 1, math.inf)
+        if more == [not zero] * 2 and (operator in CUTS or constants == (0,)):
+            return scale.zero if zero else scale.more
+        name = f"count({scale.more})"
+    elif isinstance(scale, Comparison):
+        if relation := RELATIONS.get(condition._outcomes(-1, 0, 1)):
+            return f"{scale.left} {relation} {scale.right}"
+        name = f"({name})"
+    elif _is_boolean(scale) and operator not in ("!=", "not in") and sum(condition._outcomes(0, 1)) == 1:
+        return name if condition._outcomes(1)[0] else f"not {name}"
+    elif isinstance(scale, Categories) and not isinstance(scale, Ordinal) and operator in CUTS:
+        operator, constants = "in", tuple(code for code in range(scale.count) if condition._outcomes(code)[0])
+    if operator in ("in", "not in"):
+        return f"{name} {operator} {{{', '.join(spell_code(scale, code) for code in constants)}}}"
+    (constant,) = constants
+    if isinstance(scale, Categories | Dates) and operator in CUTS and 0 < constant % 1 < 1:
+        operator, constant = "<=" if operator in ("<", "<=") else ">", constant // 1
+    if condition.closed and operator in CUTS and _is_end(scale, operator, constant):
+        operator = "="
+    return f"{name} {operator} {spell_code(scale, constant)}"
+
+
+def _is_boolean(scale: Scale) -> bool:
+    return scale == BOOLEAN and isinstance(scale.values[0], bool)
+
+
+def _is_end(scale: Scale, operator: Operator, constant: float) -> bool:
+    """Whether only the constant itself passes."""
+    return (operator, constant) in zip(("<=", ">="), span_of(scale), strict=True)
+
+
 def rule_bits(prices: Sequence[float], labels: int) -> float:
     """A flag that a rule follows, its label, and its atoms, each with a flag, in no order."""
     return 1 + math.log2(labels) + math.fsum(prices) + len(prices) - math.log2(math.factorial(len(prices)))
 
 
 def missing_flag(feature: Feature) -> Feature:
-    words = Flag(f"{feature.name} is not missing", f"{feature.name} is missing")
-    return Feature(words.more, node("missing", feature.expression.identity), words)
+    return applied("missing", Feature(feature.name, feature.expression.identity, feature.scale))
 
 
-def _plainest(feature: Feature, operator: Operator, constant: float, closed: bool) -> tuple[Operator, float]:
-    """On a short scale, `> 2` reads better as `>= 3`, and at an end of a closed one as `= 3`."""
-    lo, hi = span_of(feature.scale)
-    if operator == ">":
-        operator, constant = ">=", constant + 1
-    if closed and (operator, constant) in (("<=", lo), (">=", hi)):
-        operator = "="
-    return operator, constant
-
-
-_COMPARED: dict[tuple[Operator, float], str] = {
-    ("<=", -1): "<",
-    ("<=", 0): "<=",
-    (">", -1): ">=",
-    (">", 0): ">",
-    ("=", 0): "=",
-    ("!=", 0): "!=",
-}
+def stays_on_scale(expression: Expression) -> bool:
+    """Whether it does so even in an open table, whose columns may hold anything."""
+    operation = OPERATIONS.get(expression.op)
+    return operation is not None and not operation.follows_slots
 
 
 def condition(
-    feature: Feature,
-    operator: Operator,
-    constants: Sequence[float],
-    bits: float,
-    *,
-    short: bool,
-    closed: bool,
+    feature: Feature, operator: Operator, constants: Sequence[Any], bits: float, *, short: bool, closed: bool
 ) -> Condition:
-    """`short` says that the scale has few whole values; `closed`, that none lies beyond its ends."""
-    scale, expression, constants = feature.scale, feature.expression, tuple(map(float, constants))
-    if isinstance(scale, Flag):
-        text = scale.zero if operator == "<=" else scale.more
-    elif isinstance(scale, Comparison):
-        text = f"{scale.left} {_COMPARED[operator, constants[0]]} {scale.right}"
-    elif operator in ("in", "not in"):
-        text = f"{feature.name} {operator} {{{', '.join(spell_code(scale, code) for code in constants)}}}"
-    else:
-        constant = constants[0]
-        if operator == "!=" and span_of(scale) == (0, 1) and short:
+    """A test in its plainest form. On a `short` scale of few whole values `> 2` becomes `>= 3`, or `= 3`.
+
+    `closed` says that no slot holds a value beyond its scale.
+    """
+    scale, closed = feature.scale, closed or stays_on_scale(feature.expression)
+    if short and not isinstance(scale, Flag | Comparison) and not operator.endswith("in"):
+        (constant,) = constants
+        if operator == "!=" and span_of(scale) == (0, 1):
             operator, constant = "=", 1 - constant
-        if short:
-            operator, constant = _plainest(feature, operator, constant, closed)
+        if operator == ">":
+            operator, constant = ">=", int(constant) + 1
         # On a long scale only the words change, so that the search can still move the cut.
-        at_end = closed and (operator, constant) in zip(("<=", ">="), span_of(scale), strict=True)
-        sign = "=" if at_end else operator
-        text, constants = f"{feature.name} {sign} {spell_code(scale, constant)}", (constant,)
-        if scale == BOOLEAN and isinstance(scale.values[0], bool):
-            text = feature.name if constant else f"not {feature.name}"
-    if operator in ("=", "!=", "in", "not in"):
-        expression = expression.identity
-    return Condition(expression, operator, constants, text, float(bits))
+        operator, constants = "=" if closed and _is_end(scale, operator, constant) else operator, [constant]
+    return Condition(feature, operator, constants, float(bits), closed=closed)

@@ -94,6 +94,11 @@ def is_whole(scale: Scale) -> bool:
     return not isinstance(scale, Reals)
 
 
+def is_wide(scale: Scale) -> bool:
+    """Whether it has integers that a double does not hold."""
+    return isinstance(scale, Integers) and max(map(abs, scale.span)) >= MAX_INTEGER
+
+
 def span_of(scale: Scale) -> tuple[float, float]:
     """The least and the greatest code."""
     if isinstance(scale, Interval):
@@ -120,7 +125,7 @@ def spell(value: object) -> str:
     if isinstance(value, frozenset):  # its own order changes from one process to the next
         return f"{{{', '.join(sorted(map(spell, value)))}}}"
     if isinstance(value, float):
-        return repr(value).removesuffix(".0")
+        return repr(float(value)).removesuffix(".0")
     text = str(value)
     return (
         text
@@ -132,7 +137,8 @@ def spell(value: object) -> str:
 def spell_code(scale: Scale, code: float) -> str:
     """The value that a code stands for."""
     if isinstance(scale, Categories):
-        return spell(scale.values[int(code)])
-    if isinstance(scale, Dates):
+        is_listed = code % 1 == 0 and 0 <= code < scale.count
+        return spell(scale.values[int(code)]) if is_listed else f"<code {spell(code)}>"
+    if isinstance(scale, Dates) and code % 1 == 0 and abs(code) < MAX_INTEGER:
         return str(np.datetime64(int(code), scale.unit)).replace("T", " ")
-    return spell(float(code) + 0.0)
+    return spell(code + 0.0 if isinstance(code, float) else code)

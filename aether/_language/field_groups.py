@@ -8,22 +8,19 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from aether._language.aggregates import Members, aggregates
+from aether._language.describing import listing
 from aether._language.features import Family, Feature, span_of
 from aether._language.geometry import Shape, geometry
 from aether.domains._scalars import Integers, Reals
 
-_MOST_NAMED = 6
 _MOST_POOLED_LEVELS = 16
 _SHORTEST_SIDE = 3
 
 
 def _members(group: Sequence[Feature], inferred: bool) -> Members:
-    names = [field.name for field in group]
-    if len(names) > _MOST_NAMED:
-        names = [*names[:2], "...", f"{names[-1]}: {len(names)} {'columns' if inferred else 'fields'}"]
     scale = max((field.scale for field in group), key=lambda scale: span_of(scale)[1])
     return Members(
-        f"{{{', '.join(names)}}}",
+        listing([field.name for field in group], "columns" if inferred else "fields"),
         tuple(field.expression for field in group),
         scale,
         varies=any(field.optional for field in group),

@@ -12,7 +12,7 @@ import numpy as np
 
 from aether._language.conditions import Condition
 from aether._language.expressions import Expression, node
-from aether._language.features import spell
+from aether._language.features import Feature, Flag, spell
 from aether.domains._base import Domain
 from aether.domains._collections import Collection, Grid
 from aether.domains._records import Maybe, Record
@@ -40,9 +40,8 @@ def _spell_value(value: Any) -> str:
 
 def point_condition(domain: Domain[Any], codes: Sequence[float]) -> Condition:
     value = domain._decode(np.array(codes)[:, None])[0]
-    return Condition(
-        is_value(domain, codes), ">=", (1.0,), f"x is {_spell_value(value)}", point_price(domain)
-    )
+    words = Flag(f"x is not {_spell_value(value)}", f"x is {_spell_value(value)}")
+    return Condition(Feature(words.more, is_value(domain, codes), words), ">=", (1.0,), point_price(domain))
 
 
 def is_value(domain: Domain[Any], codes: Sequence[float], start: int = 0) -> Expression:

@@ -11,24 +11,14 @@ from enum import Enum
 from typing import Any
 
 import attrs
-import numpy as np
 
-from aether._language.conditions import _TESTS, Operator
+from aether._language.conditions import RELATIONS, Operator, passes
 from aether._language.expressions import Expression
 from aether.domains._base import Slot
 from aether.domains._scalars import Categories
 from aether.domains._schema import Member
 
 _UNSEEN = -1
-# The outcomes of `compare` that pass: (below, equal, above).
-_RELATIONS: dict[tuple[bool, ...], Operator] = {
-    (True, False, False): "<",
-    (True, True, False): "<=",
-    (False, True, False): "=",
-    (True, False, True): "!=",
-    (False, True, True): ">=",
-    (False, False, True): ">",
-}
 
 
 @attrs.frozen
@@ -57,7 +47,7 @@ class Related:
 class Bounded:
     expression: Expression
     operator: Operator
-    constants: tuple[float, ...]
+    constants: tuple[Any, ...]
 
 
 @attrs.frozen
@@ -95,22 +85,24 @@ def portable(value: Any) -> Any:
 
 
 def predicate(
-    expression: Expression, operator: Operator, constants: tuple[float, ...], slots: Sequence[Slot]
+    expression: Expression, operator: Operator, constants: tuple[Any, ...], slots: Sequence[Slot]
 ) -> Predicate:
     def passing(*codes: int) -> tuple[bool, ...]:
-        return tuple(_TESTS[operator](np.array(codes, float), constants).tolist())
+        return tuple(passes(code, operator, constants) for code in codes)
 
     op, args = expression.op, expression.args
     if categories := categories_of(expression.identity, slots):
         negated = op == "slot" and passing(_UNSEEN)[0]
-        passes = zip(categories.values, passing(*range(categories.count)), strict=True)
-        return Listed(int(expression.identity.k), tuple(v for v, held in passes if held != negated), negated)
+        outcomes = zip(categories.values, passing(*range(categories.count)), strict=True)
+        return Listed(
+            int(expression.identity.k), tuple(v for v, held in outcomes if held != negated), negated
+        )
     if op == "missing" and len(set(passing(0, 1))) == 2:
         return Missing(args[0], passing(0)[0])
     if op in ("equal", "compare"):
-        outcomes = passing(0, 1, 0) if op == "equal" else passing(-1, 0, 1)
-        if outcomes in _RELATIONS:
-            return Related(args[0], _RELATIONS[outcomes], args[1])
+        relation = RELATIONS.get(passing(0, 1, 0) if op == "equal" else passing(-1, 0, 1))
+        if relation:
+            return Related(args[0], relation, args[1])
     if op == "among" and passing(0, 1) == (False, True):
         return Joined(tuple(Related(args[0], "=", other) for other in args[1:]), all=False)
     if op == "count":
@@ -124,4 +116,4 @@ def predicate(
 
 def counted(count: Expression, slots: Sequence[Slot]) -> tuple[Predicate, ...]:
     """What a `count` counts."""
-    return tuple(predicate(arg, "=", (float(count.k),), slots) for arg in count.args)
+    return tuple(predicate(arg, "=", (count.k,), slots) for arg in count.args)

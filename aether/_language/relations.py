@@ -5,19 +5,18 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import combinations
 
+from aether._language.describing import applied
 from aether._language.expressions import Expression, node
 from aether._language.features import (
-    Comparison,
     Family,
     Feature,
-    Flag,
     Kind,
     evenly,
     is_numeric,
     is_ordered,
-    is_whole,
     numbers,
     span_of,
 )
@@ -29,48 +28,13 @@ _MOST_FACTORS = 6
 Pairing = Callable[[Feature, Feature], Feature]
 
 
-def _equal(a: Feature, b: Feature) -> Feature:
-    name = f"{a.name} = {b.name}"
-    return Feature(name, node("equal", a.expression, b.expression), Flag(f"{a.name} != {b.name}", name))
-
-
-def _compare(a: Feature, b: Feature) -> Feature:
-    return Feature(
-        f"{a.name} vs {b.name}", node("compare", a.expression, b.expression), Comparison(a.name, b.name)
-    )
-
-
-def _combine(op: str, sign: str, a: Feature, b: Feature, ends: Sequence[float]) -> Feature:
-    whole = is_whole(a.scale) and is_whole(b.scale) and op != "divide"
-    lo, hi = (min(ends), max(ends)) if all(map(math.isfinite, ends)) else (-math.inf, math.inf)
-    return Feature(f"{a.name} {sign} {b.name}", node(op, a.expression, b.expression), numbers(lo, hi, whole))
-
-
-def _ends(a: Feature, b: Feature) -> list[tuple[float, float]]:
-    return [(left, right) for left in span_of(a.scale) for right in span_of(b.scale)]
-
-
-def difference(a: Feature, b: Feature) -> Feature:
-    return _combine("subtract", "-", a, b, [left - right for left, right in _ends(a, b)])
-
-
-def _sum(a: Feature, b: Feature) -> Feature:
-    return _combine("add", "+", a, b, [left + right for left, right in _ends(a, b)])
-
-
-def _product(a: Feature, b: Feature) -> Feature:
-    return _combine("multiply", "*", a, b, [left * right for left, right in _ends(a, b)])
-
-
-def _ratio(a: Feature, b: Feature) -> Feature:
-    ends = [left / right for left, right in _ends(a, b)] if span_of(b.scale)[0] > 0 else [math.inf]
-    return _combine("divide", "/", a, b, ends)
+_equal, _compare = partial(applied, "equal"), partial(applied, "compare")
+difference, _sum = partial(applied, "subtract"), partial(applied, "add")
+_product, _ratio = partial(applied, "multiply"), partial(applied, "divide")
 
 
 def _distance(a: Feature, b: Feature) -> Feature:
-    signed = difference(a, b)
-    scale = numbers(0, max(map(abs, span_of(signed.scale))), is_whole(signed.scale))
-    return Feature(f"|{signed.name}|", node("abs", signed.expression), scale)
+    return applied("abs", difference(a, b))
 
 
 def _position(feature: Feature) -> Expression:
@@ -172,9 +136,4 @@ def remainders(scalars: Sequence[Feature], moduli: Sequence[int] = _MODULI) -> l
         if isinstance(scalar.scale, Integers) and (scalar.scale.count or math.inf) > 2 * modulus
     ]
 
-    def members() -> Iterator[Feature]:
-        for scalar, modulus in cases:
-            expression = node("modulo", scalar.expression, k=modulus)
-            yield Feature(f"{scalar.name} mod {modulus}", expression, numbers(0, modulus - 1))
-
-    return evenly("remainders", len(cases), members)
+    return evenly("remainders", len(cases), lambda: (applied("modulo", scalar, k=k) for scalar, k in cases))

@@ -10,9 +10,9 @@ import math
 import operator
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import count
-from typing import Generic
+from typing import Any, Generic
 
 import attrs
 
@@ -24,6 +24,33 @@ from aether._rules.certificate import Certificate
 from aether.domains._base import X
 
 MISSING = math.nan
+_OVERFLOW = 2**1024 - 2**970  # the least integer that rounds to infinity
+
+
+def _is_missing(value: object) -> bool:
+    return isinstance(value, float) and math.isnan(value)
+
+
+def _double(number: float) -> float:
+    return (
+        float(number)
+        if abs(number) < _OVERFLOW or _is_missing(number)
+        else math.inf * (1 if number > 0 else -1)
+    )
+
+
+def _rounding(combine: Callable[[float, float], float]) -> Callable[..., float]:
+    return lambda k, a, b: combine(_double(a), _double(b))
+
+
+def _exactly(combine: Callable[[float, float], float]) -> Callable[..., float]:
+    return lambda k, a, b: _rounding(combine)(k, a, b) if a % 1 or b % 1 else combine(int(a), int(b))
+
+
+def _modulo(k: float, a: float) -> float:
+    if isinstance(a, int) and not k % 1:
+        return a % int(k)
+    return _double(a) - float(k) * math.floor(_double(a) / k) if math.isfinite(_double(a) / k) else MISSING
 
 
 def _run_down_from(top: float, members: list[float]) -> int:
@@ -31,36 +58,41 @@ def _run_down_from(top: float, members: list[float]) -> int:
 
 
 # Missing if any argument is; called with the parameter k, then the arguments.
-_STRICT: dict[str, Callable[..., float]] = {
+_STRICT: dict[str, Callable[..., Any]] = {
     "constant": lambda k: k,
     "position": lambda k, a: a if a >= 0 else MISSING,
     "given": lambda k, a, b: b if a > 0 else MISSING,
     "equal": lambda k, a, b: a == b,
     "compare": lambda k, a, b: (a > b) - (a < b),
-    "add": lambda k, a, b: a + b,
-    "subtract": lambda k, a, b: a - b,
-    "multiply": lambda k, a, b: a * b,
-    "divide": lambda k, a, b: a / b if b else MISSING,
+    "add": _rounding(operator.add),
+    "subtract": _rounding(operator.sub),
+    "multiply": _rounding(operator.mul),
+    "exact_add": _exactly(operator.add),
+    "exact_subtract": _exactly(operator.sub),
+    "exact_multiply": _exactly(operator.mul),
+    "divide": _rounding(lambda a, b: a / b if b else MISSING),
     "abs": lambda k, a: abs(a),
-    "modulo": lambda k, a: a - k * math.floor(a / k) if math.isfinite(a / k) else MISSING,
+    "modulo": _modulo,
 }
 # Called with k and those arguments that are not missing.
-_OVER_MEMBERS: dict[str, Callable[[float, list[float]], float]] = {
+_OVER_MEMBERS: dict[str, Callable[[Any, list[Any]], Any]] = {
     "missing": lambda k, members: not members,
     "count": lambda k, members: members.count(k),
     "min": lambda k, members: min(members, default=MISSING),
     "max": lambda k, members: max(members, default=MISSING),
-    "total": lambda k, members: reduce(operator.add, members, 0.0),  # sum() rounds differently from 3.12 on
+    # sum() rounds differently from Python 3.12 on.
+    "total": lambda k, members: reduce(partial(_STRICT["add"], k), members, 0.0),
+    "exact_total": lambda k, members: reduce(partial(_STRICT["exact_add"], k), members, 0.0),
     "sorted": lambda k, members: members == sorted(members),
     "distinct": lambda k, members: len(set(members)),
     "commonest": lambda k, members: max(Counter(members).values(), default=0),
-    "groups": lambda k, members: list(Counter(members).values()).count(k),  # type: ignore[arg-type]
+    "groups": lambda k, members: list(Counter(members).values()).count(k),
     "run": lambda k, members: max((_run_down_from(top, members) for top in members), default=0),
     "run_top": lambda k, members: max(
         (top for top in members if _run_down_from(top, members) >= k), default=MISSING
     ),
 }
-_TESTS: dict[str, Callable[[float, Sequence[float]], bool]] = {
+_TESTS: dict[str, Callable[[Any, Sequence[Any]], bool]] = {
     **dict.fromkeys(("=", "in"), lambda value, constants: value in constants),
     **dict.fromkeys(("!=", "not in"), lambda value, constants: value not in constants),
     "<": lambda value, constants: value < constants[0],
@@ -70,23 +102,23 @@ _TESTS: dict[str, Callable[[float, Sequence[float]], bool]] = {
 }
 
 
-def measure(expression: Expression, slots: Sequence[float]) -> float:
-    """The value of an expression on the slots of one value."""
+def measure(expression: Expression, slots: Sequence[Any]) -> Any:
+    """The value of an expression on the slots of one value, with NaN for missing."""
     op, k = expression.op, expression.k
     if op == "slot":
         return slots[int(k)]
     args = [measure(arg, slots) for arg in expression.args]
-    present = [arg for arg in args if not math.isnan(arg)]
+    present = [arg for arg in args if not _is_missing(arg)]
     if op == "among":
-        return MISSING if math.isnan(args[0]) else float(args[0] in present[1:])
+        return MISSING if _is_missing(args[0]) else args[0] in present[1:]
     if op in _STRICT:
-        return float(_STRICT[op](k, *args)) if len(present) == len(args) else MISSING
-    return float(_OVER_MEMBERS[op](k, present))
+        return _STRICT[op](k, *args) if len(present) == len(args) else MISSING
+    return _OVER_MEMBERS[op](k, present)
 
 
-def holds(condition: Condition, slots: Sequence[float]) -> bool:
+def holds(condition: Condition, slots: Sequence[Any]) -> bool:
     value = measure(condition.expression, slots)
-    return not math.isnan(value) and _TESTS[condition.operator](value, condition.constants)
+    return not _is_missing(value) and _TESTS[condition.operator](value, condition.constants)
 
 
 @attrs.frozen

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import ast
 import datetime
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
 
 from aether._language.conditions import Operator
 from aether._language.expressions import Expression, node
+from aether._language.operations import OPERATIONS
 from aether._language.predicates import (
     Bounded,
     Joined,
@@ -25,28 +25,18 @@ from aether._language.predicates import (
     counted,
     predicate,
 )
-from aether._rules.python_helpers import HELPERS, IMPORTS
+from aether._limits import MAX_INTEGER
+from aether._rules.decision_list import DecisionList, Rule
 from aether._rules.python_inputs import Inputs, literal
+from aether._rules.python_source import standalone
 from aether.domains._base import Slot
 from aether.domains._scalars import Dates
 
-if TYPE_CHECKING:
-    from aether._rules.certificate import Certificate, Rule
-
-_SIGNS = {"add": "+", "subtract": "-", "multiply": "*"}
-_RENAMED = {
-    "min": "least",
-    "max": "greatest",
-    "sorted": "is_sorted",
-    "run": "longest_run",
-    "run_top": "top_of_run",
-}
-_BY_EQUALITY = ("equal", "among", "distinct", "commonest", "groups")
 _WIDTH = 100
 
 
-def _constant(number: float) -> str:
-    return literal(float(number)).removesuffix(".0")
+def _constant(value: object) -> str:
+    return literal(value).removesuffix(".0")
 
 
 @attrs.frozen
@@ -85,9 +75,9 @@ class _Translator:
             return f"not missing({left}) and {left} not in {right}"
         return f"{left} {'==' if operator == '=' else operator} {right}"
 
-    def _bound(self, expression: Expression, constant: float) -> str:
+    def _bound(self, expression: Expression, constant: Any) -> str:
         scalar = self.slots[int(expression.k)].scalar if expression.op == "slot" else None
-        if isinstance(scalar, Dates) and float(constant).is_integer() and abs(constant) < 1e12:
+        if isinstance(scalar, Dates) and constant % 1 == 0 and abs(constant) < 1e12:
             moment = np.datetime64(int(constant), scalar.unit).item()
             if isinstance(moment, datetime.date):
                 return f"{'days' if scalar.unit == 'D' else 'seconds'}({moment!r})"
@@ -101,27 +91,34 @@ class _Translator:
         return list(map(self._value if are_alike(expressions, self.slots) else self._number, expressions))
 
     def _number(self, expression: Expression) -> str:
-        op, args, k = expression.op, expression.args, _constant(expression.k)
+        op, args = expression.op, expression.args
         if categories := categories_of(expression.identity, self.slots):
             return self.inputs.position(self._value(expression.identity), categories, unseen=op == "slot")
-        match op:
-            case "slot":
-                return self._value(expression)
-            case "constant":
-                return literal(float(expression.k))
-            case "position":
-                return f"given({self._number(args[0])} >= 0, {self._number(args[0])})"
-            case "missing":
-                return f"float(missing({self._value(args[0])}))"
-            case "count" if are_alike(args, self.slots):
-                match counted(node("count", args[0], k=expression.k), self.slots):
-                    case (Listed(_, (value,), False),):
-                        return f"count({', '.join([literal(value), *self._comparable(args)])})"
-        arguments = self._comparable(args) if op in _BY_EQUALITY else list(map(self._number, args))
-        if op in _SIGNS:
-            return f"({f' {_SIGNS[op]} '.join(arguments)})"
-        before, after = [k] * (op in ("count", "groups", "run_top")), [k] * (op == "modulo")
-        return f"{_RENAMED.get(op, op)}({', '.join([*before, *arguments, *after])})"
+        if op == "slot":
+            return self._value(expression)
+        if op == "constant":
+            return literal(float(expression.k) if abs(expression.k) < MAX_INTEGER else expression.k)
+        operation = OPERATIONS[op]
+        if operation.sign:
+            return f"({f' {operation.sign} '.join(map(self._double, args))})"
+        arguments = self._comparable(args) if operation.by_equality else list(map(self._number, args))
+        k = _constant(expression.k)
+        if op == "count" and are_alike(args, self.slots):
+            match counted(node("count", args[0], k=expression.k), self.slots):
+                case (Listed(_, (value,), False),):
+                    arguments, k = self._comparable(args), literal(value)
+        if operation.parameter:
+            arguments.append(f"k={k}")
+        return f"{operation.python.__name__}({', '.join(arguments)})"
+
+    def _double(self, expression: Expression) -> str:
+        source = self._number(expression)
+        is_rounded = expression.op in OPERATIONS and OPERATIONS[expression.op].sign
+        return (
+            source
+            if is_rounded or self.inputs.integers.isdisjoint(expression.slots())
+            else f"double({source})"
+        )
 
 
 def _is_evident(expression: Expression) -> bool:
@@ -141,10 +138,6 @@ def _branch(rule: Rule[Any], translator: _Translator) -> list[str]:
     return [*lines, f"    return {literal(rule.label)}"]
 
 
-def _names_in(source: str) -> set[str]:
-    return {part.id for part in ast.walk(ast.parse(source)) if isinstance(part, ast.Name)}
-
-
 def _constant_lines(name: str, values: Sequence[Any]) -> str:
     lines = [""]
     for item in map(literal, values):
@@ -154,7 +147,7 @@ def _constant_lines(name: str, values: Sequence[Any]) -> str:
     return "\n".join([f"{name} = (", *(f"   {line}" for line in lines), ")"])
 
 
-def to_python(certificate: Certificate[Any, Any]) -> str:
+def to_python(certificate: DecisionList[Any, Any]) -> str:
     inputs = Inputs(certificate.domain, certificate._needed)
     translator = _Translator(certificate.domain.slots, inputs)
     branches = [line for rule in reversed(certificate.rules) for line in _branch(rule, translator)]
@@ -163,10 +156,4 @@ def to_python(certificate: Certificate[Any, Any]) -> str:
         "\n".join(_constant_lines(name, values) for values, name in inputs.constants.items()),
         "def predict(x):\n" + textwrap.indent("\n".join(lines), "    "),
     ]
-    used, pending = set[str](), _names_in("\n".join(parts))
-    while pending:
-        used |= pending
-        pending = {name for helper in pending & HELPERS.keys() for name in _names_in(HELPERS[helper])} - used
-    imports = "\n".join(line for name, line in IMPORTS.items() if name in used)
-    helpers = [source for name, source in HELPERS.items() if name in used]
-    return "\n\n\n".join(filter(None, [imports, *parts, *helpers])) + "\n"
+    return standalone("\n\n\n".join(filter(None, parts)))

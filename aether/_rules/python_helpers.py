@@ -1,19 +1,19 @@
-"""The functions that exported Python may call. An export carries only those that it uses.
+"""The functions with which exported Python reads its input. An export carries only those that it uses.
 
-In them, as in `expressions`, NaN is missing, so that comparisons with it are false.
+In them, as in the operations, NaN is missing, so that comparisons with it are false.
 """
 
-IMPORTS = {
-    "datetime": "import datetime",
-    "math": "import math",
-    "Counter": "from collections import Counter",
-    "Decimal": "from decimal import Decimal",
-    "Enum": "from enum import Enum",
-    "nan": "from math import nan",
-}
+from __future__ import annotations
 
-_SOURCE = '''
-def fields(value, names):
+import datetime
+import math
+from collections.abc import Callable, Sequence
+from enum import Enum
+from math import nan
+from typing import Any
+
+
+def fields(value: Any, names: Sequence[str]) -> Any:
     """A mapping, a tuple in field order or an object, as a mapping."""
     if missing(value):
         return dict.fromkeys(names)
@@ -25,25 +25,25 @@ def fields(value, names):
     return {name: getattr(value, name) for name in names}
 
 
-def members(value, key=None):
+def members(value: Any, key: Callable[[Any], Any] | None = None) -> list[Any] | None:
     if missing(value):
         return None
     return list(value) if key is None else sorted(value, key=key)
 
 
-def member(values, place):
+def member(values: list[Any] | None, place: int) -> Any:
     return values[place] if values is not None and place < len(values) else None
 
 
-def length(values):
+def length(values: list[Any] | None) -> float:
     return nan if values is None else float(len(values))
 
 
-def missing_first(*codes):
+def missing_first(*codes: float) -> list[float]:
     return [code if code == code else -math.inf for code in codes]
 
 
-def missing(value):
+def missing(value: object) -> bool:
     """None, NaN, NaT and pandas' NA."""
     try:
         return value is None or bool(value != value)
@@ -53,22 +53,30 @@ def missing(value):
         return False
 
 
-def number(value):
+def number(value: Any) -> float:
     return nan if missing(value) else float(value)
 
 
-def category(value):
+def integer(value: Any) -> float:
+    """A float, or an int where that would round."""
+    if missing(value):
+        return nan
+    value = value.item() if hasattr(value, "item") else value
+    return float(value) if -(2**53) < value < 2**53 or value in (math.inf, -math.inf) else int(value)
+
+
+def category(value: object) -> object:
     return nan if missing(value) else value
 
 
-def by_name(value):
+def by_name(value: object) -> object:
     """The value, with each Enum member that is neither text nor a number replaced by its name."""
     if isinstance(value, (tuple, frozenset)):
         return (tuple if isinstance(value, tuple) else frozenset)(map(by_name, value))
     return value.name if isinstance(value, Enum) and not isinstance(value, (str, int)) else value
 
 
-def seconds(value):
+def seconds(value: Any) -> float:
     """Whole seconds since 1970, in UTC, of a date or a time."""
     if missing(value):
         return nan
@@ -76,104 +84,19 @@ def seconds(value):
         return float(value.astype("datetime64[s]").astype("int64"))
     if not isinstance(value, datetime.datetime):
         value = datetime.datetime(value.year, value.month, value.day)
-    start = datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc if value.tzinfo else None)
+    start = datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc if value.tzinfo else None)  # noqa: UP017
     return float((value - start) // datetime.timedelta(seconds=1))
 
 
-def days(value):
+def days(value: Any) -> float:
     return seconds(value) // 86400
 
 
-def position(value, values, unseen=nan):
+def position(value: object, values: Sequence[object], unseen: float = nan) -> float:
     if missing(value):
         return nan
     return float(values.index(value)) if value in values else unseen
 
 
-def differ(a, b):
+def differ(a: object, b: object) -> bool:
     return a == a and b == b and a != b
-
-
-def equal(a, b):
-    return float(a == b) if a == a and b == b else nan
-
-
-def compare(a, b):
-    return float((a > b) - (a < b)) if a == a and b == b else nan
-
-
-def among(value, *others):
-    return float(value in others) if value == value else nan
-
-
-def given(condition, value):
-    return value if condition > 0 else nan
-
-
-def divide(a, b):
-    return a / b if b else nan
-
-
-def modulo(a, k):
-    quotient = a / k
-    return a - k * (math.floor(quotient) if math.isfinite(quotient) else quotient)
-
-
-def count(wanted, *values):
-    return float(values.count(wanted))
-
-
-def present(values):
-    return [value for value in values if value == value]
-
-
-def least(*values):
-    return min(present(values), default=nan)
-
-
-def greatest(*values):
-    return max(present(values), default=nan)
-
-
-def total(*values):
-    result = 0.0
-    for value in present(values):  # the built-in sum rounds otherwise
-        result += value
-    return result
-
-
-def is_sorted(*values):
-    return float(present(values) == sorted(present(values)))
-
-
-def distinct(*values):
-    return float(len(set(present(values))))
-
-
-def commonest(*values):
-    return float(max(Counter(present(values)).values(), default=0))
-
-
-def groups(size, *values):
-    """How many values occur exactly this often."""
-    return float(list(Counter(present(values)).values()).count(size))
-
-
-def runs(values):
-    """For each value, how many consecutive ones end at it."""
-    found, last = {}, nan
-    for value in sorted(set(present(values))):
-        found[value] = found[last] + 1 if value - last == 1 else 1
-        last = value
-    return found
-
-
-def longest_run(*values):
-    return float(max(runs(values).values(), default=0))
-
-
-def top_of_run(size, *values):
-    return max((value for value, run in runs(values).items() if run >= size), default=nan)
-'''
-
-HELPERS = {source[len("def ") : source.index("(")]: source for source in _SOURCE.strip().split("\n\n\n")}

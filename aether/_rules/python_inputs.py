@@ -12,15 +12,16 @@ from decimal import Decimal
 from typing import Any
 
 from aether._errors import InputError
+from aether._language.features import is_wide
 from aether._language.predicates import portable
-from aether._rules.python_helpers import HELPERS, IMPORTS
+from aether._rules.python_source import NAMES
 from aether.domains._base import Domain, Step, path_text
 from aether.domains._collections import Collection, Grid
 from aether.domains._records import Maybe, Record
-from aether.domains._scalars import Categories, Dates, Reals, Scalar
+from aether.domains._scalars import Categories, Dates, Integers, Interval, Reals, Scalar
 from aether.domains._table import Table
 
-_RESERVED = {"x", "predict", "abs", "float", "frozenset", *keyword.kwlist, *HELPERS, *IMPORTS}
+_RESERVED = {"x", "predict", "float", "frozenset", *keyword.kwlist, *NAMES}
 _LONGEST_INLINE = 60
 
 
@@ -54,6 +55,8 @@ class Inputs:
         self.lines: list[str] = []
         self.constants: dict[tuple[Any, ...], str] = {}
         self.variables: dict[int, str] = {}
+        self.integers: set[int] = set()  # the slots that may hold an integer which no double does
+        self._is_open = isinstance(domain, Table) and domain.open
         self._taken, self._needed = set(_RESERVED), set(needed)
         self._read(domain, "x", 0, ())
 
@@ -85,7 +88,10 @@ class Inputs:
         if self._needed.isdisjoint(range(start, start + len(domain.slots))):
             return
         if isinstance(domain := _plainest(domain), Scalar):
-            self.variables[start] = self._assign(_scalar(domain, source), path)
+            if is_wide(domain) or (self._is_open and isinstance(domain, Integers)):
+                self.integers.add(start)
+            reading = f"integer({source})" if start in self.integers else _scalar(domain, source)
+            self.variables[start] = self._assign(reading, path)
             return
         opened = self._open(domain, source)
         whole = self._assign(opened, path) if opened != source else source
@@ -129,7 +135,7 @@ def _scalar(scalar: Scalar[Any], source: str) -> str:
         return f"category(by_name({source}))" if has_enums else f"category({source})"
     if isinstance(scalar, Dates):
         return f"{'days' if scalar.unit == 'D' else 'seconds'}({source})"
-    return f"number({source})"
+    return f"number({source})" if isinstance(scalar, Interval) else f"category({source})"
 
 
 def _parts(domain: Domain[Any], whole: str) -> list[tuple[tuple[Step, ...], Domain[Any], str]]:

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import html
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from aether._language.features import spell
-
-if TYPE_CHECKING:
-    from aether._rules.certificate import Certificate
+from aether._rules.decision_list import DecisionList
 
 _HEADER = ("", "rows", "wrong", "label", "when")
 
@@ -21,12 +19,12 @@ def _weight(weight: float) -> str:
     return f"{weight:,.1f}".removesuffix(".0")
 
 
-def size_of(certificate: Certificate[Any, Any]) -> str:
+def size_of(certificate: DecisionList[Any, Any]) -> str:
     rules, conditions = len(certificate.rules), certificate.condition_count
     return f"{counted(rules, 'rule')}, {counted(conditions, 'condition')}, {certificate.bits:.1f} bits"
 
 
-def _summary(certificate: Certificate[Any, Any]) -> str:
+def _summary(certificate: DecisionList[Any, Any]) -> str:
     rules, text = len(certificate.rules), size_of(certificate)
     text += ", proven shortest." if certificate.proven_shortest else "."
     if certificate.independent and len(certificate.labels) == 2:
@@ -34,7 +32,7 @@ def _summary(certificate: Certificate[Any, Any]) -> str:
     return text + " A later rule overwrites an earlier one." * (rules > 1)
 
 
-def _lines(certificate: Certificate[Any, Any]) -> list[tuple[str, ...]]:
+def _lines(certificate: DecisionList[Any, Any]) -> list[tuple[str, ...]]:
     def line(number: str, label: object, counts: tuple[float, ...], when: str) -> tuple[str, ...]:
         wrong = sum(counts) - counts[certificate.labels.index(label)] if counts else 0
         return number, _weight(sum(counts)), _weight(wrong), spell(label), when
@@ -48,13 +46,13 @@ def _lines(certificate: Certificate[Any, Any]) -> list[tuple[str, ...]]:
     ]
 
 
-def _remarks(certificate: Certificate[Any, Any]) -> list[str]:
+def _remarks(certificate: DecisionList[Any, Any]) -> list[str]:
     capped = [f"The cap on {certificate.capped} cut the search short; these are the best rules it found."]
     remarks = [*(capped if certificate.capped else ()), *certificate.notes]
     return [remark if remark.isprintable() else repr(remark) for remark in remarks]
 
 
-def as_text(certificate: Certificate[Any, Any]) -> str:
+def as_text(certificate: DecisionList[Any, Any]) -> str:
     lines = [_HEADER, *_lines(certificate)]
     widths = [max(len(line[column]) for line in lines) for column in range(4)]
     table = [
@@ -64,7 +62,7 @@ def as_text(certificate: Certificate[Any, Any]) -> str:
     return "\n".join([_summary(certificate), *table, *_remarks(certificate)])
 
 
-def as_html(certificate: Certificate[Any, Any]) -> str:
+def as_html(certificate: DecisionList[Any, Any]) -> str:
     def row(tag: str, cells: tuple[str, ...]) -> str:
         sides = ("right",) * 3 + ("left",) * 2
         pairs = zip(sides, map(html.escape, cells), strict=True)

@@ -1,21 +1,24 @@
 """A certificate as one CASE expression.
 
 Missing is NULL. Engines rank NaN above every number, so it is screened out wherever that would show.
-Arithmetic is in doubles, as in `expressions`, so integers neither overflow nor divide without remainder.
+Each operation writes its own SQL, from the parts that `Translator` offers.
 """
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from aether._errors import InputError
 from aether._language.conditions import Condition, Operator
+from aether._language.describing import Describer
 from aether._language.expressions import Expression, node
+from aether._language.features import is_wide
+from aether._language.operations import OPERATIONS
+from aether._language.operations.record import sql_chain
 from aether._language.predicates import (
     Bounded,
     Joined,
@@ -25,35 +28,20 @@ from aether._language.predicates import (
     Related,
     are_alike,
     categories_of,
-    counted,
     portable,
     predicate,
 )
 from aether._limits import MAX_INTEGER
+from aether._rules.decision_list import DecisionList
 from aether._rules.sql_dialects import kind_of, spelling_of
 from aether.domains._base import Domain
-from aether.domains._scalars import Categories, Dates
+from aether.domains._scalars import Categories, Dates, Integers, Interval, Reals
 from aether.domains._table import Table, optional_slots
 
-if TYPE_CHECKING:
-    from aether._rules.certificate import Certificate
-
-_SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
-_ARITHMETIC = {*_SIGNS, "abs", "modulo", "total"}
 _FALSE_FOR_NAN = ("<", "<=", "=", "in")
 _SECONDS_A_DAY = 86_400
 _YEARS_1_TO_9999 = range(-62_135_596_800, 253_402_300_799 - _SECONDS_A_DAY)
-# Engines limit the depth of an expression, and a chain of n terms is n deep.
-_LONGEST_CHAIN = 64
 _MOST_CHARACTERS = 50_000_000
-
-
-def _chain(sign: str, terms: Sequence[str]) -> str:
-    """Terms joined by an operator for which grouping does not matter."""
-    while len(terms) > _LONGEST_CHAIN:
-        starts = range(0, len(terms), _LONGEST_CHAIN)
-        terms = [f"({_chain(sign, terms[at : at + _LONGEST_CHAIN])})" for at in starts]
-    return f" {sign} ".join(terms)
 
 
 def _sign(operator: Operator) -> str:
@@ -73,19 +61,25 @@ class Translator:
         self._spelling, self._slots, self._columns = spelling_of(dialect), domain.slots, columns
         is_open = isinstance(domain, Table) and domain.open
         self._optional = [True] * len(self._slots) if is_open else optional_slots(domain)
+        self.dialect, self._describe = dialect, Describer(domain)
         self._literals: dict[int, dict[Any, str]] = {}
 
-    def labels(self, certificate: Certificate[Any, Any]) -> str:
+    def labels(self, certificate: DecisionList[Any, Any]) -> str:
         labels = self._spelling.values(certificate.labels)
         branches = [(self.all_of(rule.conditions), labels[rule.label]) for rule in certificate.rules]
         return case(branches, labels[certificate.default])
 
     def all_of(self, conditions: Sequence[Condition]) -> str:
-        parts = (predicate(c.expression, c.operator, c.constants, self._slots) for c in conditions)
-        return self._test(Joined(tuple(parts), all=True)) or "TRUE"
+        conjuncts = []
+        for c in conditions:
+            try:
+                conjuncts += self._conjuncts(predicate(c.expression, c.operator, c.constants, self._slots))
+            except _Unsayable:
+                raise InputError(f"SQL cannot say {c.text!r}; use the Python export") from None
+        return sql_chain("AND", list(dict.fromkeys(conjuncts))) or "TRUE"
 
     def _test(self, test: Predicate) -> str:
-        return _chain("AND", list(dict.fromkeys(self._conjuncts(test))))
+        return sql_chain("AND", list(dict.fromkeys(self._conjuncts(test))))
 
     def _conjuncts(self, test: Predicate) -> list[str]:
         match test:
@@ -93,12 +87,12 @@ class Translator:
                 return [conjunct for part in parts for conjunct in self._conjuncts(part)]
             case Joined(parts):
                 several = [self._conjuncts(part) for part in parts]
-                options = [each[0] if len(each) == 1 else f"({_chain('AND', each)})" for each in several]
-                return [f"({_chain('OR', options)})"]
+                options = [each[0] if len(each) == 1 else f"({sql_chain('AND', each)})" for each in several]
+                return [f"({sql_chain('OR', options)})"]
             case Missing(expression, negated):
-                return [f"{self._value(expression)} IS {'NOT ' * negated}NULL"]
+                return [f"{self.value(expression)} IS {'NOT ' * negated}NULL"]
             case Related(left, operator, right):
-                return [f" {_sign(operator)} ".join(self._comparable([left, right]))]
+                return [f" {_sign(operator)} ".join(self.comparable([left, right]))]
             case Listed(slot, (), negated):
                 return self._conjuncts(Missing(node("slot", k=slot), True)) if negated else ["FALSE"]
             case Listed(slot, values, negated):
@@ -110,14 +104,19 @@ class Translator:
 
     def _bounded(self, test: Bounded) -> list[str]:
         expression, operator, slot = test.expression, test.operator, int(test.expression.k)
-        literals = list(map(self._spelling.number, test.constants))
+        literals = list(map(self.literal, test.constants))
         if expression.op == "slot" and isinstance(dates := self._slots[slot].scalar, Dates):
             if bounds := self._period(self._column(slot), operator, test.constants[0], dates):
                 return bounds
-        elif expression.op == "slot" and max(map(abs, test.constants)) < MAX_INTEGER:
-            return self._on_column(slot, operator, literals)
-        unscreened = expression.op in _ARITHMETIC and operator in _FALSE_FOR_NAN
-        sql = self._double(expression) if unscreened else self._number(expression)
+        elif expression.op == "slot":
+            # An engine would round a large integer in the column to compare it with a double.
+            whole = [
+                int(c) if isinstance(c, float) and MAX_INTEGER <= abs(c) < 1e38 else c for c in test.constants
+            ]
+            is_integer = isinstance(self._slots[slot].scalar, Integers)
+            return self._on_column(slot, operator, list(map(self.literal, whole)) if is_integer else literals)
+        unscreened = _is_arithmetic(expression) and operator in _FALSE_FOR_NAN
+        sql = self.double(expression) if unscreened else self.number(expression)
         return [self._compared(sql, operator, literals)]
 
     @staticmethod
@@ -135,7 +134,7 @@ class Translator:
     def _period(self, column: str, operator: Operator, code: float, dates: Dates) -> list[str]:
         """Bounds that spell the date out, if it can be. A code stands for a whole day or second."""
         length = _SECONDS_A_DAY if dates.unit == "D" else 1
-        if code != math.floor(code) or int(code) * length not in _YEARS_1_TO_9999:
+        if code % 1 or int(code) * length not in _YEARS_1_TO_9999:
             return []
         start, end = (
             self._spelling.instant.format(str(np.datetime64(at * length, "s")).replace("T", " "))
@@ -165,107 +164,95 @@ class Translator:
         scalar, template = self._slots[slot].scalar, self._spelling.is_nan
         if not template or not self._optional[slot] or isinstance(scalar, Dates):
             return None
+        if not isinstance(scalar, Categories | Interval):
+            return None
         if isinstance(scalar, Categories) and any(kind_of(portable(v)) != "number" for v in scalar.values):
             return None
         return template.format(self._column(slot))
 
-    def _value(self, expression: Expression) -> str:
-        """A column in its own type, or else a number. NULL if missing."""
+    # What operations ask for, as `SqlWriter` describes it.
+
+    def value(self, expression: Expression) -> str:
         if expression.op != "slot":
-            return self._number(expression)
+            return self.number(expression)
         column, is_nan = self._column(int(expression.k)), self._is_nan(int(expression.k))
         return f"CASE WHEN NOT {is_nan} THEN {column} END" if is_nan else column
 
-    def _comparable(self, expressions: Sequence[Expression]) -> list[str]:
-        return list(map(self._value if are_alike(expressions, self._slots) else self._number, expressions))
+    def comparable(self, expressions: Sequence[Expression]) -> list[str]:
+        return list(map(self.value if are_alike(expressions, self._slots) else self.number, expressions))
+
+    def equals(self, expression: Expression, code: float) -> str:
+        return self._test(predicate(expression, "=", (code,), self._slots))
+
+    def is_positive(self, expression: Expression) -> str:
+        return self._test(predicate(expression, ">", (0.0,), self._slots))
+
+    def literal(self, value: float | str | bytes) -> str:
+        return self._spelling.literal(value)
+
+    def as_double(self, sql: str) -> str:
+        return self._spelling.as_double(sql)
+
+    def floor(self, sql: str) -> str:
+        return self._spelling.floor.format(sql)
+
+    def is_wide(self, expression: Expression) -> bool:
+        return is_wide(self._describe(expression).scale) and not _is_arithmetic(expression)
+
+    def exact(self, expression: Expression) -> str:
+        sql = self.number(expression)
+        return sql if self._is_double(expression) else self._spelling.widened.format(sql)
+
+    def number(self, expression: Expression) -> str:
+        if not self._is_double(expression):
+            return self._in_own_type(expression)
+        could_be_nan = expression.op != "slot" or self._is_nan(int(expression.k))
+        sql = self.double(expression)
+        return self._spelling.without_nan.format(sql) if could_be_nan else sql
+
+    def member(self, expression: Expression) -> str:
+        return self.number(expression) if self._is_double(expression) else self.double(expression)
+
+    def double(self, expression: Expression) -> str:
+        if not self._is_double(expression):
+            return self.as_double(self.number(expression))
+        if expression.op != "slot":
+            return self._operation(expression)
+        scalar, column = self._slots[int(expression.k)].scalar, self._column(int(expression.k))
+        if not isinstance(scalar, Dates):
+            return self.as_double(column)
+        seconds = self.as_double(self._spelling.seconds.format(column))
+        return self.as_double(f"FLOOR({seconds}{f' / {_SECONDS_A_DAY}' * (scalar.unit == 'D')})")
 
     def _is_double(self, expression: Expression) -> bool:
         if expression.op == "slot":
-            return not categories_of(expression, self._slots)
-        return expression.op in _ARITHMETIC
+            return isinstance(self._slots[int(expression.k)].scalar, Reals | Dates)
+        return _is_arithmetic(expression)
 
-    def _number(self, expression: Expression) -> str:
-        """Of any numeric type, and NULL if missing."""
-        if not self._is_double(expression):
-            return _bounded_in_size(self._derived(expression))
-        could_be_nan = expression.op != "slot" or self._is_nan(int(expression.k))
-        sql = self._double(expression)
-        return self._spelling.without_nan.format(sql) if could_be_nan else sql
-
-    def _member(self, expression: Expression) -> str:
-        """A double, and NULL if missing."""
-        return self._number(expression) if self._is_double(expression) else self._double(expression)
-
-    def _double(self, expression: Expression) -> str:
-        """A double, and NULL or NaN if missing."""
-        spelling, op, args = self._spelling, expression.op, expression.args
-        if not self._is_double(expression):
-            return spelling.as_double(self._number(expression))
-        if op == "slot":
-            scalar, column = self._slots[int(expression.k)].scalar, self._column(int(expression.k))
-            if not isinstance(scalar, Dates):
-                return spelling.as_double(column)
-            seconds = spelling.as_double(spelling.seconds.format(column))
-            return spelling.as_double(f"FLOOR({seconds}{f' / {_SECONDS_A_DAY}' * (scalar.unit == 'D')})")
-        if op == "total":  # never regrouped, which would change how it is rounded
-            terms = [f"COALESCE({self._member(arg)}, {spelling.as_double('0')})" for arg in args]
-            return f"({' + '.join(terms)})" if len(terms) <= _LONGEST_CHAIN else self._over(expression, terms)
-        left = self._double(args[0])
-        if op == "abs":
-            return f"ABS({left})"
-        if op == "modulo":
-            k = spelling.number(float(expression.k))
-            return _bounded_in_size(f"({left} - {k} * {spelling.floor.format(f'{left} / {k}')})")
-        right = self._double(args[1]) if self._is_double(args[1]) else self._number(args[1])
-        return f"({left} {_SIGNS[op]} {f'NULLIF({right}, 0)' if op == 'divide' else right})"
-
-    def _derived(self, expression: Expression) -> str:
-        """Whatever is not arithmetic."""
-        op, args = expression.op, expression.args
+    def _in_own_type(self, expression: Expression) -> str:
         if categories := categories_of(expression.identity, self._slots):
             slot = int(expression.identity.k)
             literals = self._literals_of(slot)
             whens = " ".join(f"WHEN {literals[v]} THEN {code}" for code, v in enumerate(categories.values))
             code = f"CASE {self._column(slot)} {whens} END"
-            unseen = f"CASE WHEN {self._value(expression.identity)} IS NOT NULL THEN -1 END"
-            return code if op == "position" else f"COALESCE({code}, {unseen})"
-        match op:
-            case "constant":
-                return self._spelling.number(float(expression.k))
-            case "position":
-                return f"CASE WHEN {self._number(args[0])} >= 0 THEN {self._number(args[0])} END"
-            case "missing":
-                return f"CASE WHEN {self._value(args[0])} IS NULL THEN 1 ELSE 0 END"
-            case "given":
-                present = self._test(predicate(args[0], ">", (0.0,), self._slots))
-                return f"CASE WHEN {present} THEN {self._number(args[1])} END"
-            case "equal":
-                a, b = self._comparable(args)
-                return f"CASE WHEN {a} = {b} THEN 1 WHEN {a} <> {b} THEN 0 END"
-            case "compare":
-                a, b = map(self._number, args)
-                return f"CASE WHEN {a} < {b} THEN -1 WHEN {a} = {b} THEN 0 WHEN {a} > {b} THEN 1 END"
-            case "among":
-                a, *others = self._comparable(args)
-                return f"CASE WHEN {a} IN ({', '.join(others)}) THEN 1 WHEN {a} IS NOT NULL THEN 0 END"
-            case "count":
-                tests = map(self._test, counted(expression, self._slots))
-                return f"({_chain('+', [f'CASE WHEN {test} THEN 1 ELSE 0 END' for test in tests])})"
-            case "min" | "max":
-                members = list(map(self._number, args))
-                return members[0] if len(members) == 1 else self._over(expression, members)
-            case "distinct" | "commonest" | "groups" if are_alike(args, self._slots):
-                return self._over(expression, self._comparable(args))
-        return self._over(expression, list(map(self._member, args)))
+            unseen = f"CASE WHEN {self.value(expression.identity)} IS NOT NULL THEN -1 END"
+            return code if expression.op == "position" else f"COALESCE({code}, {unseen})"
+        if expression.op == "slot":
+            return self.value(expression)
+        return self.literal(expression.k) if expression.op == "constant" else self._operation(expression)
 
-    def _over(self, expression: Expression, members: Sequence[str]) -> str:
-        rows = ["NULL", *members]  # were a column first, SQLite would name the values after it
-        return self._spelling.over_members[expression.op].format(
-            members=", ".join(members),
-            rows=", ".join(f"({member})" for member in rows),
-            numbered=", ".join(f"({member}, {place})" for place, member in enumerate(rows)),
-            k=self._spelling.number(float(expression.k)),
-        )
+    def _operation(self, expression: Expression) -> str:
+        if (write := OPERATIONS[expression.op].sql) is None:
+            raise _Unsayable
+        return _bounded_in_size(write(self, expression))
+
+
+class _Unsayable(Exception):
+    """An operation has no meaning in SQL."""
+
+
+def _is_arithmetic(expression: Expression) -> bool:
+    return expression.op in OPERATIONS and OPERATIONS[expression.op].in_doubles
 
 
 def _bounded_in_size(sql: str) -> str:
@@ -277,7 +264,7 @@ def _bounded_in_size(sql: str) -> str:
     return sql
 
 
-def to_sql(certificate: Certificate[Any, Any], dialect: str) -> str:
+def to_sql(certificate: DecisionList[Any, Any], dialect: str) -> str:
     spelling = spelling_of(dialect)
     alike = Counter(slot.name.lower() for slot in certificate.domain.slots)
     for name in certificate.columns:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import datetime
 import math
 import reprlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -22,88 +22,18 @@ from aether._language.predicates import portable
 from aether._limits import MAX_INTEGER
 from aether.domains._scalars import is_number
 
-# Over sorted members: the last one, the length of the run that it ends, and the answer so far.
-_LENGTH = "CASE WHEN {v} - {last} IN (0, 1) THEN {length} + ({v} - {last}) ELSE 1 END"
-_RUN = f"{{v}}, {_LENGTH}, GREATEST({{answer}}, {_LENGTH})"
-_RUN_TOP = f"{{v}}, {_LENGTH}, CASE WHEN {_LENGTH} >= {{{{k}}}} THEN {{v}} ELSE {{answer}} END"
-
-
-def _on_duckdb_lists() -> dict[str, str]:
-    present = "LIST_FILTER([{members}], LAMBDA v: v IS NOT NULL)"
-    sizes = "MAP_VALUES(LIST_HISTOGRAM([{members}]))"
-
-    def fold(step: str) -> str:
-        step = step.format(v="m[1]", last="s[1]", length="s[2]", answer="s[3]")
-        members = f"LIST_TRANSFORM(LIST_SORT({present}), LAMBDA v: [v])"
-        return f"LIST_REDUCE({members}, LAMBDA s, m: [{step}], CAST([NULL, 0, NULL] AS DOUBLE[]))[3]"
-
-    return {
-        "distinct": "LIST_UNIQUE([{members}])",
-        "commonest": f"COALESCE(LIST_MAX({sizes}), 0)",
-        "groups": f"COALESCE(LEN(LIST_FILTER({sizes}, LAMBDA n: n = {{k}})), 0)",
-        "run": f"COALESCE({fold(_RUN)}, 0)",
-        "run_top": fold(_RUN_TOP),
-        "sorted": f"CAST({present} = LIST_SORT({present}) AS INT)",
-        "total": "LIST_REDUCE([{members}], LAMBDA s, v: s + v)",
-    }
-
-
-def _on_spark_arrays() -> dict[str, str]:
-    present = "ARRAY_COMPACT(ARRAY({members}))"
-    sizes = (
-        f"TRANSFORM(ARRAY({present}), a -> TRANSFORM(ARRAY_DISTINCT(a), v -> SIZE(FILTER(a, w -> w = v))))[0]"
-    )
-
-    def fold(step: str) -> str:
-        step = step.format(v="v", last="s[0]", length="s[1]", answer="s[2]")
-        start = "CAST(ARRAY(NULL, 0, NULL) AS ARRAY<DOUBLE>)"
-        return f"AGGREGATE(ARRAY_SORT({present}), {start}, (s, v) -> ARRAY({step}))[2]"
-
-    return {
-        "distinct": f"SIZE(ARRAY_DISTINCT({present}))",
-        "commonest": f"COALESCE(ARRAY_MAX({sizes}), 0)",
-        "groups": f"SIZE(FILTER({sizes}, n -> n = {{k}}))",
-        "run": f"COALESCE({fold(_RUN)}, 0)",
-        "run_top": fold(_RUN_TOP),
-        "sorted": f"CAST({present} = ARRAY_SORT({present}) AS INT)",
-        "total": "AGGREGATE(ARRAY({members}), 0D, (s, v) -> s + v)",
-    }
-
-
-def _in_subqueries() -> dict[str, str]:
-    present = "(VALUES {rows}) AS m WHERE column1 IS NOT NULL"
-    sizes = f"(SELECT COUNT(*) AS n FROM {present} GROUP BY column1) AS g"
-    step = "column1 - LAG(column1) OVER (ORDER BY column1)"
-    starts = (
-        f"SELECT column1 AS v, CASE WHEN {step} = 1 THEN 0 ELSE 1 END AS s FROM {present} GROUP BY column1"
-    )
-    runs = f"(SELECT v, SUM(s) OVER (ORDER BY v) AS run FROM ({starts}) AS s) AS r GROUP BY run"
-    earlier = "LAG(column1) OVER (ORDER BY column2)"
-    return {
-        "distinct": "(SELECT COUNT(DISTINCT column1) FROM (VALUES {rows}) AS m)",
-        "commonest": f"(SELECT COALESCE(MAX(n), 0) FROM {sizes})",
-        "groups": f"(SELECT COUNT(*) FROM {sizes} WHERE n = {{k}})",
-        "run": f"COALESCE((SELECT COUNT(*) FROM {runs} ORDER BY 1 DESC LIMIT 1), 0)",
-        "run_top": f"(SELECT MAX(v) FROM {runs} HAVING COUNT(*) >= {{k}} ORDER BY 1 DESC LIMIT 1)",
-        "sorted": "(SELECT CASE WHEN MAX(CASE WHEN v < p THEN 1 END) = 1 THEN 0 ELSE 1 END FROM "
-        f"(SELECT column1 AS v, {earlier} AS p FROM {present.format(rows='{numbered}')}) AS s)",
-        "total": "(SELECT SUM(column1) FROM (VALUES {rows}) AS m)",
-    }
-
-
-_EXTREMES = {"min": "LEAST({members})", "max": "GREATEST({members})"}
-
 
 @attrs.frozen(kw_only=True)
 class Spelling:
     """One dialect. The defaults are DuckDB's."""
 
     name: str
-    over_members: Mapping[str, str]
     is_nan: str | None = "ISNAN({0})"
     """None where there is no NaN."""
     without_nan: str = "NULLIF({0}, 'NaN')"
     floor: str = "FLOOR({0})"
+    widened: str = "({0} + CAST(0 AS HUGEINT))"
+    """An integer in the widest type that there is. A double stays one."""
     seconds: str = "EPOCH({0})"
     """Since 1970, of a date, or of a time with or without a zone."""
     moment: str = "EPOCH({0})"
@@ -148,17 +78,17 @@ class Spelling:
         """Literals of one type: the values' own if they share one, or else text."""
         known = {value: portable(value) for value in values if value is not None}
         is_mixed = len(set(map(kind_of, known.values()))) > 1
-        literals = {value: self._value(str(own) if is_mixed else own) for value, own in known.items()}
+        literals = {value: self.literal(str(own) if is_mixed else own) for value, own in known.items()}
         if len(set(literals.values())) < len(literals):
             raise InputError(f"two of {reprlib.repr(list(known))} are the same in SQL; rename one")
         return literals | {None: "NULL"}
 
-    def _value(self, value: Any) -> str:
+    def literal(self, value: Any) -> str:
         match kind_of(value):
             case "boolean":
                 return str(value).upper()
             case "number":
-                is_exact = isinstance(value, int | Decimal) and math.isfinite(value)
+                is_exact = isinstance(value, int) or (isinstance(value, Decimal) and value.is_finite())
                 return str(value) if is_exact else self.number(float(value))
             case "date" if self.name != "sqlite":
                 zoned = getattr(value, "tzinfo", None) and self.name != "spark"
@@ -184,13 +114,12 @@ _SPARK_MICROSECONDS = (
     "TIMESTAMPDIFF(MICROSECOND, TIMESTAMP_NTZ '1970-01-01', CAST({0} AS TIMESTAMP_NTZ)))"
 )
 _SPELLINGS = [
-    Spelling(name="duckdb", over_members=_on_duckdb_lists() | _EXTREMES),
+    Spelling(name="duckdb"),
     Spelling(
         name="sqlite",
-        over_members=_in_subqueries()
-        | {op: f"(SELECT {op.upper()}(column1) FROM (VALUES {{rows}}) AS m)" for op in _EXTREMES},
         is_nan=None,
         without_nan="{0}",
+        widened="{0}",
         # The fraction is cut out first, because SQLite would round it up.
         seconds="STRFTIME('%s', SUBSTR({0}, 1, 19) || LTRIM(SUBSTR({0}, 20), '.0123456789'))",
         moment="DATETIME(SUBSTR({0}, 1, 19) || LTRIM(SUBSTR({0}, 20), '.0123456789'))",
@@ -198,7 +127,7 @@ _SPELLINGS = [
     ),
     Spelling(
         name="postgres",
-        over_members=_in_subqueries() | _EXTREMES,
+        widened="({0} + CAST(0 AS NUMERIC))",
         is_nan="{0} = CAST('NaN' AS DOUBLE PRECISION)",
         seconds="EXTRACT(EPOCH FROM {0})",
         moment="EXTRACT(EPOCH FROM {0})",
@@ -206,7 +135,7 @@ _SPELLINGS = [
     ),
     Spelling(
         name="spark",
-        over_members=_on_spark_arrays() | _EXTREMES,
+        widened="({0} + CAST(0 AS DECIMAL(20, 0)))",
         without_nan="NANVL({0}, NULL)",
         floor="IF(ABS({0}) < 1e18, FLOOR({0}), {0})",  # Spark's own gives a 64-bit integer
         seconds=f"{_SPARK_MICROSECONDS} / 1e6",

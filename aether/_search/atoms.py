@@ -284,21 +284,11 @@ def condition_of(features: Features, atom: Any, negated: bool) -> Condition:
     index, test, constant, members, price, negated_price = atom.item()
     feature, operator = features.members[index], OPERATORS[test]
     constants = [code for code in range(LARGEST_SET_SCALE) if members >> code & 1] if members else [constant]
-    closed = features.closed or feature.expression.op not in (
-        "slot",
-        "add",
-        "subtract",
-        "multiply",
-        "abs",
-        "min",
-        "max",
-        "total",
-    )
     return condition(
         feature,
         NEGATION[operator] if negated else operator,
         constants,
         negated_price if negated else price,
         short=prices.is_short(feature.scale),
-        closed=closed,
+        closed=features.closed,
     )

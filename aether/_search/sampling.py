@@ -13,6 +13,7 @@ import numpy as np
 
 from aether._language.conditions import Condition
 from aether._language.expressions import node
+from aether._language.features import Feature, numbers
 from aether._search.errors import Errors
 from aether._search.examples import Draw, Examples, InMemory, rate_for
 from aether._search.fitting import Fit
@@ -56,7 +57,10 @@ def _pruned(examples: Examples, fit: Fit, objective: Errors, plan: Plan) -> Judg
         return None
     if len(rows := examples.outcomes(conditions, most)) == most:
         return None
-    proxies = {c: Condition(node("slot", k=at), ">", (0,), c.text, c.bits) for at, c in enumerate(conditions)}
+    proxies = {
+        c: Condition(Feature(c.text, node("slot", k=at), numbers(0, 1)), ">", (0,), c.bits)
+        for at, c in enumerate(conditions)
+    }
     originals, layout = {proxy: c for c, proxy in proxies.items()}, lay_out(rows, label_count)
     whole = Fit(fit.task, rows, layout, fit.vocabulary.emptied(layout), objective)
     kept = whole.search([(label, [proxies[c] for c in each]) for label, each in plan], 0)

@@ -10,13 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from aether import Certificate, Condition, Language, Rule, learn, learn_table, observe
+from aether import Certificate, Language, Rule, learn, learn_table, observe
 from aether import domains as d
 from aether._language.conditions import NEGATION
-from aether._language.expressions import ARITY, Evaluator, node
+from aether._language.evaluator import Evaluator
+from aether._language.expressions import node
 from aether._language.language import families
+from aether._language.operations import OPERATIONS
 from aether._language.points import point_condition
 from aether.domains._table import encode_any
+from tests.worlds import condition
 
 
 class Suit(enum.Enum):
@@ -25,10 +28,6 @@ class Suit(enum.Enum):
 
 def table_of(**fields):
     return d.Table(d.Record(fields), fields, open=True)
-
-
-def condition(expression, operator, *constants):
-    return Condition(expression, operator, constants, f"{expression} {operator} {constants}"[:300], 1.0)
 
 
 def only(domain, *conditions):
@@ -40,8 +39,7 @@ def probes(domain, expressions, values, draw):
     evaluate = Evaluator(encode_any(domain, values, range(len(domain.slots))))
     operators, found = itertools.cycle(sorted(NEGATION)), []
     for expression in expressions:
-        taken = evaluate(expression)
-        taken = sorted(set(taken[np.isfinite(taken)].tolist())) or [0.0]
+        taken = sorted(set(evaluate.exact(expression)[np.isfinite(evaluate(expression))].tolist())) or [0.0]
         if expression.op == "slot" and hasattr(domain.slots[int(expression.k)].scalar, "values"):
             taken = [code for code in taken if code >= 0]
         for _ in range(8 if expression.identity.op == "slot" else 1):
@@ -135,7 +133,7 @@ def test_the_features_of_a_rough_table(agrees):
     agrees(probes(domain, expressions + of_every_shape(domain, language), rows, random.Random(0)), rows)
 
 
-@pytest.mark.parametrize("op", [op for op in ARITY if op not in ("slot", "constant")])
+@pytest.mark.parametrize("op", [name for name, operation in OPERATIONS.items() if operation.sql])
 def test_an_operation_has_the_same_value(agrees, op):
     domain, rows = rough_table(1)
     slot = {name: node("slot", k=place) for place, name in enumerate(domain.columns)}
@@ -145,11 +143,13 @@ def test_an_operation_has_the_same_value(agrees, op):
         [node("position", slot[name]) for name in "ghi"],
         [slot["day"], slot["eve"]],
     ]
+    if OPERATIONS[op].exact:
+        del groups[1]  # it is never applied to reals
     if op in ("missing", "equal", "among", "count", "distinct", "commonest", "groups"):
         groups += [[slot["a"], slot["b"], slot["c"]], [slot["p"], slot["q"]]]
     evaluate, certificates = Evaluator(encode_any(domain, rows, range(len(slot)))), []
     for group in groups:
-        expression = node(op, *group[: ARITY[op]], k=2)
+        expression = node(op, *group[: OPERATIONS[op].arity], k=2)
         taken = evaluate(expression)
         taken = sorted(set(taken[np.isfinite(taken)].tolist())) or [0.0]
         rules = [
@@ -184,13 +184,15 @@ def test_single_floats_are_widened_rather_than_the_threshold_narrowed(agrees):
 
 
 @pytest.mark.parametrize("bits", [32, 64])
-def test_integers_neither_overflow_nor_divide_whole(agrees, bits):
+def test_integers_neither_overflow_nor_divide_whole(agrees, export, bits):
     domain, top = table_of(a=d.Integers(), b=d.Integers()), 2 ** (bits - 1) - 1
     numbers = [top, -top - 1, min(top, 2**53 + 1), 7, -2, 0]
     a, b = zip(*itertools.product(numbers, repeat=2), strict=True)
     table = pa.table({"a": pa.array(a, f"int{bits}"), "b": pa.array(b, f"int{bits}")})
     a, b = node("slot", k=0), node("slot", k=1)
     expressions = [node(op, a, b) for op in ("add", "subtract", "multiply", "divide", "total", "compare")]
+    if export.form != "sqlite":  # which has no integer wider than 64 bits
+        expressions += [node(f"exact_{op}", a, b) for op in ("add", "subtract", "total")]
     expressions += [a, node("abs", a), node("modulo", node("multiply", a, b), k=7), node("modulo", a, k=3)]
     agrees(probes(domain, expressions * 3, table, random.Random(0)), table)
 
@@ -223,7 +225,7 @@ def test_awkward_names_values_and_labels_stay_text(agrees, export):
     domain = d.Table(d.Vector(d.Nominal(texts), len(AWKWARD)), AWKWARD)
     rules = [
         Rule(
-            (Condition(node("count", *[node("slot", k=at % len(AWKWARD))] * 3, k=at), "=", (3,), text, 1),),
+            (condition(node("count", *[node("slot", k=at % len(AWKWARD))] * 3, k=at), "=", 3, name=text),),
             text,
         )
         for at, text in enumerate(texts)

@@ -14,15 +14,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from aether import Certificate, Condition, InputError, Rule
+from aether import Certificate, InputError, Rule
 from aether import domains as d
 from aether._language.expressions import node
+from tests.worlds import condition
 
 PEOPLE = d.Table(d.Record(age=d.Integers(0, 120), job=d.Nominal(["clerk", "cook", "pilot"])), ["age", "job"])
 
 
 def rule(label, *tests):
-    return Rule(tuple(Condition(node("slot", k=slot), op, codes, "", 1) for slot, op, *codes in tests), label)
+    return Rule(tuple(condition(node("slot", k=slot), op, *codes) for slot, op, *codes in tests), label)
 
 
 RULES = Certificate(
@@ -78,7 +79,7 @@ def test_python_takes_the_rows_that_the_certificate_takes(row):
 
 def test_python_takes_any_iterable_and_any_library_s_gaps_and_dates():
     bag = d.BagOf(d.Integers(0, 9), size=2)
-    tens = Condition(node("total", node("slot", k=0), node("slot", k=1)), "=", (10,), "", 1)
+    tens = condition(node("total", node("slot", k=0), node("slot", k=1)), "=", 10)
     assert loaded(Certificate(bag, (0, 1), 0, (Rule((tens,), 1),)))(iter([3, 7])) == 1
     late = Certificate(d.Maybe(d.Dates()), (0, 1), 0, (rule(1, (0, "!=", 0)),))
     days = [
@@ -152,7 +153,7 @@ def test_text_that_doubles_with_each_level_is_refused():
     expression = node("slot")
     for _ in range(60):
         expression = node("modulo", expression, k=7)
-    certificate = Certificate(PEOPLE, (0, 1), 0, (Rule((Condition(expression, "=", (1,), "", 1),), 1),))
+    certificate = Certificate(PEOPLE, (0, 1), 0, (Rule((condition(expression, "=", 1),), 1),))
     assert loaded(certificate)({"age": 8}) == 1
     with pytest.raises(InputError, match="simplify"):
         certificate.to_sql()

@@ -1,4 +1,4 @@
-"""The NumPy meaning of every operation, against worked examples and the plain definitions in `verify`."""
+"""The meanings of every operation, against worked examples and the plain definitions in `verify`."""
 
 import math
 from itertools import product
@@ -6,11 +6,19 @@ from itertools import product
 import numpy as np
 import pytest
 
-from aether._language.conditions import NEGATION, Condition
-from aether._language.expressions import ARITY, Evaluator, node
+from aether import domains as d
+from aether._language.conditions import NEGATION
+from aether._language.describing import applied
+from aether._language.evaluator import Evaluator
+from aether._language.expressions import node
+from aether._language.features import Feature
+from aether._language.operations import OPERATIONS
 from aether._learning.verify import holds, measure
+from aether.domains._batch import as_batch
+from tests.worlds import condition
 
 _ = math.nan
+NUMERIC = [name for name, operation in OPERATIONS.items() if operation.numpy]
 WORKED = [
     ("constant", 3, [], 3),
     ("position", 0, [2], 2),
@@ -25,6 +33,10 @@ WORKED = [
     ("add", 0, [1, 5], 6),
     ("subtract", 0, [1, 5], -4),
     ("multiply", 0, [2, 5], 10),
+    ("exact_add", 0, [1, 5], 6),
+    ("exact_subtract", 0, [1, 5], -4),
+    ("exact_multiply", 0, [2, 5], 10),
+    ("exact_total", 0, [4, _, 3], 7),
     ("divide", 0, [1, 4], 0.25),
     ("divide", 0, [1, 0], _),
     ("abs", 0, [-3], 3),
@@ -51,8 +63,17 @@ def on_slots(op, k, n):
     return node(op, *(node("slot", k=place) for place in range(n)), k=k)
 
 
+def assert_agreement(expression, cases, slots):
+    """The evaluator, and the Python that exports copy, give what `verify` gives."""
+    operation = OPERATIONS[expression.op]
+    k = {"k": expression.k} if operation.parameter else {}
+    for case, found in zip(cases, Evaluator(slots).exact(expression).tolist(), strict=True):
+        results = [measure(expression, case), found, operation.python(*case, **k)]
+        assert len({result if result == result else None for result in results}) == 1, (case, results)
+
+
 def test_every_operation_has_a_worked_example():
-    assert {op for op, *_ in WORKED} == ARITY.keys() - {"slot"}
+    assert {op for op, *_ in WORKED} >= {"constant", *NUMERIC}
 
 
 @pytest.mark.parametrize(("op", "k", "args", "expected"), WORKED)
@@ -62,16 +83,32 @@ def test_worked_example(op, k, args, expected):
     np.testing.assert_array_equal(results, [expected] * 2)
 
 
-@pytest.mark.parametrize("op", sorted(ARITY.keys() - {"slot", "constant"}))
+@pytest.mark.parametrize("op", NUMERIC)
 def test_an_operation_equals_its_definition(op):
     awkward = [_, -math.inf, -1.0, -0.0, 0.0, 0.5, 1.0, 2.0, 3.0, 1e308, math.inf]
-    lengths = [ARITY[op]] if ARITY[op] else range(1 + (op == "among"), 6)
+    lengths = [n for n in range(6) if OPERATIONS[op].fits(n)]
     for n, k in product(lengths, (1, 2, 3) if op in ("modulo", "count", "groups", "run_top") else (0,)):
         # Runs are taken only over whole numbers.
         numbers = awkward if n < 4 and "run" not in op else [_, -1.0, 0.0, 1.0, 3.0]
         cases, expression = list(product(numbers, repeat=n)), on_slots(op, k, n)
-        expected = [measure(expression, case) for case in cases]
-        np.testing.assert_array_equal(Evaluator(np.array(cases).T)(expression), expected)
+        assert_agreement(expression, cases, np.array(cases).T)
+
+
+@pytest.mark.parametrize("op", NUMERIC)
+def test_an_operation_on_integers_of_any_size_equals_its_definition(op):
+    numbers = [_, -(2**63), 0, 3, 2**53 - 1, 2**53, 2**53 + 1, 2**53 + 2, 10**400]
+    for n, k in product(filter(OPERATIONS[op].fits, range(4)), (3, 2**53 + 1)):
+        cases = list(product(numbers, repeat=n))
+        assert_agreement(on_slots(op, k, n), cases, as_batch(np.array(cases, object).T))
+
+
+def test_large_integers_are_neither_rounded_nor_merged():
+    a, b = (Feature(name, node("slot", k=at), d.Integers()) for at, name in enumerate("ab"))
+    evaluate = Evaluator(as_batch(np.array([[2**70 + 1, 2**52], [2**70, 3]], object)))
+    assert evaluate.exact(applied("subtract", a, b).expression).tolist() == [1, 2**52 - 3]
+    assert evaluate.exact(applied("multiply", a, b).expression).tolist() == [2**140 + 2**70, 3 * 2**52]
+    assert evaluate.exact(applied("modulo", a, k=2).expression).tolist() == [1, 0]
+    assert condition(a.expression, ">", 2**70)._holds(evaluate).tolist() == [True, False]
 
 
 @pytest.mark.parametrize("n", [255, 256, 600])
@@ -82,7 +119,7 @@ def test_counts_do_not_overflow(n):
 @pytest.mark.parametrize("operator", NEGATION)
 def test_a_test_and_its_negation_split_the_values_that_are_present(operator):
     values, constants = np.array([_, -math.inf, 0, 1, 2, 3]), (1.0, 3.0) if "in" in operator else (1.0,)
-    test, negation = (Condition(node("slot"), op, constants, "", 0) for op in (operator, NEGATION[operator]))
+    test, negation = (condition(node("slot"), op, *constants) for op in (operator, NEGATION[operator]))
     evaluate = Evaluator(values[None])
     assert test._holds(evaluate).tolist() == [holds(test, [value]) for value in values]
     assert (1 * test._holds(evaluate) + negation._holds(evaluate)).tolist() == [0, 1, 1, 1, 1, 1]

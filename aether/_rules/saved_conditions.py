@@ -1,0 +1,129 @@
+"""Conditions as JSON data. Their words are derived again on reading; only a feature's own name is saved."""
+
+from __future__ import annotations
+
+import reprlib
+import sys
+from typing import Any
+
+import attrs
+
+from aether._errors import FormatError
+from aether._language.conditions import CUTS, Condition
+from aether._language.describing import Describer
+from aether._language.expressions import Expression
+from aether._language.features import Comparison, Feature, Flag, Scale
+from aether._language.operations.record import CODED, is_number
+from aether.domains._base import Domain
+from aether.domains._scalars import Scalar
+from aether.domains._schema import domain_from_data, domain_to_data, value_from_data, value_to_data
+
+_DEEPEST_EXPRESSION = 100
+_MOST_BITS = 1e9  # of one condition; far above the price of any point, and safe to add up
+_MOST_EXPANDED_NODES = 5_000_000
+_WORDED: dict[str, type[Flag | Comparison]] = {"flag": Flag, "comparison": Comparison}
+
+
+def require(holds: bool, what: str, value: object) -> None:
+    if not holds:
+        raise FormatError(f"{reprlib.repr(value)} is not {what}")
+
+
+def index(value: Any, size: int, what: str) -> int:
+    require(type(value) is int and 0 <= value < size, f"the index of {what}", value)
+    return int(value)
+
+
+def number(value: Any, least: float = -sys.float_info.max, most: float = sys.float_info.max) -> float:
+    require(type(value) in (int, float) and least <= value <= most, "a number in range", value)
+    return float(value)
+
+
+def line(text: Any) -> str:
+    require(isinstance(text, str) and text.isprintable(), "one line of text", text)
+    return str(text)
+
+
+def _scale_to_data(scale: Scale) -> dict[str, Any]:
+    if isinstance(scale, Flag | Comparison):
+        return {type(scale).__name__.lower(): attrs.astuple(scale)}
+    return domain_to_data(scale)
+
+
+def _scale_from_data(data: Any) -> Scale:
+    for key, kind in _WORDED.items():
+        if key in data:
+            return kind(*map(line, data[key]))
+    scale = domain_from_data(data)
+    if not isinstance(scale, Scalar):
+        raise FormatError(f"{reprlib.repr(data)} is not a scale")
+    return scale
+
+
+class ConditionWriter:
+    """Turns conditions on one domain into data, which refers to the list of `expressions`."""
+
+    def __init__(self, domain: Domain[Any]) -> None:
+        self.expressions: list[list[Any]] = []
+        self._places: dict[Expression, int] = {}
+        self._describe = Describer(domain)
+
+    def _place(self, expression: Expression) -> int:
+        if expression not in self._places:
+            args = list(map(self._place, expression.args))
+            self._places[expression] = len(self.expressions)
+            self.expressions.append([expression.op, value_to_data(expression.k), *args])
+        return self._places[expression]
+
+    def __call__(self, condition: Condition) -> dict[str, Any]:
+        feature, derived = condition.feature, self._describe(condition.feature.expression)
+        data: dict[str, Any] = {
+            "expression": self._place(feature.expression),
+            "operator": condition.operator,
+            "constants": list(map(value_to_data, condition.constants)),
+            "bits": condition.bits,
+        }
+        if feature.name != derived.name:
+            data["name"] = feature.name
+        if feature.scale != derived.scale:
+            data["scale"] = _scale_to_data(feature.scale)
+        return data | {"closed": True} if condition.closed else data
+
+
+class ConditionReader:
+    """Reads what a `ConditionWriter` wrote. Call it inside `reading`."""
+
+    def __init__(self, domain: Domain[Any], expressions: Any) -> None:
+        self._features: list[Feature] = []
+        self._sizes: list[int] = []  # with shared parts written out
+        self._used: set[int] = set()
+        self._room = _MOST_EXPANDED_NODES
+        describe, depths = Describer(domain), list[int]()
+        for op, k, *args in expressions:
+            places = [index(arg, len(depths), "an earlier expression") for arg in args]
+            depths.append(1 + max((depths[place] for place in places), default=0))
+            if depths[-1] > _DEEPEST_EXPRESSION:
+                raise FormatError(f"an expression is nested deeper than the limit of {_DEEPEST_EXPRESSION}")
+            parts = tuple(self._features[place].expression for place in places)
+            self._features.append(describe(Expression(op, parts, value_from_data(k))))
+            self._sizes.append(1 + sum(self._sizes[place] for place in places))
+
+    def _feature(self, place: int) -> Feature:
+        if place not in self._used:
+            self._used.add(place)
+            self._room -= self._sizes[place]
+        if self._room < 0:
+            raise FormatError(f"its expressions have more parts than the limit of {_MOST_EXPANDED_NODES:,}")
+        return self._features[place]
+
+    def __call__(self, data: Any) -> Condition:
+        derived = self._feature(index(data["expression"], len(self._features), "an expression"))
+        scale = _scale_from_data(data["scale"]) if "scale" in data else derived.scale
+        operator, constants = data["operator"], list(map(value_from_data, data["constants"]))
+        is_coded = isinstance(derived.scale, CODED)
+        require(isinstance(scale, CODED) == is_coded, f"a scale of {derived.name}", scale)
+        fits = all(map(is_number, constants)) if is_coded else operator not in CUTS
+        require(fits, f"the constants of {derived.name} {operator}", constants)
+        feature = Feature(line(data.get("name", derived.name)), derived.expression, scale)
+        bits = number(data["bits"], 0, _MOST_BITS)
+        return Condition(feature, operator, constants, bits, closed=data.get("closed") is True)
