@@ -20,7 +20,8 @@ if TYPE_CHECKING:
         save_observations as save_observations,
     )
     from aether._discovery.result import Discovery as Discovery
-    from aether._auditing.entry import audit as audit, audit_table as audit_table
+    from aether._auditing.entry import audit as audit
+    from aether._auditing.in_engine.tables import audit_table as audit_table
     from aether._auditing.in_engine.result import TableAudit as TableAudit
     from aether._errors import (
         DomainError as DomainError,
@@ -76,7 +77,8 @@ else:
         "._discovery.entry": ["discover", "next_queries"],
         "._discovery.journal": ["load_observations", "save_observations"],
         "._discovery.result": ["Discovery"],
-        "._auditing.entry": ["audit", "audit_table"],
+        "._auditing.entry": ["audit"],
+        "._auditing.in_engine.tables": ["audit_table"],
         "._auditing.in_engine.result": ["TableAudit"],
         "._errors": ["DomainError", "FormatError", "InputError", "PremiseError"],
         "._learning.diagnosis": ["Ceiling", "Diagnosis", "ceiling", "diagnose", "occam_bound"],

@@ -1,7 +1,6 @@
 """The audit of one answer for each row."""
 
 import functools
-from collections.abc import Callable
 from numbers import Number
 from typing import Any, final
 
@@ -13,20 +12,11 @@ from aether._auditing import wording
 from aether._auditing.buckets import Buckets, Capacity, Gold, assign_buckets, column_of, count_of
 from aether._auditing.encoding import ABSTAINS, Equivalence, is_blank
 from aether._auditing.floors import Floors, Totals
+from aether._auditing.groups import Group
 from aether._auditing.witness import truth
 from aether._errors import InputError
 from aether._orbits.arrays import SAME_CONTENT, Counts, Positions, positions, rank_within, read_only
 from aether._orbits.columns import KeyColumn, Values
-
-
-@attrs.frozen
-class Group:
-    """Rows that give one answer, more of them than it may be right for."""
-
-    value: Any  # as the first of them spells it
-    rows: tuple[int, ...]
-    capacity: int  # 0 if the answer is outside the gold set
-    by: Any = None  # the rows' label, in an audit by group
 
 
 @final
@@ -83,6 +73,11 @@ class Audit(Floors):
         labels = [None] * len(firsts) if by is None else by.take(firsts)
         return tuple(map(Group, self._answers.take(firsts), members, capacities, labels)), len(starts)
 
+    def _strays(self, limit: int | None) -> tuple[list[object], int]:
+        """The first `limit` answers that are never right and are given once, and the number of all."""
+        alone = self._flagged[self._sizes[self._buckets.cells[self._flagged]] == 1]
+        return self._answers.take(alone[:limit]), len(alone)
+
     def suggest(self, scores: Values) -> Positions:
         """The rows to keep of each colliding group: as many as its capacity, highest score first.
 
@@ -103,6 +98,7 @@ class Audit(Floors):
         It shows that no higher floor can be proved, and is no guess at the real truth. An abstention gets
         None. Without gold, a wrong row gets a placeholder that equals no other value.
 
+        >>> from aether import audit
         >>> audit(["a", "a", "z"], gold=["a", "b", "c"]).witness()
         ('a', 'b', 'c')
         """
@@ -117,65 +113,35 @@ class Audit(Floors):
     def report(self, *, top: int | None = 10, names: Values | None = None) -> str:
         """The result in plain words, with the `top` largest groups. `names` stand in for row positions."""
         labels = wording.labels(names, self.n)
-        outside = self.outside
-        alone = outside[self._sizes[self._buckets.cells[outside]] == 1]
         return wording.paragraphs(
             wording.verdict(self, "answers", "are wrong"),
-            wording.flagged(self, len(self._flagged), len(outside)),
+            wording.flagged(self, len(self._flagged), self._totals.outside),
             wording.groups(*self._groups(top), labels),
-            wording.strays(self._answers.take(alone[:top]), len(alone)),
-            wording.caveats(self._premise, nothing_matches=0 < self.answered == len(outside)),
+            wording.strays(*self._strays(top)),
+            wording.caveats(self._premise, nothing_matches=self._totals.all_outside),
         )
 
     def __str__(self) -> str:
         return self.report()
 
 
-def audit(
-    answers: Values,
+def audit_in_memory(
+    answers: Values | KeyColumn,
+    equivalence: Equivalence,
     gold: Gold | None = None,
     capacity: Capacity = 1,
-    *,
     duplicates: int = 0,
-    no_match: Any = (),
-    by: Values | None = None,
+    *,
+    by: Values | KeyColumn | None = None,
     entities: Values | None = None,
-    normalize: Callable[[Any], Any] | None = None,
-    exact: bool = False,
 ) -> Audit:
-    """Prove a minimum of wrong answers to a question whose right answers differ from row to row.
-
-    >>> result = audit(["Paris", "Paris", "Rome", None])
-    >>> result.error_floor, result.flagged.tolist(), result.abstained
-    (1, [0, 1], 1)
-    >>> audit([" paris.", "Paris", "Milan"], gold=["Paris", "Rome", "Oslo"]).error_floor
-    2
-
-    Args:
-        answers: One for each row. Missing and blank values are abstentions, which never collide.
-        gold: All the right answers, in any order. A value listed twice may be right twice. With `by`, each
-            group has the whole set, unless this maps each group's label to its own.
-        capacity: How many rows one value, or one entry of `gold`, may be right for. A mapping gives it for
-            each value, and 1 for those it leaves out.
-        duplicates: How many rows may be right beyond these capacities.
-        no_match: A value, or several, that mean "no answer".
-        by: A label for each row. Each group is audited on its own, with its own `duplicates`.
-        entities: What each row asks about, so that a question asked twice is refused.
-        normalize: Gives what is compared in place of each value. By default text is trimmed, and with `gold`
-            its case, accents and outer punctuation are ignored too.
-        exact: Compare text as it is.
-
-    Raises:
-        PremiseError: `gold` is too small for the answered rows, or an entity is repeated.
-        InputError: An argument is malformed, or `gold` and `answers` have types that cannot match.
-    """
     column = column_of(answers, "answers")
-    equivalence = Equivalence(folds=gold is not None, exact=exact, normalize=normalize, no_match=no_match)
     duplicates = count_of(duplicates, "duplicates", 0)
     n = len(column.data)
     buckets = assign_buckets([column], n, equivalence, gold=gold, capacity=capacity, by=by, entities=entities)
     buckets.require_room(buckets.cells != ABSTAINS, duplicates)
-    return audit_buckets(column, buckets, wording.Premise.of(buckets, equivalence, capacity, duplicates))
+    premise = wording.Premise.of(equivalence, capacity, duplicates, grouped=by is not None)
+    return audit_buckets(column, buckets, premise)
 
 
 def audit_buckets(answers: KeyColumn, buckets: Buckets, premise: wording.Premise) -> Audit:

@@ -4,9 +4,9 @@ A *cell* is one answer of one row. A *bucket* is one value within one group of r
 share a bucket. Bucket `ABSTAINS` holds the cells without an answer, and has no capacity.
 """
 
-import operator
 import reprlib
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import attrs
@@ -14,6 +14,7 @@ import numpy as np
 
 from aether._auditing.encoding import ABSTAINS, Equivalence, encode, is_blank, require_comparable
 from aether._auditing.floors import require_filled, require_room
+from aether._auditing.rounding import refusal, rounded_rows
 from aether._errors import InputError, PremiseError
 from aether._orbits.arrays import MAX_ROWS, Counts, Marks, Positions, positions
 from aether._orbits.columns import ArrayColumn, KeyColumn, ObjectColumn, Values, as_column, snapshot
@@ -34,16 +35,13 @@ def column_of(values: Values | KeyColumn, name: str, n: int | None = None) -> Ke
     return column if column is values else snapshot(column)
 
 
-def values_of(column: KeyColumn) -> list[Any]:
+def values_of(column: KeyColumn) -> list[object]:
     return column.take(positions(len(column.data)))
 
 
-def count_of(value: Any, name: str, least: int) -> int:
-    try:
-        if not isinstance(value, bool) and operator.index(value) >= least:
-            return min(operator.index(value), MAX_ROWS)
-    except TypeError:
-        pass
+def count_of(value: object, name: str, least: int) -> int:
+    if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least:
+        return min(int(value), MAX_ROWS)
     raise InputError(f"{name} is {reprlib.repr(value)}; give a whole number of at least {least}.")
 
 
@@ -131,7 +129,36 @@ def assign_buckets(
     cells = codes
     if groups is not None:
         cells, limits = _split(codes, groups if owners is None else groups[owners], limits, entries)
-    return Buckets(n, cells, codes, limits, labels, groups, entries)
+    buckets = Buckets(n, cells, codes, limits, labels, groups, entries)
+    if not equivalence.exact:
+        _require_digits(buckets, answers, encoded)
+    return buckets
+
+
+def _require_digits(buckets: Buckets, answers: Sequence[KeyColumn], codes: Sequence[Positions]) -> None:
+    """Refuse to flag rows if that may be the work of rounding."""
+    gold, doubts = buckets.gold, []
+    for column, own in zip(answers, codes, strict=False):
+        rows = rounded_rows(column)
+        doubts.append(("the answers", column, rows if gold else _repeated(rows, own, buckets.codes)))
+    if gold is not None:
+        doubts.append(("the gold set", gold.values, rounded_rows(gold.values)))
+    if buckets.by is not None and buckets.groups is not None:
+        rows = _repeated(rounded_rows(buckets.by), buckets.groups, buckets.groups)
+        doubts.append(("the group labels", buckets.by, rows))
+    for name, column, rows in doubts:
+        if len(rows):
+            sizes = np.bincount(buckets.cells, minlength=len(buckets.capacity))
+            if (sizes > buckets.capacity)[1:].any():
+                raise refusal(column.take(rows[:1])[0], name)
+
+
+def _repeated(rows: Positions, codes: Positions, among: Positions) -> Positions:
+    """Those of `rows` whose code comes more than once in `among`."""
+    if len(rows):
+        rows = rows[codes[rows] != ABSTAINS]
+        rows = rows[np.bincount(among)[codes[rows]] > 1]
+    return rows
 
 
 def _sums(buckets: Positions, weights: Counts, size: int) -> Counts:

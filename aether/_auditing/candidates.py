@@ -1,18 +1,18 @@
 """The audit of a list of candidates for each row."""
 
 import reprlib
-from collections.abc import Callable, Iterable
-from typing import Any, final
+from collections.abc import Iterable
+from typing import Any, cast, final
 
 import attrs
 import numpy as np
 
 from aether._auditing import wording
 from aether._auditing.buckets import Buckets, Capacity, Gold, assign_buckets, column_of, values_of
-from aether._auditing.encoding import ABSTAINS, Equivalence, is_blank
+from aether._auditing.encoding import ABSTAINS, Equivalence, Normalizer, is_blank
 from aether._auditing.floors import Floors, Totals
+from aether._auditing.frames import Frame, column_names, columns_of
 from aether._auditing.matching import maximum_matching
-from aether._auditing.tables import column_names, columns_of
 from aether._auditing.witness import truth
 from aether._errors import InputError
 from aether._orbits.arrays import SAME_CONTENT, Positions, positions, read_only
@@ -52,14 +52,14 @@ class CandidateAudit(Floors):
     def report(self, *, top: int | None = 10, names: Values | None = None) -> str:
         """The result in plain words, with the first `top` flagged rows. `names` stand in for positions."""
         labels = wording.labels(names, self.n)
-        empty = f"With the empty lists, at least {self.miss_floor:,} of {self.n:,} miss." * bool(
-            self.abstained
-        )
+        empty = f"With the empty lists, at least {self.miss_floor:,} of {self.n:,} miss."
         return wording.paragraphs(
-            wording.verdict(self, "candidate lists", "miss the right answer", empty),
+            wording.verdict(
+                self, "candidate lists", "miss the right answer", empty if self.abstained else ""
+            ),
             wording.flagged(self, len(self._flagged), self._totals.outside),
             wording.rows("Rows that compete for too few candidates", self._flagged, top, labels),
-            wording.caveats(self._premise, nothing_matches=0 < self.answered == self._totals.outside),
+            wording.caveats(self._premise, nothing_matches=self._totals.all_outside),
         )
 
     def __str__(self) -> str:
@@ -67,14 +67,14 @@ class CandidateAudit(Floors):
 
 
 def audit_candidates(
-    candidates: Any,
+    candidates: Values | Frame,
     gold: Gold | None = None,
     capacity: Capacity = 1,
     *,
-    no_match: Any = (),
+    no_match: object = (),
     by: Values | None = None,
     entities: Values | None = None,
-    normalize: Callable[[Any], Any] | None = None,
+    normalize: Normalizer | None = None,
     exact: bool = False,
 ) -> CandidateAudit:
     """Prove a minimum of rows whose right answer is not among their candidates.
@@ -101,25 +101,25 @@ def audit_candidates(
     count = int(np.count_nonzero(answered))
     outside = count - len(np.unique(owners[edges]))
     totals = Totals(n=n, answered=count, within=len(chosen), outside=outside, flagged=len(flagged))
-    premise = wording.Premise.of(buckets, equivalence, capacity)
+    premise = wording.Premise.of(equivalence, capacity, grouped=by is not None)
     return CandidateAudit(totals, flagged, chosen, owners, buckets, tuple(columns), premise)
 
 
-def _cells(candidates: Any) -> tuple[list[KeyColumn], Positions, int]:
+def _cells(candidates: Values | Frame) -> tuple[list[KeyColumn], Positions, int]:
     """Columns that hold every candidate, the row of each, and the number of rows."""
     if isinstance(candidates, np.ndarray) and candidates.ndim == 2:
         n, k = candidates.shape
         return [column_of(candidates.ravel(), "candidates")], np.repeat(positions(n), k), n
     if column_names(candidates) is not None:
-        columns = list(columns_of(candidates).values())
+        columns = list(columns_of(cast(Frame, candidates)).values())
         n = len(columns[0].data)
         return columns, np.tile(positions(n), len(columns)), n
-    lists = [_listed(row) for row in values_of(column_of(candidates, "candidates"))]
+    lists = [_listed(row) for row in values_of(column_of(cast(Values, candidates), "candidates"))]
     owners = np.repeat(positions(len(lists)), list(map(len, lists)))
     return [ObjectColumn([value for row in lists for value in row])], owners, len(lists)
 
 
-def _listed(row: Any) -> list[Any]:
+def _listed(row: object) -> list[object]:
     if is_blank(row):
         return []
     if isinstance(row, str | bytes) or not isinstance(row, Iterable):

@@ -1,17 +1,18 @@
 """The audit of clusters of records, some of whose sources hold no duplicates."""
 
 import reprlib
-from collections.abc import Iterable
-from typing import Any, final
+from typing import final
 
 import attrs
 import numpy as np
 
 from aether._auditing import wording
-from aether._auditing.answers import Audit, Group, audit
+from aether._auditing.answers import Audit, audit_in_memory
 from aether._auditing.buckets import column_of, values_of
 from aether._auditing.encoding import ABSTAINS, Equivalence, encode
 from aether._auditing.floors import Floors
+from aether._auditing.groups import Group
+from aether._auditing.rounding import refusal, rounded_rows
 from aether._errors import InputError
 from aether._orbits.arrays import Positions
 from aether._orbits.columns import ObjectColumn, Values
@@ -28,7 +29,7 @@ class ClusterAudit(Floors):
 
     link_floor: int  # at least this many of the links that made the clusters are false
     _audit: Audit
-    _unique: tuple[Any, ...]
+    _unique: tuple[object, ...]
 
     @property
     def flagged(self) -> Positions:
@@ -54,11 +55,11 @@ class ClusterAudit(Floors):
                 self,
                 "checked records",
                 "are in another entity's cluster",
-                links * bool(self.link_floor),
+                links if self.link_floor else "",
                 idle="Records without a cluster, or from other sources",
             ),
             wording.flagged(self, len(self.flagged)),
-            wording.groups(*self._audit._groups(top), labels, heading="cluster", by="source"),
+            wording.groups(*self._audit._groups(top), labels, value="cluster", by="source"),
             wording.assumed(f"a cluster stands for one entity, and no entity is twice in one of: {sources}."),
         )
 
@@ -66,7 +67,7 @@ class ClusterAudit(Floors):
         return self.report()
 
 
-def audit_clusters(clusters: Partition | Values, sources: Values, *, unique: Iterable[Any]) -> ClusterAudit:
+def audit_clusters(clusters: Partition | Values, sources: Values, *, unique: Values) -> ClusterAudit:
     """Prove a minimum of records in the wrong cluster, if the sources in `unique` hold no entity twice.
 
     `clusters` is a partition of the records, or a cluster label for each; `sources` names each one's source.
@@ -88,7 +89,10 @@ def audit_clusters(clusters: Partition | Values, sources: Values, *, unique: Ite
         if code == ABSTAINS or code not in source_of:
             raise InputError(f"unique names {reprlib.repr(name)}, but no record has that source; check it.")
     checked = zip(values_of(labels), np.isin(source_of, named).tolist(), strict=True)
-    result = audit([label if keep else None for label, keep in checked], by=values_of(origins), exact=True)
+    answers = [label if keep else None for label, keep in checked]
+    result = audit_in_memory(answers, Equivalence(exact=True), by=origins)
+    if len(doubtful := np.intersect1d(rounded_rows(labels), result.flagged)):
+        raise refusal(labels.take(doubtful[:1])[0], "the clusters", "convert them to integers")
     # A cluster with k records of one source falls into k parts or more, and each cut needs a false link.
     parts = np.ones(len(result._buckets.capacity), np.int32)
     np.maximum.at(parts, result._buckets.codes, result._sizes[result._buckets.cells])

@@ -1,6 +1,6 @@
 """The audit of several columns of answers to the same rows: prompts, paraphrases or models."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, final
 
@@ -10,10 +10,10 @@ import numpy as np
 from aether._auditing import wording
 from aether._auditing.answers import Audit, audit_buckets
 from aether._auditing.buckets import Capacity, Gold, assign_buckets
-from aether._auditing.encoding import ABSTAINS, Equivalence
+from aether._auditing.encoding import ABSTAINS, Equivalence, Normalizer
 from aether._auditing.floors import Floors, Totals
+from aether._auditing.frames import Frame, columns_of
 from aether._auditing.matching import maximum_weight
-from aether._auditing.tables import columns_of
 from aether._orbits.arrays import positions
 from aether._orbits.bounds import join_recovery_bound
 from aether._orbits.columns import Values
@@ -48,7 +48,7 @@ class ColumnsAudit:
 
     def __str__(self) -> str:
         audits = self.audits
-        ranked: dict[Any, Floors] = {name: audits[name] for name in self.ranking}
+        ranked: dict[object, Floors] = {name: audits[name] for name in self.ranking}
         return wording.paragraphs(
             *wording.comparison(ranked, self.joint_floor, self.recovery_ceiling),
             wording.caveats(self._premise),
@@ -56,14 +56,14 @@ class ColumnsAudit:
 
 
 def audit_columns(
-    columns: Any,
+    columns: Frame,
     gold: Gold | None = None,
     capacity: Capacity = 1,
     *,
-    no_match: Any = (),
+    no_match: object = (),
     by: Values | None = None,
     entities: Values | None = None,
-    normalize: Callable[[Any], Any] | None = None,
+    normalize: Normalizer | None = None,
     exact: bool = False,
 ) -> ColumnsAudit:
     """Audit each column of a frame or mapping, and all of them together. The rest is as in `audit`.
@@ -84,7 +84,7 @@ def audit_columns(
     )
     cells, codes = buckets.cells.reshape(len(parts), n), buckets.codes.reshape(len(parts), n)
     buckets.require_room((cells != ABSTAINS).any(axis=0))
-    premise = wording.Premise.of(buckets, equivalence, capacity)
+    premise = wording.Premise.of(equivalence, capacity, grouped=by is not None)
     audits = [
         audit_buckets(part, attrs.evolve(buckets, cells=cells[at], codes=codes[at]), premise)
         for at, part in enumerate(parts)

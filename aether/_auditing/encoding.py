@@ -3,13 +3,16 @@
 import reprlib
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from decimal import Decimal
+from fractions import Fraction
 from numbers import Number
-from typing import Any
+from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
 
 from aether._auditing.folding import fold, trim
+from aether._auditing.rounding import whole_limit
 from aether._errors import InputError
 from aether._orbits.arrays import Marks, Positions, positions
 from aether._orbits.columns import ArrayColumn, KeyColumn, ObjectColumn
@@ -18,12 +21,14 @@ from aether._orbits.keys import exact_key, is_missing, plain
 
 ABSTAINS = 0  # the code of a row that gives no answer
 
+Normalizer: TypeAlias = Callable[[Any], object]
+
 
 def is_blank(value: object) -> bool:
     return not value.strip() if isinstance(value, str | bytes) else is_missing(value)
 
 
-def _words(words: Any) -> tuple[Any, ...]:
+def _words(words: object) -> tuple[object, ...]:
     return tuple(words) if isinstance(words, Iterable) and not isinstance(words, str | bytes) else (words,)
 
 
@@ -33,8 +38,8 @@ class Equivalence:
 
     folds: bool = False
     exact: bool = False
-    normalize: Callable[[Any], Any] | None = None
-    no_match: tuple[Any, ...] = attrs.field(default=(), converter=_words)
+    normalize: Normalizer | None = None
+    no_match: tuple[object, ...] = attrs.field(default=(), converter=_words)
 
     def __attrs_post_init__(self) -> None:
         if self.normalize is not None and not callable(self.normalize):
@@ -42,17 +47,25 @@ class Equivalence:
         if self.normalize is not None and self.exact:
             raise InputError("exact and normalize both say how to compare values; give one of them.")
 
-    def key(self, value: Any) -> Any:
+    @property
+    def is_loose(self) -> bool:
+        """Whether different spellings of a value are joined, as a gold set makes safe."""
+        return self.folds and not self.exact and self.normalize is None
+
+    def key(self, value: object) -> object:
         """What is compared in place of `value`; None if there is nothing."""
-        if is_blank(value):
+        bare = value if type(value) in (str, int) else plain(value)
+        if is_blank(bare):
             return None
         if self.normalize is not None:
             return None if is_blank(key := self.normalize(value)) else key
-        if self.exact or not isinstance(value, str):
+        if self.exact:
             return value
-        return fold(value) if self.folds else trim(value)
+        if isinstance(bare, str):
+            return fold(bare) if self.folds else trim(bare)
+        return _coarse(bare) if self.folds else value
 
-    def answer_keys(self, values: list[Any]) -> list[Any]:
+    def answer_keys(self, values: list[object]) -> list[object]:
         keys = list(map(self.key, values))
         if not self.no_match:
             return keys
@@ -61,6 +74,24 @@ class Equivalence:
         words = {exact_key(loose.key(word)) for word in self.no_match}
         spoken = keys if self.folds or self.exact or self.normalize else map(loose.key, values)
         return [None if exact_key(word) in words else key for key, word in zip(keys, spoken, strict=True)]
+
+
+def _coarse(value: object) -> object:
+    """Drops what one container keeps and another does not, so that an answer still meets its gold value."""
+    if isinstance(value, Decimal | Fraction) and -(2**53) < value < 2**53:
+        return float(value)
+    if isinstance(value, datetime) and value.tzinfo is None:
+        return value.replace(fold=0)
+    return value
+
+
+def _narrowed(keys: list[object], types: set[type]) -> list[object]:
+    """Floats in the narrowest of these types, since 0.1 in 32 bits is not 0.1 in 64."""
+    precision = next((narrow for narrow in (np.float16, np.float32) if narrow in types), None)
+    if precision is None:
+        return keys
+    limit = whole_limit(precision)
+    return [float(precision(key)) if isinstance(key, float) and abs(key) < limit else key for key in keys]
 
 
 def encode(
@@ -77,7 +108,8 @@ def encode(
         and (codes := _as_they_are(equivalence, columns))
     ):
         return codes, sum(map(len, codes)) + 1
-    keys: list[Any] = []
+    keys: list[object] = []
+    types = {column.data.dtype.type for column in columns if isinstance(column, ArrayColumn)}
     places = []
     for at, column in enumerate(columns):
         firsts = first_rows(column)
@@ -85,7 +117,8 @@ def encode(
         places.append((np.cumsum(is_first) + (len(keys) - 1))[firsts])
         values = column.take(np.flatnonzero(is_first))
         keys += equivalence.answer_keys(values) if at < len(answers) else map(equivalence.key, values)
-    merged = first_rows(ObjectColumn(keys)) + 1
+        types.update(map(type, values))
+    merged = first_rows(ObjectColumn(_narrowed(keys, types) if equivalence.is_loose else keys)) + 1
     merged[[at for at, key in enumerate(keys) if key is None]] = ABSTAINS
     return [merged[place] for place in places], len(keys) + 1
 
@@ -126,24 +159,23 @@ def _untidy(column: KeyColumn) -> Marks:
     if len(marks) < COMPILE_FROM:
         return marks
     if isinstance(column, ObjectColumn):
-        for start in range(0, len(marks), 2048):
-            marks[start : start + 2048] = not _all_tidy(column.data[start : start + 2048])
-    elif not isinstance(column, ArrayColumn) or column.data.dtype.kind == "U":
+        return column.marked_by_batch(_any_untidy)
+    if not isinstance(column, ArrayColumn) or column.data.dtype.kind == "U":
         from aether._orbits.native.hashing import untidy_rows
 
         return untidy_rows(column)
     return marks
 
 
-def _all_tidy(values: list[Any]) -> bool:
+def _any_untidy(values: list[Any]) -> bool:
     try:
         low = np.frombuffer("\n".join(["", *values, ""]).encode("ascii"), np.uint8) <= 32
     except (TypeError, UnicodeEncodeError):
-        return set(map(type, values)) == {int}
-    return not (low[1:] & low[:-1]).any()
+        return set(map(type, values)) != {int}
+    return bool((low[1:] & low[:-1]).any())
 
 
-def _kind(value: Any) -> str:
+def _kind(value: object) -> str:
     value = plain(value)
     if isinstance(value, bool):
         return "a boolean"
@@ -155,7 +187,7 @@ def _kind(value: Any) -> str:
     )
 
 
-def require_comparable(strays: list[Any], known: list[Any], name: str, *, any_match: bool) -> None:
+def require_comparable(strays: list[object], known: list[object], name: str, *, any_match: bool) -> None:
     """Refuse when answers fail to match the `known` values because of their type, not their content."""
     ours, theirs = ({type(v): v for v in values if not is_blank(v)} for values in (strays, known))
     stray_kinds, known_kinds = ({_kind(v): v for v in examples.values()} for examples in (ours, theirs))
@@ -164,8 +196,8 @@ def require_comparable(strays: list[Any], known: list[Any], name: str, *, any_ma
     pair = None
     if not any_match and stray_kinds.keys().isdisjoint(known_kinds):
         pair = next(v for v in strays if not is_blank(v)), next(v for v in known if not is_blank(v))
-    spellings = {str(value): value for value in known if not is_blank(value)}
-    twins = ((v, spellings[str(v)]) for v in strays if str(v) in spellings)
+    spellings = {fold(str(value)): value for value in known if not is_blank(value)}
+    twins = ((v, spellings[text]) for v in strays if (text := fold(str(v))) in spellings)
     if pair := next(((a, b) for a, b in twins if _kind(a) != _kind(b)), pair):
         a, b = pair
         raise InputError(

@@ -1,131 +1,102 @@
-"""The ways in from Python. An engine and the file reader are imported only when one is needed."""
+"""`audit`, for answers in memory and for a column that an engine holds."""
 
-import functools
-import os
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
+from typing import cast, overload
 
-from aether._auditing import answers as in_memory
-from aether._auditing.encoding import Equivalence
+from aether._auditing.answers import Audit, audit_in_memory
+from aether._auditing.buckets import Capacity, Gold
+from aether._auditing.encoding import Equivalence, Normalizer
 from aether._auditing.in_engine.result import TableAudit
+from aether._auditing.in_engine.tables import EngineFrame, audit_table
 from aether._engines.engine import dialect_of
 from aether._errors import InputError
-
-if TYPE_CHECKING:
-    from aether._engines.engine import Engine
-
-P = ParamSpec("P")
-R = TypeVar("R")
+from aether._orbits.columns import Values
 
 
-def audit_table(
-    table: Any,
-    answers: str,
-    gold: Any = None,
+@overload
+def audit(
+    answers: Values,
+    gold: Gold | None = None,
+    capacity: Capacity = 1,
+    *,
+    duplicates: int = 0,
+    no_match: object = (),
+    by: Values | None = None,
+    entities: Values | None = None,
+    normalize: Normalizer | None = None,
+    exact: bool = False,
+) -> Audit: ...
+
+
+@overload
+def audit(
+    answers: EngineFrame,
+    gold: Values | EngineFrame | None = None,
     capacity: int = 1,
     *,
     duplicates: int = 0,
-    no_match: Any = (),
-    by: str | Sequence[str] = (),
-    entities: str | None = None,
+    no_match: object = (),
     exact: bool = False,
     top: int = 10,
-    reading: Mapping[str, Any] | None = None,
-) -> TableAudit:
-    """`audit` for a table of any size, counted where it lies.
+) -> TableAudit: ...
 
-    >>> import duckdb
-    >>> result = audit_table(duckdb.sql("SELECT i % 900 AS id FROM range(1000) t(i)"), "id")
-    >>> result.error_floor, result.flagged_count
-    (100, 200)
+
+def audit(
+    answers: Values | EngineFrame,
+    gold: Gold | EngineFrame | None = None,
+    capacity: Capacity = 1,
+    *,
+    duplicates: int = 0,
+    no_match: object = (),
+    by: Values | None = None,
+    entities: Values | None = None,
+    normalize: Normalizer | None = None,
+    exact: bool = False,
+    top: int = 10,
+) -> Audit | TableAudit:
+    """Prove a minimum of wrong answers to a question whose right answers differ from row to row.
+
+    >>> result = audit(["Paris", "Paris", "Rome", None])
+    >>> result.error_floor, result.flagged.tolist(), result.abstained
+    (1, [0, 1], 1)
+    >>> audit([" paris.", "Paris", "Milan"], gold=["Paris", "Rome", "Oslo"]).error_floor
+    2
 
     Args:
-        table: The path of a file or of a folder of Parquet files, a DuckDB relation, or a Spark DataFrame.
-        answers: The name of the column to audit. `by` and `entities` name columns too.
-        gold: The name of a column, which with `by` gives each group its own set. Or one set for all rows:
-            values, or a one-column table of the same engine.
-        top: How many of the largest colliding groups to return.
-        reading: For a file, the command line's reading options, such as `{"header": False}`.
+        answers: One for each row. Missing and blank values are abstentions, which never collide. A DuckDB
+            relation or a Spark DataFrame of one column goes to `audit_table`, and gives a `TableAudit`.
+        gold: All the right answers, in any order. A value listed twice may be right twice. With `by`, each
+            group has the whole set, unless this maps each group's label to its own.
+        capacity: How many rows one value, or one entry of `gold`, may be right for. A mapping gives it for
+            each value, and 1 for those it leaves out.
+        duplicates: How many rows may be right beyond these capacities.
+        no_match: A value, or several, that mean "no answer".
+        by: A label for each row. Each group is audited on its own, with its own `duplicates`.
+        entities: What each row asks about, so that a question asked twice is refused.
+        normalize: Gives what is compared in place of each value. By default text is trimmed, and with `gold`
+            its case, accents and outer punctuation are ignored too, as is the spelling of a number.
+        exact: Compare values as they are.
+        top: How many groups a `TableAudit` holds. An `Audit` holds them all.
 
-    The other arguments, and the errors, are those of `audit`.
+    Raises:
+        PremiseError: `gold` is too small for the answered rows, or an entity is repeated.
+        InputError: An argument is malformed, `gold` and `answers` have types that cannot match, or the
+            floor would rest on floats that have lost digits.
     """
-    from aether._auditing.in_engine.auditing import audit_in, file_cells
-    from aether._auditing.in_engine.columns import Comparer
-    from aether._engines.embedded import Embedded
-    from aether._engines.spark import Spark
-    from aether._files.names import find_name
-    from aether._files.options import ReadOptions
-    from aether._files.source import open_source
-
-    if isinstance(capacity, Mapping):
-        raise InputError(
-            "An engine takes one capacity for all values; repeat a value in gold to give it more."
-        )
-    labels = [by] if isinstance(by, str) else list(by)
-    cells, notes = None, cast(Sequence[str], ())
-    engine: Engine
-    with ExitStack() as stack:
-        if isinstance(table, str | os.PathLike):
-            options = ReadOptions(**reading or {})
-            file = open_source(table, options)
-            engine, cells, notes = Embedded.of_file(file), file_cells(options), file.notes
-        elif reading:
-            raise InputError("reading says how to read a file, and this table is not one; leave it out.")
-        elif dialect_of(table) == "spark":
-            engine = stack.enter_context(Spark(table))
-        elif dialect_of(table) == "duckdb":
-            used = [name for name in (answers, gold, entities, *labels) if isinstance(name, str)]
-            engine = Embedded.of_relation(table, [find_name(n, table.columns, "the relation") for n in used])
-        else:
-            raise InputError(
-                f"table is a {type(table).__name__}; give a path, a DuckDB relation or a Spark DataFrame, "
-                "or pass its column to audit."
-            )
-        if isinstance(gold, Mapping | os.PathLike) or dialect_of(gold) not in (None, engine.dialect):
-            raise InputError(
-                f"gold is a {type(gold).__name__}; give a column's name, values, or a table like the first."
-            )
-        comparer = Comparer(
-            engine, Equivalence(folds=gold is not None, exact=exact, no_match=no_match), cells
-        )
-        return audit_in(
-            comparer,
-            answers,
-            engine.add_frame(gold) if dialect_of(gold) else gold,
-            capacity=capacity,
-            duplicates=duplicates,
-            by=labels,
-            entities=entities,
-            top=top,
-            notes=notes,
-        )
-
-
-def _audit_frame(answers: Any, gold: Any = None, capacity: int = 1, **options: Any) -> TableAudit:
-    if len(answers.columns) != 1 or {"by", "entities"} & {k for k, v in options.items() if v is not None}:
+    if dialect_of(answers) is None:
+        equivalence = Equivalence(folds=gold is not None, exact=exact, normalize=normalize, no_match=no_match)
+        values, listed = cast(Values, answers), cast(Gold | None, gold)
+        return audit_in_memory(values, equivalence, listed, capacity, duplicates, by=by, entities=entities)
+    frame = cast(EngineFrame, answers)
+    if len(frame.columns) != 1 or by is not None or entities is not None:
         raise InputError(
             "audit takes a frame of one column, such as frame.select('answer'); "
             "to name columns, call audit_table(frame, 'answer', ...)."
         )
-    if options.pop("normalize", None) is not None:
+    if normalize is not None:
         raise InputError(
             "An engine takes no normalize function; apply it to the frame first, with exact=True."
         )
-    options.pop("by", None)
-    return audit_table(answers, answers.columns[0], gold, capacity, **options)
-
-
-def _with_engines(function: Callable[P, R]) -> Callable[P, R]:
-    @functools.wraps(function)
-    def audit(*args: P.args, **kwargs: P.kwargs) -> R:
-        if dialect_of(args[0] if args else kwargs.get("answers")):
-            return cast(R, cast(Any, _audit_frame)(*args, **kwargs))
-        return function(*args, **kwargs)
-
-    audit.__module__ = "aether"  # where pickle has to look for it
-    return audit
-
-
-# Given a Spark DataFrame or a DuckDB relation of one column, this returns a TableAudit.
-audit = _with_engines(in_memory.audit)
+    [name], limit = frame.columns, cast(int, capacity)
+    return audit_table(
+        frame, name, gold, limit, duplicates=duplicates, no_match=no_match, exact=exact, top=top
+    )

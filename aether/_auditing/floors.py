@@ -38,6 +38,10 @@ class Totals:
         )
 
     @property
+    def all_outside(self) -> bool:
+        return 0 < self.answered == self.outside
+
+    @property
     def error_floor(self) -> int:
         floor = capacity_error_bound(self.answered, self.within, self.outside, self.duplicates)
         if floor is None:

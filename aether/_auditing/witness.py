@@ -1,7 +1,6 @@
 """A truth that meets an audit's premise and has no more errors than the floor."""
 
 from collections import defaultdict
-from typing import Any
 
 import attrs
 import numpy as np
@@ -21,13 +20,13 @@ class Other:
 
 
 def truth(
-    buckets: Buckets, answered: Marks, rows: Positions, cells: Positions, values: list[Any]
-) -> tuple[Any, ...]:
+    buckets: Buckets, answered: Marks, rows: Positions, cells: Positions, values: list[object]
+) -> tuple[object, ...]:
     """A value for each answered row, under which `rows` are right in `cells`, which hold `values`.
 
     No more cells may fit, so whatever gold is left over is wrong for every other row.
     """
-    result: list[Any] = [None] * buckets.n
+    result: list[object] = [None] * buckets.n
     wrong = np.setdiff1d(np.flatnonzero(answered), rows)
     if buckets.gold is None:
         for row, value in zip(rows.tolist(), values, strict=True):
@@ -58,7 +57,7 @@ class _Stock:
         self.used: dict[tuple[int, int], int] = defaultdict(int)
         self.emptied: dict[tuple[int, int | None], int] = defaultdict(int)  # entries at a shelf's start
 
-    def draw(self, group: int, code: int | None) -> Any:
+    def draw(self, group: int, code: int | None) -> object:
         shelf = self.shelves[0 if self.shared else group, code]
         while (at := self.emptied[group, code]) < len(shelf):
             if self.used[group, shelf[at]] < self.weights[shelf[at]]:

@@ -1,21 +1,18 @@
 """Audits in plain words. Users' values are shown by `repr`, which a terminal cannot take for commands."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import attrs
 
-from aether._auditing.buckets import Buckets, Capacity, column_of, values_of
+from aether._auditing.buckets import Capacity, column_of, values_of
 from aether._auditing.encoding import Equivalence
 from aether._auditing.floors import Floors
+from aether._auditing.groups import Group, GroupCount
 from aether._orbits.arrays import Positions
 from aether._orbits.columns import Values
 from aether._orbits.keys import plain
 from aether._orbits.ratio import Ratio
-
-if TYPE_CHECKING:
-    from aether._auditing.answers import Group
 
 _WIDTH = 88
 _VALUE_WIDTH = 32
@@ -32,22 +29,22 @@ class Premise:
 
     @classmethod
     def of(
-        cls, buckets: Buckets, equivalence: Equivalence, capacity: Capacity, duplicates: int = 0
+        cls, equivalence: Equivalence, capacity: Capacity, duplicates: int = 0, *, grouped: bool
     ) -> "Premise":
-        limit = at_most(capacity, "row")
+        limit, has_gold = at_most(capacity, "row"), equivalence.folds
         words = f"any one answer is right for {limit}"
-        if buckets.gold is not None:
+        if has_gold:
             words = f"the gold set holds every right answer, and each entry is right for {limit}"
         if duplicates:
-            words += f", apart from up to {_count(duplicates, 'true duplicate')}"
-        scope = "within each group, " * (buckets.by is not None)
-        return cls(f"{scope}{words}. {compared(equivalence)}", duplicates, buckets.gold is not None)
+            words += f", apart from up to {counted(duplicates, 'true duplicate')}"
+        scope = "within each group, " if grouped else ""
+        return cls(f"{scope}{words}. {compared(equivalence)}", duplicates, has_gold)
 
 
 def at_most(capacity: Capacity, noun: str) -> str:
     if isinstance(capacity, Mapping):
         return f"at most its stated number of {noun}s (else 1)"
-    return f"at most {_count(capacity, noun)}"
+    return f"at most {counted(capacity, noun)}"
 
 
 def compared(equivalence: Equivalence) -> str:
@@ -59,7 +56,7 @@ def compared(equivalence: Equivalence) -> str:
     return f"Text is compared without {ignored}."
 
 
-def labels(names: Values | None, n: int) -> list[Any] | None:
+def labels(names: Values | None, n: int) -> list[object] | None:
     return None if names is None else values_of(column_of(names, "names", n))
 
 
@@ -67,12 +64,12 @@ def paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _wrap(*sentences: str) -> str:
+def wrap(*sentences: str) -> str:
     return textwrap.fill(" ".join(filter(None, sentences)), _WIDTH, break_on_hyphens=False)
 
 
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _percent(rate: Ratio, *, up: bool = False) -> str:
@@ -81,7 +78,7 @@ def _percent(rate: Ratio, *, up: bool = False) -> str:
     return f"{sign * (sign * 1000 * rate.numerator // rate.denominator) / 10:g}%"
 
 
-def _shown(value: Any) -> str:
+def shown(value: object) -> str:
     value = plain(value)
     if isinstance(value, str):
         return repr(_cut(value))
@@ -93,18 +90,24 @@ def _cut(text: str) -> str:
     return str(text if len(text) <= _VALUE_WIDTH else text[: _VALUE_WIDTH - 1] + "…")
 
 
-def _name(value: Any) -> str:
+def name(value: object) -> str:
     """A label, quoted only if it needs to be."""
-    return _cut(value) if isinstance(value, str) and value.isprintable() and value else _shown(value)
+    return _cut(value) if isinstance(value, str) and value.isprintable() and value else shown(value)
 
 
-def _table(lines: Sequence[Sequence[str]], right: Sequence[int]) -> str:
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    padded = (
-        (cell.rjust(widths[at]) if at in right else cell.ljust(widths[at]) for at, cell in enumerate(line))
-        for line in lines
-    )
-    return "\n".join(("  " + "  ".join(line)).rstrip() for line in padded)
+def table(title: str, columns: Mapping[str, Sequence[str]], total: int, right: Collection[str] = ()) -> str:
+    """The first of `total` lines. Empty columns are left out, and so is an empty table."""
+    padded = []
+    for heading, cells in columns.items():
+        if any(cells):
+            width, pad = max(map(len, [heading, *cells])), str.rjust if heading in right else str.ljust
+            padded.append([pad(cell, width) for cell in [heading, *cells]])
+    lines = [("  " + "  ".join(line)).rstrip() for line in zip(*padded, strict=True)]
+    if not lines:
+        return ""
+    if rest := total - (len(lines) - 1):
+        lines.append(f"  … and {rest:,} more")
+    return "\n".join([f"{title}:", *lines])
 
 
 def _proved(errors: int, answered: int, things: str, fault: str) -> str:
@@ -118,9 +121,13 @@ def _proved(errors: int, answered: int, things: str, fault: str) -> str:
 
 
 def verdict(floors: Floors, things: str, fault: str, more: str = "", idle: str = "Abstentions") -> str:
-    apart = f"{idle}, counted as neither right nor wrong: {floors.abstained:,}." * bool(floors.abstained)
-    lines = _proved(floors.error_floor, floors.answered, things, fault), apart, more
-    return "\n".join(_wrap(line) for line in lines if line)
+    apart = f"{idle}, counted as neither right nor wrong: {floors.abstained:,}."
+    lines = (
+        _proved(floors.error_floor, floors.answered, things, fault),
+        apart if floors.abstained else "",
+        more,
+    )
+    return "\n".join(wrap(line) for line in lines if line)
 
 
 def flagged(floors: Floors, count: int, outside: int = 0) -> str:
@@ -128,83 +135,100 @@ def flagged(floors: Floors, count: int, outside: int = 0) -> str:
     if precision is None:
         return ""
     if recall is None:
-        return _wrap(f"Flagged: {_count(count, 'row')}. The tolerated duplicates could account for them.")
+        return wrap(f"Flagged: {counted(count, 'row')}. The tolerated duplicates could account for them.")
     lines = [
-        f"Flagged: {_count(count, 'row')}.",
+        f"Flagged: {counted(count, 'row')}.",
         f"  At least {_percent(precision)} of them are wrong (precision {precision}).",
         f"  They hold at least {_percent(recall)} of all errors (recall {recall}).",
     ]
     if outside:
-        lines.append(f"  Outside the gold set, and so certainly wrong: {_count(outside, 'row')}.")
+        lines.append(f"  Outside the gold set, and so certainly wrong: {counted(outside, 'row')}.")
     return "\n".join(lines)
 
 
-def _some(rows: Sequence[int], names: list[Any] | None) -> str:
+def some(names: Iterable[object]) -> str:
+    """As many as fit a column."""
     text = ""
-    for row in rows:
-        name = str(row) if names is None else _name(names[row])
-        if text and len(text) + len(name) > _ROWS_WIDTH:
+    for each in map(name, names):
+        if text and len(text) + len(each) > _ROWS_WIDTH:
             return text + ", …"
-        text += f", {name}" if text else name
+        text += f", {each}" if text else each
     return text
 
 
+def _named(rows: Iterable[int], names: Sequence[object] | None) -> Iterable[object]:
+    return rows if names is None else map(names.__getitem__, rows)
+
+
 def groups(
-    shown: "Sequence[Group]", count: int, names: list[Any] | None, heading: str = "answer", by: str = "group"
+    largest: Sequence[Group] | Sequence[GroupCount],
+    total: int,
+    names: Sequence[object] | None = None,
+    *,
+    title: str = "Colliding groups, largest first",
+    size: str = "rows",
+    value: str = "answer",
+    by: str = "group",
+    members: str = "which rows",
 ) -> str:
-    if not shown:
-        return ""
-    grouped = any(group.by is not None for group in shown)
-    lines = [["rows", "allowed", heading, *[by] * grouped, "which rows" if names else "which rows, from 0"]]
-    for group in shown:
-        counts = [f"{len(group.rows):,}", f"{group.capacity:,}"]
-        label = [_shown(group.by)] * grouped
-        lines.append([*counts, _shown(group.value), *label, _some(group.rows, names)])
-    rest = f"\n  … and {_count(count - len(shown), 'more group')}" * (count > len(shown))
-    return f"Colliding groups, largest first:\n{_table(lines, right=(0, 1))}{rest}"
+    """The keywords are the headings."""
+    columns = {
+        size: [f"{group.size:,}" for group in largest],
+        "allowed": [f"{group.capacity:,}" for group in largest],
+        value: [shown(group.value) for group in largest],
+        by: ["" if group.by is None else shown(group.by) for group in largest],
+        members if names else f"{members}, from 0": [
+            some(_named(group.rows, names)) for group in largest if isinstance(group, Group)
+        ],
+    }
+    text = table(title, columns, total, right={size, "allowed"})
+    rest = total - len(largest)
+    return text + (" group" if rest == 1 else " groups") if text and rest else text
 
 
-def _listing(title: str, shown: list[str], count: int) -> str:
-    rest = f" and {count - len(shown):,} more" * (count > len(shown))
-    return _wrap(f"{title}: {', '.join(shown)}{rest}.") if shown else ""
+def listing(title: str, first: Sequence[str], total: int) -> str:
+    rest = f" and {total - len(first):,} more" if total > len(first) else ""
+    return wrap(f"{title}: {', '.join(first)}{rest}.") if first else ""
 
 
-def strays(values: list[Any], count: int) -> str:
-    return _listing("Outside the gold set, once each", list(map(_shown, values)), count)
+def strays(values: list[object], total: int, title: str = "Outside the gold set, once each") -> str:
+    return listing(title, list(map(shown, values)), total)
 
 
-def rows(title: str, positions: Positions, top: int | None, names: list[Any] | None) -> str:
-    shown = [_some([row], names) for row in positions[:top].tolist()]
-    return _listing(title if names else f"{title}, from 0", shown, len(positions))
+def rows(title: str, positions: Positions, top: int | None, names: list[object] | None) -> str:
+    first = list(map(name, _named(positions[:top].tolist(), names)))
+    return listing(title if names else f"{title}, from 0", first, len(positions))
 
 
 def assumed(words: str) -> str:
     limits = "Not proved: which rows of a collision are the wrong ones, or that any row is right."
-    return f"{_wrap('Assumed:', words)}\n{_wrap(limits, 'If the assumption is false, nothing is proved.')}"
+    return f"{wrap('Assumed:', words)}\n{wrap(limits, 'If the assumption is false, nothing is proved.')}"
 
 
 def caveats(premise: Premise, *, nothing_matches: bool = False) -> str:
     doubt = "No answer at all is in the gold set. Check that both are written the same way."
-    return paragraphs(_wrap(doubt) * (nothing_matches and premise.has_gold), assumed(premise.words))
+    return paragraphs(wrap(doubt) if nothing_matches and premise.has_gold else "", assumed(premise.words))
 
 
-def comparison(ranked: Mapping[Any, Floors], joint: int, ceiling: Ratio | None) -> list[str]:
+def comparison(ranked: Mapping[object, Floors], joint: int, ceiling: Ratio | None) -> list[str]:
     answered = sum(floors.answered for floors in ranked.values())
     alone = sum(floors.error_floor for floors in ranked.values())
-    lines = [["column", "wrong", "answered", "abstained"]]
-    for name, floors in ranked.items():
-        lines.append(
-            [_name(name), f"≥ {floors.error_floor:,}", f"{floors.answered:,}", f"{floors.abstained:,}"]
-        )
-    recovery = ceiling and _wrap(
+    counts = {
+        "wrong": [f"≥ {floors.error_floor:,}" for floors in ranked.values()],
+        "answered": [f"{floors.answered:,}" for floors in ranked.values()],
+        "abstained": [f"{floors.abstained:,}" for floors in ranked.values()],
+    }
+    recovery = ceiling and wrap(
         f"From all of a row's answers together, no method can tell which row it is for more than "
         f"{ceiling.numerator:,} of {ceiling.denominator:,} rows ({_percent(ceiling, up=True)})."
     )
     return [
-        _wrap(_proved(joint, answered, "answers", "are wrong"))
+        wrap(_proved(joint, answered, "answers", "are wrong"))
         + f"\nTaken one at a time, the columns prove {alone:,}.",
-        f"Columns, lowest floor first:\n{_table(lines, right=(1, 2, 3))}",
-        _wrap(
+        table(
+            "Columns, lowest floor first", {"column": list(map(name, ranked))} | counts, len(ranked), counts
+        ),
+        wrap(
             "A lower floor does not prove a better model: answers that all differ can all be wrong,",
             "and abstaining lowers a floor.",
         ),

@@ -1,25 +1,20 @@
 """`aether audit`."""
 
-import re
-from fractions import Fraction
 from typing import Any
 
+import attrs
 import click
 
-from aether._atomic import open_atomically
-from aether._auditing.answers import Audit
-from aether._auditing.candidates import CandidateAudit
-from aether._auditing.clusters import ClusterAudit
-from aether._auditing.comparison import ColumnsAudit
+from aether._auditing.encoding import Equivalence
 from aether._auditing.in_engine.result import TableAudit
-from aether._auditing.links import LinkAudit
-from aether._cli import audit_results
-from aether._cli.audit_engine import audit_large, counts_as_json, engine_option
-from aether._cli.audit_request import Request, Result, run
+from aether._cli import audit_baseline, audit_gates, audit_results, keys
+from aether._cli.audit_request import Request
+from aether._cli.audit_running import run
 from aether._cli.output import json_option, note, print_json, progress, say
-from aether._cli.reading import read_options, refuse_overwrite
+from aether._cli.reading import read_options
 from aether._errors import InputError
-from aether._files import FileTable, ReadOptions, read_table, write_csv
+from aether._files import ReadOptions
+from aether._limits import MOST_ROWS_IN_MEMORY
 
 EXAMPLES = """\b
 Examples:
@@ -29,8 +24,10 @@ Examples:
   aether audit matches.csv --answers top1 --answers top2 --candidates
   aether audit links.csv --links left_id --answers right_id --max-errors 0
   aether audit records.csv --answers cluster --source system --unique crm
+  aether audit log.jsonl --answers 'resps[0][0]' --entity doc.id --json > old.json
+  aether audit today.csv --answers target --baseline old.json --max-new 0
 
-The exit status is 1 if more errors are proved than --max-errors allows, and 2 if the audit could not run.
+The exit status is 1 if a --max option is exceeded, and 2 if the audit could not run.
 """
 
 OVER_LIMIT = 1
@@ -60,104 +57,65 @@ OVER_LIMIT = 1
 @click.option("--source", metavar="COLUMN", help="The answers are clusters of records from these sources.")
 @click.option("--unique", multiple=True, metavar="SOURCE", help="A source that holds no entity twice.")
 @click.option("--edges", metavar="FILE", help="Make the clusters from pairs of --entity names.")
+@click.option("--edge-ids", nargs=2, metavar="COLUMN COLUMN", help="The two IDs of an edge.")
+@click.option("--edge-sources", nargs=2, metavar="COLUMN COLUMN", help="The sources of those two records.")
 @click.option("--score", metavar="COLUMN", help="Suggest keeping each group's highest score. Not proved.")
 @click.option("--witness", is_flag=True, help="Add a truth that attains the floor to --out or --json.")
 @click.option("--explain", is_flag=True, help="Learn where flagged rows concentrate, from the other columns.")
 @click.option("--out", metavar="FILE.csv", help="Write the rows with their flags.")
 @click.option("--max-errors", metavar="N|P%", help="Exit with status 1 if more errors are proved.")
+@click.option("--max-abstained", metavar="N|P%", help="Exit with status 1 if more rows have no answer.")
+@click.option("--baseline", metavar="FILE.json", help="List the collisions that changed since this --json.")
+@click.option(
+    "--max-new", type=click.IntRange(0), metavar="N", help="Exit with status 1 if more collisions are new."
+)
 @click.option(
     "--top", type=click.IntRange(0), default=10, metavar="N", help="Groups to show: 10, or 0 for all."
 )
-@engine_option
+@click.option(
+    "--engine",
+    type=click.Choice(["memory", "duckdb"]),
+    help=f"duckdb takes any size, and gives only counts. It is chosen past {MOST_ROWS_IN_MEMORY:,} rows.",
+)
 @json_option
 @read_options
 @click.pass_context
-def command(
-    context: click.Context,
-    /,
-    file: str,
-    out: str | None,
-    max_errors: str | None,
-    top: int,
-    engine: str | None,
-    as_json: bool,
-    options: ReadOptions,
-    **asked: Any,
-) -> None:
+def command(context: click.Context, /, file: str, as_json: bool, options: ReadOptions, **asked: Any) -> None:
     """Prove a minimum of wrong answers in FILE, without an answer key.
 
     If no two rows have the same right answer, then of the rows that give one answer, all but one are wrong.
     """
     request = Request(**asked)
-    if request.witness and not (out or as_json):
+    if request.witness and not (request.out or as_json):
         raise InputError("--witness is a column for --out or a key for --json; give one of them.")
-    if max_errors is not None and not re.fullmatch(r"[0-9]+|[0-9]+(\.[0-9]+)?%", max_errors):
-        raise InputError(f"--max-errors {max_errors!r} cannot be read; give a count, or a share such as 5%.")
-    refuse_overwrite(out, file, request.gold, request.edges)
+    audit_gates.check_limits(request)
+    baseline = audit_baseline.read_baseline(request.baseline) if request.baseline else None
 
     with progress("Auditing"):
-        table = read_table(file, options)
-        result = audit_large(request, table, engine, out, top) or run(request, table)
-        if not isinstance(result, TableAudit):
-            paragraphs, keys, columns = _extras(result, request, table)
-            if out:
-                _write(out, table, audit_results.flag_columns(result) | columns)
+        table = keys.read_with_paths(file, options, request.columns)
+        result = run(request, table)
+        extras = audit_results.extras(result, request, table)
+        entities = None
+        if request.entity and not isinstance(result, TableAudit):
+            entities = keys.texts(table, request.entity, exact=request.exact)
+        printed = audit_results.as_json(result, entities) if as_json or baseline else {}
+        changes = None
+        if baseline:
+            normalize = keys.normalizer(request.normalize)
+            equivalence = Equivalence(folds=bool(request.gold), exact=request.exact, normalize=normalize)
+            changes = audit_baseline.changes(baseline, printed, equivalence)
+            extras.paragraphs.append(changes.report(request.top or None))
+            extras.keys["since_baseline"] = attrs.asdict(changes)
+        if request.out:
+            keys.write_rows(request.out, table, audit_results.flag_columns(result) | extras.columns)
     for text in table.notes:
         note(text)
-    if isinstance(result, TableAudit):
-        print_json(counts_as_json(result)) if as_json else say(result)
-    elif as_json:
-        print_json(audit_results.as_json(result) | keys)
+    if as_json:
+        print_json(printed | extras.keys)
     else:
-        say("\n\n".join([_report(result, request, table, top), *paragraphs]))
-    if out:
-        note(f"wrote {len(table):,} rows with their flags to {out}")
-    if max_errors is not None and (errors := _errors_over(result, max_errors)):
-        click.echo(f"Failed: the error floor is {errors:,}, above --max-errors {max_errors}.", err=True)
+        say("\n\n".join([audit_results.report(result, entities, request.top or None), *extras.paragraphs]))
+    if request.out:
+        note(f"wrote {len(table):,} rows with their flags to {request.out}")
+    if failures := list(audit_gates.failures(request, result, changes)):
+        click.echo(f"Failed: {'; '.join(failures)}.", err=True)
         context.exit(OVER_LIMIT)
-
-
-def _extras(
-    result: Result, request: Request, table: FileTable
-) -> tuple[list[str], dict[str, Any], dict[str, Any]]:
-    """What the options add: paragraphs of the report, keys of the JSON, and columns of the rows."""
-    paragraphs: list[str] = []
-    keys: dict[str, Any] = {}
-    columns: dict[str, Any] = {}
-    if request.score and isinstance(result, Audit | ClusterAudit):
-        keep = keys["suggested_unproved"] = result.suggest(table.typed(request.score, "number"))
-        columns["audit_suggestion_unproved"] = audit_results.suggestion_column(result, keep)
-        paragraphs.append(
-            f"Suggested, not proved: keep {len(keep):,} of the {len(result.flagged):,} flagged rows, those "
-            f"with the highest\n{request.score!r} in their group. --out and --json say which."
-        )
-    if request.witness and isinstance(result, Audit | CandidateAudit | LinkAudit):
-        keys["witness"] = columns["audit_witness"] = audit_results.witness(result)
-    if request.explain:
-        keys["explanation"] = audit_results.explanation(result, request, table)
-        paragraphs.append(keys["explanation"])
-    return paragraphs, keys, columns
-
-
-def _report(result: Result, request: Request, table: FileTable, top: int) -> str:
-    if isinstance(result, ColumnsAudit):
-        return str(result)
-    names = table.text(request.entity) if request.entity else range(1, len(table) + 1)
-    return result.report(top=top or None, names=names)
-
-
-def _write(path: str, table: FileTable, flags: dict[str, Any]) -> None:
-    # The flags of an earlier audit would contradict the new ones.
-    columns = {name: table.text(name, trim=False) for name in table.names if name not in flags} | flags
-    with open_atomically(path) as file:
-        write_csv(file, list(columns), columns.values())
-
-
-def _errors_over(result: Result | TableAudit, limit: str) -> int:
-    """The proved errors if they exceed the limit, or else 0."""
-    if isinstance(result, ColumnsAudit):
-        errors, answered = result.joint_floor, sum(each.answered for each in result.audits.values())
-    else:
-        errors, answered = result.error_floor, result.answered
-    allowed = Fraction(limit[:-1]) * answered / 100 if limit.endswith("%") else int(limit)
-    return errors if errors > allowed else 0

@@ -1,7 +1,6 @@
-"""An audit as JSON, as columns beside the rows it read, and as rules over their other columns."""
+"""An audit as text, as JSON, as columns beside the rows it read, and as rules over their other columns."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import attrs
 import numpy as np
@@ -11,8 +10,12 @@ from aether._auditing.answers import Audit
 from aether._auditing.candidates import CandidateAudit
 from aether._auditing.clusters import ClusterAudit
 from aether._auditing.comparison import ColumnsAudit
+from aether._auditing.groups import Group
+from aether._auditing.in_engine.result import TableAudit
 from aether._auditing.links import LinkAudit
-from aether._cli.audit_request import Request, Result
+from aether._cli.audit_request import Request
+from aether._cli.audit_running import Result
+from aether._cli.keys import Added
 from aether._files import FileTable
 from aether._orbits.arrays import Marks, Positions
 
@@ -22,32 +25,81 @@ _KEYS = {
     CandidateAudit: (*_FLOORS, "miss_floor", "flagged"),
     LinkAudit: (*_FLOORS, "repeated", "flagged"),
     ClusterAudit: (*_FLOORS, "link_floor", "flagged"),
+    TableAudit: (*_FLOORS, "flagged_count", "outside_count", "group_count"),
     ColumnsAudit: ("n", "joint_floor", "recovery_ceiling", "ranking"),
 }
 
 
-def as_json(result: Result) -> dict[str, Any]:
-    """The keys are the result's attribute names."""
+@attrs.frozen
+class Extras:
+    """What the options add: paragraphs of the report, keys of the JSON, and columns of the rows."""
+
+    paragraphs: list[str] = attrs.field(factory=list)
+    keys: dict[str, object] = attrs.field(factory=dict)
+    columns: dict[str, Added] = attrs.field(factory=dict)
+
+
+def extras(result: Result, request: Request, table: FileTable) -> Extras:
+    added = Extras()
+    if request.score and isinstance(result, Audit | ClusterAudit):
+        keep = added.keys["suggested_unproved"] = result.suggest(table.typed(request.score, "number"))
+        added.columns["audit_suggestion_unproved"] = _suggestions(result, keep)
+        added.paragraphs.append(
+            f"Suggested, not proved: keep {len(keep):,} of the {len(result.flagged):,} flagged rows, those "
+            f"with the highest\n{request.score!r} in their group. --out and --json say which."
+        )
+    if request.witness and isinstance(result, Audit | CandidateAudit | LinkAudit):
+        added.keys["witness"] = added.columns["audit_witness"] = _witness(result)
+    if request.explain:
+        text = added.keys["explanation"] = _explanation(result, request, table)
+        added.paragraphs.append(text)
+    return added
+
+
+def report(result: Result, entities: Sequence[object] | None, top: int | None) -> str:
+    if isinstance(result, ColumnsAudit | TableAudit):
+        return str(result)
+    if entities is None and not isinstance(result, LinkAudit):
+        entities = range(1, result.n + 1)
+    return result.report(top=top, names=entities)
+
+
+def as_json(result: Result, entities: Sequence[object] | None) -> dict[str, object]:
+    """The keys are the result's attribute names. A group also has the `names` of its rows, if known."""
     data = {key: getattr(result, key) for key in _KEYS[type(result)]}
     if isinstance(result, Audit | ClusterAudit):
+        data["groups"] = _named(result.groups, entities)
+    elif isinstance(result, TableAudit):
         data["groups"] = [attrs.asdict(group, recurse=False) for group in result.groups]
-    if isinstance(result, ColumnsAudit):
-        data["audits"] = {name: as_json(each) for name, each in result.audits.items()}
+    elif isinstance(result, LinkAudit):
+        left, right = result.ends
+        data["left_groups"] = _named(result.left_groups, right)
+        data["right_groups"] = _named(result.right_groups, left)
+    elif isinstance(result, ColumnsAudit):
+        data["audits"] = {name: as_json(each, entities) for name, each in result.audits.items()}
     return data
 
 
-def witness(result: Audit | CandidateAudit | LinkAudit) -> Sequence[Any]:
+def _named(groups: Sequence[Group], names: Sequence[object] | None) -> list[dict[str, object]]:
+    return [
+        attrs.asdict(group, recurse=False) | ({"names": [names[row] for row in group.rows]} if names else {})
+        for group in groups
+    ]
+
+
+def _witness(result: Audit | CandidateAudit | LinkAudit) -> Sequence[object]:
     """For each row, its right answer in a truth that attains the floor, or whether its link is true there."""
     if isinstance(result, LinkAudit):
         return list(_marks(result.n, result.witness()).tolist())
     return [None if value is None else str(value) for value in result.witness()]
 
 
-def flag_columns(result: Result) -> dict[str, Any]:
+def flag_columns(result: Result) -> dict[str, Added]:
+    assert not isinstance(result, TableAudit)
     if isinstance(result, ColumnsAudit):
         audits = result.audits.items()
         return {f"{key}_{name}": cells for name, each in audits for key, cells in flag_columns(each).items()}
-    columns: dict[str, Any] = {"audit_flagged": _marks(result.n, result.flagged)}
+    columns: dict[str, Added] = {"audit_flagged": _marks(result.n, result.flagged)}
     if isinstance(result, Audit | ClusterAudit):
         columns["audit_group"] = numbers = np.full(result.n, None)
         for number, group in enumerate(result.groups, 1):
@@ -61,7 +113,7 @@ def flag_columns(result: Result) -> dict[str, Any]:
     return columns
 
 
-def suggestion_column(result: Audit | ClusterAudit, keep: Positions) -> Any:
+def _suggestions(result: Audit | ClusterAudit, keep: Positions) -> Added:
     cells = np.full(result.n, None)
     cells[result.flagged] = "drop"
     cells[keep] = "keep"
@@ -74,9 +126,9 @@ def _marks(n: int, rows: Positions) -> Marks:
     return marks
 
 
-def explanation(result: Result, request: Request, table: FileTable) -> str:
+def _explanation(result: Result, request: Request, table: FileTable) -> str:
     """Rules that tell the flagged rows from the rest, or the reason that there are none."""
-    assert not isinstance(result, ColumnsAudit)
+    assert not isinstance(result, ColumnsAudit | TableAudit)
     used = {table.find(name) for name in request.inputs if name != request.gold} | {request.gold}
     names = [name for name in table.names if name not in used]
     flagged = _marks(result.n, result.flagged)

@@ -5,7 +5,7 @@ No frame library is imported here: each is recognised by the module of the value
 
 import functools
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 import attrs
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from aether._errors import InputError
 from aether._orbits.arrays import MAX_ROWS, Marks, Positions
 
-Values: TypeAlias = Iterable[Any]
+Values: TypeAlias = Iterable[object]
 
 
 @attrs.frozen(eq=False)
@@ -24,6 +24,11 @@ class ObjectColumn:
 
     def take(self, rows: Positions) -> list[Any]:
         return list(map(self.data.__getitem__, rows.tolist()))
+
+    def marked_by_batch(self, test: Callable[[list[Any]], bool]) -> Marks:
+        """The rows of each batch that passes `test`, which can then work at the speed of `str.join`."""
+        n, size = len(self.data), 2048
+        return np.repeat([test(self.data[start : start + size]) for start in range(0, n, size)], size)[:n]
 
 
 @attrs.frozen(eq=False)
@@ -167,7 +172,9 @@ def _from_polars(series: Any) -> KeyColumn:
         if series.has_nulls():  # NumPy would get floats
             return _from_numpy(series.fill_null(strategy="zero").to_numpy(), series.is_null().to_numpy())
         return _from_numpy(series.to_numpy())
-    zoned = kind == pl.Datetime and kind.time_zone is not None and kind.time_unit != "ns"
+    zoned = kind == pl.Datetime and kind.time_zone is not None
+    if zoned and kind.time_unit == "ns":
+        zoned = not (series.dt.nanosecond() % 1000).any()  # else only NumPy's times hold the digits, in UTC
     if kind.is_float() or (kind.is_temporal() and not zoned):
         return _from_numpy(series.to_numpy())
     return ObjectColumn(series.to_list())

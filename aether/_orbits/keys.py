@@ -1,7 +1,8 @@
 """When two Python values are one key. Every compiled path has to agree with this module.
 
-Keys are equal as in Python, so 1 is 1.0 and 2**53 + 1 is not float(2**53), with two exceptions that would
-otherwise be false collisions: a boolean is not a number, and a missing value equals nothing.
+Keys are equal as in Python, so 1 is 1.0 and 2**53 + 1 is not float(2**53), with exceptions that would
+otherwise be false collisions: a boolean is not a number, a missing value equals nothing, and the hour that
+comes twice when the clocks go back is two hours.
 """
 
 import reprlib
@@ -9,7 +10,7 @@ from collections.abc import Hashable, Iterable
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from enum import Enum
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -36,7 +37,11 @@ def is_missing(value: object) -> bool:
 
 
 def plain(value: Any) -> Any:
-    """The Python value of a NumPy or pandas scalar, wherever that loses nothing."""
+    """The Python value of a NumPy, pandas or Arrow scalar, wherever that loses nothing."""
+    if type(value).__module__ == "pyarrow.lib" and hasattr(value, "as_py"):
+        value = value.as_py()
+    if isinstance(value, timedelta) and getattr(value, "nanoseconds", None):
+        return cast(Any, value).to_timedelta64()
     if getattr(value, "nanosecond", 0) and value.tzinfo is None:
         return value.to_datetime64()
     if isinstance(value, np.datetime64 | np.timedelta64):
@@ -56,6 +61,8 @@ def exact_key(value: Any) -> Hashable:
     value = plain(value)
     if isinstance(value, bool):
         return _Boolean.TRUE if value else _Boolean.FALSE
+    if isinstance(value, datetime):
+        return _moment(value)
     if isinstance(value, np.timedelta64):  # NumPy equates it with its bare count
         return np.timedelta64, value
     if isinstance(value, tuple | frozenset):
@@ -69,6 +76,15 @@ def exact_key(value: Any) -> Hashable:
             "convert it to text, a number or a tuple."
         ) from None
     return value  # type: ignore[no-any-return]
+
+
+def _moment(time: datetime) -> Hashable:
+    """Python compares two times of one zone by the clock on the wall, whatever their offsets."""
+    offset = time.utcoffset()
+    if offset is None:
+        return (datetime, time) if time.fold else time
+    on_the_wall = datetime.combine(time.date(), time.time()) - datetime.min
+    return datetime, on_the_wall - offset, getattr(time, "nanosecond", 0)
 
 
 def first_equal(values: Iterable[object]) -> Positions:

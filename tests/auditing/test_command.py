@@ -118,12 +118,8 @@ def test_namibia_is_an_answer_among_country_codes():
     assert result("--answers code --missing NA")["error_floor"] == 0
 
 
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [("a,g\n1,x\n2,y\n", "holds numbers such as '1'"), ("a,g\n1.0,1\n20.0,20\n", "writes '1.0' where")],
-)
-def test_a_mismatch_of_notation_is_named(text, words):
-    assert words in run("--answers a --gold g", text).stderr
+def test_numbers_against_words_are_refused():
+    assert "holds numbers such as '1'" in run("--answers a --gold g", "a,g\n1,x\n2,y\n").stderr
     assert result("--answers a --gold g --exact")["error_floor"] == 2
 
 

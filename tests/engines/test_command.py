@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
 
-from aether._cli import audit_engine
+from aether._cli import audit_running
 from aether._cli.main import main
 
 ANSWERS = """id,answer,truth,part,number
@@ -74,7 +74,7 @@ def test_both_engines_refuse(run, line, words, engine):
 
 
 def test_a_large_file_is_counted_unless_its_rows_are_wanted(run, monkeypatch):
-    monkeypatch.setattr(audit_engine, "MOST_ROWS_IN_MEMORY", 5)
+    monkeypatch.setattr(audit_running, "MOST_ROWS_IN_MEMORY", 5)
     result = run("a.csv --answers answer --max-errors 0")
     assert (result.exit_code, "DuckDB counted" in result.stderr) == (1, True)
     assert "at least 1 of 5 answers" in result.stdout

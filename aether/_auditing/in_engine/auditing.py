@@ -2,70 +2,91 @@
 
 import reprlib
 from collections.abc import Sequence
-from types import SimpleNamespace
-from typing import Any
 
 import attrs
 
 from aether._auditing import wording
-from aether._auditing.buckets import count_of
+from aether._auditing.file_cells import gap_note, gap_words, require_same_notation
 from aether._auditing.floors import require_filled, require_room
-from aether._auditing.in_engine.columns import Cells, Comparer
-from aether._auditing.in_engine.counting import Side, Sums, count
+from aether._auditing.in_engine.columns import Comparer, SqlGold
+from aether._auditing.in_engine.counting import Keyed, Side, Sums, count
 from aether._auditing.in_engine.result import TableAudit
+from aether._auditing.rounding import refusal
 from aether._errors import InputError, PremiseError
-from aether._files.column import MISSING
-from aether._files.options import ReadOptions
 
-
-def file_cells(options: ReadOptions) -> Cells:
-    return Cells(
-        gaps=MISSING if options.missing is None else frozenset(), missing=frozenset(options.missing or ())
-    )
+_SAMPLE = 1_000
 
 
 def audit_in(
     comparer: Comparer,
     answers: str,
-    gold: Any,
-    *,
+    gold: SqlGold | None,
     capacity: int,
+    *,
     duplicates: int,
     by: Sequence[str],
     entities: str | None,
     top: int,
     notes: Sequence[str] = (),
 ) -> TableAudit:
-    engine = comparer.engine
-    limits = count_of(capacity, "capacity", 1), count_of(duplicates, "duplicates", 0), count_of(top, "top", 0)
+    engine, equivalence = comparer.engine, comparer.equivalence
     given, listed = comparer.sides(answers, gold, by)
     if entities is not None:
-        repeats = count(engine, Side(given.source, comparer.entities(entities), given.labels), None, 1, 0, 1)
-        if repeats.largest:
-            [group] = repeats.largest
-            raise PremiseError(
-                f"The entity {reprlib.repr(group.value)} is in {group.size:,} rows, which may rightly share "
-                "an answer. Keep one row for each entity."
-            )
-    counts = count(engine, given, listed, *limits)
-    if counts.gaps and comparer.cells and (meant := comparer.gaps_meant(given, listed)):
-        # These words are answers after all. That is looked into only now, as it is rare.
-        cells = attrs.evolve(comparer.cells, gaps=comparer.cells.gaps - meant)
-        kept = attrs.evolve(comparer, cells=cells).keyed(comparer.column(answers), True, True)
-        counts = count(engine, attrs.evolve(given, values=kept), listed, *limits)
-    if counts.gaps:
-        words = f"read {counts.gaps:,} cells such as 'NA' or '?' in column {answers!r} as no answer"
-        notes = [*notes, f"{words}; give --missing '' to keep such words"]
+        _require_distinct(comparer, Side(given.source, comparer.entities(entities), given.labels))
+    sums = count(engine, given, listed, capacity, duplicates, top)
+    if sums.gaps and comparer.words:
+        # Some of these words may be answers after all. That is looked into only now, as it is rare.
+        seen = comparer.telling_cells(given)
+        words = gap_words(seen, comparer.telling_cells(listed) if listed else ())
+        if words != comparer.words.gaps.intersection(seen):
+            narrower = attrs.evolve(comparer, words=attrs.evolve(comparer.words, gaps=words))
+            given = attrs.evolve(given, values=narrower.keyed(comparer.column(answers), is_answer=True))
+            sums = count(engine, given, listed, capacity, duplicates, top)
+        if words:
+            notes = [*notes, gap_note(answers, words, sums.gaps)]
+    if sums.totals.flagged and not equivalence.exact:
+        _require_digits(comparer, given, listed)
     if listed:
-        _require_gold(counts, *limits[:2])
-    shape: Any = SimpleNamespace(gold=listed, by=by or None)  # all that the words depend on
-    premise = wording.Premise.of(shape, comparer.equivalence, *limits[:2])
-    return TableAudit(counts.totals, counts.largest, counts.groups, tuple(notes), premise)
+        _require_gold(sums, capacity, duplicates)
+        if comparer.words and sums.totals.all_outside and not equivalence.exact:
+            require_same_notation(answers, _sample(comparer, given), _sample(comparer, listed))
+    premise = wording.Premise.of(equivalence, capacity, duplicates, grouped=bool(by))
+    return TableAudit(sums.totals, sums.largest, sums.groups, tuple(notes), premise)
 
 
-def _require_gold(counts: Sums, capacity: int, duplicates: int) -> None:
-    if counts.unlabelled:
-        raise InputError(f"{counts.unlabelled:,} rows of the gold set are in no group; fill in their labels.")
-    require_filled(counts.room // capacity, counts.blanks, counts.totals.n)
-    answered, room, label = counts.tightest
+def _require_distinct(comparer: Comparer, entities: Side) -> None:
+    for group in count(comparer.engine, entities, None, capacity=1, duplicates=0, top=1).largest:
+        raise PremiseError(
+            f"The entity {reprlib.repr(group.value)} is in {group.size:,} rows, which may rightly share "
+            "an answer. Keep one row for each entity."
+        )
+
+
+def _require_digits(comparer: Comparer, answers: Side, gold: Side | None) -> None:
+    """The rule of `rounding`, in SQL."""
+
+    def refuse(name: str, source: str, column: Keyed, times: int) -> None:
+        if column.rounded is not None:
+            values = f"SELECT {column.sql} AS raw FROM {source} WHERE {column.rounded}"
+            often = f"GROUP BY {column.key('raw')} HAVING count(*) >= {times}"
+            for (value,) in comparer.engine.rows(f"SELECT min(raw) FROM ({values}) {often} LIMIT 1"):
+                raise refusal(value, name)
+
+    refuse("the answers", answers.source, answers.values, times=1 if gold else 2)
+    if gold:
+        refuse("the gold set", gold.source, gold.values, times=1)
+    for label in answers.labels:
+        refuse("the group labels", answers.source, label, times=2)
+
+
+def _require_gold(sums: Sums, capacity: int, duplicates: int) -> None:
+    if sums.unlabelled:
+        raise InputError(f"{sums.unlabelled:,} rows of the gold set are in no group; fill in their labels.")
+    require_filled(sums.room // capacity, sums.blanks, sums.totals.n)
+    answered, room, label = sums.tightest
     require_room(answered, room, duplicates, "" if label is None else f" in the group {reprlib.repr(label)}")
+
+
+def _sample(comparer: Comparer, side: Side) -> list[str]:
+    cells = f"SELECT CAST({side.values.sql} AS STRING) AS v FROM {side.source}"
+    return [cell for (cell,) in comparer.engine.rows(f"FROM ({cells}) WHERE v <> '' LIMIT {_SAMPLE}")]

@@ -11,6 +11,7 @@ from typing import Any
 import attrs
 
 from aether._auditing.floors import Totals
+from aether._auditing.groups import GroupCount
 from aether._auditing.in_engine.keys import GAP, is_ascii
 from aether._engines.engine import Engine
 
@@ -25,6 +26,7 @@ class Keyed:
     sql: str
     key: Callable[[str], str]
     is_text: bool
+    rounded: str | None = None  # SQL for whether the value may have lost digits, if its type allows that
 
 
 @attrs.frozen
@@ -36,16 +38,6 @@ class Side:
     labels: Sequence[Keyed] = ()
 
 
-@attrs.frozen
-class GroupCount:
-    """An answer that more rows give than it may be right for."""
-
-    value: Any  # as it is compared
-    size: int
-    capacity: int  # 0 if the answer is outside the gold set
-    by: Any = None
-
-
 @attrs.frozen(kw_only=True)
 class Sums:
     totals: Totals
@@ -55,7 +47,7 @@ class Sums:
     room: int  # for right answers, in the whole gold set
     blanks: int  # in the gold set
     unlabelled: int  # entries of a gold set that is given group by group
-    tightest: tuple[int, int, Any]  # the answers, room and label of the group that has least room to spare
+    tightest: tuple[int, int, object]  # the answers, room and label of the group that has least room to spare
 
 
 def count(engine: Engine, answers: Side, gold: Side | None, capacity: int, duplicates: int, top: int) -> Sums:
@@ -134,7 +126,7 @@ def _in_slices(engine: Engine, buckets: str) -> str:
 
 
 def _counts(rows: list[tuple[Any, ...]], labels: int, duplicates: int) -> Sums:
-    def label(parts: Sequence[Any]) -> Any:
+    def label(parts: Sequence[object]) -> object:
         return tuple(parts) if labels > 1 else next(iter(parts), None)
 
     sums = [int(value or 0) for value in rows[0][:13]]

@@ -1,6 +1,6 @@
 """SQL for what is compared in place of a value, in agreement with `aether._auditing.folding`.
 
-ASCII text is handled in SQL. All other text goes through the Python functions themselves, since engines
+Most ASCII text is handled in SQL. The rest goes through the Python functions themselves, since engines
 differ from Python, and from each other, in their Unicode tables.
 """
 
@@ -23,6 +23,14 @@ def _at_either_end(characters: Iterable[str]) -> str:
 
 _SPACES = _at_either_end(c for c in map(chr, range(0x3001)) if c.isspace())
 _OUTER = _at_either_end(c for c in map(chr, range(128)) if fold(f"{c}a{c}") == "a")
+_WHOLE = r"[0-9]+(?:\.0*)?"
+_PLAIN_NUMBER = r"0|[1-9][0-9]*|(?:0|[1-9][0-9]*)\.[0-9]*[1-9]"  # as `fold` spells one
+# At least the ASCII text that `fold` takes for a number or a time.
+_NUMERAL = (
+    r"[^0-9A-Za-z]*"
+    r"(?:[0-9][0-9.,' _]*(?:[eE][+-]?[0-9]+)?|[0-9]{4}-..-..[Tt ][0-9:.+Zz-]+)"
+    r"[^0-9A-Za-z]*"
+)
 _ALPHANUMERIC = f"'{string.digits}{string.ascii_letters}'"
 
 
@@ -32,6 +40,12 @@ def is_ascii(text: str) -> str:
 
 def among(engine: Engine, text: str, words: Collection[str]) -> str:
     return f"{text} IN ({', '.join(map(engine.literal, sorted(words)))})" if words else "false"
+
+
+def matches(engine: Engine, text: str, pattern: str) -> str:
+    """Whether the whole of a text fits the pattern. Empty text never does."""
+    whole = rf"\A(?:{pattern})\z"
+    return f"({text} <> '' AND {engine.without(text, whole)} = '')"
 
 
 def stripped(engine: Engine, text: str) -> str:
@@ -47,7 +61,7 @@ def text_key(
     gaps: Collection[str] = (),
     missing: Collection[str] = (),
 ) -> str:
-    """`Reading.answer_keys` in SQL. A word of `missing` gives NULL, and a word of `gaps` gives `GAP`."""
+    """`Equivalence.answer_keys` in SQL. A word of `missing` gives NULL, and a word of `gaps` gives `GAP`."""
     bare = stripped(engine, text)
     cell = text if equivalence.exact else bare
     key = (
@@ -64,22 +78,31 @@ def text_key(
         # Most text is its own key, and this test costs a fraction of the ones below it.
         ends = [f"substr({text}, 1, 1)", f"substr({text}, -1)"]
         kept = [f"contains({_ALPHANUMERIC}, {end})" if equivalence.folds else f"{end} > ' '" for end in ends]
+        if equivalence.is_loose:
+            kept.append(f"({ends[0]} > '9' OR NOT {_is_respelt(engine, text)})")
         longest = max(map(len, [*gaps, *missing]), default=0)
         no_word = f"(bit_length({text}) > {8 * longest} OR NOT {among(engine, text, ['', *gaps, *missing])})"
-        own = f"lower({text})" if equivalence.folds and not equivalence.exact else text
+        own = f"lower({text})" if equivalence.is_loose else text
         cases.insert(0, f"WHEN {is_ascii(text)} AND {' AND '.join(kept)} AND {no_word} THEN {own}")
     return f"(CASE {' '.join(cases)} ELSE {key} END)"
 
 
+def _is_respelt(engine: Engine, text: str) -> str:
+    return f"({matches(engine, text, _NUMERAL)} AND NOT {matches(engine, text, _PLAIN_NUMBER)})"
+
+
 def _trimmed(engine: Engine, text: str) -> str:
-    return _by_alphabet(text, stripped(engine, text), engine.function(trim))
+    return _in_sql_or_python(text, is_ascii(text), stripped(engine, text), engine.function(trim))
 
 
 def _folded(engine: Engine, text: str) -> str:
-    in_sql = f"coalesce(nullif(lower({engine.without(text, _OUTER)}), ''), {stripped(engine, text)})"
-    return _by_alphabet(text, in_sql, engine.function(fold))
+    is_whole, unpadded = matches(engine, text, _WHOLE), engine.without(text, r"\A0+|\.0*\z")
+    bare = f"coalesce(nullif(lower({engine.without(text, _OUTER)}), ''), {stripped(engine, text)})"
+    in_sql = f"if({is_whole}, coalesce(nullif({unpadded}, ''), '0'), {bare})"
+    is_simple = f"{is_ascii(text)} AND ({is_whole} OR NOT {_is_respelt(engine, text)})"
+    return _in_sql_or_python(text, is_simple, in_sql, engine.function(fold))
 
 
-def _by_alphabet(text: str, in_sql: str, function: str) -> str:
-    # Spark calls a Python function on every row, whatever the branch, so ASCII text is also kept from it.
-    return f"coalesce(if({is_ascii(text)}, {in_sql}, NULL), {function}(if({is_ascii(text)}, NULL, {text})))"
+def _in_sql_or_python(text: str, is_simple: str, in_sql: str, function: str) -> str:
+    # Spark calls a Python function on every row, whatever the branch, so simple text is also kept from it.
+    return f"coalesce(if({is_simple}, {in_sql}, NULL), {function}(if({is_simple}, NULL, {text})))"

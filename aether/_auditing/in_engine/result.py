@@ -1,13 +1,12 @@
 """What an audit in an engine returns: the same floors, with counts in place of row positions."""
 
-import reprlib
 from typing import final
 
 import attrs
 
 from aether._auditing import wording
 from aether._auditing.floors import Floors
-from aether._auditing.in_engine.counting import GroupCount
+from aether._auditing.groups import GroupCount
 
 
 @final
@@ -37,20 +36,6 @@ class TableAudit(Floors):
         return wording.paragraphs(
             wording.verdict(self, "answers", "are wrong"),
             wording.flagged(self, self.flagged_count, self.outside_count),
-            self._groups(),
-            wording.caveats(self._premise, nothing_matches=0 < self.answered == self.outside_count),
+            wording.groups(self.groups, self.group_count, value="answer, as compared"),
+            wording.caveats(self._premise, nothing_matches=self._totals.all_outside),
         )
-
-    def _groups(self) -> str:
-        if not self.groups:
-            return ""
-        width = max(len(f"{self.groups[0].size:,}"), len("rows"))
-        lines = ["Colliding groups, largest first:", f"  {'rows':>{width}}  allowed  answer, as compared"]
-        for group in self.groups:
-            label = "" if group.by is None else f" in {reprlib.repr(group.by)}"
-            lines.append(
-                f"  {group.size:>{width},}  {group.capacity:>7,}  {reprlib.repr(group.value)}{label}"
-            )
-        if rest := self.group_count - len(self.groups):
-            lines.append(f"  … and {rest:,} more")
-        return "\n".join(lines)

@@ -4,6 +4,7 @@ A hash only proposes a candidate. Rows with one key get one candidate, so they a
 together, and the few that are refuted are grouped again among themselves by a dictionary.
 """
 
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -143,8 +144,17 @@ def hashed_first_rows(column: KeyColumn) -> Positions | None:
     return firsts
 
 
+def _marked(column: ArrayColumn | ArrowText | PolarsText, mark: Callable[..., None]) -> Marks:
+    text, marks = _Text(column), np.empty(len(column.data), np.bool_)
+    mark(text.layout, np.uint64(4 if isinstance(column, ArrayColumn) else 1), marks)
+    return marks
+
+
 def untidy_rows(column: ArrayColumn | ArrowText | PolarsText) -> Marks:
     """The rows of text that are empty, are not ASCII, or have a space or a control character at an end."""
-    text, marks = _Text(column), np.empty(len(column.data), np.bool_)
-    kernels.mark_untidy(text.layout, np.uint64(4 if isinstance(column, ArrayColumn) else 1), marks)
-    return marks
+    return _marked(column, kernels.mark_untidy)
+
+
+def float_like_rows(column: ArrayColumn | ArrowText | PolarsText) -> Marks:
+    """At least the rows of text that spell a float of 1 or more with a point or a signed exponent."""
+    return _marked(column, kernels.mark_float_like)

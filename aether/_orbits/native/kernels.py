@@ -237,6 +237,23 @@ def mark_untidy(layout: TextAddresses, unit: Word, marks: Marks) -> None:
         )
 
 
+@kernel
+def mark_float_like(layout: TextAddresses, unit: Word, marks: Marks) -> None:
+    """Mark the text that has a point or a plus sign, and no ASCII letter but e before that."""
+    for row in range(len(marks)):
+        at, size = _span(layout, u64(row))
+        end, marks[row] = at + size, False
+        while at < end:
+            character = load8(at) if unit == u64(1) else load32(at)
+            if character == u64(ord(".")) or character == u64(ord("+")):
+                marks[row] = True
+                break
+            lower = character | u64(0x20)
+            if u64(ord("a")) <= lower <= u64(ord("z")) and lower != u64(ord("e")):
+                break
+            at += unit
+
+
 @inlined
 def _is_ascii(item: Word, text: Word) -> bool:
     if load64(item + _TYPE) != text:

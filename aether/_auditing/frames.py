@@ -1,14 +1,20 @@
 """Several columns of answers to the same rows."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Protocol
 
 from aether._auditing.buckets import column_of
 from aether._errors import InputError
 from aether._orbits.columns import KeyColumn
 
 
-def column_names(table: Any) -> list[Any] | None:
+class Frame(Protocol):
+    """Columns by name: a mapping, or a pandas, polars or Arrow table."""
+
+    def __getitem__(self, name: Any, /) -> Any: ...
+
+
+def column_names(table: object) -> list[object] | None:
     """The names in a mapping of columns, or in a pandas, polars or Arrow table; None for anything else."""
     if isinstance(table, Mapping):
         return list(table)
@@ -16,7 +22,7 @@ def column_names(table: Any) -> list[Any] | None:
     return None if names is None else list(names)
 
 
-def columns_of(table: Any) -> dict[Any, KeyColumn]:
+def columns_of(table: Frame) -> dict[object, KeyColumn]:
     if not (names := column_names(table)):
         raise InputError("No columns of answers were given; pass a frame, or a mapping of names to columns.")
     n = len((first := column_of(table[names[0]], f"The column {names[0]!r}")).data)
