@@ -5,19 +5,17 @@ from __future__ import annotations
 import os
 from collections.abc import Hashable
 from pathlib import Path
-from typing import Literal
 
 import attrs
 
 from aether._atomic import write_atomically
 from aether._rules import report, saved
-from aether._rules.decision_list import Cap, DecisionList, Inputs, Rule, Y, deciders
+from aether._rules.decision_list import DecisionList, Rule, deciders
+from aether._rules.model import Cap, Dialect, Inputs, Y
 from aether._rules.python import to_python
 from aether.domains._base import X
 
 __all__ = ["Cap", "Certificate", "Dialect", "Inputs", "Rule", "Y", "deciders"]
-
-Dialect = Literal["duckdb", "sqlite", "postgres", "spark"]
 
 
 @attrs.frozen(repr=False)

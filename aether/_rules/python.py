@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from aether._language.conditions import Operator
+from aether._language.conditions import Condition, Operator
 from aether._language.expressions import Expression, node
 from aether._language.operations import OPERATIONS
 from aether._language.predicates import (
@@ -26,7 +26,8 @@ from aether._language.predicates import (
     predicate,
 )
 from aether._limits import MAX_INTEGER
-from aether._rules.decision_list import DecisionList, Rule
+from aether._rules.decision_list import DecisionList
+from aether._rules.model import Model
 from aether._rules.python_inputs import Inputs, literal
 from aether._rules.python_source import standalone
 from aether.domains._base import Slot
@@ -126,8 +127,8 @@ def _is_evident(expression: Expression) -> bool:
     return len(expression.args) <= 2 and not any(arg.args for arg in expression.args)
 
 
-def _branch(rule: Rule[Any], translator: _Translator) -> list[str]:
-    slots, conditions = translator.slots, rule.conditions
+def _branch(conditions: Sequence[Condition], body: Sequence[str], translator: _Translator) -> list[str]:
+    slots = translator.slots
     tests = [translator.test(predicate(c.expression, c.operator, c.constants, slots)) for c in conditions]
     lines = [f"if {' and '.join(tests) or 'True'}:"]
     if len(lines[0]) > _WIDTH:
@@ -135,7 +136,7 @@ def _branch(rule: Rule[Any], translator: _Translator) -> list[str]:
     if not all(_is_evident(condition.expression) for condition in conditions):
         words = " and ".join(map(str, conditions))
         lines.insert(0, f"# {words if words.isprintable() else repr(words)}")
-    return [*lines, f"    return {literal(rule.label)}"]
+    return [*lines, *(f"    {line}" for line in body)]
 
 
 def _constant_lines(name: str, values: Sequence[Any]) -> str:
@@ -147,13 +148,25 @@ def _constant_lines(name: str, values: Sequence[Any]) -> str:
     return "\n".join([f"{name} = (", *(f"   {line}" for line in lines), ")"])
 
 
-def to_python(certificate: DecisionList[Any, Any]) -> str:
-    inputs = Inputs(certificate.domain, certificate._needed)
-    translator = _Translator(certificate.domain.slots, inputs)
-    branches = [line for rule in reversed(certificate.rules) for line in _branch(rule, translator)]
-    lines = [*inputs.lines, *[""] * bool(inputs.lines), *branches, f"return {literal(certificate.default)}"]
+def function_source(
+    model: Model[Any, Any],
+    name: str,
+    opening: Sequence[str],
+    branches: Sequence[tuple[Sequence[Condition], Sequence[str]]],
+    result: str,
+) -> str:
+    """A function of `x` that runs the lines of each branch whose conditions hold, and its constants."""
+    inputs = Inputs(model.domain, model._needed)
+    translator = _Translator(model.domain.slots, inputs)
+    tests = [line for conditions, body in branches for line in _branch(conditions, body, translator)]
+    lines = [*inputs.lines, *[""] * bool(inputs.lines), *opening, *tests, f"return {result}"]
     parts = [
-        "\n".join(_constant_lines(name, values) for values, name in inputs.constants.items()),
-        "def predict(x):\n" + textwrap.indent("\n".join(lines), "    "),
+        "\n".join(_constant_lines(constant, values) for values, constant in inputs.constants.items()),
+        f"def {name}(x):\n" + textwrap.indent("\n".join(lines), "    "),
     ]
-    return standalone("\n\n\n".join(filter(None, parts)))
+    return "\n\n\n".join(filter(None, parts))
+
+
+def to_python(certificate: DecisionList[Any, Any]) -> str:
+    branches = [(rule.conditions, [f"return {literal(rule.label)}"]) for rule in reversed(certificate.rules)]
+    return standalone(function_source(certificate, "predict", (), branches, literal(certificate.default)))

@@ -21,7 +21,7 @@ from aether.domains._records import Maybe, Record
 from aether.domains._scalars import Categories, Dates, Integers, Interval, Reals, Scalar
 from aether.domains._table import Table
 
-_RESERVED = {"x", "predict", "float", "frozenset", *keyword.kwlist, *NAMES}
+_RESERVED = {"x", "predict", "tally", "float", "frozenset", *keyword.kwlist, *NAMES}
 _LONGEST_INLINE = 60
 
 

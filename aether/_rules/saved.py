@@ -14,6 +14,7 @@ from aether._limits import MAX_LABELS, MAX_RULES
 from aether._rules.decision_list import DecisionList, Rule
 from aether._rules.saved_conditions import ConditionReader, ConditionWriter, index, number, require
 from aether._rules.version_1 import migrated
+from aether.domains._base import Domain
 from aether.domains._schema import (
     domain_from_data,
     domain_to_data,
@@ -58,6 +59,25 @@ def unseal(kind: str, text: str | bytes) -> dict[str, Any]:
     return body
 
 
+def read_model(body: dict[str, Any]) -> tuple[Domain[Any], tuple[Hashable, ...]]:
+    """The domain and labels of a saved model, once what all models share has been checked."""
+    labels = tuple(map(value_from_data, body["labels"]))
+    require(len(set(labels)) == len(labels) <= MAX_LABELS, f"up to {MAX_LABELS:,} different labels", labels)
+    require(len(body["rules"]) <= MAX_RULES, f"up to {MAX_RULES:,} rules", len(body["rules"]))
+    require(
+        all(rule["conditions"] for rule in body["rules"]), "rules that each have a condition", body["rules"]
+    )
+    require(body["capped"] in (None, "rules", "conditions", "time"), "a cap", body["capped"])
+    return domain_from_data(body["domain"]), labels
+
+
+def read_counts(data: Any, label_count: int) -> tuple[float, ...]:
+    counts = tuple(number(count, 0) for count in data)
+    require(len(counts) in (0, label_count), "one count a label", counts)
+    require(math.isfinite(2 * sum(counts)), "counts that can be added up", counts)
+    return counts
+
+
 def certificate_to_json(certificate: DecisionList[Any, Any]) -> str:
     saved = ConditionWriter(certificate.domain)
     rules = [
@@ -87,24 +107,16 @@ def certificate_to_json(certificate: DecisionList[Any, Any]) -> str:
 def certificate_from_json(text: str | bytes) -> DecisionList[object, Hashable]:
     with reading("certificate"):
         body = unseal("certificate", text)
-        domain, labels = domain_from_data(body["domain"]), tuple(map(value_from_data, body["labels"]))
-        require(
-            len(set(labels)) == len(labels) <= MAX_LABELS, f"up to {MAX_LABELS:,} different labels", labels
-        )
-        require(len(body["rules"]) <= MAX_RULES, f"up to {MAX_RULES:,} rules", len(body["rules"]))
+        domain, labels = read_model(body)
         read = ConditionReader(domain, body["expressions"])
 
         def rule(data: Any, conditions: Any) -> Rule[Hashable]:
-            counts = tuple(number(count, 0) for count in data["counts"])
-            require(len(counts) in (0, len(labels)), "one count a label", counts)
-            require(math.isfinite(2 * sum(counts)), "counts that can be added up", counts)
+            counts = read_counts(data["counts"], len(labels))
             tests = (migrated(read(c), c["text"]) if body["version"] == 1 else read(c) for c in conditions)
             return Rule(tuple(tests), labels[index(data["label"], len(labels), "a label")], counts)
 
         default = rule(body["default"], ())
         rules = tuple(rule(data, data["conditions"]) for data in body["rules"])
-        require(all(each.conditions for each in rules), "rules that each have a condition", body["rules"])
-        require(body["capped"] in (None, "rules", "conditions", "time"), "a cap", body["capped"])
         marks = bool(body["independent"]), bool(body["proven_shortest"])
         notes = tuple(map(str, body["notes"]))
         return DecisionList(

@@ -33,6 +33,7 @@ from aether._language.predicates import (
 )
 from aether._limits import MAX_INTEGER
 from aether._rules.decision_list import DecisionList
+from aether._rules.model import Model
 from aether._rules.sql_dialects import kind_of, spelling_of
 from aether.domains._base import Domain
 from aether.domains._scalars import Categories, Dates, Integers, Interval, Reals
@@ -264,14 +265,18 @@ def _bounded_in_size(sql: str) -> str:
     return sql
 
 
-def to_sql(certificate: DecisionList[Any, Any], dialect: str) -> str:
+def translator_for(model: Model[Any, Any], dialect: str) -> Translator:
+    """For a table whose columns have the model's own names."""
     spelling = spelling_of(dialect)
-    alike = Counter(slot.name.lower() for slot in certificate.domain.slots)
-    for name in certificate.columns:
+    alike = Counter(slot.name.lower() for slot in model.domain.slots)
+    for name in model.columns:
         if alike[name.lower()] > 1 and dialect != "postgres":
             raise InputError(
                 f"{dialect} ignores case in names, so it cannot tell the column {name!r} from another; "
                 "rename one and learn again"
             )
-    columns = {name: spelling.column(name) for name in certificate.columns}
-    return Translator(certificate.domain, dialect, columns).labels(certificate)
+    return Translator(model.domain, dialect, {name: spelling.column(name) for name in model.columns})
+
+
+def to_sql(certificate: DecisionList[Any, Any], dialect: str) -> str:
+    return translator_for(certificate, dialect).labels(certificate)

@@ -1,0 +1,133 @@
+"""What a list of rules and a scorecard share: they read the same inputs, and predict the same way.
+
+A model sums up each input by which of its rules hold: as the deciding rule, or as a total of points. The
+label and the probabilities follow from that summary alone.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, Generic, Literal, Protocol, TypeVar
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from aether._errors import InputError
+from aether._language.conditions import Condition, Mask
+from aether._language.evaluator import Evaluator
+from aether._language.expressions import Expression
+from aether._orbits.keys import is_missing
+from aether.domains._base import CHUNK, Codes, Domain, Indices, X
+from aether.domains._frames import as_column
+from aether.domains._table import Slots, encode_any
+
+Y = TypeVar("Y", bound=Hashable)
+Cap = Literal["rules", "conditions", "time"]
+Dialect = Literal["duckdb", "sqlite", "postgres", "spark"]
+Summaries = NDArray[np.int32]
+"""An entry, or a row of entries, for each input."""
+
+
+class Columnar(Protocol):
+    """A pandas, polars or Arrow table."""
+
+    @property
+    def columns(self) -> object: ...
+
+
+Inputs = Iterable[object] | Columnar
+
+
+def holdings(rules: Sequence[Sequence[Condition]], slots: Slots | Codes) -> Iterator[Mask]:
+    """For each chunk of the values in turn, where each rule holds. There is always a first chunk."""
+    users: dict[Expression, dict[Condition, list[int]]] = {}
+    for place, conditions in enumerate(rules):
+        for condition in conditions:
+            users.setdefault(condition.expression, {}).setdefault(condition, []).append(place)
+    n = len(slots[0])
+    for start in range(0, n or 1, CHUNK):
+        evaluate = Evaluator(slots if n <= CHUNK else [slot[start : start + CHUNK] for slot in slots])
+        holds = np.ones((len(rules), min(CHUNK, n - start)), bool)
+        # All tests of an expression run while its values are in the cache, and then their memory is reused.
+        for expression, tests in users.items() if n else ():
+            for condition, places in tests.items():
+                mask = condition._holds(evaluate)
+                for place in places:
+                    np.logical_and(row := holds[place], mask, out=row)
+            evaluate.forget(expression)
+        yield holds
+
+
+@attrs.frozen(repr=False)
+class Model(ABC, Generic[X, Y]):
+    """Rules for a function from `domain` to `labels`."""
+
+    domain: Domain[X]
+    labels: tuple[Y, ...]
+
+    @property
+    @abstractmethod
+    def _conjunctions(self) -> list[tuple[Condition, ...]]:
+        """The conditions of each rule."""
+
+    @abstractmethod
+    def _decide(self, slots: Slots | Codes) -> Summaries: ...
+
+    @abstractmethod
+    def _codes_of(self, summaries: Summaries) -> Indices:
+        """The position in `labels` of each prediction."""
+
+    @abstractmethod
+    def _chances_of(self, summaries: Summaries) -> Codes: ...
+
+    @property
+    def condition_count(self) -> int:
+        return sum(map(len, self._conjunctions))
+
+    @cached_property
+    def _needed(self) -> frozenset[int]:
+        expressions = {condition.expression for rule in self._conjunctions for condition in rule}
+        return frozenset(slot for expression in expressions for slot in expression.slots())
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns, or paths into a value, that the rules read."""
+        return tuple(self.domain.slots[slot].name for slot in sorted(self._needed))
+
+    def _summaries(self, inputs: Inputs) -> Summaries:
+        return self._decide(encode_any(self.domain, inputs, self._needed))
+
+    def _labels_of(self, summaries: Summaries) -> list[Y]:
+        labels = np.fromiter(self.labels, object)
+        predicted: list[Y] = []
+        for start in range(0, len(summaries), CHUNK):  # a chunk's objects are still in the cache when listed
+            predicted += labels.take(self._codes_of(summaries[start : start + CHUNK])).tolist()
+        return predicted
+
+    def predict(self, inputs: Inputs) -> list[Y]:
+        """The label of each value, or of each row of a table, whose columns are matched by name."""
+        return self._labels_of(self._summaries(inputs))
+
+    def __call__(self, x: X) -> Y:
+        return self.predict([x])[0]
+
+    def probabilities(self, inputs: Inputs) -> NDArray[np.float64]:
+        """A row for each input, with a column for each of `labels`."""
+        return self._chances_of(self._summaries(inputs))
+
+    def exceptions(self, inputs: Inputs, labels: Iterable[Y]) -> list[int]:
+        """The positions of the labels that the rules contradict, the most suspect first."""
+        given, summaries = as_column(labels, exact=True).tolist(), self._summaries(inputs)
+        if len(given) != len(summaries):
+            raise InputError(f"there are {len(given):,} labels for {len(summaries):,} inputs; give one each")
+        pairs = enumerate(zip(given, self._labels_of(summaries), strict=True))
+        wrong = [row for row, (label, said) in pairs if not _unlabelled(self, label) and label != said]
+        confidence = self._chances_of(summaries[wrong]).max(axis=1)
+        return [wrong[at] for at in np.argsort(-confidence, kind="stable").tolist()]
+
+
+def _unlabelled(model: Model[Any, Any], label: object) -> bool:
+    return is_missing(label) and not (label is None and None in model.labels)
