@@ -7,4 +7,5 @@ MAX_ATOMS = 60_000
 MAX_RULES = 100_000
 MAX_CERTIFICATE_CHARACTERS = 200_000_000
 MAX_INTEGER = 2**53  # every code is a double, and doubles hold the integers up to here exactly
+MAX_END = 10**300  # of a range of integers; the values of an open one may be of any size
 MOST_ROWS_IN_MEMORY = 2_000_000  # the command line hands a longer file to DuckDB

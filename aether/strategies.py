@@ -7,8 +7,6 @@ from collections.abc import Hashable, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
-import numpy as np
-
 try:
     from hypothesis import strategies as st
 except ImportError as error:
@@ -17,12 +15,11 @@ except ImportError as error:
 from aether import domains as d
 from aether._errors import InputError
 from aether._learning.learn import learn
-from aether._learning.observations import Contradiction, ObservationSet, Tally, keys_of, observe, tally
+from aether._learning.observations import Contradiction, ObservationSet, Tally, observe, tally
 from aether._orbits.partition import Partition
 from aether._rules.certificate import Certificate
 from aether.domains._base import Domain, X, check_count, check_parts, encode
-from aether.domains._collections import Collection
-from aether.domains._scalars import Categories, Interval
+from aether.domains._batch import Key
 
 __all__ = ["certificates", "domains", "observation_sets", "partitions", "tallies", "values"]
 
@@ -47,40 +44,15 @@ def partitions(min_size: int = 1, max_size: int = 12) -> st.SearchStrategy[Parti
     return build()
 
 
-def _key(domain: Domain[Any], value: object) -> bytes:
+def _key(domain: Domain[Any], value: object) -> Key:
     """Equal exactly for equal values, which need not be hashable."""
-    return keys_of(encode(domain, [value]))[0]
-
-
-def _inputs(domain: Domain[Any]) -> st.SearchStrategy[Any]:
-    """What `domain.validate` accepts, built part by part so that it shrinks."""
-    if isinstance(domain, Categories):
-        return st.sampled_from(domain.values)
-    if isinstance(domain, d.Reals):
-        return st.floats(*(end + 0.0 for end in domain.span))
-    if isinstance(domain, Interval):
-        (lo, hi), (least, most) = domain.span, domain._extremes
-        codes = st.integers(int(max(lo, least)), int(min(hi, most)))
-        return codes.map(lambda code: domain._decode(np.array([[code]], float))[0])
-    if isinstance(domain, d.Maybe):
-        return st.none() | _inputs(domain.inner)
-    if isinstance(domain, d.Record):
-        return st.tuples(*map(_inputs, domain.parts))
-    if isinstance(domain, d.Grid):
-        return _inputs(domain._nested)
-    if isinstance(domain, d.Table):
-        return _inputs(domain.inner).map(lambda value: domain._decode(encode(domain.inner, [value]))[0])
-    if isinstance(domain, Collection):
-        key = (lambda member: _key(domain.element, member)) if isinstance(domain, d.SetOf) else None
-        members, lengths = _inputs(domain.element), domain.lengths
-        return st.lists(members, min_size=lengths[0], max_size=lengths[-1], unique_by=key)
-    raise InputError(f"no strategy is known for {domain!r}; use the domains of aether.domains")
+    return encode(domain, [value]).exact_keys()[0]
 
 
 def values(domain: Domain[X]) -> st.SearchStrategy[X]:
     """The values of a domain, in their standard form."""
     check_parts([domain])
-    return _inputs(domain).map(domain.validate)
+    return domain._strategy().map(domain.validate)
 
 
 def _scalars() -> st.SearchStrategy[Domain[Any]]:

@@ -19,7 +19,8 @@ import numpy as np
 
 from aether import discover, learn, observe
 from aether import domains as d
-from aether.domains._base import encode, enumerate_codes
+from aether.domains._base import encode, every_point
+from aether.domains._batch import as_batch
 from aether.examples import Board, Hand, legal, poker
 
 FLAGS, NUMBERS, TOP = 40, 4, 1000
@@ -37,7 +38,7 @@ def said(certificate, codes):
 class Game:
     def __init__(self, domain, function, budget):
         self.domain, self.function, self.budget = domain, function, budget
-        self.chunks = [codes.astype(np.int8) for codes in enumerate_codes(domain)]
+        self.chunks = [points.codes.astype(np.int8) for points in every_point(domain)]
         self.names = {}
         self.truth = [
             np.array([self.code(function(x)) for x in self.values(c)], np.int8) for c in self.chunks
@@ -47,7 +48,7 @@ class Game:
         return self.names.setdefault(label, len(self.names))
 
     def values(self, codes):
-        return self.domain._decode(codes.astype(float))
+        return self.domain._decode(as_batch(codes))
 
     def is_exact(self, certificate):
         labels = np.array(
@@ -180,7 +181,7 @@ def forest_curve(task, seed, codes, limit):
     from sklearn.ensemble import RandomForestClassifier
 
     pool = list(dict.fromkeys(task.domain.sample(20_000, seed=seed)))
-    columns, labels = encode(task.domain, pool).T, np.array([task.function(x) for x in pool])
+    columns, labels = encode(task.domain, pool).codes.T, np.array([task.function(x) for x in pool])
     random, asked = np.random.default_rng(seed), np.arange(len(pool)) < 20
     forest = RandomForestClassifier(50, random_state=seed).fit(columns[asked], labels[asked])
     for size in sizes(limit):
@@ -198,7 +199,7 @@ def comparison(name, seeds, limit, levels=(0.01, 0.001, 0)):
     for seed in seeds:
         task = problem(name, seed)
         inputs = task.domain.sample(JUDGED, seed=10**6 + seed)
-        codes, truth = encode(task.domain, inputs), np.array([task.function(x) for x in inputs])
+        codes, truth = encode(task.domain, inputs).codes, np.array([task.function(x) for x in inputs])
         history = run(task, seed)[1]
         error = cache(lambda certificate, c=codes, t=truth: (said(certificate, c) != t).mean())
         calls = [settled_after(history, lambda c, at=level, error=error: error(c) <= at) for level in levels]

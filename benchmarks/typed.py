@@ -26,7 +26,8 @@ from aether._search.fitting import Fit
 from aether._search.task import Task
 from aether._search.tuning import Breadth
 from aether._search.vocabulary import feature_values
-from aether.domains._base import encode, enumerate_codes
+from aether.domains._base import encode, every_point
+from aether.domains._batch import as_batch
 from aether.examples import Board, Hand, legal, poker, poker_examples
 from benchmarks import peers, stabiliser
 from proofs.brute_force import fewest_bits
@@ -41,7 +42,7 @@ ABLATIONS = {
 }
 PEERS = {"MLP": peers.mlp, "pruned tree": peers.pruned_tree}
 BOARDS = list(Board)
-CODES, LEGAL = encode(Board, BOARDS), np.array([legal(board) for board in BOARDS])
+CODES, LEGAL = encode(Board, BOARDS).codes, np.array([legal(board) for board in BOARDS])
 
 
 def row(title, cells):
@@ -54,7 +55,7 @@ def said(certificate, codes):
 
 def views(domain, codes, raw_as):
     features = choose_features(domain, Language(), Breadth(64, 0, 0))
-    derived = np.nan_to_num(feature_values(features, codes), nan=-1)
+    derived = np.nan_to_num(feature_values(features, as_batch(codes)), nan=-1)
     return {"raw": pd.DataFrame(codes.T).astype(raw_as), "our features": pd.DataFrame(derived.T)}
 
 
@@ -153,10 +154,10 @@ def planted(seed):
 @cache
 def hand_kinds():
     """One hand for each choice of ranks with suits that all agree or not, and each kind's class."""
-    codes = np.concatenate([chunk.astype(np.int8) for chunk in enumerate_codes(Hand)], axis=1)
+    codes = np.concatenate([chunk.codes.astype(np.int8) for chunk in every_point(Hand)], axis=1)
     keys = (13 ** np.arange(5)) @ codes[0::2] * 2 + (codes[1::2] == codes[1]).all(axis=0)
     _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
-    classes = np.array([poker(hand) for hand in Hand._decode(codes[:, firsts].astype(float))])
+    classes = np.array([poker(hand) for hand in Hand._decode(as_batch(codes[:, firsts]))])
     names, coded = np.unique(classes, return_inverse=True)
     return codes, names, coded[kinds]
 
@@ -188,7 +189,7 @@ def hands(seed):
         y, certificate = np.array(labels), learn(observe(Hand, examples))
         cells = [f"aether {np.mean(certificate.predict(values[:20_000]) == y[:20_000]):.2%}"]
         for (name, fit), (view, X) in itertools.product(
-            PEERS.items(), views(Hand, encode(Hand, values), str).items()
+            PEERS.items(), views(Hand, encode(Hand, values).codes, str).items()
         ):
             cells.append(
                 f"{name}, {view} {np.mean(fit(X[20_000:], y[20_000:])[0](X[:20_000]) == y[:20_000]):.2%}"
@@ -254,7 +255,7 @@ def digits(seed):
     right = np.mean(np.array(certificate.predict(images))[test] == y[test])
     cells = [f"aether {right:.1%} in {certificate.condition_count} conditions"]
     for (name, fit), (view, X) in itertools.product(
-        PEERS.items(), views(domain, encode(domain, images), float).items()
+        PEERS.items(), views(domain, encode(domain, images).codes, float).items()
     ):
         cells.append(
             f"{name}, {view} {np.mean(fit(X.iloc[train], y[train])[0](X.iloc[test]) == y[test]):.1%}"

@@ -23,7 +23,7 @@ PLAIN = Language()
 def atoms(domain, values, language=PLAIN):
     """The price of each atom of the language, and the positions of the values on which it holds."""
     features = choose_features(domain, language, Breadth(10**6, 0, 0))
-    points = encode(domain, values).T.tolist()
+    points = encode(domain, values).codes.T.tolist()
     assert features.whole, "the domain has too many features to list"
     for feature, price in zip(features.members, features.prices.tolist(), strict=True):
         scale = feature.scale

@@ -58,7 +58,7 @@ def partial_functions(domain, labels):
 def by_points(observations):
     """The longest honest certificate: a rule for each point."""
     domain, labels = observations.domain, tuple(sorted({y for _, y in observations}))
-    rules = [Rule((point_condition(domain, encode(domain, [x])[:, 0].tolist()),), y) for x, y in observations]
+    rules = [Rule((point_condition(domain, encode(domain, [x])),), y) for x, y in observations]
     return Certificate(domain, labels, labels[0], tuple(rules))
 
 

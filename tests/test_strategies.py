@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from aether import InputError, strategies
 from aether import domains as d
-from aether.domains._schema import _TYPES
+from aether.domains._base import SAVED_KINDS
 from proofs.spaces import exhaust
 from tests.worlds import BIT, DIE
 
@@ -49,7 +49,7 @@ def test_domains_of_every_kind_are_drawn_with_their_values():
         assert all(each in domain for each in domain.sample(3))
 
     check()
-    assert kinds == _TYPES.keys() - {"Table"}
+    assert kinds == SAVED_KINDS.keys() - {"Table"}
 
 
 def test_extremes_tables_conflicts_and_rules_are_reached():

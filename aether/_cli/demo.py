@@ -9,7 +9,7 @@ import numpy as np
 from aether import Certificate, Contradiction, audit, learn, observe
 from aether._cli.output import json_option, print_json, progress, say
 from aether._cli.show import as_json as certificate_json
-from aether.domains._base import enumerate_codes
+from aether.domains._base import every_point
 from aether.examples import Hand, poker, poker_examples
 
 # Made up for the demo, in the manner of a small language model.
@@ -30,13 +30,14 @@ def wrong_hands(certificate: Certificate[Any, str]) -> Counter[str]:
     wrong = Counter[str]()
     said_by_rule = np.array([*(rule.label for rule in certificate.rules), certificate.default])
     truths: dict[int, str] = {}
-    for codes in enumerate_codes(Hand):
+    for points in every_point(Hand):
+        codes = points.codes
         # A class depends on the ranks and on whether all suits agree, so `poker` is asked once a kind.
         kinds = (13.0 ** np.arange(5)) @ codes[0::2] * 2 + (codes[1::2] == codes[1]).all(axis=0)
         distinct, firsts, inverse = np.unique(kinds.astype(np.int64), return_index=True, return_inverse=True)
         new = [place for place, kind in enumerate(distinct.tolist()) if kind not in truths]
         truths.update(
-            zip(distinct[new].tolist(), map(poker, Hand._decode(codes[:, firsts[new]])), strict=True)
+            zip(distinct[new].tolist(), map(poker, Hand._decode(points.take(firsts[new]))), strict=True)
         )
         truth = np.array([truths[kind] for kind in distinct.tolist()])[inverse]
         wrong.update(truth[truth != said_by_rule[certificate._decide(codes)]].tolist())

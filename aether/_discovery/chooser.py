@@ -7,7 +7,6 @@ from itertools import islice
 from typing import Any, Literal
 
 import attrs
-import numpy as np
 from numpy.random import Generator
 
 from aether._discovery.committees import Test, convene
@@ -16,12 +15,12 @@ from aether._discovery.exploration import Survey
 from aether._discovery.rivals import Points
 from aether._discovery.space import Space, some
 from aether._language.language import Language
-from aether._learning.observations import codes_of, keys_of
+from aether._learning.observations import points_of
 from aether._search.rule_lists import Plan
-from aether.domains._base import Codes
+from aether.domains._batch import Batch, Key
 
 Purpose = Test | Literal["explore", "sample", "check", "recheck"]
-Query = tuple[Codes, Purpose]
+Query = tuple[Batch, Purpose]
 
 _EXPLORATIONS = 12  # in one round
 _EXPLORE_FIRST = 0.1  # so that a boundary which the language cannot express does not take every call
@@ -39,23 +38,23 @@ class Chooser:
     space: Space[Any]
     language: Language
     random: Generator
-    seen: dict[bytes, None]
+    seen: dict[Key, None]
     surprised: bool = False  # whether the last answer refuted the rules; without answers, they count as right
     _survey: Survey | None = None
 
     @property
     def survey(self) -> Survey:
         if self._survey is None:
-            self._survey = Survey.of(self.space, self.language, self._seen_codes(), self.random)
+            self._survey = Survey.of(self.space, self.language, self._seen_points(), self.random)
         return self._survey
 
-    def _seen_codes(self) -> Codes:
-        return np.ascontiguousarray(codes_of(self.space.domain, self.seen))
+    def _seen_points(self) -> Batch:
+        return points_of(self.space.domain, self.seen)
 
-    def take(self, point: Codes) -> bool:
+    def take(self, point: Batch) -> bool:
         """Mark a point as given, unless it was before or is no input."""
-        (key,) = keys_of(point[:, None])
-        if key in self.seen or (self.space.variation and not self.space.allows(point[:, None])[0]):
+        (key,) = point.exact_keys()
+        if key in self.seen or (self.space.variation and not self.space.allows(point)[0]):
             return False
         self.seen[key] = None
         return True
@@ -92,7 +91,7 @@ class Chooser:
 
     def samples(self, n: int, purpose: Purpose) -> Iterator[Query]:
         """Up to `n` random inputs among those not yet given."""
-        points = self.space.fresh(n, self.seen, self.random).T
+        points = self.space.fresh(n, self.seen, self.random).points()
         return ((point, purpose) for point in points if self.take(point))
 
     def _tests(self, evidence: Evidence, plan: Plan) -> Iterator[tuple[Query, float]]:
@@ -103,8 +102,8 @@ class Chooser:
             committee, best = committees[at], int(doubts[at].argmax())
             if doubts[at][best] < _LEAST_DOUBT / (len(self.seen) + 50):
                 return
-            if self.take(committee.candidates[:, best]):
-                yield (committee.candidates[:, best], committee.test(best)), doubts[at][best]
+            if self.take(committee.candidates.point(best)):
+                yield (committee.candidates.point(best), committee.test(best)), doubts[at][best]
                 committee.decide(best, self.surprised)
                 doubts[at] = committee.doubts()
             else:
@@ -113,28 +112,30 @@ class Chooser:
 
     def _explorations(self, plan: Plan) -> Iterator[Query]:
         """Points of unvisited blocks, in turns with random ones: those find what no cheap feature shows."""
-        seen = self._seen_codes()
+        seen = self._seen_points()
         novel = (point for point in self.survey.novel(plan, seen) if self.take(point))
-        yield from ((point, "explore") for point in self._beside_the_rare(plan, seen).T if self.take(point))
-        for point in self._scattered(plan).T:
+        yield from (
+            (point, "explore") for point in self._beside_the_rare(plan, seen).points() if self.take(point)
+        )
+        for point in self._scattered(plan).points():
             if self.random.random() < _SCATTERED_SHARE and self.take(point):
                 yield point, "sample"
             elif (found := next(novel, None)) is not None:
                 yield found, "explore"
         yield from ((point, "explore") for point in novel)
 
-    def _beside_the_rare(self, plan: Plan, seen: Codes) -> Codes:
+    def _beside_the_rare(self, plan: Plan, seen: Batch) -> Batch:
         """Edits of the few points left to the default, which has no rivals but may be an accident too."""
-        left = seen[:, Points(seen).deciders(plan) == 0]
-        if len(plan) < 2 or self.space.variation is None or left.shape[1] >= _FIRM_DEFAULT:
-            return seen[:, :0]
+        left = seen.take(Points(seen).deciders(plan) == 0)
+        if len(plan) < 2 or self.space.variation is None or left.size >= _FIRM_DEFAULT:
+            return seen.take([])
         return self.space.variation.tweaked(some(left, 3, self.random), self.random)
 
-    def _scattered(self, plan: Plan) -> Codes:
+    def _scattered(self, plan: Plan) -> Batch:
         """Random points, mostly where no rule applies, and many with numbers at the ends of their ranges."""
         space, random = self.space, self.random
-        codes = space.draw(_SAMPLED, random)
+        points = space.draw(_SAMPLED, random)
         if space.variation is not None:
-            shares = random.choice((0, 0, 0.5, 1), codes.shape[1])
-            codes = space.variation.at_landmarks(codes, shares, random)
-        return codes[:, (Points(codes).deciders(plan) == 0) | (random.random(codes.shape[1]) < 0.25)]
+            shares = random.choice((0, 0, 0.5, 1), points.size)
+            points = space.variation.at_landmarks(points, shares, random)
+        return points.take((Points(points).deciders(plan) == 0) | (random.random(points.size) < 0.25))

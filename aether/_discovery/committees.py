@@ -22,7 +22,7 @@ from aether._language.expressions import Expression
 from aether._language.features import Scale, is_whole
 from aether._language.prices import is_short
 from aether._search.rule_lists import Plan
-from aether.domains._base import Codes
+from aether.domains._batch import Batch, Codes, as_batch
 
 Test = Literal["falsify", "discriminate", "bisect"]
 
@@ -41,7 +41,7 @@ _REAL_PRECISION, _NARROW_GAP = 1e-6, 1e-2  # as shares of the threshold
 class Committee:
     """Weighted rivals, and the candidates on which each dissents from the current rules."""
 
-    candidates: Codes
+    candidates: Batch
     inside: Mask
     dissent: Mask  # (rivals, candidates)
     weights: Codes
@@ -70,7 +70,7 @@ class _Motion:
     place: int
     rivals: list[Conjunction]
     weights: Codes
-    candidates: Codes
+    candidates: Batch
     bisects: bool = False
 
 
@@ -79,10 +79,18 @@ class _Gap(NamedTuple):
 
     cut: Condition
     rest: Conjunction
-    ends: Codes
+    ends: Batch
     lo: float
     hi: float
     whole: bool
+
+
+def _spread_cuts(gap: _Gap) -> list[float]:
+    """Constants spread evenly over a gap. Whole ones are found in integers, which never round."""
+    if not gap.whole:
+        return [gap.lo + (gap.hi - gap.lo) * (step + 0.5) / _CUTS for step in range(_CUTS)]
+    first, width = int(gap.lo) + (gap.cut.operator in ("<", ">=")), int(gap.hi) - int(gap.lo)
+    return sorted({first + width * (2 * step + 1) // (2 * _CUTS) for step in range(_CUTS)})
 
 
 @attrs.frozen(eq=False)
@@ -102,28 +110,28 @@ class _Session:
             feature.expression: feature.scale for feature in self.spellings.fit.vocabulary.features.members
         }
 
-    def _pooled(self, place: int, regions: list[Mask]) -> list[Codes]:
+    def _pooled(self, place: int, regions: list[Mask]) -> list[Batch]:
         stake = self.pool.stake(self.plan, place)
         members = (np.flatnonzero(stake & region) for region in regions)
         size = _FROM_POOL * (1 if self.space.variation else 4)
-        return [self.pool.codes[:, self.random.choice(m, min(size, len(m)), replace=False)] for m in members]
+        return [
+            self.pool.batch.take(self.random.choice(m, min(size, len(m)), replace=False)) for m in members
+        ]
 
-    def _mutants(self, support: Codes, gaps: list[_Gap]) -> list[Codes]:
+    def _mutants(self, support: Batch, gaps: list[_Gap]) -> list[Batch]:
         if (variation := self.space.variation) is None:
             return []
         random, parents = self.random, some(support, _MUTANTS, self.random)
         # A rule with little support is probably an accident, and only nearby points share its label.
-        shares = random.uniform(
-            0.05, min(1, (1 + support.shape[1]) / (1 + 2 * _FIRM_SUPPORT) + 0.1), _MUTANTS
-        )
+        shares = random.uniform(0.05, min(1, (1 + support.size) / (1 + 2 * _FIRM_SUPPORT) + 0.1), _MUTANTS)
         far = variation.redrawn(parents, shares, random)
-        edited = variation.tweaked(np.hstack([parents, far]), random)
+        edited = variation.tweaked(Batch.join([parents, far]), random)
         # A rival with a like threshold on another feature differs only at the very edge of the rule.
-        edges = np.hstack([support[:, :0], *(gap.ends for gap in gaps)]).repeat(_MUTANTS // 4, axis=1)
-        along = variation.redrawn(edges, random.uniform(0.1, 0.6, size=(edges.shape[1],)), random)
-        return [self.space.admitted(np.hstack([far, edited, along]))]
+        edges = Batch.join([support.take([]), *(gap.ends.take([0, 1] * (_MUTANTS // 4)) for gap in gaps)])
+        along = variation.redrawn(edges, random.uniform(0.1, 0.6, size=(edges.size,)), random)
+        return [self.space.admitted(Batch.join([far, edited, along]))]
 
-    def rule_motion(self, place: int, support: Codes, gaps: list[_Gap]) -> _Motion:
+    def rule_motion(self, place: int, support: Batch, gaps: list[_Gap]) -> _Motion:
         rule, labels = tuple(self.plan[place][1]), len(self.spellings.fit.task.labels)
 
         def bits(conditions: Conjunction | list[Condition]) -> float:
@@ -137,14 +145,18 @@ class _Session:
         ranked = sorted(priced.values(), key=lambda pair: pair[0])
         rivals = [rule, *(rival for _, rival in ranked)]
         costs = np.array([bits(rule), *(cost for cost, _ in ranked)])
-        if support.shape[1] == 1 and ranked:  # one point is no evidence for the cheapest way to name it
+        if support.size == 1 and ranked:  # one point is no evidence for the cheapest way to name it
             costs[0] = max(costs[0], min((c for c, r in ranked if not set(rule) <= set(r)), default=0))
         inside = self.pool.cover(rule)
         regions = [self.pool.cover(rival) ^ inside for rival in rivals[1 : 1 + _LEADING_RIVALS]]
         regions += [inside, *(self.pool.cover(base) & ~inside for base in without_each(rule))]
-        is_wide = self.space.listed is None and support.shape[1] < _FIRM_SUPPORT
-        candidates = np.hstack(
-            self._mutants(support, gaps) + ([] if is_wide else self._pooled(place, regions))
+        is_wide = self.space.listed is None and support.size < _FIRM_SUPPORT
+        candidates = Batch.join(
+            [
+                support.take([]),
+                *self._mutants(support, gaps),
+                *([] if is_wide else self._pooled(place, regions)),
+            ]
         )
         return _Motion(place, rivals, 2 ** (_TEMPER * (costs.min() - costs)), candidates)
 
@@ -155,37 +167,39 @@ class _Session:
             if scale is None or is_short(scale) or cut.operator not in ("<", "<=", ">", ">="):
                 continue
             values = observed.values(cut)
-            near, passes = stake & observed.cover(rest) & np.isfinite(values), observed.holds(cut)
+            column = as_batch(values[None])
+            is_finite = np.isfinite(column.codes[0]) | (values.dtype == object) & ~np.isnan(column.codes[0])
+            near, passes = stake & observed.cover(rest) & is_finite, observed.holds(cut)
             inner, outer = np.flatnonzero(near & passes), np.flatnonzero(near & ~passes)
             if len(inner) and len(outer):
-                depths = values if cut.operator in (">", ">=") else -values
+                depths = column.ranks()[0] * (1 if cut.operator in (">", ">=") else -1)
                 ends = [inner[depths[inner].argmin()], outer[depths[outer].argmax()]]
                 lo, hi = sorted(values[ends].tolist())
-                yield _Gap(cut, rest, observed.codes[:, ends], lo, hi, is_whole(scale))
+                yield _Gap(cut, rest, observed.batch.take(ends), lo, hi, is_whole(scale))
 
     def threshold_motion(self, place: int, gap: _Gap) -> _Motion | None:
         cut, rest, ends, lo, hi, whole = gap
         slots, constant = np.unique(list(cut.expression.slots())), cut.constants[0]
-        size, on_constant = max(abs(lo), abs(hi), _REAL_PRECISION), ends[:, :0]
+        size, on_constant = max(abs(lo), abs(hi), _REAL_PRECISION), ends.take([])
         if not whole and cut.expression.op == "slot" and lo < constant < hi < lo + size * _NARROW_GAP:
             # Only the constant itself tells < from <=.
             rivals = [(*rest, attrs.evolve(cut, operator=operator)) for operator in ("<", "<=")]
-            on_constant = ends[:, :1].copy()
-            on_constant[slots] = constant
+            on_constant = ends.point(0).around(
+                slice(slots[0], slots[0] + 1), Batch(np.array([[constant]], float))
+            )
+        elif hi - lo <= (1 if whole else size * _REAL_PRECISION):
+            return None
         else:
-            cuts = lo + (hi - lo) * (np.arange(_CUTS) + 0.5) / _CUTS
-            cuts = np.unique(np.floor(cuts)) + 0.5 if whole else cuts
-            rivals = [(*rest, attrs.evolve(cut, constants=(c,))) for c in cuts.tolist()]
-            if hi - lo <= (1 if whole else size * _REAL_PRECISION):
-                return None
-        pooled = self.pool.values(cut)
-        candidates = self._pooled(place, [self.pool.cover(rest) & (pooled > lo) & (pooled < hi)])
+            rivals = [(*rest, attrs.evolve(cut, constants=(c,))) for c in _spread_cuts(gap)]
+        above = attrs.evolve(cut, operator=">", constants=(lo,))
+        below = attrs.evolve(cut, operator="<", constants=(hi,))
+        candidates = self._pooled(place, [self.pool.cover((*rest, above, below))])
         if variation := self.space.variation:
-            starts, targets = (np.repeat(ends[:, [end]], _MUTANTS // 2, axis=1) for end in (0, 1))
+            starts, targets = (ends.take([end] * (_MUTANTS // 2)) for end in (0, 1))
             blends = variation.between(starts, targets, slots, self.random)
-            edited = variation.tweaked(np.hstack([blends, starts]), self.random)
-            candidates = [self.space.admitted(np.hstack([on_constant, blends, edited])), *candidates]
-        return _Motion(place, rivals, np.ones(len(rivals)), np.hstack(candidates), bisects=True)
+            edited = variation.tweaked(Batch.join([blends, starts]), self.random)
+            candidates = [self.space.admitted(Batch.join([on_constant, blends, edited])), *candidates]
+        return _Motion(place, rivals, np.ones(len(rivals)), Batch.join(candidates), bisects=True)
 
     def motions(self) -> Iterator[_Motion]:
         decided = self.observed.deciders(self.plan)
@@ -193,7 +207,7 @@ class _Session:
             stake = self.observed.stake(self.plan, place)
             if (support := stake & (decided == place)).any():
                 gaps = list(self._gaps(place, stake))
-                yield self.rule_motion(place, self.observed.codes[:, support], gaps)
+                yield self.rule_motion(place, self.observed.batch.take(support), gaps)
                 yield from filter(None, (self.threshold_motion(place, gap) for gap in gaps))
 
 
@@ -203,14 +217,14 @@ def convene(
     """A committee for each rule, and one for each threshold that the observations leave open."""
     if len(plan) < 2:
         return []
-    session = _Session(space, plan, Spellings(evidence.fit), Points(evidence.rows.codes), pool, random)
-    motions = [motion for motion in session.motions() if motion.candidates.shape[1]]
+    session = _Session(space, plan, Spellings(evidence.fit), Points(evidence.rows.points), pool, random)
+    motions = [motion for motion in session.motions() if motion.candidates.size]
     if not motions:
         return []
     # One batch for all, because a feature costs about as much on a few points as on many.
-    points, start, committees = Points(np.hstack([motion.candidates for motion in motions])), 0, []
+    points, start, committees = Points(Batch.join([motion.candidates for motion in motions])), 0, []
     for motion in motions:
-        own = slice(start, start := start + motion.candidates.shape[1])
+        own = slice(start, start := start + motion.candidates.size)
         inside, stake = points.cover(plan[motion.place][1])[own], points.stake(plan, motion.place)[own]
         covers = np.array([points.cover(rival)[own] for rival in motion.rivals])
         committees.append(

@@ -20,10 +20,11 @@ from aether._discovery.result import Discovery
 from aether._discovery.space import Space
 from aether._errors import InputError
 from aether._language.language import PLAIN, Language
-from aether._learning.observations import Contradiction, ObservationSet, keys_of, observe
+from aether._learning.observations import Contradiction, ObservationSet, observe
 from aether._rules.certificate import Inputs, Y
 from aether._rules.report import counted
-from aether.domains._base import Codes, Domain, X, check_count, check_parts
+from aether.domains._base import Domain, X, check_count, check_parts
+from aether.domains._batch import Batch, as_batch
 from aether.domains._table import Table, encode_any
 
 Known = Iterable[tuple[object, Y]] | Contradiction[X, Y] | FilePath
@@ -134,7 +135,7 @@ def discover(
         raise InputError("budget is 0 and nothing is known; allow at least one call")
     space = Space.of(domain, _constraint(where, domain), budget + len(observations))
 
-    def ask(point: Codes) -> Any:
+    def ask(point: Batch) -> Any:
         try:
             return call(space.value(point))
         except Exception as error:
@@ -173,7 +174,7 @@ def _constraint(where: Callable[..., object] | None, domain: Domain[X]) -> Calla
 def _chooser(space: Space[X], observations: ObservationSet[X, Y], language: Language, seed: int) -> Chooser:
     # A resumed run must not replay the draws of the first.
     random = np.random.default_rng([seed, len(observations)])
-    return Chooser(space, language, random, dict.fromkeys(keys_of(observations._entries()[0])))
+    return Chooser(space, language, random, dict.fromkeys(observations._entries()[0].exact_keys()))
 
 
 def next_queries(
@@ -206,7 +207,7 @@ def next_queries(
     else:
         # An open table would let through values that cannot be observed.
         closed = attrs.evolve(domain, open=False) if isinstance(domain, Table) else domain
-        rows = np.array(encode_any(closed, pool, range(len(domain.slots))), float)
+        rows = as_batch(encode_any(closed, pool, range(len(domain.slots))))
         space = Space.of_pool(domain, _constraint(where, domain), rows)
     chooser = _chooser(space, observations, language, seed)
     evidence = Evidence.of(observations, language) if len(observations) else None

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 
 from aether._language.language import Language
-from aether._language.points import point_price
+from aether._language.points import names_a_point
 from aether._learning.learn import plan_of, rows_of
 from aether._learning.observations import ObservationSet
 from aether._rules.certificate import Certificate
@@ -46,8 +46,8 @@ class Evidence:
         return plan_of(certificate, self.task.labels)
 
     def _without_points(self, plan: Plan) -> Plan:
-        price = point_price(self.task.domain)
-        return [rule for rule in plan if [condition.bits for condition in rule[1]] != [price]]
+        domain = self.task.domain
+        return [rule for rule in plan if len(rule[1]) != 1 or not names_a_point(domain, rule[1][0])]
 
     def _bits(self, plan: Plan) -> float:
         points = len(plan) - len(self._without_points(plan))

@@ -17,7 +17,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from aether._discovery.rivals import Points
-from aether._discovery.space import MOST_LISTED, Space, distinct, some
+from aether._discovery.space import MOST_LISTED, Space, some
 from aether._language.expressions import Evaluator
 from aether._language.features import Feature, Flag, is_whole, span_of
 from aether._language.language import Language
@@ -25,7 +25,7 @@ from aether._language.prices import is_unordered
 from aether._search.atoms import choose_features
 from aether._search.rule_lists import Plan
 from aether._search.tuning import Breadth
-from aether.domains._base import Codes
+from aether.domains._batch import Batch, Cells, Codes, as_batch
 
 Levels = NDArray[np.int32]
 
@@ -49,17 +49,18 @@ class _Gauge:
     size: int
 
     @classmethod
-    def of(cls, feature: Feature, typical: Codes, shares: Sequence[float]) -> _Gauge:
+    def of(cls, feature: Feature, column: Cells, shares: Sequence[float]) -> _Gauge:
         lo, hi = span_of(feature.scale)
         if is_unordered(feature.scale) or (is_whole(feature.scale) and hi - lo < _MOST_EXACT_LEVELS):
             return cls(feature, np.empty(0), int(hi - lo) + 2)
-        typical = typical[np.isfinite(typical)]
+        typical = (typical := _rounded(column))[np.isfinite(typical)]
         quantiles = np.quantile(typical, shares) if len(typical) else ()
-        marks = np.array([lo, hi, np.clip(0, lo, hi)], float)  # each gets a level of its own
+        marks = np.array([lo, hi, min(max(0, lo), hi)], float)  # each gets a level of its own
         edges = np.unique([*quantiles, *marks, *np.nextafter(marks, np.inf)])
         return cls(feature, edges, len(edges) + 2)
 
-    def read(self, values: Codes) -> Codes:
+    def read(self, column: Cells) -> Codes:
+        values = _rounded(column)
         if len(self.edges):
             levels = self.edges.searchsorted(values, "right") + 1.0
         elif isinstance(self.feature.scale, Flag):
@@ -69,11 +70,16 @@ class _Gauge:
         return np.where(np.isnan(values), 0, levels)
 
 
+def _rounded(column: Cells) -> Codes:
+    """Levels are coarse, so a large integer may lose its last digits here."""
+    return np.asarray(as_batch(column[None]).codes[0])
+
+
 def _cells(plan: Plan, points: Points) -> list[Levels]:
     """Partitions by the rules: by all their conditions, and for each rule by the only one that fails."""
     if len(plan) < 2:
         return []
-    joint, cells = np.zeros(points.codes.shape[1], np.int64), []
+    joint, cells = np.zeros(points.batch.size, np.int64), []
     decided = points.deciders(plan)
     for place, (_, conditions) in enumerate(plan[1:], 1):
         fails = ~np.array([points.holds(condition) for condition in conditions])
@@ -97,16 +103,16 @@ class Survey:
     levels: Levels
 
     @classmethod
-    def of(cls, space: Space[Any], language: Language, known: Codes, random: Generator) -> Survey:
+    def of(cls, space: Space[Any], language: Language, known: Batch, random: Generator) -> Survey:
         features = choose_features(space.domain, language, Breadth(_MOST_DERIVED, 0, 0))
         order = features.prices.argsort(kind="stable")
         plain = features.plain[order]
         chosen = np.concatenate([order[plain][:_MOST_PLAIN], order[~plain][:_MOST_DERIVED]]).tolist()
         size = MOST_LISTED if space.listed is not None else _scaled(_POOL, space)
-        codes = space.fresh(size, set(), random)
+        points = space.fresh(size, set(), random)
         if space.listed is None:  # where few points are allowed, the known ones may be the only way in
-            codes = distinct(np.hstack([codes, known[:, :_BROOD]]))
-        evaluate = Evaluator(codes)
+            points = Batch.join([points, known.take(slice(_BROOD))]).distinct()
+        evaluate = Evaluator(points)
 
         def gauge(at: int, quantiles: Sequence[float]) -> _Gauge:
             return _Gauge.of(features.members[at], evaluate(features.members[at].expression), quantiles)
@@ -116,9 +122,9 @@ class Survey:
         long = [at for at, each in zip(chosen, gauges, strict=True) if features.plain[at] and len(each.edges)]
         gauges += [gauge(at, _FINE_QUANTILES) for at in long]
         shares = 2 ** -features.prices[chosen + long]
-        survey = cls(space, random, gauges, shares / shares.sum(), Points(codes), _read(gauges, codes))
+        survey = cls(space, random, gauges, shares / shares.sum(), Points(points), _read(gauges, points))
         for _ in range(_FIRST_GENERATIONS * (space.listed is None)):
-            survey._breed(survey._views([], survey.pool, survey.levels), codes[:, :0])
+            survey._breed(survey._views([], survey.pool, survey.levels), points.take([]))
         return survey
 
     def _shares(self, plan: Plan) -> Codes:
@@ -152,29 +158,31 @@ class Survey:
                     blocks *= size
         return views
 
-    def _breed(self, views: Levels, observed: Codes) -> None:
+    def _breed(self, views: Levels, observed: Batch) -> None:
         """Replace the commonest points of the pool by edits of the rarest and of the observed ones."""
-        space, random, codes = self.space, self.random, self.pool.codes
-        if space.variation is None or space.listed is not None or not codes.shape[1]:
+        space, random, pool = self.space, self.random, self.pool.batch
+        if space.variation is None or space.listed is not None or not pool.size:
             return
-        rarity = np.zeros(codes.shape[1])
+        rarity = np.zeros(pool.size)
         for view in views[:, : len(rarity)]:
             rarity += (1 / np.maximum(np.bincount(view), 1))[view]
         brood = _scaled(_BROOD, space)
-        parents = codes[:, random.choice(len(rarity), brood, p=rarity / rarity.sum())]
-        children = space.variation.tweaked(np.hstack([parents, some(observed, brood // 8, random)]), random)
+        parents = pool.take(random.choice(len(rarity), brood, p=rarity / rarity.sum()))
+        children = space.variation.tweaked(Batch.join([parents, some(observed, brood // 8, random)]), random)
         kept = np.argsort(-rarity * random.uniform(0.5, 1, len(rarity)), kind="stable")[
             : _scaled(_POOL, space)
         ]
-        newcomers = np.hstack([space.admitted(children), space.draw(brood // 8, random)])
-        merged = distinct(np.hstack([codes[:, kept], newcomers]))
+        newcomers = Batch.join([space.admitted(children), space.draw(brood // 8, random)])
+        merged = Batch.join([pool.take(kept), newcomers]).distinct()
         self.pool = Points(merged)
-        self.levels = np.hstack([self.levels[:, kept], _read(self.gauges, merged[:, len(kept) :])])
+        self.levels = np.hstack(
+            [self.levels[:, kept], _read(self.gauges, merged.take(slice(len(kept), None)))]
+        )
 
-    def novel(self, plan: Plan, observed: Codes) -> Iterator[Codes]:
+    def novel(self, plan: Plan, observed: Batch) -> Iterator[Batch]:
         """Points of unvisited blocks, the most valuable first. Each counts as visited once it is given."""
-        pool, n = self.pool.codes, self.pool.codes.shape[1]
-        points = Points(np.hstack([pool, observed]))
+        pool, n = self.pool.batch, self.pool.batch.size
+        points = Points(Batch.join([pool, observed]))
         views = self._views(plan, points, np.hstack([self.levels, _read(self.gauges, observed)]))
         self._breed(views, observed)
         worth, open_blocks = self.random.uniform(0, 1e-9, size=(n,)), []
@@ -186,7 +194,7 @@ class Survey:
                 worth += blocks[view[:n]]
                 open_blocks.append((view[:n], blocks))
         while n and worth[best := worth.argmax()] > 1e-8:
-            yield pool[:, best]
+            yield pool.point(int(best))
             for view, blocks in open_blocks:
                 if value := blocks[view[best]]:
                     worth[view == view[best]] -= value
@@ -198,8 +206,8 @@ def _scaled(size: int, space: Space[Any]) -> int:
     return max(8, min(size, size * _POOL_CELLS // (_POOL * len(space.domain.slots))))
 
 
-def _read(gauges: list[_Gauge], codes: Codes) -> Levels:
-    evaluate, levels = Evaluator(codes), np.empty((len(gauges), codes.shape[1]), np.int32)
+def _read(gauges: list[_Gauge], points: Batch) -> Levels:
+    evaluate, levels = Evaluator(points), np.empty((len(gauges), points.size), np.int32)
     for gauge, row in zip(gauges, levels, strict=True):
         row[:] = gauge.read(evaluate(gauge.feature.expression))
     return levels

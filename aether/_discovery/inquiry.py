@@ -15,11 +15,12 @@ from aether._discovery.chooser import Chooser, Purpose, Query
 from aether._discovery.evidence import Evidence
 from aether._discovery.result import Call, Discovery, Stop, checks_needed, error_bound
 from aether._discovery.space import unseen
-from aether._learning.observations import Contradiction, ObservationSet, _checked, keys_of
+from aether._learning.observations import Contradiction, ObservationSet, _checked
 from aether._limits import MAX_LABELS
 from aether._rules.certificate import Certificate, Y
 from aether._search.rule_lists import Plan, condition_count
-from aether.domains._base import Codes, X
+from aether.domains._base import X
+from aether.domains._batch import Batch
 
 _REST = 12  # answers without a surprise, after which the rules are worth a full search
 _CHECK_SHARE = 0.2
@@ -32,8 +33,8 @@ _MANY_LABELS, _NEW_LABEL_SHARE = 40, 0.9
 class Inquiry(Generic[X, Y]):
     """The state of one discovery. `observations` is whole at every moment, whatever is raised."""
 
-    ask: Callable[[Codes], Y]
-    record: Callable[[Codes, Y], None]
+    ask: Callable[[Batch], Y]
+    record: Callable[[Batch, Y], None]
     chooser: Chooser
     observations: ObservationSet[X, Y]
     budget: int
@@ -56,9 +57,9 @@ class Inquiry(Generic[X, Y]):
     def _evidence(self) -> Evidence:
         return Evidence.of(self.observations, self.chooser.language)
 
-    def _call(self, point: Codes, purpose: Purpose) -> Contradiction[X, Y] | None:
+    def _call(self, point: Batch, purpose: Purpose) -> Contradiction[X, Y] | None:
         label = _checked(self.ask(point))
-        joined = self.observations._with([(keys_of(point[:, None])[0], label)])
+        joined = self.observations._with([(point.exact_keys()[0], label)])
         if isinstance(joined, Contradiction):
             return joined
         is_new, self.observations = len(joined) > len(self.observations), joined
@@ -66,7 +67,7 @@ class Inquiry(Generic[X, Y]):
             self.record(point, label)
         self.calls.append(Call(self.chooser.space.value(point), label, purpose))
         rules = self._rules or self._update(self._evidence(), polish=False)
-        place = rules._decide(point[:, None])[0]
+        place = rules._decide(point)[0]
         right = bool(label == (rules.default if place < 0 else rules.rules[place].label))
         self._streak, self._refuted = (self._streak + 1) * right, self._refuted or not right
         self.chooser.surprised = not right
@@ -85,8 +86,8 @@ class Inquiry(Generic[X, Y]):
         """Ask again about some known points."""
         if not n:
             return None
-        codes = self.chooser.space.admitted(self.observations._entries()[0])
-        for point in self.chooser.random.permutation(codes.T)[:n]:
+        known = self.chooser.space.admitted(self.observations._entries()[0])
+        for point in known.take(self.chooser.random.permutation(known.size)[:n]).points():
             if self._left and (conflict := self._call(point, "recheck")):
                 return conflict
         return None
@@ -115,18 +116,18 @@ class Inquiry(Generic[X, Y]):
         self._checks = size if len(self.calls) - before == size and not self._refuted else 0
         self._streak = 0
 
-    def _unasked(self) -> Codes | None:
+    def _unasked(self) -> Batch | None:
         """The inputs that are left, if the budget reaches for them all."""
         listed = self.chooser.space.listed
-        if listed is None or listed.shape[1] > len(self.observations) + self._left:
+        if listed is None or listed.size > len(self.observations) + self._left:
             return None
         rest = unseen(listed, self.chooser.seen)
-        return rest if rest.shape[1] <= self._left else None
+        return rest if rest.size <= self._left else None
 
-    def _ask_all(self, rest: Codes) -> None:
+    def _ask_all(self, rest: Batch) -> None:
         """Nothing needs choosing, and the rules are revised only now and then, for the watcher."""
         labels = set(self.observations._labels.values())
-        for point in self.chooser.random.permutation(rest.T):
+        for point in rest.take(self.chooser.random.permutation(rest.size)).points():
             if not self._left or len(labels) >= MAX_LABELS:
                 return
             self.chooser.take(point)
@@ -183,7 +184,7 @@ class Inquiry(Generic[X, Y]):
         rules = self._update(evidence, polish=True)
         rules = evidence.counted(evidence.plan(rules), rules.independent)
         rest, calls = self._unasked(), tuple(self.calls)
-        if rest is not None and not rest.shape[1]:
+        if rest is not None and not rest.size:
             return Discovery(rules, self.observations, calls, "exact", error_bound=0.0)
         bound = self._bound() if self._checks else None
         return Discovery(rules, self.observations, calls, stop, self._checks, bound)

@@ -1,4 +1,4 @@
-"""Observations in a file of JSON lines: a header with the domain, then the codes and the label of each call.
+"""Observations in a file of JSON lines: a header with the domain, then the cells and the label of each call.
 
 Lines are only ever appended, so a process that is killed loses at most the line it was writing.
 """
@@ -6,23 +6,24 @@ Lines are only ever appended, so a process that is killed loses at most the line
 from __future__ import annotations
 
 import json
-import math
 import os
 import reprlib
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from aether._atomic import write_atomically
-from aether._discovery.variation import settle
 from aether._errors import FormatError, InputError
-from aether._learning.observations import Contradiction, ObservationSet, _checked, keys_of
+from aether._learning.observations import Contradiction, ObservationSet, _checked
 from aether._rules.certificate import Y
 from aether._rules.saved import seal, unseal
-from aether.domains._base import Codes, X
+from aether.domains._base import Domain, X
+from aether.domains._batch import Batch, as_batch, objects
+from aether.domains._data import Data
 from aether.domains._schema import domain_from_data, domain_to_data, reading, value_from_data, value_to_data
 from aether.domains._table import Table
 
@@ -31,11 +32,29 @@ FilePath = str | os.PathLike[str]
 _KIND = "observations"
 
 
-def _line(point: Codes, label: object) -> str:
-    codes = [
-        None if math.isnan(c) else int(c) if c.is_integer() and abs(c) < 2**53 else c for c in point.tolist()
-    ]
-    return json.dumps([codes, value_to_data(label)], separators=(",", ":")) + "\n"
+def _line(domain: Domain[Any], point: Batch, label: object) -> str:
+    cells = zip(domain.slots, point.cells(0), strict=True)
+    saved = [slot.scalar._save(cell) if cell == cell else None for slot, cell in cells]
+    return json.dumps([saved, value_to_data(label)], separators=(",", ":")) + "\n"
+
+
+def _points(domain: Domain[Any], entries: list[list[Data]]) -> Batch:
+    """The saved cells of each entry, which must be those of a value."""
+    wrong = [at for at, cells in enumerate(entries) if len(cells) != len(domain.slots)]
+    if not wrong:
+        points = as_batch(
+            [
+                objects(None if cells[at] is None else slot.scalar._load(cells[at]) for cells in entries)
+                for at, slot in enumerate(domain.slots)
+            ]
+        )
+        form = domain._flat if isinstance(domain, Table) else domain  # a table's members may be unsorted
+        pairs = zip(
+            points.exact_keys(), form._settle(points, np.random.default_rng(0)).exact_keys(), strict=True
+        )
+        if not (wrong := [at for at, (key, standard) in enumerate(pairs) if key != standard]):
+            return points
+    raise FormatError(f"entry {wrong[0] + 1:,} is not a value of its domain")
 
 
 def save_observations(observations: ObservationSet[X, Y], path: FilePath) -> None:
@@ -43,8 +62,9 @@ def save_observations(observations: ObservationSet[X, Y], path: FilePath) -> Non
     if not isinstance(observations, ObservationSet):
         raise InputError(f"only an ObservationSet can be saved, not {reprlib.repr(observations)}")
     header = json.dumps(json.loads(seal(_KIND, {"domain": domain_to_data(observations.domain)})))
-    codes, labels, _ = observations._entries()
-    write_atomically(path, "".join([header, "\n", *map(_line, codes.T, labels)]))
+    points, labels, _ = observations._entries()
+    lines = map(partial(_line, observations.domain), points.points(), labels)
+    write_atomically(path, "".join([header, "\n", *lines]))
 
 
 def load_observations(path: FilePath) -> ObservationSet[object, Hashable] | Contradiction[object, Hashable]:
@@ -56,12 +76,7 @@ def load_observations(path: FilePath) -> ObservationSet[object, Hashable] | Cont
         if lines and not _is_json(lines[-1]):
             lines.pop()
         entries = [json.loads(line) for line in lines if line.strip()]
-        codes = np.array([point for point, _ in entries], float).reshape(len(entries), len(domain.slots)).T
-        keys = keys_of(codes)
-        form = domain._flat if isinstance(domain, Table) else domain  # a table's members are not sorted
-        standard = keys_of(settle(form, codes, np.random.default_rng(0)))
-        if wrong := [at for at, key in enumerate(keys) if key != standard[at]]:
-            raise FormatError(f"entry {wrong[0] + 1:,} is not a value of its domain")
+        keys = _points(domain, [cells for cells, _ in entries]).exact_keys()
         labels = [_checked(value_from_data(label)) for _, label in entries]
     return ObservationSet[object, Hashable](domain)._with(zip(keys, labels, strict=True))
 
@@ -77,7 +92,7 @@ def _is_json(line: bytes) -> bool:
 @contextmanager
 def recording(
     path: FilePath | None, known: ObservationSet[Any, Any]
-) -> Iterator[Callable[[Codes, object], None]]:
+) -> Iterator[Callable[[Batch, object], None]]:
     """Start a file with what is known, and give a function that adds one call to it."""
     if path is None:
         yield lambda point, label: None
@@ -87,8 +102,8 @@ def recording(
     save_observations(known, path)
     with open(path, "a", encoding="utf-8", newline="") as file:
 
-        def record(point: Codes, label: object) -> None:
-            file.write(_line(point, label))
+        def record(point: Batch, label: object) -> None:
+            file.write(_line(known.domain, point, label))
             file.flush()
 
         yield record
@@ -99,7 +114,7 @@ def _require_known(path: FilePath, known: ObservationSet[Any, Any]) -> None:
     saved = load_observations(path)
     if not isinstance(saved, Contradiction) and all(point in known.domain for point, _ in saved):
         pairs = list(saved)
-        keys = keys_of(known.domain._encode([point for point, _ in pairs]))
+        keys = known.domain._encode([point for point, _ in pairs]).exact_keys()
         if known._with(zip(keys, (label for _, label in pairs), strict=True)) == known:
             return
     raise InputError(

@@ -14,7 +14,7 @@ from aether._language.expressions import Evaluator
 from aether._search.fitting import Fit
 from aether._search.layout import Words
 from aether._search.rule_lists import Plan
-from aether.domains._base import Codes, Indices
+from aether.domains._batch import Batch, Cells, Codes, Indices
 
 Conjunction = tuple[Condition, ...]
 
@@ -30,14 +30,14 @@ _MOST_MERGES = 3
 class Points:
     """Some points, and where conditions hold on them."""
 
-    codes: Codes
+    batch: Batch
     _evaluate: Evaluator = attrs.field(init=False)
     _masks: dict[object, Mask] = attrs.field(init=False, factory=dict)
 
     def __attrs_post_init__(self) -> None:
-        self._evaluate = Evaluator(self.codes)
+        self._evaluate = Evaluator(self.batch)
 
-    def values(self, condition: Condition) -> Codes:
+    def values(self, condition: Condition) -> Cells:
         return self._evaluate(condition.expression)
 
     def holds(self, condition: Condition) -> Mask:
@@ -47,14 +47,14 @@ class Points:
         return mask
 
     def cover(self, conditions: Sequence[Condition]) -> Mask:
-        covered = np.ones(self.codes.shape[1], bool)
+        covered = np.ones(self.batch.size, bool)
         for condition in conditions:
             covered &= self.holds(condition)
         return covered
 
     def deciders(self, plan: Plan) -> Indices:
         """For each point, the place in the plan of the last rule that holds."""
-        last = np.zeros(self.codes.shape[1], np.int64)
+        last = np.zeros(self.batch.size, np.int64)
         for place, (_, conditions) in enumerate(plan):
             last[self.cover(conditions)] = place
         return last

@@ -36,7 +36,7 @@ from aether.domains._base import Domain, Step, path_text
 from aether.domains._collections import Collection, Grid, SetOf, Vector
 from aether.domains._records import Maybe, Record
 from aether.domains._scalars import BOOLEAN, Ordinal, Scalar
-from aether.domains._table import Table, optional_slots
+from aether.domains._table import Table
 
 WEIGHTS: dict[Kind, float] = {
     "values": 8,
@@ -254,7 +254,7 @@ def _derive_members(
         if site.subject and isinstance(element, Record):
             subject = f"{site.subject}{'.' if feature.name.isidentifier() else ': '}{feature.name}"
         different = is_scalar and isinstance(domain, SetOf)
-        varies = domain.varies or not is_slot or optional_slots(element)[int(feature.expression.identity.k)]
+        varies = domain.varies or not is_slot or element.slots[int(feature.expression.identity.k)].optional
         members = Members(subject, tuple(expressions), feature.scale, domain.ordered, different, varies)
         if isinstance(domain, SetOf) and element.count and is_slot:
             members = attrs.evolve(members, most_alike=_most_alike(element, feature))
@@ -278,7 +278,7 @@ def _compound_members(
     features = []
     for value in element:
         text = f"({', '.join(map(spell, element._fields_of(0, value)))})"
-        codes = element._encode([value])[:, 0].tolist()
+        codes = element._encode([value]).cells(0)
         tests = [is_value(element, codes, site.start + start) for start in starts]
         if domain.varies and all(map(math.isnan, codes)):  # or the padding would pass for this member
             tests = [node("given", *pair) for pair in zip(there, tests, strict=True)]

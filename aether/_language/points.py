@@ -4,26 +4,25 @@ from __future__ import annotations
 
 import math
 import sys
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from aether._language.conditions import Condition
 from aether._language.expressions import Expression, node
 from aether._language.features import Feature, Flag, spell
-from aether.domains._base import Domain
-from aether.domains._collections import Collection, Grid
-from aether.domains._records import Maybe, Record
-from aether.domains._table import Table
+from aether.domains._base import Domain, Is, Match
+from aether.domains._batch import Batch, Cell
 
 POINT_SHARE = 1 / 16
 _BITS_OF_A_DOUBLE = 64
+_BITS_OF_A_BYTE = 9  # with a bit that says whether another follows
 
 
 def point_price(domain: Domain[Any]) -> float:
-    """log₂|X|, and the choice to name a point. An endless domain has at most 2^64 codes a slot."""
+    """log₂|X|, and the choice to name a point. An endless domain has at most 2^64 codes a slot.
+
+    Some of those announce a cell that is held, which then costs more.
+    """
     count = domain.count
     return -math.log2(POINT_SHARE) + (math.log2(count) if count else _BITS_OF_A_DOUBLE * len(domain.slots))
 
@@ -38,56 +37,48 @@ def _spell_value(value: Any) -> str:
     return f"({', '.join(map(_spell_value, value))})" if isinstance(value, tuple | list) else spell(value)
 
 
-def point_condition(domain: Domain[Any], codes: Sequence[float]) -> Condition:
-    value = domain._decode(np.array(codes)[:, None])[0]
-    words = Flag(f"x is not {_spell_value(value)}", f"x is {_spell_value(value)}")
-    return Condition(Feature(words.more, is_value(domain, codes), words), ">=", (1.0,), point_price(domain))
+def _held_bits(cell: Cell) -> int:
+    if isinstance(cell, float):
+        return 0
+    return _BITS_OF_A_BYTE * (
+        cell.bit_length() // 8 + 1 if isinstance(cell, int) else len(repr(cell).encode())
+    )
 
 
-def is_value(domain: Domain[Any], codes: Sequence[float], start: int = 0) -> Expression:
-    """1 where the value at `start` has these codes, whatever the order of unordered members; else 0."""
-    tests: list[Expression] = []
-    if isinstance(domain, Table | Grid):
-        return is_value(domain.inner if isinstance(domain, Table) else domain._nested, codes, start)
-    if isinstance(domain, Record):
-        offset = 0
-        for part in domain.parts:
-            tests.append(is_value(part, codes[offset : offset + len(part.slots)], start + offset))
-            offset += len(part.slots)
-    elif isinstance(domain, Collection):
-        tests = _has_members(domain, codes, start)
-    else:
-        slot = node("slot", k=start)
-        first = _is_code(slot, codes[0])
-        if len(codes) == 1 or math.isnan(codes[0]) or not isinstance(domain, Maybe):
-            return first
-        tests = [first, is_value(domain.inner, codes[1:], start + 1)]
-    return node("count", node("count", *tests, k=1), k=len(tests))
+def point_condition(domain: Domain[Any], point: Batch) -> Condition:
+    value, cells = _spell_value(domain._decode(point)[0]), point.cells(0)
+    words = Flag(f"x is not {value}", f"x is {value}")
+    price = point_price(domain) + (0 if domain.count else sum(map(_held_bits, cells)))
+    return Condition(Feature(words.more, is_value(domain, cells), words), ">=", (1.0,), price)
 
 
-def _is_code(slot: Expression, code: float) -> Expression:
-    if math.isinf(code):  # JSON has no infinity, but only infinity lies beyond the largest double
-        sign = math.copysign(1, code)
+def names_a_point(domain: Domain[Any], condition: Condition) -> bool:
+    return condition.bits >= point_price(domain) and condition.feature.name.startswith("x is ")
+
+
+def is_value(domain: Domain[Any], cells: Sequence[Cell], start: int = 0) -> Expression:
+    """1 where the value at `start` has these cells, whatever the order of unordered members; else 0."""
+    return _expression(domain._match(cells, start))
+
+
+def _is_plain(cell: Cell) -> bool:
+    return not isinstance(cell, float) or math.isfinite(cell)
+
+
+def _expression(test: Match) -> Expression:
+    if isinstance(test, Is):
+        slot = node("slot", k=test.slot)
+        if _is_plain(test.cell):
+            return node("count", slot, k=test.cell)
+        if math.isnan(test.cell):
+            return node("missing", slot)
+        sign = math.copysign(
+            1, test.cell
+        )  # JSON has no infinity, but only that lies beyond the largest double
         return node("count", node("compare", slot, node("constant", k=sign * sys.float_info.max)), k=sign)
-    return node("missing", slot) if math.isnan(code) else node("count", slot, k=code)
-
-
-def _has_members(domain: Collection[Any], codes: Sequence[float], start: int) -> list[Expression]:
-    width, length = len(domain.element.slots), int(codes[0]) if domain.varies else domain.lengths[-1]
-    offsets = [domain.varies + place * width for place in range(length)]
-    members = [codes[offset : offset + width] for offset in offsets]
-    tests = [node("count", node("slot", k=start), k=length)] if domain.varies else []
-    if domain.ordered:
-        return tests + [
-            is_value(domain.element, m, start + at) for m, at in zip(members, offsets, strict=True)
-        ]
-    spelt = {repr(member): member for member in members}  # NaN does not equal itself, but its text does
-    slots = [node("slot", k=start + at) for at in offsets]
-    for text, times in Counter(map(repr, members)).items():
-        member = spelt[text]
-        if width == 1 and math.isfinite(member[0]):
-            found = node("count", *slots, k=member[0])
-        else:
-            found = node("count", *(is_value(domain.element, member, start + at) for at in offsets), k=1)
-        tests.append(node("count", found, k=times))
-    return tests
+    each = [part for part in test.tests if isinstance(part, Is) and _is_plain(part.cell)]
+    if len(each) == len(test.tests) and len({part.cell for part in each}) == 1:
+        found = node("count", *(node("slot", k=part.slot) for part in each), k=each[0].cell)
+    else:
+        found = node("count", *map(_expression, test.tests), k=1)
+    return node("count", found, k=test.count)

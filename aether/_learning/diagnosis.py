@@ -23,6 +23,7 @@ from aether._search.rows import Rows, canonical_rows
 from aether._search.rule_lists import mistakes, plan_bits
 from aether._search.task import Task
 from aether.domains._base import Codes, Domain, Indices
+from aether.domains._batch import as_batch
 
 Verdict = Literal["enough", "too few labels", "wrong type"]
 
@@ -70,15 +71,18 @@ def _ceiling(blocks: Indices, rows: Rows) -> Ceiling:
 
 def _feature_ceiling(domain: Domain[Any], language: Language, rows: Rows) -> Ceiling:
     # Every feature counts, or the floor would not be proved: one that is left out could split a block.
-    blocks, points = np.zeros(len(rows), np.int64), _join(np.zeros(len(rows), np.int64), rows.codes).max()
+    blocks, points = (
+        np.zeros(len(rows), np.int64),
+        _join(np.zeros(len(rows), np.int64), rows.points.ranks()).max(),
+    )
     batch: list[Feature] = []
     for _, family in families(domain, language):
         members = (feature for _, feature in family.members())
         while blocks.max() < points and (
             batch := list(islice(members, max(1, _CELLS_AT_ONCE // len(rows) // 8)))
         ):
-            evaluate = Evaluator(rows.codes)
-            values = [evaluate(feature.expression) for feature in batch]
+            evaluate = Evaluator(rows.points)
+            values = as_batch([evaluate.exact(feature.expression) for feature in batch]).ranks()
             blocks = _join(
                 blocks,
                 [np.sign(v) if isinstance(f.scale, Flag) else v for f, v in zip(batch, values, strict=True)],
@@ -141,7 +145,7 @@ def diagnose(
     """Whether more labels or a richer type would help, from how the description grows with the data."""
     rows, labels = rows_of(observations)
     limit = _feature_ceiling(observations.domain, language, rows)
-    if (unavoidable := limit.errors - ceiling_of(rows.codes, rows).errors) > 1e-9:
+    if (unavoidable := limit.errors - ceiling_of(rows.points.ranks(), rows).errors) > 1e-9:
         reason = f"no rule over these features can avoid {unavoidable:,g} errors; add structure or a feature."
         return Diagnosis("wrong type", reason, limit)
     task = Task(

@@ -30,9 +30,9 @@ def rows_of(
         )
     if not len(observations):
         raise InputError("there are no observations; at least one label is needed")
-    codes, given, weights = observations._entries()
+    points, given, weights = observations._entries()
     labels, coded = code_labels([*given, *also])
-    return canonical_rows(np.ascontiguousarray(codes), coded[: len(given)], np.array(weights, float)), labels
+    return canonical_rows(points, coded[: len(given)], np.array(weights, float)), labels
 
 
 def default_code(labels: tuple[Any, ...], default: object, independent: bool) -> int | None:

@@ -1,7 +1,7 @@
 """What has been seen of a function.
 
 `ObservationSet`s form a join-semilattice in which `Contradiction` absorbs everything. `Tally`s form a
-commutative monoid. Both key a point by the bytes of its codes, in a persistent map, so that adding one
+commutative monoid. Both key a point by its exact `Key`, in a persistent map, so that adding one
 observation does not copy the rest.
 """
 
@@ -13,11 +13,11 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import attrs
-import numpy as np
 
 from aether._errors import InputError
 from aether._orbits.keys import is_missing
-from aether.domains._base import Codes, Domain, X, check_parts, encode
+from aether.domains._base import Domain, X, check_parts, encode
+from aether.domains._batch import Batch, Key
 from aether.domains._scalars import is_number, plain
 
 if TYPE_CHECKING:
@@ -26,14 +26,8 @@ if TYPE_CHECKING:
 Y = TypeVar("Y", bound=Hashable)
 
 
-def keys_of(codes: Codes) -> list[bytes]:
-    """One key a point; NaN and zero each have a single spelling."""
-    rows = np.ascontiguousarray(np.where(np.isnan(codes), np.nan, codes + 0.0).T)
-    return list(rows.view(f"V{8 * len(codes)}")[:, 0].tolist())
-
-
-def codes_of(domain: Domain[Any], keys: Iterable[bytes]) -> Codes:
-    return np.frombuffer(b"".join(keys)).reshape(-1, len(domain.slots)).T
+def points_of(domain: Domain[Any], keys: Iterable[Key]) -> Batch:
+    return Batch.of_keys(list(keys), len(domain.slots))
 
 
 def _empty_map() -> HashTrieMap[Any, Any]:
@@ -50,7 +44,7 @@ def _checked(label: Y) -> Y:
     return plain(label)  # type: ignore[no-any-return]
 
 
-def _keyed(domain: Domain[X], pairs: Iterable[tuple[object, Y]]) -> list[tuple[bytes, Y]]:
+def _keyed(domain: Domain[X], pairs: Iterable[tuple[object, Y]]) -> list[tuple[Key, Y]]:
     check_parts([domain])
     values, labels = [], []
     for pair in pairs.items() if isinstance(pairs, Mapping) else pairs:
@@ -60,7 +54,7 @@ def _keyed(domain: Domain[X], pairs: Iterable[tuple[object, Y]]) -> list[tuple[b
             raise InputError(f"{reprlib.repr(pair)} is not a pair (value, label)") from None
         values.append(value)
         labels.append(_checked(label))
-    return list(zip(keys_of(encode(domain, values)), labels, strict=True))
+    return list(zip(encode(domain, values).exact_keys(), labels, strict=True))
 
 
 def _check_same_domain(left: Domain[Any], right: Domain[Any]) -> None:
@@ -90,7 +84,7 @@ class ObservationSet(Generic[X, Y]):
     """A partial function: points of a domain, each with one label. Made by `observe`."""
 
     domain: Domain[X]
-    _labels: HashTrieMap[bytes, Y] = attrs.field(factory=_empty_map)
+    _labels: HashTrieMap[Key, Y] = attrs.field(factory=_empty_map)
 
     def observe(self, x: X, y: Y) -> ObservationSet[X, Y] | Contradiction[X, Y]:
         """These observations and one more."""
@@ -106,23 +100,23 @@ class ObservationSet(Generic[X, Y]):
         smaller, larger = sorted((other, self), key=len)
         return larger._with(sorted(smaller._labels.items(), key=lambda item: item[0]))
 
-    def _with(self, entries: Iterable[tuple[bytes, Y]]) -> ObservationSet[X, Y] | Contradiction[X, Y]:
+    def _with(self, entries: Iterable[tuple[Key, Y]]) -> ObservationSet[X, Y] | Contradiction[X, Y]:
         old = self._labels
-        new: dict[bytes, Y] = {}
+        new: dict[Key, Y] = {}
         for key, label in entries:
             first = old[key] if key in old else new.setdefault(key, label)
             if first != label:
-                point = self.domain._decode(codes_of(self.domain, [key]))[0]
+                point = self.domain._decode(points_of(self.domain, [key]))[0]
                 return Contradiction(point, (first, label))
         return ObservationSet(self.domain, old.update(new))
 
-    def _entries(self) -> tuple[Codes, list[Y], list[float]]:
+    def _entries(self) -> tuple[Batch, list[Y], list[float]]:
         keys = sorted(self._labels.keys())
-        return codes_of(self.domain, keys), [self._labels[key] for key in keys], [1.0] * len(keys)
+        return points_of(self.domain, keys), [self._labels[key] for key in keys], [1.0] * len(keys)
 
     def __iter__(self) -> Iterator[tuple[X, Y]]:
-        codes, labels, _ = self._entries()
-        return zip(self.domain._decode(codes), labels, strict=True)
+        points, labels, _ = self._entries()
+        return zip(self.domain._decode(points), labels, strict=True)
 
     def __len__(self) -> int:
         return len(self._labels)
@@ -136,7 +130,7 @@ class Tally(Generic[X, Y]):
     """How often each point was seen with each label. Labels may conflict. Made by `tally`."""
 
     domain: Domain[X]
-    _counts: HashTrieMap[tuple[bytes, Y], float] = attrs.field(factory=_empty_map)
+    _counts: HashTrieMap[tuple[Key, Y], float] = attrs.field(factory=_empty_map)
 
     def observe(self, x: X, y: Y, weight: float = 1) -> Tally[X, Y]:
         """These counts and one more observation."""
@@ -147,9 +141,9 @@ class Tally(Generic[X, Y]):
         smaller, larger = sorted((other, self), key=len)
         return larger._with(smaller._counts.items())
 
-    def _with(self, entries: Iterable[tuple[tuple[bytes, Y], float]]) -> Tally[X, Y]:
+    def _with(self, entries: Iterable[tuple[tuple[Key, Y], float]]) -> Tally[X, Y]:
         old = self._counts
-        new: dict[tuple[bytes, Y], float] = {}
+        new: dict[tuple[Key, Y], float] = {}
         for key, weight in entries:
             if not (is_number(weight) and 0 <= weight < math.inf):
                 raise InputError(f"a weight is {weight!r}; weights are finite numbers, 0 or more")
@@ -157,10 +151,10 @@ class Tally(Generic[X, Y]):
                 new[key] = (new.get(key) or old.get(key, 0)) + plain(weight)
         return Tally(self.domain, old.update(new))
 
-    def _entries(self) -> tuple[Codes, list[Y], list[float]]:
+    def _entries(self) -> tuple[Batch, list[Y], list[float]]:
         keys = sorted(self._counts.keys(), key=lambda key: (key[0], repr(key[1])))
-        codes = codes_of(self.domain, (point for point, _ in keys))
-        return codes, [label for _, label in keys], [self._counts[key] for key in keys]
+        points = points_of(self.domain, (point for point, _ in keys))
+        return points, [label for _, label in keys], [self._counts[key] for key in keys]
 
     @property
     def total(self) -> float:
@@ -168,8 +162,8 @@ class Tally(Generic[X, Y]):
         return math.fsum(self._counts.values())
 
     def __iter__(self) -> Iterator[tuple[X, Y, float]]:
-        codes, labels, counts = self._entries()
-        return zip(self.domain._decode(codes), labels, counts, strict=True)
+        points, labels, counts = self._entries()
+        return zip(self.domain._decode(points), labels, counts, strict=True)
 
     def __len__(self) -> int:
         return len(self._counts)

@@ -147,9 +147,11 @@ def verify(
     """
     if not isinstance(observations, ObservationSet | Tally) or observations.domain != certificate.domain:
         raise InputError("give an ObservationSet or a Tally over the certificate's own domain")
-    codes, labels, _ = observations._entries()
+    points, labels, _ = observations._entries()
     failures = []
-    for slots, value, label in zip(codes.T.tolist(), observations.domain._decode(codes), labels, strict=True):
+    for slots, value, label in zip(
+        points.matrix().T.tolist(), observations.domain._decode(points), labels, strict=True
+    ):
         said = certificate.default
         for rule in certificate.rules:
             if all(holds(condition, slots) for condition in rule.conditions):

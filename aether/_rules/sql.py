@@ -37,7 +37,7 @@ from aether._rules.model import Model
 from aether._rules.sql_dialects import kind_of, spelling_of
 from aether.domains._base import Domain
 from aether.domains._scalars import Categories, Dates, Integers, Interval, Reals
-from aether.domains._table import Table, optional_slots
+from aether.domains._table import Table
 
 _FALSE_FOR_NAN = ("<", "<=", "=", "in")
 _SECONDS_A_DAY = 86_400
@@ -61,7 +61,7 @@ class Translator:
     def __init__(self, domain: Domain[Any], dialect: str, columns: Mapping[str, str]) -> None:
         self._spelling, self._slots, self._columns = spelling_of(dialect), domain.slots, columns
         is_open = isinstance(domain, Table) and domain.open
-        self._optional = [True] * len(self._slots) if is_open else optional_slots(domain)
+        self._optional = [is_open or slot.optional for slot in self._slots]
         self.dialect, self._describe = dialect, Describer(domain)
         self._literals: dict[int, dict[Any, str]] = {}
 

@@ -83,7 +83,7 @@ class Fit:
         def condition(atom: int) -> Condition:
             point = atom < n
             return (
-                point_condition(self.task.domain, self.rows.codes[:, atom].tolist())
+                point_condition(self.task.domain, self.rows.points.point(atom))
                 if point
                 else vocabulary.condition(atom - n)
             )

@@ -21,7 +21,7 @@ def _against_the_rest(fit: Fit, label: int, so_far: Plan) -> Fit:
     return attrs.evolve(
         fit,
         task=attrs.evolve(fit.task, **caps),
-        rows=Rows(fit.rows.codes, mine.astype(np.int64), fit.rows.weights * np.where(mine, 1, 2**harm)),
+        rows=Rows(fit.rows.points, mine.astype(np.int64), fit.rows.weights * np.where(mine, 1, 2**harm)),
         layout=attrs.evolve(layout, labels=ours, shifts=layout.shifts + harm * (1 - ours)),
         objective=attrs.evolve(fit.objective, labels=2, only=1),
     )
@@ -34,7 +34,7 @@ def independent_plan(fit: Fit, default: int) -> Plan:
     for label in (label for label in rows.commonest_labels() if label != default):
         part = _against_the_rest(fit, label, plan)
         for _, conditions in part.solve()[1:]:
-            if not fit.task.exact or (rows.labels[deciders([conditions], rows.codes) == 0] == label).all():
+            if not fit.task.exact or (rows.labels[deciders([conditions], rows.points) == 0] == label).all():
                 plan.append((label, conditions))
         fit.out_of_time |= part.out_of_time
     return plan

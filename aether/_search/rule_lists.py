@@ -10,22 +10,23 @@ from aether._language.conditions import Condition, Mask, rule_bits
 from aether._rules.certificate import deciders
 from aether._search.rows import Rows
 from aether.domains._base import Codes, Indices
+from aether.domains._batch import Batch
 
 Plan = list[tuple[int, list[Condition]]]
 
 
-def predictions(plan: Plan, codes: Codes) -> Indices:
+def predictions(plan: Plan, points: Batch) -> Indices:
     said = np.array([label for label, _ in plan])
-    return said[deciders([conditions for _, conditions in plan[1:]], codes) + 1]
+    return said[deciders([conditions for _, conditions in plan[1:]], points) + 1]
 
 
 def mistakes(plan: Plan, rows: Rows) -> Mask:
-    return np.asarray(predictions(plan, rows.codes) != rows.labels)
+    return np.asarray(predictions(plan, rows.points) != rows.labels)
 
 
 def line_counts(plan: Plan, rows: Rows, labels: int) -> Codes:
     """The weight, by line and label, of the rows that each line decides."""
-    lines = deciders([conditions for _, conditions in plan[1:]], rows.codes) + 1
+    lines = deciders([conditions for _, conditions in plan[1:]], rows.points) + 1
     counts = np.bincount(lines * labels + rows.labels, rows.weights, len(plan) * labels)
     return np.asarray(counts, float).reshape(-1, labels)
 

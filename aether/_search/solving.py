@@ -26,7 +26,7 @@ def name_exceptions(task: Task, plan: Plan, rows: Rows) -> Plan:
     """The plan, with one more rule for each row that it gets wrong."""
     wrong = np.flatnonzero(mistakes(plan, rows))
     return plan + [
-        (int(rows.labels[at]), [point_condition(task.domain, rows.codes[:, at].tolist())]) for at in wrong
+        (int(rows.labels[at]), [point_condition(task.domain, rows.points.point(int(at)))]) for at in wrong
     ]
 
 

@@ -70,7 +70,7 @@ def refine(plan: Plan, features: Features, rows: Rows, price: float) -> Plan:
 
     if not any(is_cut(condition) for _, conditions in plan for condition in conditions):
         return plan
-    evaluate, slots = Evaluator(rows.codes), cache(lambda expression: frozenset(expression.slots()))
+    evaluate, slots = Evaluator(rows.points), cache(lambda expression: frozenset(expression.slots()))
 
     def covered(conditions: list[Condition], among: Mask) -> Mask:
         for condition in conditions:

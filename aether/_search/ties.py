@@ -22,9 +22,9 @@ def most_modest(plans: Sequence[Plan], domain: Domain[Any], rows: Rows) -> Plan:
         return plans[0]
     random = np.random.default_rng(0)
     centres = np.bincount(rows.labels)[rows.labels].argsort(kind="stable")[: TUNING.centres]
-    near, labels = rows.codes[:, centres].repeat(TUNING.neighbours, axis=1), rows.labels[centres, None]
-    changed = random.integers(len(near), size=near.shape[1]), np.arange(near.shape[1])
-    near[changed] = domain._draw(near.shape[1], random)[changed]
+    near, labels = rows.points.take(centres.repeat(TUNING.neighbours)), rows.labels[centres, None]
+    changed = np.arange(len(near))[:, None] == random.integers(len(near), size=near.size)
+    near = near.mixed(changed, domain._draw(near.size, random))
 
     def claim(plan: Plan) -> float:
         return float(

@@ -17,16 +17,17 @@ from aether._search.rows import Rows, mix
 from aether._search.rule_lists import Plan
 from aether._search.tuning import TUNING, Breadth
 from aether.domains._base import Codes, Domain, Indices
+from aether.domains._batch import Batch
 
 _CHUNK_CELLS = 1 << 23
 _PACKED_CELLS = 1 << 21
 _MOST_CHUNK_ROWS = 1 << 13
 
 
-def feature_values(features: Features, codes: Codes) -> Codes:
-    evaluate = Evaluator(codes)
+def feature_values(features: Features, points: Batch) -> Codes:
+    evaluate = Evaluator(points)
     values = [evaluate(feature.expression) for feature in features.members]
-    return np.array(values).reshape(len(values), codes.shape[1])
+    return np.array(values).reshape(len(values), points.size)
 
 
 @attrs.frozen(eq=False)
@@ -69,7 +70,7 @@ class Vocabulary:
         distinct = list(dict.fromkeys(condition for _, conditions in plan for condition in conditions))
         if not distinct:
             return self, as_rules([(label, []) for label, _ in plan])
-        evaluate = Evaluator(rows.codes)
+        evaluate = Evaluator(rows.points)
         masks = np.array([layout.pack(condition._holds(evaluate)) for condition in distinct])
         prices = [[condition.bits for condition in distinct], [np.inf] * len(distinct)]
         literal = {condition: 2 * index for index, condition in enumerate(distinct, len(self.masks))}
@@ -107,9 +108,7 @@ def _masks(
     for start in range(0, len(layout.rows), step):
         chunk = layout.rows[start : start + step]
         known = values.shape[1] == len(rows)
-        block = (
-            values.take(chunk, axis=1) if known else feature_values(features, rows.codes.take(chunk, axis=1))
-        )
+        block = values.take(chunk, axis=1) if known else feature_values(features, rows.points.take(chunk))
         blocks.append(np.empty((len(every), len(chunk) // 64), np.int64))
         pack(block, columns[0], columns[1], columns[2], columns[3], blocks[-1])
     masks = np.concatenate(blocks, axis=1) & layout.valid
@@ -189,7 +188,7 @@ def build_vocabulary(
     sample = rows.take(
         slice(min(TUNING.rows_for_constants, max(256, _CHUNK_CELLS // max(len(features.members), 1))))
     )
-    values = feature_values(features, sample.codes)
+    values = feature_values(features, sample.points)
     atoms, complete = choose_atoms(features, values, sample, breadth)
     if (~features.plain[atoms["feature"]]).sum() > breadth.derived_atoms:
         (features, atoms, values), complete = (

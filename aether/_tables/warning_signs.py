@@ -46,7 +46,10 @@ def _row_numbers(certificate: Certificate[Any, Any], examples: Examples) -> Iter
         if not (isinstance(scalar, Integers) and scalar.lo in (0, 1) and scalar.count == count):
             continue
         rows = examples.sample(examples.sample_size)
-        if len(np.unique(rows.codes[at])) == len(rows) and examples.totals.sum() < 2 * count:
+        if (
+            len(np.unique(rows.points[at : at + 1].ranks())) == len(rows)
+            and examples.totals.sum() < 2 * count
+        ):
             yield (
                 f"{spell(name)} numbers the rows. If it only shows how the table was sorted, "
                 "leave it out: rules that use it will fail on new rows."

@@ -1,4 +1,8 @@
-"""Domains read from Python's type annotations."""
+"""Domains read from Python's type annotations.
+
+A domain read here has every value of its annotation, in the annotated class, or else says in its
+`assumptions` what it leaves out. "Exact" rests on that.
+"""
 
 from __future__ import annotations
 
@@ -6,22 +10,34 @@ import dataclasses
 import datetime
 import enum
 import inspect
+import math
+import operator
 import types
 import typing
 from collections import abc
-from functools import partial
-from typing import Annotated, Any, Literal, Union, overload
+from functools import partial, reduce
+from typing import Annotated, Any, Literal, NotRequired, Required, Union, overload
 
 import attrs
 
 from aether._errors import DomainError
 from aether._limits import MAX_NESTING
 from aether.domains._base import Domain, X
-from aether.domains._collections import ListOf, SetOf, Vector
+from aether.domains._collections import Collection, ListOf, SetOf, Vector
+from aether.domains._marks import Marks, next_whole
 from aether.domains._records import Maybe, Record
 from aether.domains._scalars import BOOLEAN, Dates, Integers, Nominal, Ordinal, Reals
 
 DEFAULT_MAX_SIZE = 16
+_MOST_LISTED_MEMBERS = 64
+_SEQUENCES = (tuple, list, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection)
+_SETS = (set, frozenset, abc.Set, abc.MutableSet)
+_BUILDERS: dict[object, abc.Callable[[abc.Iterable[Any]], object]] = {
+    str: "".join,
+    abc.MutableSequence: list,
+    abc.MutableSet: set,
+    **{kind: kind for kind in (bytes, bytearray, tuple, list, set, frozenset)},
+}
 
 
 @overload
@@ -49,23 +65,6 @@ def hints_of(owner: Any) -> dict[str, Any]:
         raise DomainError(f"the annotations of {owner.__name__} cannot be read: {error}") from None
 
 
-def _limits(marks: abc.Sequence[object], step: int) -> dict[str, Any]:
-    """Bounds from a range, a pair, or marks with the attributes that `annotated_types` and pydantic use."""
-    limits: dict[str, Any] = {}
-    for mark in marks:
-        if isinstance(mark, range) and mark.step == 1:
-            limits |= {"lo": mark.start, "hi": mark.stop - 1}
-        elif isinstance(mark, tuple) and len(mark) == 2:
-            limits |= {"lo": mark[0], "hi": mark[1]}
-        limits |= _limits(getattr(mark, "metadata", ()), step)
-        for name, end, shift in (("ge", "lo", 0), ("gt", "lo", 1), ("le", "hi", 0), ("lt", "hi", -1)):
-            if (value := getattr(mark, name, None)) is not None:
-                limits[end] = value + shift * (step or max(abs(value), 1e-290) * 2**-52)
-        if (longest := getattr(mark, "max_length", None)) is not None:
-            limits["hi"] = longest
-    return limits
-
-
 def _as_tuple(**fields: object) -> tuple[object, ...]:
     return tuple(fields.values())
 
@@ -75,74 +74,177 @@ def _by_aliases(cls: Any, /, **fields: object) -> object:
     return cls(**{field.alias: fields[field.name] for field in attrs.fields(cls) if field.init})
 
 
+def _flags(cls: type[enum.Flag], members: abc.Iterable[enum.Flag]) -> enum.Flag:
+    return reduce(operator.or_, members, cls(0))
+
+
 def _read(annotation: Any, where: str, depth: int) -> Domain[Any]:
     if depth > MAX_NESTING:
         raise DomainError(f"{where} is recursive or nested more than {MAX_NESTING} deep")
-    marks: list[object] = []
+    given: list[object] = []
     if typing.get_origin(annotation) is Annotated:
-        annotation, *marks = typing.get_args(annotation)
-    for candidate in (*marks, annotation):
-        if isinstance(candidate, Domain):
-            return candidate
-    if (aliased := getattr(annotation, "__value__", getattr(annotation, "__supertype__", None))) is not None:
-        return _read(Annotated[aliased, *marks] if marks else aliased, where, depth + 1)
-    if annotation is int and (
-        steps := [mark for mark in marks if isinstance(mark, range) and mark.step != 1]
+        annotation, *given = typing.get_args(annotation)
+    if isinstance(annotation, Domain):
+        return annotation
+    if (meant := _meant_by(annotation)) is not None:
+        return _read(_marked(meant, given), where, depth + 1)
+    if declared := [mark for mark in given if isinstance(mark, Domain)]:
+        return _in_class(declared[-1], annotation)
+    if typing.get_origin(annotation) in (Union, types.UnionType):
+        return _read_union([_marked(kind, given) for kind in typing.get_args(annotation)], where, depth)
+    marks = Marks.of(given, where)
+    reader = _read_class if typing.get_origin(annotation) is None else _read_generic
+    domain = reader(annotation, marks, depth)
+    marks.refuse_the_rest(annotation)
+    return domain
+
+
+def _marked(annotation: Any, marks: list[object]) -> Any:
+    return Annotated[annotation, *marks] if marks and annotation is not type(None) else annotation
+
+
+def _meant_by(annotation: Any) -> Any:
+    """What an alias or a `NewType` stands for, or a key's qualifier wraps; else None."""
+    if typing.get_origin(annotation) in (Required, NotRequired):
+        return typing.get_args(annotation)[0]
+    return getattr(annotation, "__value__", getattr(annotation, "__supertype__", None))
+
+
+def _in_class(domain: Domain[Any], annotation: Any) -> Domain[Any]:
+    """A domain that was given as a mark, with its values in the class that is annotated."""
+    origin = typing.get_origin(annotation) or annotation
+    kinds = [kind for kind in typing.get_args(annotation) if kind is not type(None)]
+    if origin in (Union, types.UnionType) and len(kinds) == 1:
+        is_optional = isinstance(domain, Maybe)
+        return Maybe(_in_class(domain.inner if is_optional else domain, kinds[0]))  # type: ignore[attr-defined]
+    if isinstance(domain, Collection) and origin in _BUILDERS:
+        if origin is str and not all(isinstance(member, str) for member in domain.element.sample(8)):
+            raise DomainError(f"a str cannot be made of the members of {domain}; list characters")
+        element = _in_class(domain.element, kinds[0]) if kinds and origin is not tuple else domain.element
+        return attrs.evolve(domain, element=element, build=_BUILDERS[origin])
+    if (
+        isinstance(domain, Record)
+        and inspect.isclass(origin)
+        and set(_field_names(origin)) >= set(domain.names)
     ):
-        return Ordinal(sorted(steps[0]))
-    if typing.get_origin(annotation) is not None:
-        return _read_generic(annotation, marks, where, depth)
-    return _read_class(annotation, marks, where, depth)
+        return domain._altered(build=_constructor(origin))
+    return domain
 
 
-def _read_generic(annotation: Any, marks: list[object], where: str, depth: int) -> Domain[Any]:
+def _read_union(kinds: list[Any], where: str, depth: int) -> Domain[Any]:
+    options = [_read(kind, where, depth + 1) for kind in kinds if kind is not type(None)]
+    is_optional = type(None) in kinds or any(isinstance(option, Maybe) for option in options)
+    options = [option.inner if isinstance(option, Maybe) else option for option in options]
+    if len(options) > 1:
+        if not all(isinstance(option, Nominal) for option in options):
+            raise DomainError(f"{where} is a union; only unions of Literal, Enum and None are read")
+        options = [_listed([value for option in options for value in option], where)]
+    return Maybe(options[0]) if is_optional else options[0]
+
+
+def _listed(values: abc.Iterable[abc.Hashable], where: str) -> Domain[Any]:
+    typed = list(dict.fromkeys((type(value), value) for value in values))
+    if len({value for _, value in typed}) < len(typed):
+        raise DomainError(f"{where} has values that are equal but of different types, such as 1 and True")
+    return Nominal(value for _, value in typed)
+
+
+def _read_generic(annotation: Any, marks: Marks, depth: int) -> Domain[Any]:
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Literal:
-        listed = Nominal([value for value in arguments if value is not None])
+        listed = _listed([value for value in arguments if value is not None], marks.where)
         return Maybe(listed) if None in arguments else listed
-    if origin in (Union, types.UnionType):
-        kinds = [Annotated[kind, *marks] if marks else kind for kind in arguments if kind is not type(None)]
-        options = [_read(kind, where, depth + 1) for kind in kinds]
-        if len(options) > 1:
-            if not all(isinstance(option, Nominal) for option in options):
-                raise DomainError(f"{where} is {annotation}; only unions of Literal, Enum and None are read")
-            options = [Nominal(dict.fromkeys(value for option in options for value in option))]
-        return Maybe(options[0]) if type(None) in arguments else options[0]
-    parts = [_read(part, where, depth + 1) for part in arguments if part is not ...]
-    longest = _limits(marks, 1).get("hi")
-    if origin is tuple and parts and ... not in arguments:
-        if len(set(parts)) == 1:
+    if origin not in (*_SEQUENCES, *_SETS) or not arguments:
+        return _read_class(annotation, marks, depth)
+    parts = [_read(part, marks.where, depth + 1) for part in arguments if part is not ...]
+    if origin is tuple and ... not in arguments:
+        if all(argument == arguments[0] for argument in arguments):
             return Vector(parts[0], len(parts))
-        return Record._of_class(_as_tuple, {f"item{place}": part for place, part in enumerate(parts)})
-    if origin in (tuple, list, abc.Sequence, abc.Iterable, abc.Collection) and parts:
-        return ListOf(parts[0], longest or DEFAULT_MAX_SIZE, as_list=origin is list)
-    if origin in (set, frozenset, abc.Set) and parts:
-        listable = isinstance(parts[0], Nominal | Ordinal) or (parts[0].count or 65) <= 64
-        return SetOf(parts[0], max_size=longest or (None if listable else DEFAULT_MAX_SIZE))
-    return _read_class(annotation, marks, where, depth)
+        return Record({f"item{place}": part for place, part in enumerate(parts)})._altered(build=_as_tuple)
+    element, (shortest, longest), build = parts[0], marks.sizes(), _BUILDERS.get(origin)
+    is_listed = isinstance(element, Nominal | Ordinal) or (element.count or math.inf) <= _MOST_LISTED_MEMBERS
+    assumed = []
+    if longest is None and not (origin in _SETS and is_listed):
+        longest = shortest + DEFAULT_MAX_SIZE
+        assumed = [f"has at most {longest} members"]
+    kind = SetOf if origin in _SETS else ListOf
+    return kind(element, max_size=longest, min_size=shortest, build=build)._assuming(*assumed)  # type: ignore[arg-type]
 
 
-def _read_class(annotation: Any, marks: list[object], where: str, depth: int) -> Domain[Any]:
+def _read_integers(marks: Marks) -> Domain[int]:
+    lo, hi = marks.ends(next_whole)
+    ranges, divisors = marks.take("within"), marks.take("multiple_of")
+    if not ranges and not divisors:
+        return Integers(lo, hi)
+    if lo is None or hi is None or not all(isinstance(divisor, int) and divisor for divisor in divisors):
+        raise DomainError(
+            f"{marks.where} is marked with multiple_of, which needs a whole number and both ends"
+        )
+    step = math.lcm(*divisors)
+    values = ranges[0] if ranges else range(-(-lo // step) * step, hi + 1, step)
+    listed = Ordinal(values).values  # which refuses a range that is too long to list
+    return Ordinal(
+        sorted(n for n in listed if lo <= n <= hi and n % step == 0 and all(n in r for r in ranges))
+    )
+
+
+def _read_dates(cls: type[datetime.date], marks: Marks) -> Domain[datetime.date]:
+    if cls is datetime.date:
+        return Dates(*marks.ends(lambda end, direction: end + datetime.timedelta(days=direction)))
+    lo, hi = marks.ends(lambda end, direction: end + datetime.timedelta(microseconds=direction))
+    if getattr(lo, "tzinfo", None) or getattr(hi, "tzinfo", None):
+        raise DomainError(f"{marks.where} has an end with a time zone, but aether makes times without one")
+    if getattr(lo, "microsecond", 0):
+        lo += datetime.timedelta(seconds=1)
+    return Dates(lo, hi, "s")._assuming("is a whole second, with no time zone")
+
+
+def _read_flags(cls: type[enum.Flag], where: str) -> Domain[Any]:
+    """A set of the single flags."""
+    named = reduce(operator.or_, (member.value for member in cls.__members__.values()), 0)
+    if not list(cls) or named & ~_flags(cls, cls).value > 0:
+        raise DomainError(
+            f"{where} is {cls.__name__}, of which some bit has no member of its own; give a domain"
+        )
+    takes_any = getattr(cls, "_boundary_", None) is enum.KEEP
+    flags: Domain[Any] = SetOf(Nominal(cls), build=partial(_flags, cls))
+    return flags._assuming("has only the flags that its class names") if takes_any else flags
+
+
+def _read_class(annotation: Any, marks: Marks, depth: int) -> Domain[Any]:
     if annotation is bool:
         return BOOLEAN
     if annotation is int:
-        return Integers(**_limits(marks, 1))
+        return _read_integers(marks)
     if annotation is float:
-        return Reals(**_limits(marks, 0))
+        return Reals(*marks.ends(lambda end, direction: math.nextafter(end, direction * math.inf)))
     if annotation in (datetime.date, datetime.datetime):
-        return Dates(unit="D" if annotation is datetime.date else "s")
+        return _read_dates(annotation, marks)
     if inspect.isclass(annotation):
+        if issubclass(annotation, enum.Flag):
+            return _read_flags(annotation, marks.where)
         if issubclass(annotation, enum.Enum):
             return Ordinal(sorted(annotation)) if issubclass(annotation, int) else Nominal(annotation)
-        if names := _field_names(annotation):
-            hints = hints_of(annotation)
-            typed = {name: hints.get(name, Any) for name in names}
-            build = partial(_by_aliases, annotation) if attrs.has(annotation) else annotation
-            return Record._of_class(build, fields_of(typed, annotation.__name__, depth))
+        if _field_names(annotation):
+            return _read_fields(annotation, depth)
     raise DomainError(
-        f"{where} is {annotation!r}, whose values cannot be listed; "
+        f"{marks.where} is {annotation!r}, whose values cannot be listed; "
         "use Literal[...], an Enum, or Annotated[type, a domain]"
     )
+
+
+def _read_fields(cls: type, depth: int) -> Record:
+    hints = hints_of(cls)
+    fields = fields_of({name: hints.get(name, Any) for name in _field_names(cls)}, cls.__name__, depth)
+    # With postponed annotations, the class itself does not see `NotRequired`.
+    optional = getattr(cls, "__optional_keys__", ())
+    keys = [name for name in fields if name in optional or typing.get_origin(hints[name]) is NotRequired]
+    record = Record(fields)._altered(build=_constructor(cls))
+    return record._assuming(*(f"has the key {key!r}" for key in keys))
+
+
+def _constructor(cls: type) -> abc.Callable[..., object]:
+    return partial(_by_aliases, cls) if attrs.has(cls) else cls
 
 
 def _field_names(cls: Any) -> list[str]:

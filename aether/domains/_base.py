@@ -1,72 +1,114 @@
 """What every domain is.
 
-A domain flattens its values into a fixed number of *slots*, each a double: a number as itself, a category
-as its position, anything absent as NaN. `Codes` hold one slot a row and one value a column. Equal values
-have equal codes, and enumeration runs in the lexicographic order of the codes, with NaN first.
+A domain flattens its values into a fixed number of *slots*, and many values into a `Batch`. Equal values
+have equal cells, and enumeration runs in the lexicographic order of the cells, with missing ones first.
+Whatever depends on the kind of a value is a method here, so that a new kind is one new file.
 """
 
 from __future__ import annotations
 
+import copy
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from enum import Enum
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
+from numpy.random import Generator
 
-from aether._errors import DomainError
+from aether._errors import DomainError, FormatError
 from aether._limits import MAX_NESTING, MAX_SLOTS
+from aether.domains._batch import Batch, Cell
+from aether.domains._batch import Codes as Codes
+from aether.domains._batch import Indices as Indices
+from aether.domains._data import Data, plain, value_from_data, value_to_data
 
 if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
     from aether.domains._scalars import Scalar
 
 X = TypeVar("X")
-Codes = NDArray[np.float64]
-Indices = NDArray[np.int64]
+D = TypeVar("D", bound="type[Domain[Any]]")
 
 CHUNK = 1 << 15
 MAX_ENUMERATED = 2**62
 
+REFUSED = object()
+"""In place of a value that the user's own class refuses to build."""
+
+SAVED_KINDS: dict[str, type[Domain[Any]]] = {}
+
+
+def saved(kind: D) -> D:
+    """Let a schema name this kind of domain."""
+    SAVED_KINDS[kind.__name__] = kind
+    return kind
+
 
 class Aspect(Enum):
-    """A slot that describes a container rather than holding one of its members."""
+    """A step to something that a container has besides a named or numbered part."""
 
     LENGTH = "length"
     PRESENT = "present"
+    KIND = "kind"
+    EACH = "*"
 
 
 Step = str | int | Aspect
+Path = tuple[Step, ...]
 
 
 def path_text(path: Sequence[Step], root: str = "x") -> str:
     """A path as Python would spell it: `user.roles[2]`."""
     text = "" if path and isinstance(path[0], str) else root
     for step in path:
-        if isinstance(step, int):
-            text += f"[{step}]"
-        else:
-            text += ("." if text else "") + (step.value if isinstance(step, Aspect) else step)
+        name = step.value if isinstance(step, Aspect) else step
+        text += f"[{name}]" if isinstance(step, int) or step is Aspect.EACH else f"{'.' * bool(text)}{name}"
     return text
 
 
 @attrs.frozen
 class Slot:
-    """One scalar of a flattened value."""
+    """One scalar of a flattened value. It is `optional` if it, or a container around it, can be absent."""
 
-    path: tuple[Step, ...]
+    path: Path
     scalar: Scalar[Any]
+    optional: bool = False
 
     @property
     def name(self) -> str:
         """The column that holds this slot in a table."""
         return path_text(self.path)
 
-    def under(self, *steps: Step) -> Slot:
-        return Slot((*steps, *self.path), self.scalar)
+    def under(self, *steps: Step, optional: bool = False) -> Slot:
+        return Slot((*steps, *self.path), self.scalar, self.optional or optional)
+
+
+@attrs.frozen
+class Is:
+    """The test that a slot has this cell."""
+
+    slot: int
+    cell: Cell
+
+
+@attrs.frozen
+class Exactly:
+    """The test that `count` of some tests hold."""
+
+    count: int
+    tests: tuple[Is | Exactly, ...]
+
+
+Match = Is | Exactly
+
+
+def all_of(tests: Sequence[Match]) -> Match:
+    return Exactly(len(tests), tuple(tests))
 
 
 class Outside(Exception):
@@ -74,12 +116,20 @@ class Outside(Exception):
 
     def __init__(self, index: int, value: object, reason: str) -> None:
         self.index = index
-        self.path: tuple[Step, ...] = ()
-        self.complaint = f"is {reprlib.repr(value)}, {reason}"
+        self.path: Path = ()
+        self.complaint = f"is {brief(value)}, {reason}"
 
     def within(self, index: int, *steps: Step) -> Outside:
         self.index, self.path = index, (*steps, *self.path)
         return self
+
+
+def brief(value: object) -> str:
+    """A value in a message. Python refuses to print an integer of thousands of digits."""
+    try:
+        return reprlib.repr(value)
+    except ValueError:
+        return f"a very large {type(value).__name__}"
 
 
 @contextmanager
@@ -92,10 +142,11 @@ def refusing(count: int, item: str = "value") -> Iterator[None]:
         raise DomainError(f"{where}{path_text(error.path)} {error.complaint}") from None
 
 
+@attrs.frozen
 class Domain(ABC, Generic[X]):
     """A type whose values can be validated, counted, sampled and, when finite, enumerated."""
 
-    __slots__ = ()
+    _assumed: tuple[str, ...] = attrs.field(default=(), kw_only=True, eq=False, repr=False)
 
     @property
     @abstractmethod
@@ -107,21 +158,15 @@ class Domain(ABC, Generic[X]):
     def count(self) -> int | None:
         """How many values there are; None if infinitely many."""
 
-    @abstractmethod
-    def _encode(self, values: Sequence[Any]) -> Codes: ...
-
-    @abstractmethod
-    def _decode(self, codes: Codes) -> list[X]: ...
-
-    @abstractmethod
-    def _draw(self, n: int, random: np.random.Generator) -> Codes: ...
-
-    @abstractmethod
-    def _unrank(self, ranks: Indices) -> Codes: ...
-
     @property
-    def _depth(self) -> int:
-        return 0
+    def assumptions(self) -> tuple[str, ...]:
+        """What `d.of` took for granted, so that the domain has fewer values than the annotation allows.
+
+        >>> from aether import domains as d
+        >>> d.of(list[bool]).assumptions
+        ('x has at most 16 members',)
+        """
+        return tuple(f"{path_text(path)} {words}" for path, part in self._walk() for words in part._assumed)
 
     def validate(self, value: object) -> X:
         """The value in its standard form. A value outside the domain raises `DomainError` with its path."""
@@ -133,8 +178,8 @@ class Domain(ABC, Generic[X]):
         return self._decode(self._draw(n, np.random.default_rng(seed)))
 
     def __iter__(self) -> Iterator[X]:
-        chunks = enumerate_codes(self)
-        return (value for codes in chunks for value in self._decode(codes))
+        chunks = every_point(self)
+        return (value for points in chunks for value in self._decode(points))
 
     def __contains__(self, value: object) -> bool:
         try:
@@ -143,16 +188,105 @@ class Domain(ABC, Generic[X]):
             return False
         return True
 
+    @abstractmethod
+    def _encode(self, values: Sequence[Any]) -> Batch:
+        """The points of some values. One that is not in the domain raises `Outside`."""
 
-def encode(domain: Domain[Any], values: Iterable[object]) -> Codes:
-    """The codes of some values, or a `DomainError`."""
-    batch = values if isinstance(values, list) else list(values)
-    with refusing(len(batch)):
-        return domain._encode(batch)
+    @abstractmethod
+    def _decode(self, points: Batch) -> list[X]: ...
+
+    @abstractmethod
+    def _draw(self, n: int, random: Generator) -> Batch: ...
+
+    @abstractmethod
+    def _unrank(self, ranks: Indices) -> Batch:
+        """The points at these places in the enumeration of a finite domain."""
+
+    @abstractmethod
+    def _settle(self, points: Batch, random: Generator) -> Batch:
+        """Values near some freely edited points. What is invalid or absent is drawn afresh."""
+
+    @abstractmethod
+    def _shrink(self, point: Batch) -> Batch:
+        """Values that are each a step simpler than one value. Repeated shrinking comes to an end."""
+
+    @abstractmethod
+    def _match(self, cells: Sequence[Cell], start: int = 0) -> Match:
+        """The test that the value from slot `start` on has these cells, up to the order of a set."""
+
+    @abstractmethod
+    def _strategy(self) -> SearchStrategy[Any]:
+        """What `validate` accepts, for Hypothesis."""
+
+    @property
+    def _children(self) -> Sequence[tuple[Path, Domain[Any]]]:
+        """The domains of the parts, each with the steps that lead to it."""
+        return ()
+
+    def _walk(self, path: Path = ()) -> Iterator[tuple[Path, Domain[Any]]]:
+        yield path, self
+        for steps, child in self._children:
+            yield from child._walk((*path, *steps))
+
+    @property
+    def _depth(self) -> int:
+        return max((1 + child._depth for _, child in self._children), default=0)
+
+    def _built(self, points: Batch) -> list[Any]:
+        """The values, with `REFUSED` for each whose class raises `ValueError` when it is built."""
+        with suppress(ValueError):
+            return self._decode(points)
+        return [REFUSED] if points.size == 1 else [self._built(point)[0] for point in points.points()]
+
+    def _altered(self, **fields: object) -> Self:
+        """A copy with other values in private fields, which are neither compared nor saved."""
+        altered = copy.copy(self)
+        for name, value in fields.items():
+            object.__setattr__(altered, f"_{name}", value)
+        return altered
+
+    def _assuming(self, *words: str) -> Self:
+        return self._altered(assumed=(*self._assumed, *words))
+
+    def _arguments(self, save: Callable[[Domain[Any]], Data]) -> dict[str, Data]:
+        """What builds this domain, as JSON data. `save` gives that of a part."""
+
+        def data(value: object) -> Data:
+            if isinstance(value, Domain):
+                return save(value)
+            return (
+                list(map(value_to_data, value)) if isinstance(value, tuple) else value_to_data(plain(value))
+            )
+
+        given = ((field, getattr(self, field.name)) for field in attrs.fields(type(self)) if field.eq)
+        return {field.name: data(value) for field, value in given if value != field.default}
+
+    @classmethod
+    def _from_arguments(cls, arguments: dict[str, Data], load: Callable[[Data], Domain[Any]]) -> Self:
+        """The inverse of `_arguments`."""
+        kinds = {field.name: str(field.type) for field in attrs.fields(cls) if field.eq}
+
+        def argument(key: str, data: Data) -> Any:
+            if key not in kinds:
+                raise FormatError(f"{cls.__name__} has no {reprlib.repr(key)}; it takes {', '.join(kinds)}")
+            if not kinds[key].startswith("tuple"):
+                return load(data) if kinds[key].startswith("Domain") else data
+            if not isinstance(data, list):
+                raise FormatError(f'"{key}" is {reprlib.repr(data)}; give a list')
+            return list(map(value_from_data, data))
+
+        return cls(**{key: argument(key, data) for key, data in arguments.items()})
 
 
-def enumerate_codes(domain: Domain[Any]) -> Iterator[Codes]:
-    """The codes of every value, a chunk at a time."""
+def encode(domain: Domain[Any], values: Iterable[object]) -> Batch:
+    """The points of some values, or a `DomainError`."""
+    listed = values if isinstance(values, list) else list(values)
+    with refusing(len(listed)):
+        return domain._encode(listed)
+
+
+def every_point(domain: Domain[Any]) -> Iterator[Batch]:
+    """Every value, a chunk at a time."""
     count = domain.count
     if count is None or count > MAX_ENUMERATED:
         raise DomainError("this domain has too many values to enumerate; use sample(n)")
@@ -184,10 +318,10 @@ def checked_flag(value: bool) -> bool:
     return bool(value)
 
 
-def unrank_product(parts: Sequence[Domain[Any]], ranks: Indices) -> Codes:
+def unrank_product(parts: Sequence[Domain[Any]], ranks: Indices) -> Batch:
     """Mixed-radix digits, the first part the most significant."""
-    blocks = [np.empty((0, len(ranks)))]
+    blocks = [Batch(np.empty((0, len(ranks))))]
     for part in reversed(parts):
         ranks, digits = np.divmod(ranks, part.count or 1)
         blocks.append(part._unrank(digits))
-    return np.concatenate(blocks[::-1])
+    return Batch.stack(blocks[::-1])

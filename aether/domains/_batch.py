@@ -34,6 +34,11 @@ def objects(values: Iterable[object]) -> Objects:
     return np.fromiter(values, object)
 
 
+def as_objects(column: Cells) -> Objects:
+    """A column of held cells. One in which all are missing may come as doubles."""
+    return column if column.dtype == object else np.where(np.isnan(column), np.array(None), column)
+
+
 def is_held(codes: Codes) -> Mask:
     """Where a slot that holds values has one."""
     return np.abs(codes) >= MAX_INTEGER
@@ -53,7 +58,7 @@ def _split(column: Cells) -> tuple[Codes, Objects | None]:
         return column, None
     listed = column.tolist()
     kinds = set(map(type, listed))
-    if kinds == {float}:
+    if kinds <= {float, type(None)}:
         return column.astype(float), None
     try:
         codes = column.astype(float) if kinds <= {int, float, type(None)} else None
@@ -89,7 +94,8 @@ class Batch(Sequence[Cells]):
     @classmethod
     def stack(cls, parts: Sequence[Batch]) -> Batch:
         """The slots of each part in turn, for the same points."""
-        held, start = {}, 0
+        held: dict[int, Objects] = {}
+        start = 0
         for part in parts:
             held |= {start + slot: values for slot, values in part.held.items()}
             start += len(part)
@@ -134,7 +140,9 @@ class Batch(Sequence[Cells]):
         return column
 
     def _held_in(self, slot: int) -> Objects:
-        return self.held[slot] if slot in self.held else np.full(self.size, None)
+        if slot in self.held:
+            return self.held[slot]
+        return np.where(is_held(self.codes[slot]), self.codes[slot], np.array(None))
 
     def take(self, chosen: Indices | Mask | Sequence[int] | slice) -> Batch:
         """Some of the points."""
@@ -163,6 +171,11 @@ class Batch(Sequence[Cells]):
             values[places] = points._held_in(slot)
         return Batch(codes, held)
 
+    def around(self, slots: slice, parts: Batch) -> Batch:
+        """This one point once for each of `parts`, which take the place of some slots."""
+        copies = self.take([0] * parts.size)
+        return Batch.stack([copies[: slots.start], parts, copies[slots.stop :]])
+
     def mixed(self, chosen: Mask, other: Batch) -> Batch:
         """The cells of `other` where `chosen`, which has the shape of the codes, and elsewhere these."""
         slots = {*self.held, *other.held}
@@ -170,9 +183,9 @@ class Batch(Sequence[Cells]):
         return Batch(np.where(chosen, other.codes, self.codes), held)
 
     def matrix(self) -> Cells:
-        """A copy of all cells in one array, with NaN for missing ones. `as_batch` takes it back."""
+        """All cells in one array, not to be written, with NaN for missing ones. `as_batch` takes it back."""
         held = {slot: at for slot in self.held if (at := is_held(self.codes[slot])).any()}
-        matrix = self.codes.astype(object if held else float)
+        matrix = self.codes.astype(object if held else float, copy=False)
         for slot, at in held.items():
             matrix[slot, at] = self.held[slot][at]
         return matrix
@@ -181,7 +194,7 @@ class Batch(Sequence[Cells]):
         """The cells of one point, with NaN for missing ones."""
         return list(self.point(at).matrix()[:, 0].tolist())
 
-    def keys(self) -> list[Key]:
+    def exact_keys(self) -> list[Key]:
         """A key for each point. Two points have one key exactly if all their cells are equal."""
         spelt = np.ascontiguousarray(np.where(np.isnan(self.codes), np.nan, self.codes + 0.0).T)
         codes = spelt.view(f"V{8 * len(self)}")[:, 0].tolist()
@@ -202,7 +215,7 @@ class Batch(Sequence[Cells]):
 
     def distinct(self) -> Batch:
         """The first of each group of equal points, in their order."""
-        firsts = dict(zip(reversed(self.keys()), range(self.size - 1, -1, -1), strict=True))
+        firsts = dict(zip(reversed(self.exact_keys()), range(self.size - 1, -1, -1), strict=True))
         return self.take(sorted(firsts.values()))
 
 

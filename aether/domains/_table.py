@@ -5,46 +5,36 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
 from aether._errors import DomainError
+from aether.domains._alias import Alias
 from aether.domains._base import (
     Aspect,
-    Codes,
     Domain,
-    Indices,
     Outside,
     Slot,
     check_parts,
     checked_flag,
     encode,
     refusing,
+    saved,
 )
+from aether.domains._batch import Batch, Cells
 from aether.domains._collections import Collection as Members
-from aether.domains._collections import Grid
 from aether.domains._frames import Frame, as_frame
 from aether.domains._records import Maybe, Record
-from aether.domains._scalars import Categories, Column, Scalar, Unseen
+from aether.domains._scalars import Categories, Column, Unseen
 
-Slots = Sequence[Codes]
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+Slots = Sequence[Cells]
 
 _NUMBERED = re.compile(r"x?\d+")
-
-
-def optional_slots(domain: Domain[Any]) -> list[bool]:
-    """Which slots can be missing. One that only describes a container counts as such."""
-    if isinstance(domain, Record):
-        return [optional for part in domain.parts for optional in optional_slots(part)]
-    if isinstance(domain, Grid):
-        return optional_slots(domain._nested)
-    if isinstance(domain, Members) and not domain.varies:
-        return optional_slots(domain.element) * domain.lengths[-1]
-    if isinstance(domain, Table):
-        return optional_slots(domain.inner)
-    return [not isinstance(domain, Scalar)] * len(domain.slots)
 
 
 def _names(columns: Iterable[str]) -> tuple[str, ...]:
@@ -53,18 +43,9 @@ def _names(columns: Iterable[str]) -> tuple[str, ...]:
     return tuple(columns)
 
 
-def _has_unordered(domain: Domain[Any]) -> bool:
-    if isinstance(domain, Record):
-        return any(map(_has_unordered, domain.parts))
-    if isinstance(domain, Members):
-        return not domain.ordered or _has_unordered(domain.element)
-    if isinstance(domain, Table | Grid):
-        return _has_unordered(domain.inner if isinstance(domain, Table) else domain.cell)
-    return False
-
-
+@saved
 @attrs.frozen
-class Table(Domain[Mapping[str, object]]):
+class Table(Alias[Mapping[str, object]]):
     """Rows whose `columns` hold the scalars of `inner`, in order: a grid row by row, a hand card by card.
 
     An `open` table, as `learn_table` infers it, also takes missing values, new categories and numbers
@@ -90,50 +71,41 @@ class Table(Domain[Mapping[str, object]]):
 
     @cached_property
     def slots(self) -> tuple[Slot, ...]:
-        return tuple(
-            Slot((name,), slot.scalar) for name, slot in zip(self.columns, self.inner.slots, strict=True)
-        )
+        named = zip(self.columns, self.inner.slots, strict=True)
+        return tuple(attrs.evolve(slot, path=(name,)) for name, slot in named)
 
     @property
-    def count(self) -> int | None:
-        return self.inner.count
-
-    @property
-    def _depth(self) -> int:
-        return self.inner._depth
+    def _nested(self) -> Domain[Any]:
+        return self.inner
 
     @cached_property
     def _flat(self) -> Record:
-        parts = zip(self.slots, optional_slots(self), strict=True)
         return Record(
-            {slot.name: Maybe(slot.scalar) if optional else slot.scalar for slot, optional in parts}
+            {slot.name: Maybe(slot.scalar) if slot.optional else slot.scalar for slot in self.slots}
         )
 
-    def _encode(self, values: Sequence[Any]) -> Codes:
-        codes = self._flat._encode(values)
-        # Rows that list one set in different orders are one value, so they need the same codes.
-        return self.inner._encode(self.inner._decode(codes)) if _has_unordered(self.inner) else codes
+    def _encode(self, values: Sequence[Any]) -> Batch:
+        points = self._flat._encode(values)
+        # Rows that list one set in different orders are one value, so they need the same cells.
+        has_sets = any(isinstance(part, Members) and not part.ordered for _, part in self._walk())
+        return self.inner._encode(self.inner._decode(points)) if has_sets else points
 
-    def _decode(self, codes: Codes) -> list[Mapping[str, object]]:
-        return [dict(zip(self.columns, row, strict=True)) for row in self._flat._decode(codes)]
+    def _decode(self, points: Batch) -> list[Mapping[str, object]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self._flat._decode(points)]
 
-    def _draw(self, n: int, random: np.random.Generator) -> Codes:
-        return self.inner._draw(n, random)
-
-    def _unrank(self, ranks: Indices) -> Codes:
-        return self.inner._unrank(ranks)
+    def _strategy(self) -> SearchStrategy[Any]:
+        return self.inner._strategy().map(lambda value: self._decode(self.inner._encode([value]))[0])
 
 
 def encode_frame(domain: Domain[Any], frame: Frame, needed: Collection[int]) -> Slots:
     """The needed slots, read from the columns of their names. The others are left missing."""
     is_open = isinstance(domain, Table) and domain.open
-    optional = [] if is_open else optional_slots(domain)
-    slots = [np.broadcast_to(np.nan, frame.rows)] * len(domain.slots)
+    slots: list[Cells] = [np.broadcast_to(np.nan, frame.rows)] * len(domain.slots)
     unseen: Unseen = {}
 
-    def read(place: int, column: Column) -> Codes:
-        scalar = domain.slots[place].scalar
-        return scalar._read(column, unseen) if is_open else scalar._encode(column, optional[place])[0]
+    def read(place: int, column: Column) -> Cells:
+        slot = domain.slots[place]
+        return slot.scalar._read(column, unseen) if is_open else slot.scalar._encode(column, slot.optional)[0]
 
     with refusing(frame.rows, "row"):
         for place in sorted(needed):
@@ -192,7 +164,7 @@ def encode_any(domain: Domain[Any], data: Any, needed: Collection[int]) -> Slots
     frame = as_frame(data, _names_by_position(domain, data.shape[1]) if is_matrix else None)
     if frame is None and isinstance(domain, Table):
         frame = _rows_as_frame(domain, list(data), needed)
-    return list(encode(domain, data)) if frame is None else encode_frame(domain, frame, needed)
+    return encode(domain, data) if frame is None else encode_frame(domain, frame, needed)
 
 
 def count_unseen(domain: Domain[Any], slots: Slots) -> dict[str, int]:

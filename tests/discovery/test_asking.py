@@ -8,10 +8,9 @@ from aether import InputError, learn, next_queries, observe
 from aether import domains as d
 from aether._discovery.evidence import Evidence
 from aether._discovery.rivals import Points, Spellings, rivals_of
-from aether._discovery.variation import Variation
 from aether._language.language import PLAIN
-from aether._learning.observations import keys_of
 from aether._search.rule_lists import mistakes
+from aether.domains._variation import Variation
 from aether.examples import Board, Hand, legal
 
 Job = d.Record(size=d.Integers(0, 9999), urgent=d.of(bool), zone=d.Nominal("abcdef"))
@@ -70,7 +69,7 @@ def test_a_contradiction_is_refused_with_its_point():
 def test_every_rival_fits_the_observations():
     evidence = Evidence.of(observe(Board, [(x, legal(x)) for x in Board.sample(150, seed=2)]), PLAIN)
     plan, random = evidence.plan(evidence.revised(None)), np.random.default_rng(0)
-    spellings, observed, lengths = Spellings(evidence.fit), Points(evidence.rows.codes), set()
+    spellings, observed, lengths = Spellings(evidence.fit), Points(evidence.rows.points), set()
     for place, (label, rule) in enumerate(plan[1:], 1):
         for rival, merged in rivals_of(plan, place, spellings, observed, random):
             changed = [
@@ -87,7 +86,7 @@ def test_two_halves_of_a_rule_have_their_merge_as_a_rival():
     spellings = Spellings(evidence.fit)
     spelt = {str(c): c for c in map(spellings.condition, range(len(spellings.prices)))}
     plan = [(0, []), *((1, [spelt["a"], spelt["b"], spelt[half]]) for half in ("c", "not c"))]
-    rivals = rivals_of(plan, 2, spellings, Points(evidence.rows.codes), np.random.default_rng(0))
+    rivals = rivals_of(plan, 2, spellings, Points(evidence.rows.points), np.random.default_rng(0))
     assert ((spelt["a"], spelt["b"]), 1) in list(rivals)
 
 
@@ -98,6 +97,9 @@ def test_two_halves_of_a_rule_have_their_merge_as_a_rival():
         Hand,
         Job,
         d.Nominal("a"),
+        d.Record(
+            n=d.Integers(0, 2**70), x=d.Reals(0, 1e30), ids=d.SetOf(d.Integers(2**64), max_size=3, min_size=1)
+        ),
         d.Record(n=d.Integers(), x=d.Reals(), y=d.Reals(-1, 1), day=d.Dates(), k=d.Maybe(d.Cyclic(range(7)))),
         d.Maybe(d.ListOf(d.SetOf(d.Maybe(d.Ordinal("abc"))), max_size=3)),
         d.BagOf(d.Maybe(d.Record(n=d.Integers(0, 3), on=d.of(bool))), max_size=4),
@@ -108,8 +110,9 @@ def test_edits_stay_in_the_domain(domain):
     codes, shares, slots = domain._draw(200, random), random.random(200), np.arange(len(domain.slots))
     for edited in (
         variation.tweaked(variation.tweaked(codes, random), random),
+        variation.shrunk(codes.take(slice(3))),
         variation.redrawn(codes, shares, random),
         variation.at_landmarks(codes, shares, random),
-        variation.between(codes, codes[:, ::-1], slots, random),
+        variation.between(codes, codes.take(slice(None, None, -1)), slots, random),
     ):
-        assert keys_of(domain._encode(domain._decode(edited))) == keys_of(edited)
+        assert domain._encode(domain._decode(edited)).exact_keys() == edited.exact_keys()

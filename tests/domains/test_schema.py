@@ -57,7 +57,7 @@ def test_a_value_with_no_saved_form_is_named():
         ('{"type": "Integers", "lo": 1', "cut short"),
         (b"\xff\x00\xff", "cannot be read"),
         ("[]", "not a domain"),
-        ('{"type": "Words"}', "must be one of Nominal"),
+        ('{"type": "Words"}', "must be one of BagOf"),
         ('{"type": "Integers", "low": 1}', "Integers has no 'low'; it takes lo, hi"),
         ('{"type": "Nominal"}', "values"),
         ('{"type": "Nominal", "values": "red"}', "give a list"),

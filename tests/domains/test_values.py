@@ -168,7 +168,7 @@ NESTED = d.Record(team=d.ListOf(d.Maybe(d.Record(dice=d.Vector(DIE, 2))), max_si
         (DIE, 7, "x is 7, not a whole number from 1 to 6"),
         (DIE, 1.5, "x is 1.5, not a whole number"),
         (DIE, "3", "x is '3', not a number"),
-        (d.Integers(), 2**53 + 1, "below 2**53"),
+        (d.Integers(), 2.0**53, "give an int"),
         (d.Reals(), 10**400, "too large for a double"),
         (d.Reals(), math.nan, "x is nan, not a number"),
         (d.Reals(0, 1), 1.0000001, "not a number from 0 to 1"),
@@ -219,7 +219,7 @@ def nested(depth):
         (lambda: d.Integers(2, 1), "above hi"),
         (lambda: d.Integers(0.5), "cannot be an end"),
         (lambda: d.Integers(False), "cannot be an end"),
-        (lambda: d.Integers(0, 2**53), "cannot be an end"),
+        (lambda: d.Integers(0, 10**301), "cannot be an end"),
         (lambda: d.Reals(math.nan), "cannot be an end"),
         (lambda: d.Dates(unit="h"), "unit is 'h'"),
         (lambda: d.Record(), "at least one field"),
@@ -256,4 +256,4 @@ def test_the_limits_themselves_are_allowed():
 def test_many_records_decode_like_few():
     card = d.Record(rank=d.Ordinal("123"), suit=d.Nominal("ch"))
     codes = card._draw(200, np.random.default_rng(0))
-    assert card._decode(codes) == [card._decode(codes[:, [at]])[0] for at in range(200)]
+    assert card._decode(codes) == [card._decode(codes.point(at))[0] for at in range(200)]

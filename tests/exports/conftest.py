@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 from aether._language.predicates import portable
-from aether.domains import Dates, Table
+from aether.domains import Dates, Maybe, Table
 from aether.domains._base import encode
 from aether.domains._scalars import Categories
 
@@ -24,11 +24,9 @@ def as_columns(domain, values):
     if isinstance(domain, Table):
         cells = {name: [row[name] for row in values] for name in domain.columns}
     else:
+        points = encode(domain, values)
         cells = {
-            slot.name: [
-                None if code != code else slot.scalar._decode(code.reshape(1, 1))[0] for code in codes
-            ]
-            for slot, codes in zip(domain.slots, encode(domain, values), strict=True)
+            slot.name: Maybe(slot.scalar)._decode(points[at : at + 1]) for at, slot in enumerate(domain.slots)
         }
 
     def column(slot):

@@ -18,6 +18,7 @@ from aether._language.expressions import node
 from aether._language.language import families
 from aether._language.operations import OPERATIONS
 from aether._language.points import point_condition
+from aether.domains._batch import as_batch
 from aether.domains._table import encode_any
 from tests.worlds import condition
 
@@ -93,7 +94,7 @@ DOMAINS = {
 def test_the_features_of_a_declared_domain(agrees, name):
     domain = DOMAINS[name]
     values = domain.sample(40, seed=1)
-    points = [only(domain, point_condition(domain, domain._encode([v])[:, 0].tolist())) for v in values[:2]]
+    points = [only(domain, point_condition(domain, domain._encode([v]))) for v in values[:2]]
     agrees(probes(domain, of_every_shape(domain), values, random.Random(0)) + points, values)
 
 
@@ -251,7 +252,7 @@ def test_wide_collections(agrees):
     for op in ("count", "total", "max", "commonest"):
         expression = node(op, *members, k=1)
         certificates.append(only(domain, condition(expression, "=", evaluate(expression)[0])))
-    certificates.append(only(domain, point_condition(domain, cells[:, 1].tolist())))
+    certificates.append(only(domain, point_condition(domain, as_batch(cells).point(1))))
     agrees(certificates, table)
 
 

@@ -1,0 +1,8 @@
+"""Domains of several members of one type."""
+
+from aether.domains._collections.collection import Collection
+from aether.domains._collections.grid import Grid
+from aether.domains._collections.sequences import ListOf, Vector
+from aether.domains._collections.unordered import BagOf, SetOf
+
+__all__ = ["BagOf", "Collection", "Grid", "ListOf", "SetOf", "Vector"]

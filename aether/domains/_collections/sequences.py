@@ -1,0 +1,44 @@
+"""Members in order."""
+
+from __future__ import annotations
+
+import attrs
+
+from aether.domains._base import Domain, X, check_count, check_parts, saved
+from aether.domains._collections.collection import Collection
+
+
+@saved
+@attrs.frozen
+class Vector(Collection[tuple[X, ...]]):
+    """Exactly `n` members in order. Values are tuples."""
+
+    element: Domain[X]
+    n: int
+
+    def __attrs_post_init__(self) -> None:
+        check_count("n", self.n, 1)
+        check_parts([self.element], self.n)
+
+    @property
+    def lengths(self) -> range:
+        return range(self.n, self.n + 1)
+
+
+@saved
+@attrs.frozen
+class ListOf(Collection[tuple[X, ...]]):
+    """From `min_size` to `max_size` members in order. Values are tuples."""
+
+    element: Domain[X]
+    max_size: int
+    min_size: int = attrs.field(default=0, kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        check_count("min_size", self.min_size)
+        check_count("max_size", self.max_size, max(1, self.min_size))
+        check_parts([self.element], self.max_size)
+
+    @property
+    def lengths(self) -> range:
+        return range(self.min_size, self.max_size + 1)

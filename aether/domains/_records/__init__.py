@@ -1,0 +1,6 @@
+"""Domains whose parts are of different types."""
+
+from aether.domains._records.maybe import Maybe
+from aether.domains._records.record import Record
+
+__all__ = ["Maybe", "Record"]

@@ -1,0 +1,104 @@
+"""A value or None. A scalar is missing in its own slot; anything else has a flag before its slots."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from aether._orbits.keys import is_missing
+from aether.domains._base import Aspect, Domain, Is, Match, Outside, Path, Slot, X, all_of, check_parts, saved
+from aether.domains._batch import Batch, Cell, Indices
+from aether.domains._scalars import BOOLEAN, Scalar
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+_LEAST_MISSING_SHARE = 0.1
+
+
+@saved
+@attrs.frozen
+class Maybe(Domain[X | None]):
+    """A value of `inner`, or None. Every comparison with a missing value is false."""
+
+    inner: Domain[X]
+
+    def __attrs_post_init__(self) -> None:
+        check_parts([self.inner])
+        if isinstance(self.inner, Maybe):
+            object.__setattr__(self, "inner", self.inner.inner)
+
+    @property
+    def _flags(self) -> int:
+        """How many slots come before those of `inner`."""
+        return 0 if isinstance(self.inner, Scalar) else 1
+
+    @property
+    def slots(self) -> tuple[Slot, ...]:
+        flag = [Slot((Aspect.PRESENT,), BOOLEAN)] if self._flags else []
+        return tuple(slot.under(optional=True) for slot in (*flag, *self.inner.slots))
+
+    @property
+    def count(self) -> int | None:
+        return None if self.inner.count is None else self.inner.count + 1
+
+    @property
+    def _children(self) -> Sequence[tuple[Path, Domain[Any]]]:
+        return [((), self.inner)]
+
+    def _spread(self, present: Indices, inner: Batch, n: int) -> Batch:
+        return Batch.stack([Batch(np.ones((self._flags, inner.size))), inner]).spread(present, n)
+
+    def _present(self, points: Batch) -> tuple[Indices, Batch]:
+        """Which points have a value, and those values."""
+        present = np.flatnonzero(~np.isnan(points.codes[0]))
+        return present, points[self._flags :].take(present)
+
+    def _encode(self, values: Sequence[Any]) -> Batch:
+        if isinstance(self.inner, Scalar):
+            return self.inner._encode(values, optional=True)
+        present = [index for index, value in enumerate(values) if not is_missing(value)]
+        try:
+            inner = self.inner._encode([values[index] for index in present])
+        except Outside as error:
+            raise error.within(present[error.index]) from None
+        return self._spread(np.array(present, dtype=np.int64), inner, len(values))
+
+    def _decode(self, points: Batch) -> list[X | None]:
+        inner = iter(self.inner._decode(self._present(points)[1]))
+        return [None if absent else next(inner) for absent in np.isnan(points.codes[0]).tolist()]
+
+    def _draw(self, n: int, random: Generator) -> Batch:
+        share = max(_LEAST_MISSING_SHARE, 1 / self.count if self.count else 0)
+        present = np.flatnonzero(random.random(n) >= share)
+        return self._spread(present, self.inner._draw(len(present), random), n)
+
+    def _unrank(self, ranks: Indices) -> Batch:
+        present = np.flatnonzero(ranks)
+        return self._spread(present, self.inner._unrank(ranks[present] - 1), len(ranks))
+
+    def _settle(self, points: Batch, random: Generator) -> Batch:
+        present, inner = self._present(points)
+        return self._spread(present, self.inner._settle(inner, random), points.size)
+
+    def _shrink(self, point: Batch) -> Batch:
+        _, inner = self._present(point)
+        if not inner.size:
+            return point.take([])
+        simpler = self.inner._shrink(inner)
+        return self._spread(1 + np.arange(simpler.size), simpler, 1 + simpler.size)
+
+    def _match(self, cells: Sequence[Cell], start: int = 0) -> Match:
+        first = Is(start, cells[0])
+        if not self._flags or cells[0] != 1:
+            return first
+        return all_of([first, self.inner._match(cells[1:], start + 1)])
+
+    def _strategy(self) -> SearchStrategy[Any]:
+        from hypothesis import strategies as st
+
+        return st.none() | self.inner._strategy()

@@ -1,0 +1,184 @@
+"""Named fields. Their slots follow each other."""
+
+from __future__ import annotations
+
+import math
+from collections import namedtuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, cached_property
+from itertools import accumulate
+from operator import attrgetter, itemgetter
+from typing import TYPE_CHECKING, Any, Self
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from aether._errors import DomainError, FormatError
+from aether.domains._base import (
+    REFUSED,
+    Domain,
+    Match,
+    Outside,
+    Path,
+    Slot,
+    all_of,
+    check_parts,
+    saved,
+    unrank_product,
+)
+from aether.domains._batch import Batch, Cell, Indices, objects
+from aether.domains._data import Data
+from aether.domains._scalars import Categories
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+_POSITIONAL = (tuple, list, str, np.ndarray)
+
+
+@cache
+def _row_class(names: tuple[str, ...]) -> Any:
+    def reduce(row: Iterable[object]) -> object:  # pickle cannot find the class by name
+        return _make_row, (names, tuple(row))
+
+    base = namedtuple("Record", names, rename=True)  # type: ignore[misc]
+    return type("Record", (base,), {"__slots__": (), "__reduce__": reduce})
+
+
+def _make_row(names: tuple[str, ...], parts: Iterable[object]) -> object:
+    return _row_class(names)._make(parts)
+
+
+@saved
+@attrs.frozen(init=False)
+class Record(Domain[Any]):
+    """Named fields. Values are named tuples; a mapping, an object or a tuple in field order is accepted.
+
+    >>> Record(size=Maybe(BOOLEAN)).validate({"size": None})
+    Record(size=None)
+
+    Names that are not identifiers go in a mapping: `Record({"first name": ...})`.
+    """
+
+    names: tuple[str, ...]
+    parts: tuple[Domain[Any], ...]
+    _build: Callable[..., object] | None = attrs.field(default=None, eq=False, repr=False)
+    """Makes a value from the fields as keywords, if it is no named tuple."""
+
+    def __init__(self, fields: Mapping[str, Domain[Any]] | None = None, /, **named: Domain[Any]) -> None:
+        if not isinstance(fields, Mapping | None):
+            raise DomainError("a Record takes its fields as keywords, or as one mapping of names to domains")
+        every = {**(fields or {}), **named}
+        if not every or not all(isinstance(name, str) for name in every):
+            raise DomainError("a Record needs at least one field, each named by text")
+        check_parts(every.values())
+        self.__attrs_init__(tuple(every), tuple(every.values()))
+
+    @cached_property
+    def slots(self) -> tuple[Slot, ...]:
+        fields = zip(self.names, self.parts, strict=True)
+        return tuple(slot.under(name) for name, part in fields for slot in part.slots)
+
+    @cached_property
+    def count(self) -> int | None:
+        counts = [part.count for part in self.parts]
+        return None if None in counts else math.prod(filter(None, counts))
+
+    @property
+    def _children(self) -> Sequence[tuple[Path, Domain[Any]]]:
+        return [((name,), part) for name, part in zip(self.names, self.parts, strict=True)]
+
+    @cached_property
+    def _places(self) -> list[tuple[Domain[Any], slice]]:
+        """Each field's domain, with its slots."""
+        ends = accumulate(len(part.slots) for part in self.parts)
+        return [(part, slice(end - len(part.slots), end)) for part, end in zip(self.parts, ends, strict=True)]
+
+    def _fields_of(self, index: int, value: Any) -> Sequence[Any]:
+        if isinstance(value, Mapping):
+            absent, getter = [name for name in self.names if name not in value], itemgetter
+        elif isinstance(value, _POSITIONAL) and np.iterable(value) and not self._named_by(value):
+            if len(value) != len(self.names):
+                raise Outside(index, value, f"which does not have the fields {', '.join(self.names)}")
+            return list(value)
+        else:
+            absent, getter = [name for name in self.names if not hasattr(value, name)], attrgetter  # type: ignore[assignment]
+        if absent:
+            raise Outside(index, value, f"which lacks the field {absent[0]!r}")
+        return [getter(name)(value) for name in self.names]
+
+    def _named_by(self, value: object) -> bool:
+        return set(self.names) <= set(getattr(value, "_fields", ()))
+
+    def _encode(self, values: Sequence[Any]) -> Batch:
+        in_order = set(map(type, values)) <= {tuple, _row_class(self.names)}
+        if not (in_order and set(map(len, values)) <= {len(self.names)}):
+            values = [self._fields_of(index, value) for index, value in enumerate(values)]
+        blocks = []
+        for position, (name, part) in enumerate(zip(self.names, self.parts, strict=True)):
+            try:
+                blocks.append(part._encode(list(map(itemgetter(position), values))))
+            except Outside as error:
+                raise error.within(error.index, name) from None
+        return Batch.stack(blocks)
+
+    def _decode(self, points: Batch) -> list[Any]:
+        counts = [part.count for part in self.parts if isinstance(part, Categories)]
+        # Named tuples cannot change, so equal ones may be one object: 52 cards serve any number of hands.
+        is_shared = self._build is None and len(counts) == len(self.parts)
+        if is_shared and (count := math.prod(counts)) < points.size // 2 and (points.codes >= 0).all():
+            every = objects(self._decode(self._unrank(np.arange(count))))
+            return list(
+                every.take(np.ravel_multi_index(tuple(points.codes.astype(np.intp)), counts)).tolist()
+            )
+        columns = [part._decode(points[place]) for part, place in self._places]
+        return list(map(self._maker, zip(*columns, strict=True)))
+
+    @property
+    def _maker(self) -> Callable[[Sequence[object]], object]:
+        """Makes a value from its fields in order."""
+        if (build := self._build) is None:
+            return _row_class(self.names)._make  # type: ignore[no-any-return]
+        return lambda row: build(**dict(zip(self.names, row, strict=True)))
+
+    def _built(self, points: Batch) -> list[Any]:
+        with suppress(ValueError):
+            return self._decode(points)
+        values, make = [REFUSED] * points.size, self._maker
+        columns = [part._built(points[place]) for part, place in self._places]
+        for at, row in enumerate(zip(*columns, strict=True)):
+            if not any(field is REFUSED for field in row):
+                with suppress(ValueError):
+                    values[at] = make(row)
+        return values
+
+    def _draw(self, n: int, random: Generator) -> Batch:
+        return Batch.stack([part._draw(n, random) for part in self.parts])
+
+    def _unrank(self, ranks: Indices) -> Batch:
+        return unrank_product(self.parts, ranks)
+
+    def _settle(self, points: Batch, random: Generator) -> Batch:
+        return Batch.stack([part._settle(points[place], random) for part, place in self._places])
+
+    def _shrink(self, point: Batch) -> Batch:
+        return Batch.join([point.around(place, part._shrink(point[place])) for part, place in self._places])
+
+    def _match(self, cells: Sequence[Cell], start: int = 0) -> Match:
+        return all_of([part._match(cells[place], start + place.start) for part, place in self._places])
+
+    def _strategy(self) -> SearchStrategy[Any]:
+        from hypothesis import strategies as st
+
+        return st.tuples(*(part._strategy() for part in self.parts))
+
+    def _arguments(self, save: Callable[[Domain[Any]], Data]) -> dict[str, Data]:
+        return {"fields": dict(zip(self.names, map(save, self.parts), strict=True))}
+
+    @classmethod
+    def _from_arguments(cls, arguments: dict[str, Data], load: Callable[[Data], Domain[Any]]) -> Self:
+        if arguments.keys() != {"fields"} or not isinstance(arguments["fields"], dict):
+            raise FormatError('a Record has "fields", an object of domains by name, and nothing else')
+        return cls({name: load(part) for name, part in arguments["fields"].items()})

@@ -1,0 +1,27 @@
+"""Domains of one slot."""
+
+from aether.domains._data import plain
+from aether.domains._scalars.categories import BOOLEAN, Categories, Cyclic, Nominal, Ordinal
+from aether.domains._scalars.dates import Dates, read_moments
+from aether.domains._scalars.numbers import Integers, Interval, Reals, is_number
+from aether.domains._scalars.opaque import Opaque
+from aether.domains._scalars.scalar import Column, Scalar, Unseen
+
+__all__ = [
+    "BOOLEAN",
+    "Categories",
+    "Column",
+    "Cyclic",
+    "Dates",
+    "Integers",
+    "Interval",
+    "Nominal",
+    "Opaque",
+    "Ordinal",
+    "Reals",
+    "Scalar",
+    "Unseen",
+    "is_number",
+    "plain",
+    "read_moments",
+]

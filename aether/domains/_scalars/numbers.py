@@ -1,0 +1,289 @@
+"""Numbers between two ends. A whole number from 2^53 on is held as it is, and so stays exact."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import sys
+from collections.abc import Hashable, Iterable, Sequence
+from decimal import Decimal
+from itertools import takewhile
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from aether._errors import DomainError
+from aether._limits import MAX_END, MAX_INTEGER
+from aether._orbits.keys import is_missing
+from aether.domains._base import Outside, X, brief, saved
+from aether.domains._batch import Batch, Cell, Cells, Codes, Indices, Mask, as_batch, is_held, objects
+from aether.domains._data import plain
+from aether.domains._scalars.opaque import one_at_a_time
+from aether.domains._scalars.scalar import Column, Motion, Scalar, Unseen, towards
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+_UNBOUNDED_REACH = 2.0**20  # of a draw from an open range
+_OPEN_STEP = 1e3  # the longest step in one
+_NUMBERS = (int, float, numbers.Real, Decimal)  # asking the abstract class is slow
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, _NUMBERS)
+
+
+def _exact(number: Any) -> Cell:
+    """A double that is given stays one, since it may have lost digits on its way here."""
+    if number is None or isinstance(number, float | np.floating):
+        return None if number is None or math.isnan(number) else float(number)
+    return int(number) if abs(number) != math.inf and number == int(number) else float(number)
+
+
+def read_numbers(values: Sequence[Any] | Column) -> Cells:
+    """Doubles, or objects if some whole number is too large to be one exactly."""
+    if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
+        is_large = (
+            values.dtype.kind in "iu"
+            and max(int(values.max(initial=0)), -int(values.min(initial=0))) >= MAX_INTEGER
+        )
+        return values.astype(object if is_large else float, copy=False)
+    listed = values.tolist() if isinstance(values, np.ndarray) else values
+    kinds = set(map(type, listed))
+    if not kinds <= {int, float, bool, type(None)}:
+        for index, value in enumerate(listed):
+            if not (is_number(value) or is_missing(value)):
+                raise Outside(index, value, "not a number")
+        listed = [None if is_missing(value) else value for value in listed]
+    try:
+        doubles = np.array(listed, dtype=float)
+        if kinds <= {float, type(None)} or not is_held(doubles).any():
+            return doubles
+    except OverflowError:
+        pass
+    return objects(listed if kinds <= {int, type(None)} else map(_exact, listed))
+
+
+@attrs.frozen
+class Interval(Scalar[X]):
+    """Whole numbers of some unit from `lo` to `hi`, both included. None leaves an end open."""
+
+    lo: float | None = None
+    hi: float | None = None
+
+    def __attrs_post_init__(self) -> None:
+        for name in ("lo", "hi"):
+            end = plain(getattr(self, name))
+            if end is not None and (isinstance(end, bool) or not self._is_end(end)):
+                raise DomainError(f"{brief(end)} cannot be an end of {type(self).__name__}")
+            object.__setattr__(self, name, end)
+        if self.lo is not None and self.hi is not None and self.lo > self.hi:
+            raise DomainError(f"lo is {self.lo}, above hi, {self.hi}")
+
+    def _is_end(self, end: object) -> bool:
+        least, most = self._extremes
+        return isinstance(end, int) and abs(end) <= MAX_END and least <= end <= most
+
+    @property
+    def _extremes(self) -> tuple[float, float]:
+        """The cells at which an open end stops."""
+        return -math.inf, math.inf
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The least and the greatest cell."""
+        return -math.inf if self.lo is None else self.lo, math.inf if self.hi is None else self.hi
+
+    @property
+    def _limits(self) -> tuple[float, float]:
+        (lo, hi), (least, most) = self.span, self._extremes
+        return max(lo, least), min(hi, most)
+
+    @property
+    def _origin(self) -> float:
+        """The cell that is nearest to zero."""
+        return min(max(0, self.span[0]), self.span[1])
+
+    @property
+    def count(self) -> int | None:
+        return None if self.lo is None or self.hi is None else int(self.hi - self.lo + 1)
+
+    @property
+    def _within(self) -> str:
+        lo, hi = self.span
+        return "" if self.lo is None and self.hi is None else f" from {lo} to {hi}"
+
+    def _read(self, values: Sequence[Any] | Column, unseen: Unseen) -> Cells:
+        return read_numbers(values)
+
+    def _holds(self, column: Cells) -> Mask:
+        lo, hi = self._limits
+        if column.dtype == object:
+            return np.array([_is_whole(cell) and lo <= cell <= hi for cell in column.tolist()], bool)
+        whole: Mask = column == np.floor(column)
+        return (
+            whole & (column >= float(max(lo, 1 - MAX_INTEGER))) & (column <= float(min(hi, MAX_INTEGER - 1)))
+        )
+
+    def _draw(self, n: int, random: Generator) -> Batch:
+        if self.count is None:
+            end = int(self._open_start)
+            least, most = self._extremes
+            return _shifted(
+                np.trunc(self._open_steps(n, random)).clip(least - end, most - end).astype(np.int64), end
+            )
+        if self.count < 2**63:
+            return self._unrank(random.integers(self.count, size=n))
+        single, lo = one_at_a_time(random), int(self.span[0])
+        return as_batch([objects(lo + single.randrange(self.count) for _ in range(n))])
+
+    @property
+    def _open_start(self) -> float:
+        return self.lo if self.lo is not None else self.hi or 0
+
+    def _open_steps(self, n: int, random: Generator) -> Codes:
+        """With no uniform law to follow, every order of magnitude up to a million is as likely."""
+        reach = _UNBOUNDED_REACH ** random.random(n) - 1
+        if self.lo is not None:
+            return np.asarray(reach)
+        return np.asarray(reach * random.choice((-1, 1), n) if self.hi is None else -reach)
+
+    def _unrank(self, ranks: Indices) -> Batch:
+        return _shifted(ranks, int(self.span[0]))
+
+    @property
+    def _kin(self) -> Hashable:
+        return self
+
+    @property
+    def _motion(self) -> Motion:
+        lo, hi = self.span
+        reach = hi / 4 - lo / 4
+        low, high, zero = map(self._landmark, (lo, hi, self._origin))
+        return Motion(
+            kin=self._kin,
+            reach=_OPEN_STEP if math.isinf(reach) else reach,
+            whole=not isinstance(self, Reals),
+            ordered=True,
+            landmarks=(low, high, zero),
+        )
+
+    def _landmark(self, number: float) -> Cell:
+        if math.isinf(number):
+            return math.nan
+        return number if abs(number) >= MAX_INTEGER and not isinstance(self, Reals) else float(number)
+
+    def _edit(self, cell: Cell, other: Cell, random: Random) -> Cell:
+        """A step of any order of magnitude up to the size of the range, or of the number."""
+        bits = (self.count or int(cell)).bit_length()
+        return int(cell) + random.choice((-1, 1)) * (
+            1 + random.getrandbits(max(random.randrange(-bits // 2, bits), 0))
+        )
+
+    def _simpler(self, cell: Cell) -> Iterable[Cell]:
+        return towards(int(self._origin), int(cell))
+
+    def _strategy(self) -> SearchStrategy[X]:
+        from hypothesis import strategies as st
+
+        cells = st.integers(*(None if math.isinf(end) else int(end) for end in self._limits))
+        return cells.map(lambda cell: self._decode(as_batch([objects([cell])]))[0])
+
+
+def _is_whole(cell: Cell) -> bool:
+    return isinstance(cell, int) or (
+        isinstance(cell, float) and abs(cell) < MAX_INTEGER and cell.is_integer()
+    )
+
+
+def _shifted(steps: Indices, start: int) -> Batch:
+    if abs(start) + int(np.abs(steps).max(initial=0)) < MAX_INTEGER:
+        return Batch((steps[None] + start).astype(float))
+    return as_batch([steps.astype(object) + start])
+
+
+@saved
+@attrs.frozen
+class Integers(Interval[int]):
+    """Whole numbers of any size from `lo` to `hi`, both included. None leaves an end open.
+
+    >>> Integers(1, 6).count
+    6
+    """
+
+    lo: int | None = None
+    hi: int | None = None
+
+    @property
+    def _expected(self) -> str:
+        return f"a whole number{self._within or ' (from 2**53 on, give an int)'}"
+
+    @property
+    def _kin(self) -> Hashable:
+        return "number"
+
+    def _decode(self, points: Batch) -> list[int]:
+        column = points[0]
+        return list((column if column.dtype == object else column.astype(np.int64)).tolist())
+
+
+@saved
+@attrs.frozen
+class Reals(Interval[float]):
+    """Doubles from `lo` to `hi`, both included. None leaves an end open."""
+
+    def _is_end(self, end: object) -> bool:
+        return isinstance(end, int | float) and abs(end) < 1.7e308
+
+    @property
+    def count(self) -> None:
+        return None
+
+    @property
+    def _expected(self) -> str:
+        return f"a number{self._within}"
+
+    @property
+    def _kin(self) -> Hashable:
+        return "number"
+
+    def _read(self, values: Sequence[Any] | Column, unseen: Unseen) -> Codes:
+        column = read_numbers(values)
+        try:
+            return column.astype(float, copy=False)
+        except OverflowError:
+            index = next(
+                at for at, number in enumerate(column) if math.inf > abs(number or 0) > sys.float_info.max
+            )
+            raise Outside(index, column[index], "too large for a double") from None
+
+    def _holds(self, column: Cells) -> Mask:
+        lo, hi = self.span
+        return (column >= float(lo)) & (column <= float(hi))
+
+    def _decode(self, points: Batch) -> list[float]:
+        return list(points.codes[0].tolist())
+
+    def _draw(self, n: int, random: Generator) -> Batch:
+        if self.lo is None or self.hi is None:
+            return Batch(float(self._open_start) + self._open_steps(n, random)[None])
+        lo, hi, share = float(self.lo), float(self.hi), random.random((1, n))  # hi - lo may overflow
+        return Batch((lo * (1 - share) + hi * share).clip(lo, hi))
+
+    def _settle(self, points: Batch, random: Generator) -> Batch:
+        return Scalar._settle(self, Batch(points.codes), random)
+
+    def _simpler(self, cell: Cell) -> Iterable[Cell]:
+        """The origin, then fewer digits."""
+        if cell == self._origin:
+            return []
+        rounded = (float(f"{cell:.{digits}g}") for digits in range(1, 17))
+        return [float(self._origin), *takewhile(lambda number: number != cell, rounded)]
+
+    def _strategy(self) -> SearchStrategy[float]:
+        from hypothesis import strategies as st
+
+        return st.floats(*(end + 0.0 for end in self.span))
