@@ -138,7 +138,7 @@ class Nominal(Categories[H]):
 
 @saved
 @attrs.frozen(init=False)
-class Ordinal(Categories[H]):  # type: ignore[override]
+class Ordinal(Categories[H]):
     """Values in rising order. With `top_also_low`, the last one may also start a run, below the first."""
 
     top_also_low: bool = False
