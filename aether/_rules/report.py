@@ -1,80 +1,204 @@
-"""A certificate for people to read: as text, and as an HTML table."""
+"""A certificate for people to read from the top: as text, and as an HTML table.
+
+The first line that holds decides, so the last of `rules` is printed first. Lines keep their rules' numbers.
+"""
 
 from __future__ import annotations
 
 import html
+import math
+from collections.abc import Sequence
 from typing import Any
+
+import attrs
+import numpy as np
 
 from aether._language.features import spell
 from aether._rules.decision_list import DecisionList
+from aether.domains._base import MAX_ENUMERATED
+from aether.domains._table import Table
 
-_HEADER = ("", "rows", "wrong", "label", "when")
+FEW_ROWS_MARK = "*"
+_MOST_VALUES_COUNTED = 1 << 15
+_NORMAL_95 = 1.959964
+# A rule rests on few rows if it gets right no more than so many, or than so many that are a tiny share.
+_FEW_ROWS, _FEW_AMONG_MANY, _TINY_SHARE = 2, 9, 1 / 200
+
+Rules = DecisionList[Any, Any]
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def size_of(rules: Rules) -> str:
+    sizes = counted(len(rules.rules), "rule"), counted(rules.condition_count, "condition")
+    return f"{', '.join(sizes)}, {rules.bits:.1f} bits"
+
+
+def rate_interval(events: float, rows: float) -> tuple[float, float]:
+    """Wilson's 95 % interval for a rate."""
+    square = _NORMAL_95**2
+    centre, spread = events + square / 2, math.sqrt(square * (events * (rows - events) / rows + square / 4))
+    return max((centre - spread) / (rows + square), 0.0), min((centre + spread) / (rows + square), 1.0)
+
+
+@attrs.frozen
+class _Line:
+    number: int  # from 1, as in `Certificate.rules`; 0 for the default
+    conditions: str
+    label: object
+    counts: tuple[float, ...]
+    right: float
+
+    @property
+    def rows(self) -> float:
+        return sum(self.counts)
+
+
+def _lines(rules: Rules) -> list[_Line]:
+    def line(number: int, conditions: Sequence[object], label: object, counts: tuple[float, ...]) -> _Line:
+        right = counts[rules.labels.index(label)] if counts else 0
+        return _Line(number, " and ".join(map(str, conditions)), label, counts, right)
+
+    numbered = reversed(list(enumerate(rules.rules, 1)))
+    return [
+        *(line(number, rule.conditions, rule.label, rule.counts) for number, rule in numbered),
+        line(0, (), rules.default, rules.default_counts),
+    ]
+
+
+def _is_noisy(lines: Sequence[_Line]) -> bool:
+    return any(line.right < line.rows for line in lines)
+
+
+def _stand_alone(rules: Rules, lines: Sequence[_Line]) -> bool:
+    """Whether a line can be read without those above it. Where labels are noisy, its rate depends on them."""
+    have_one_label = len({rule.label for rule in rules.rules}) == 1
+    if _is_noisy(lines):
+        return rules.independent and have_one_label
+    return rules.independent or have_one_label
+
+
+def _sentences(rules: Rules, lines: Sequence[_Line]) -> list[str]:
+    *tests, default = lines
+    later = "if" if _stand_alone(rules, lines) else "else if"
+    return [
+        *(f"{later if at else 'if'} {t.conditions} then {spell(t.label)}" for at, t in enumerate(tests)),
+        f"{'otherwise' if tests else 'always'} {spell(default.label)}",
+    ]
+
+
 def _weight(weight: float) -> str:
     return f"{weight:,.1f}".removesuffix(".0")
 
 
-def size_of(certificate: DecisionList[Any, Any]) -> str:
-    rules, conditions = len(certificate.rules), certificate.condition_count
-    return f"{counted(rules, 'rule')}, {counted(conditions, 'condition')}, {certificate.bits:.1f} bits"
+def _percent(share: float) -> str:
+    """0% and 100% are kept for none and all."""
+    if share in (0, 1):
+        return f"{share:.0%}"
+    return "<0.1%" if share < 0.0005 else ">99.9%" if share >= 0.9995 else f"{share:.1%}"
 
 
-def _summary(certificate: DecisionList[Any, Any]) -> str:
-    rules, text = len(certificate.rules), size_of(certificate)
-    text += ", proven shortest." if certificate.proven_shortest else "."
-    if certificate.independent and len(certificate.labels) == 2:
-        return text + " Each rule stands alone." * (rules > 1)
-    return text + " A later rule overwrites an earlier one." * (rules > 1)
+def _domain_shares(rules: Rules, lines: Sequence[_Line]) -> list[str] | None:
+    """For a finite type, whose observations were often chosen and so say little of how common a case is."""
+    count = rules.domain.count
+    if isinstance(rules.domain, Table) or count is None or count > MAX_ENUMERATED:
+        return None
+    is_counted = count <= _MOST_VALUES_COUNTED
+    ranks = (
+        np.arange(count) if is_counted else np.random.default_rng(0).integers(0, count, _MOST_VALUES_COUNTED)
+    )
+    sizes = np.bincount(rules._decide(rules.domain._unrank(ranks)) + 1, minlength=len(lines))
+    shares = sizes[[line.number for line in lines]] / len(ranks)
+    if is_counted or not rules.rules:
+        return list(map(_percent, shares))
+    estimates = map(_percent, shares.clip(1e-9, 1 - 1e-9))  # a sample shows neither none nor all
+    return [text if text[0] in "<>" else f"~{text}" for text in estimates]
 
 
-def _lines(certificate: DecisionList[Any, Any]) -> list[tuple[str, ...]]:
-    def line(number: str, label: object, counts: tuple[float, ...], when: str) -> tuple[str, ...]:
-        wrong = sum(counts) - counts[certificate.labels.index(label)] if counts else 0
-        return number, _weight(sum(counts)), _weight(wrong), spell(label), when
+def _rates(rules: Rules, lines: Sequence[_Line]) -> tuple[str, list[str]]:
+    """Of two labels, the rate of the rarer one; of more, that of each line's own."""
 
-    return [
-        line("", certificate.default, certificate.default_counts, "by default"),
-        *(
-            line(str(number), rule.label, rule.counts, "if " + " and ".join(map(str, rule.conditions)))
-            for number, rule in enumerate(certificate.rules, 1)
-        ),
-    ]
+    def rate(events: float, rows: float) -> str:
+        if not rows:
+            return ""
+        low, high = rate_interval(events, rows)
+        return f"{_percent(events / rows)} {f'({math.floor(100 * low)}-{math.ceil(100 * high)})':>8}"
 
-
-def _remarks(certificate: DecisionList[Any, Any]) -> list[str]:
-    capped = [f"The cap on {certificate.capped} cut the search short; these are the best rules it found."]
-    remarks = [*(capped if certificate.capped else ()), *certificate.notes]
-    return [remark if remark.isprintable() else repr(remark) for remark in remarks]
+    if len(rules.labels) > 2:
+        return "right", [rate(line.right, line.rows) for line in lines]
+    totals = np.sum([line.counts for line in lines if line.counts], axis=0)
+    event = int(totals[1] <= totals[0])
+    rates = [rate(line.counts[event], line.rows) if line.counts else "" for line in lines]
+    return f"rate of {spell(rules.labels[event])}", rates
 
 
-def as_text(certificate: DecisionList[Any, Any]) -> str:
-    lines = [_HEADER, *_lines(certificate)]
-    widths = [max(len(line[column]) for line in lines) for column in range(4)]
-    table = [
-        f"{number:>{widths[0]}}  {rows:>{widths[1]}}  {wrong:>{widths[2]}}  {label:<{widths[3]}}  {when}"
-        for number, rows, wrong, label, when in lines
-    ]
-    return "\n".join([_summary(certificate), *table, *_remarks(certificate)])
+def _rest_on_few_rows(rules: Rules, lines: Sequence[_Line]) -> list[bool]:
+    total = sum(line.rows for line in lines)
+    if not total or (total == rules.domain.count and not _is_noisy(lines)):  # every value was seen
+        return [False] * len(lines)
+    few = max(_FEW_ROWS, min(_FEW_AMONG_MANY, total * _TINY_SHARE))
+    return [line.number > 0 and line.right <= few for line in lines]
 
 
-def as_html(certificate: DecisionList[Any, Any]) -> str:
-    def row(tag: str, cells: tuple[str, ...]) -> str:
-        sides = ("right",) * 3 + ("left",) * 2
+@attrs.frozen
+class Report:
+    """`figures` maps a heading to one cell for each of the `sentences`."""
+
+    summary: str
+    figures: dict[str, list[str]]
+    sentences: list[str]
+    remarks: list[str]
+
+
+def report_of(rules: Rules) -> Report:
+    lines = _lines(rules)
+    total, marked = sum(line.rows for line in lines), _rest_on_few_rows(rules, lines)
+    numbers = zip(marked, (line.number or "" for line in lines), strict=True)
+    figures = {"rule": [f"{FEW_ROWS_MARK if is_marked else ''}{number}" for is_marked, number in numbers]}
+    if total:
+        figures["rows"] = [_weight(line.rows) for line in lines]
+    if shares := _domain_shares(rules, lines):
+        figures["of domain"] = shares
+    elif total:
+        figures["share"] = [_percent(line.rows / total) for line in lines]
+    summary = size_of(rules) + (", proven shortest." if rules.proven_shortest else ".")
+    if len(rules.rules) > 1 and _stand_alone(rules, lines):
+        summary += " Each rule stands alone."
+    if _is_noisy(lines):
+        heading, rates = _rates(rules, lines)
+        figures |= {"wrong": [_weight(line.rows - line.right) for line in lines], heading: rates}
+        summary += " Rates come with 95% intervals."
+    remarks = [f"{FEW_ROWS_MARK} Few rows need this rule, so it may be an accident."] if any(marked) else []
+    if rules.capped:
+        remarks.append(f"The cap on {rules.capped} cut the search short; these are the best rules it found.")
+    remarks += [note if note.isprintable() else repr(note) for note in rules.notes]
+    return Report(summary, figures, _sentences(rules, lines), remarks)
+
+
+def as_text(rules: Rules) -> str:
+    report = report_of(rules)
+    columns = [[heading, *cells] for heading, cells in report.figures.items()]
+    widths = [max(map(len, column)) for column in columns]
+    padded = [[cell.rjust(width) for cell in column] for column, width in zip(columns, widths, strict=True)]
+    table = ["  ".join(cells).rstrip() for cells in zip(*padded, ["", *report.sentences], strict=True)]
+    return "\n".join([report.summary, *table, *report.remarks])
+
+
+def as_html(rules: Rules) -> str:
+    def row(tag: str, *cells: str) -> str:
+        sides = ["right"] * (len(cells) - 1) + ["left"]
         pairs = zip(sides, map(html.escape, cells), strict=True)
-        return (
-            "<tr>"
-            + "".join(f'<{tag} style="text-align:{side}">{cell}</{tag}>' for side, cell in pairs)
-            + "</tr>"
-        )
+        inner = "".join(f'<{tag} style="text-align:{side}">{cell}</{tag}>' for side, cell in pairs)
+        return f"<tr>{inner}</tr>"
 
-    body = "".join(row("td", line) for line in _lines(certificate))
-    remarks = "".join(f"<p>{html.escape(remark)}</p>" for remark in _remarks(certificate))
+    report = report_of(rules)
+    body = "".join(
+        row("td", *cells) for cells in zip(*report.figures.values(), report.sentences, strict=True)
+    )
+    remarks = "".join(f"<p>{html.escape(remark)}</p>" for remark in report.remarks)
     return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><table><caption>{_summary(certificate)}</caption>'
-        f"<thead>{row('th', _HEADER)}</thead><tbody>{body}</tbody></table>{remarks}</div>"
+        f'<div class="tex2jax_ignore mathjax_ignore"><table><caption>{report.summary}</caption>'
+        f"<thead>{row('th', *report.figures, '')}</thead><tbody>{body}</tbody></table>{remarks}</div>"
     )
