@@ -66,20 +66,19 @@ class CertificateClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
         return tags
 
     def _table(self, X: Any, *, fitting: bool) -> Any:
-        """Frames keep their types. As everywhere in scikit-learn, columns are then taken by position."""
+        """Frames keep their types. Columns are matched by name where both tables name them."""
         if not hasattr(X, "columns"):
-            mixed = (
-                isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US"
-            )  # or numbers would become text
-            X = check_array(X, dtype=object if mixed else None, ensure_all_finite=False, estimator=self)
+            is_mixed = isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US"
+            X = check_array(X, dtype=object if is_mixed else None, ensure_all_finite=False, estimator=self)
         validate_data(self, X, reset=fitting, skip_check_array=True)
         frame = as_frame(X)
         if frame is None:
             raise InputError(f"a {type(X).__name__} is not a table; give a frame or a 2-D array")
         if fitting:
-            self._names = list(frame)
+            self._names, self._is_named = list(frame), frame.is_named
             return X
-        return frame.renamed(self._names)
+        # Some versions of scikit-learn compare the names of pandas frames alone.
+        return frame if self._is_named and frame.is_named else frame.renamed(self._names)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         table = self._table(X, fitting=True)

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pytest
 from sklearn.datasets import load_iris
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
@@ -34,3 +35,11 @@ def test_every_kind_of_table_gives_the_same_model():
     assert len({model.certificate_ for model in models}) == 1
     for model, table in zip(models, tables, strict=True):
         assert model.predict(table).tolist() == y
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_swapped_columns_are_matched_by_name_even_if_scikit_learn_does_not_look(make, monkeypatch):
+    monkeypatch.setattr("aether.sklearn.validate_data", lambda *arguments, **options: None)
+    a, b = np.random.default_rng(0).random((2, 200))
+    model = CertificateClassifier().fit(make({"a": a, "b": b}), a > 0.5)
+    assert model.score(make({"b": b, "a": a}), a > 0.5) == 1

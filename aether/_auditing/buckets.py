@@ -17,7 +17,7 @@ from aether._auditing.floors import require_filled, require_room
 from aether._auditing.rounding import refusal, rounded_rows
 from aether._errors import InputError, PremiseError
 from aether._orbits.arrays import MAX_ROWS, Counts, Marks, Positions, positions
-from aether._orbits.columns import ArrayColumn, KeyColumn, ObjectColumn, Values, as_column, snapshot
+from aether._orbits.columns import ArrayColumn, KeyColumn, ObjectColumn, Values, key_column, snapshot
 from aether._orbits.keys import exact_key
 from aether._orbits.partition import first_pairs
 
@@ -29,7 +29,7 @@ def column_of(values: Values | KeyColumn, name: str, n: int | None = None) -> Ke
     """A private copy of one argument. With `n`, it must have a value for each row."""
     if isinstance(values, str | bytes):
         raise InputError(f"{name} is the text {reprlib.repr(values)}; pass the values, not a column's name.")
-    column = as_column(values, name)
+    column = key_column(values, name)
     if n is not None and len(column.data) != n:
         raise InputError(f"{name} has {len(column.data):,} values for {n:,} rows; give one for each row.")
     return column if column is values else snapshot(column)

@@ -69,7 +69,7 @@ class PolarsText:
 KeyColumn: TypeAlias = ObjectColumn | ArrayColumn | ArrowText | PolarsText
 
 
-def as_column(values: Values | KeyColumn, name: str) -> KeyColumn:
+def key_column(values: Values | KeyColumn, name: str) -> KeyColumn:
     """View `values`, sharing their memory where possible. `name` is the argument that errors blame."""
     if isinstance(values, KeyColumn):
         return values

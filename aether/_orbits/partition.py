@@ -13,7 +13,7 @@ import numpy as np
 
 from aether._errors import InputError
 from aether._orbits.arrays import MAX_ROWS, Counts, Positions, positions, read_only
-from aether._orbits.columns import ArrayColumn, Values, as_column
+from aether._orbits.columns import ArrayColumn, Values, key_column
 from aether._orbits.grouping import COMPILE_FROM, first_rows
 from aether._orbits.ratio import Ratio
 
@@ -49,7 +49,7 @@ class Partition:
         >>> Partition.from_map([1, True, 1.0, None, None]).representatives.tolist()
         [0, 1, 0, 3, 4]
         """
-        return _canonical(first_rows(as_column(values, "values")))
+        return _canonical(first_rows(key_column(values, "values")))
 
     @classmethod
     def from_edges(cls, n: int, edges: Iterable[Any]) -> "Partition | None":

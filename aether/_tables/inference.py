@@ -16,6 +16,8 @@ from aether._orbits.keys import is_missing
 from aether._tables.source import MOST_CATEGORIES, Summary
 from aether._tables.warning_signs import misread_text
 from aether.domains._base import Domain
+from aether.domains._batch import objects
+from aether.domains._open_columns import is_duration, plain_cells
 from aether.domains._records import Maybe, Record
 from aether.domains._scalars import (
     BOOLEAN,
@@ -126,14 +128,18 @@ def infer(summaries: Mapping[str, Summary], rows: int) -> tuple[Table, list[str]
         if summary.is_crowded:
             notes.append(f"{spell(name)} has more than {MOST_CATEGORIES:,} categories, so no rule uses it.")
             continue
-        scalar = Ordinal(summary.order) if summary.order else _scalar(name, summary.values)
+        values = plain_cells(summary.values)
+        order = plain_cells(objects(summary.order)).tolist()
+        scalar = Ordinal(order) if order else _scalar(name, values)
         if scalar is None:
             continue
         if _is_id(name, scalar, summary, rows):
             notes.append(f"{spell(name)} looks like an ID, with hardly a value repeated, so no rule uses it.")
         else:
-            fields[name] = Maybe(scalar) if _has_gaps(summary.values) else scalar
+            fields[name] = Maybe(scalar) if _has_gaps(values) else scalar
         notes += misread_text(name, scalar)
+        if is_duration(summary.values):
+            notes.append(f"{spell(name)} is a duration, which rules and their exports read in seconds.")
     if not fields:
         raise InputError(" ".join(["no column is left to learn from.", *notes]))
     return Table(Record(fields), fields, open=True), notes

@@ -44,10 +44,16 @@ class TypedColumn:
     """Whether its type is one of integers, or of dates without a time."""
     is_long: bool = False
     """Whether its integers may need more than 64 bits."""
+    is_duration: bool = False
 
     @classmethod
     def of(cls, name: str, column: SqlColumn, dialect: str) -> TypedColumn:
         spelling, sql_type = spelling_of(dialect), column.type.upper()
+        if sql_type == "INTERVAL":
+            return cls(f"EPOCH({column.sql})", "number", spelling, is_duration=True)
+        if sql_type.startswith(("INTERVAL DAY", "INTERVAL HOUR", "INTERVAL MINUTE", "INTERVAL SECOND")):
+            seconds = f"CAST(CAST({column.sql} AS INTERVAL SECOND) AS DECIMAL(24, 6))"
+            return cls(seconds, "number", spelling, is_duration=True)
         if column.kind == "opaque":
             raise InputError(
                 f"column {name!r} has the type {column.type}; convert it to numbers, dates or text"
@@ -91,14 +97,15 @@ class TypedColumn:
     def array(self, keys: Sequence[Any] | Column, scalar: Scalar[Any] | None = None) -> Column:
         """Fetched cells as a column, with the values that `scalar` lists in place of their SQL forms."""
         if self._is_real:
-            return np.ma.filled(keys, np.nan) if np.ma.isMaskedArray(keys) else np.asarray(keys, float)
-        column = as_column(keys)
+            reals = np.ma.filled(keys, np.nan) if np.ma.isMaskedArray(keys) else np.asarray(keys, float)
+            return (reals * 1e6).round().astype("timedelta64[us]") if self.is_duration else reals
+        column = keys if isinstance(keys, np.ndarray) else as_column(keys)
         forms: dict[object, object]
         if self.is_long:
-            return as_column([None if key is None else int(key) for key in column])
+            return as_column([None if key is None else int(key) for key in column.tolist()])
         if self.kind == "date":
             if not isinstance(scalar, Categories):
-                moments = column.astype("datetime64[s]")
+                moments = as_column(column).astype("datetime64[s]")
                 return moments.astype("datetime64[D]") if self.is_whole else moments
             forms = {int(np.datetime64(value, "s").astype(int)): value for value in scalar.values}
         elif isinstance(scalar, Categories) and self.kind == "text":

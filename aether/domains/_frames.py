@@ -12,51 +12,68 @@ import attrs
 import numpy as np
 
 from aether._errors import InputError
-from aether.domains._coded import Coded, coded_text
+from aether._limits import MAX_INTEGER
+from aether._orbits.columns import ArrayColumn, ArrowText, KeyColumn, ObjectColumn, PolarsText, key_column
+from aether.domains._batch import objects
+from aether.domains._coded import Coded
 from aether.domains._scalars import Column
 
 # Below this, asking a library to number the values takes longer than looking each row up.
 _FEWEST_ROWS_TO_CODE = 500
 
 
-def _from_series(values: Any, exact: bool) -> Any:
-    """Arrow dictionaries, also those inside pandas, are decoded first."""
-    series = values.to_native() if hasattr(values, "to_native") else values
-    if hasattr(getattr(getattr(series, "dtype", None), "pyarrow_dtype", None), "index_type"):
-        series = getattr(series, "array", series).__arrow_array__()
-    if hasattr(getattr(series, "type", None), "index_type"):  # NumPy would give a null some other row's value
-        series = series.cast(series.type.value_type)
-    array = np.asarray(series)
-    if exact and array.dtype.kind == "f" and array.ndim == 1 and np.isnan(array).any():
-        return series.to_pylist() if hasattr(series, "to_pylist") else list(series)
-    return array
-
-
 def as_column(values: Any, *, exact: bool = False) -> Column:
     """A one-dimensional array; mixed lists stay objects. `exact` keeps whole numbers whole beside gaps."""
-    if isinstance(values, np.ma.MaskedArray):
-        values = values.tolist()
-    elif hasattr(values, "__array__") and not isinstance(values, np.ndarray):
-        values = _from_series(values, exact)
-    if not isinstance(values, np.ndarray):
-        if isinstance(values, str | bytes) or not hasattr(values, "__iter__"):
-            raise InputError(f"{values!r} is one value where a column of values is needed")
-        values = np.fromiter(values, dtype=object)
-    if values.ndim != 1:
-        raise InputError(f"a column must have one dimension; this one has the shape {values.shape}")
-    column: Column = np.asarray(values)
-    return column.astype(object) if column.dtype.kind in "UST" else column
+    coded = as_coded(values, exact=exact)
+    return coded.spread(coded.values)
 
 
 def as_coded(values: Any, *, exact: bool = False) -> Coded:
     """`as_column`, without a Python object for each row where that can be avoided."""
     if isinstance(values, Coded):
         return values
-    is_arrow = hasattr(type(values), "dictionary_encode")
-    shape: Sequence[int] = (len(values),) if is_arrow else getattr(values, "shape", ())
-    is_long = len(shape) == 1 and shape[0] >= _FEWEST_ROWS_TO_CODE
-    coded = coded_text(values) if is_long else None
-    return Coded(as_column(values, exact=exact)) if coded is None else coded
+    if isinstance(values, str | bytes) or not hasattr(values, "__iter__"):
+        raise InputError(f"{values!r} is one value where a column of values is needed")
+    if len(shape := getattr(values, "shape", (0,))) != 1:
+        raise InputError(f"a column must have one dimension; this one has the shape {shape}")
+    if type(values) is np.ndarray:
+        return Coded(values.astype(object) if values.dtype.kind in "UST" else values)
+    series = values.to_native() if hasattr(values, "to_native") else values
+    kind = getattr(series, "dtype", getattr(series, "type", None))
+    if hasattr(kind, "categories") and hasattr(kind, "ordered"):  # pandas has numbered its values already
+        return _with_gap(kind.categories.tolist(), getattr(series, "array", series).codes)
+    is_zoned = getattr(kind, "tz", None) or getattr(kind, "time_zone", None)
+    is_arrow_date = not hasattr(series, "dtype") and str(kind).startswith("date")
+    if not exact and (is_zoned or is_arrow_date):  # Python's objects for these are slow
+        return Coded(np.asarray(series, "M8[us]"))  # in UTC, which is all that rules read
+    return _from_keys(key_column(series, "a column"), exact)
+
+
+def _with_gap(values: list[Any], places: Any) -> Coded:
+    """Place -1 is a missing value."""
+    return Coded(objects([*values, None]), np.asarray(places))
+
+
+def _from_keys(column: KeyColumn, exact: bool) -> Coded:
+    match column:
+        case ArrayColumn(data, missing):
+            if missing is None or (data.dtype.kind in "fmM" and np.isnan(data[missing]).all()):
+                return as_coded(data)
+            if exact or data.dtype.kind not in "iuf" or np.abs(data, dtype=float).max() >= MAX_INTEGER:
+                return Coded(objects(column.take(np.arange(len(data)))))
+            return Coded(np.where(missing, np.nan, data))
+        case ObjectColumn(data):
+            return Coded(objects(data))
+        case _ if len(column.data) < _FEWEST_ROWS_TO_CODE:
+            return Coded(objects(column.take(np.arange(len(column.data)))))
+        case ArrowText(data):
+            numbered = data.dictionary_encode().combine_chunks()
+            return _with_gap(numbered.dictionary.to_pylist(), numbered.indices.fill_null(-1))
+        case PolarsText(data):
+            import polars as pl
+
+            texts = data.unique().drop_nulls()
+            return _with_gap(texts.to_list(), data.cast(pl.Enum(texts)).to_physical().cast(int).fill_null(-1))
 
 
 def require_column(name: str, names: Collection[str]) -> None:
@@ -76,6 +93,11 @@ class Frame(Mapping[str, Column]):
     @classmethod
     def of(cls, columns: Mapping[str, object], rows: int) -> Frame:
         return cls(columns, {name: name for name in columns}, rows)
+
+    @property
+    def is_named(self) -> bool:
+        """Whether its columns came with names, and not with numbers or nothing."""
+        return all(isinstance(key, str) for key in self._keys.values())
 
     def orders(self) -> dict[str, list[Any]]:
         """The categories of the columns that their library marks as ordered."""

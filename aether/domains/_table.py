@@ -26,6 +26,7 @@ from aether.domains._base import (
 from aether.domains._batch import Batch, Cells
 from aether.domains._collections import Collection as Members
 from aether.domains._frames import Frame, as_frame
+from aether.domains._open_columns import read_open
 from aether.domains._records import Maybe, Record
 from aether.domains._scalars import Categories, Column, Unseen
 
@@ -104,8 +105,8 @@ def encode_frame(domain: Domain[Any], frame: Frame, needed: Collection[int]) -> 
     unseen: Unseen = {}
 
     def read(place: int, column: Column) -> Cells:
-        slot = domain.slots[place]
-        return slot.scalar._read(column, unseen) if is_open else slot.scalar._encode(column, slot.optional)[0]
+        scalar, optional = domain.slots[place].scalar, domain.slots[place].optional
+        return read_open(scalar, column, unseen) if is_open else scalar._encode(column, optional)[0]
 
     with refusing(frame.rows, "row"):
         for place in sorted(needed):

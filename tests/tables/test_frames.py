@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from aether import InputError, learn_table
+from aether import Certificate, InputError, learn_table
 from aether import domains as d
 
 N = 240
@@ -134,3 +134,41 @@ def test_a_category_that_no_row_holds_is_not_read():
     rules = learn_table(table, "y", domain=d.Record(text=d.Nominal(["red", "blue"])), effort=0)
     assert rules.predict(table) == list(text)
     assert learn_table(table, "y", effort=0).domain.slots[0].scalar == d.Nominal(["blue", "red"])
+
+
+STEPS = np.arange(N) % 60
+BIG = [1_700_000_000_000_000_000 + int(step) for step in STEPS]
+UNUSUAL = {
+    "intervals": lambda: pd.DataFrame({"x": pd.cut(STEPS, [-1, 10, 40, 50, 60])}),
+    "unordered intervals": lambda: pd.DataFrame({"x": pd.cut(STEPS, [-1, 40, 60]).as_unordered()}),
+    "periods": lambda: pd.DataFrame(
+        {"x": pd.PeriodIndex(np.where(STEPS > 40, "2024Q1", "2024Q2"), freq="Q")}
+    ),
+    "times of day": lambda: {"x": [datetime.time(9 + (step > 40)) for step in STEPS.tolist()]},
+    "pandas durations": lambda: pd.DataFrame({"x": pd.to_timedelta(STEPS, "min")}),
+    "polars durations": lambda: pl.DataFrame({"x": STEPS.astype("timedelta64[ms]")}),
+    "python durations": lambda: {"x": [datetime.timedelta(step) for step in STEPS.tolist()]},
+    "small int128": lambda: pl.DataFrame({"x": pl.Series(STEPS).cast(pl.Int128)}),
+}
+
+
+@pytest.mark.parametrize("kind", UNUSUAL)
+def test_unusual_columns_are_learned_saved_and_predicted(kind):
+    table, labels = UNUSUAL[kind](), (STEPS > 40).tolist()
+    rules = Certificate.from_json(learn_table(table, labels).to_json())
+    assert (rules.condition_count, rules.predict(table)) == (1, labels)
+
+
+@pytest.mark.parametrize("respell", [str.upper, str.title, " {} ".format])
+@pytest.mark.parametrize("form", ["objects", "pandas category", "polars"])
+def test_a_category_in_another_case_is_that_category(form, respell):
+    labels = [text == "red" for text in COLUMNS["text"]] * 3
+    rules = learn_table({"text": COLUMNS["text"] * 3}, labels)
+    assert rules.predict(FORMS[form]({"text": list(map(respell, COLUMNS["text"] * 3))})) == labels
+
+
+def test_categories_that_differ_only_by_case_stay_apart():
+    texts = ["mW", "MW", "kW"] * 30
+    rules = learn_table({"unit": texts}, [{"mW": 0, "MW": 2, "kW": 1}[text] for text in texts])
+    assert rules.predict({"unit": ["mW", "MW", "KW"]}) == [0, 2, 1]
+    assert rules.decide({"unit": ["mw"]}) == rules.decide({"unit": ["never seen"]})

@@ -80,3 +80,31 @@ def test_a_category_of_the_wrong_type_is_refused(trained, given, copies):
     with pytest.raises(DomainError, match=r"floor.*where the category is"):
         rules.predict(pd.concat([given.to_frame()] * copies))
     assert rules({"floor": "attic"}) in (False, True)
+
+
+@pytest.mark.parametrize("values", [100, 600])
+def test_random_whole_numbers_do_not_number_the_rows(values):
+    x = np.random.default_rng(0).integers(0, values, 600)
+    x[:2] = 0, values - 1
+    assert notes({"x": x}, x > 50) == ""
+
+
+QUANTITIES = {
+    "round amounts": lambda random: (random.lognormal(6.8, 0.5, 2_000) / 10).round() * 10,
+    "mostly zero": lambda random: random.lognormal(3, 1, 1_000).round(2) * (random.random(1_000) < 0.2),
+    "ages": lambda random: random.integers(18, 60, 2_000),
+}
+
+
+@pytest.mark.parametrize("quantity", QUANTITIES)
+def test_a_quantity_is_refused_even_where_it_yields_rules(quantity):
+    random = np.random.default_rng(0)
+    target = QUANTITIES[quantity](random)
+    with pytest.raises(InputError, match=r"looks like a quantity.*cut it into a few"):
+        learn_table({"x": target * random.normal(1, 0.1, len(target))}, target, effort=0)
+
+
+@pytest.mark.parametrize("codes", [np.arange(30), np.arange(30) * 7 + 200])
+def test_many_classes_with_numbers_for_names_are_learned(codes):
+    x = np.arange(900) % 30
+    assert learn_table({"x": x}, codes[x], effort=0).predict({"x": x}) == codes[x].tolist()

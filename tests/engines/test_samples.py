@@ -1,6 +1,5 @@
-"""Learning and prediction in an engine agree with those in memory."""
+"""Tables that stay in an engine: learning from samples, prediction, and what is refused."""
 
-import datetime
 import math
 
 import duckdb
@@ -44,26 +43,6 @@ def small_samples(monkeypatch):
 @pytest.fixture(scope="module")
 def rules():
     return learn_table(pa.table(loans(2_000)), "label")
-
-
-def test_a_small_table_gives_the_certificate_that_it_gives_in_memory(frame):
-    columns = loans(600, noise=0.05)
-    columns["label"] = pa.array([None, *columns["label"].to_pylist()[1:]])
-    columns |= {"name": [f"n{row}" for row in range(600)], "loan_id": range(600), "w": [0, 1, 2] * 200}
-    for options in (
-        {},
-        {"weights": "w", "max_rules": 2},
-        {"columns": ["age", "de bt"], "class_weights": {"wait": 0}},
-    ):
-        expected = learn_table(pa.table(columns), "label", **options)
-        assert expected.rules
-        assert learn_table(frame(**columns), "label", **options).to_json() == expected.to_json()
-
-
-@pytest.mark.parametrize("labels", [(False, True), (3, -1), (0.1, 2.5), (datetime.date(2020, 1, 1), None)])
-def test_labels_keep_their_type(frame, labels):
-    columns = {"x": list(range(60)), "y": [labels[x >= 20] for x in range(60)]}
-    assert repr(learn_table(frame(**columns), "y").labels) == repr(learn_table(pa.table(columns), "y").labels)
 
 
 def test_planted_rules_are_found_from_samples_and_counted_on_the_whole_table(frame, small_samples):
