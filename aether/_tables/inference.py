@@ -11,7 +11,7 @@ import numpy as np
 
 from aether._errors import InputError
 from aether._language.features import spell
-from aether._limits import MAX_INTEGER
+from aether._limits import MAX_END, MAX_INTEGER
 from aether._orbits.keys import is_missing
 from aether._tables.source import MOST_CATEGORIES, Summary
 from aether._tables.warning_signs import misread_text
@@ -32,6 +32,7 @@ from aether.domains._scalars import (
     plain,
     read_moments,
 )
+from aether.domains._scalars.numbers import read_numbers
 from aether.domains._table import Table
 
 _FEWEST_ROWS_FOR_AN_ID = 20
@@ -43,8 +44,16 @@ _ID_NAME = re.compile(
 _NAMELESS_FIRST_COLUMN = ("", "c1", "column0", "_c0")  # as polars, our reader, DuckDB and Spark call it
 
 
+def _is_small_and_whole(number: float) -> bool:
+    return abs(number) < MAX_INTEGER and number.is_integer()
+
+
 def _numbers(values: Column) -> Scalar[Any] | None:
-    codes = values.astype(float, copy=False)
+    """Whole numbers of any size stay whole, unless they came as doubles that may have lost digits."""
+    cells = read_numbers(values)
+    if cells.dtype == object and all(type(cell) is int or _is_small_and_whole(cell) for cell in cells):
+        return Integers(*(int(end) if abs(end) <= MAX_END else None for end in (min(cells), max(cells))))
+    codes = cells.astype(float, copy=False)
     lo, hi = float(np.fmin.reduce(codes)), float(np.fmax.reduce(codes))
     if lo != lo:
         return None

@@ -40,12 +40,12 @@ def test_a_share_is_of_the_domain_if_that_is_finite_and_else_of_the_rows():
 
 
 def test_a_rule_that_few_rows_need_is_marked_unless_every_value_was_seen():
-    labelled = [(x, "odd one" if x == 7 else "high" if x >= 50 else "low") for x in range(100)]
+    labelled = [(x, "odd one" if x >= 98 else "high" if x >= 50 else "low") for x in range(100)]
     report = report_of(learn(observe(d.Integers(0, 199), labelled)))
     marked = [
         line for rule, line in zip(report.figures["rule"], report.sentences, strict=True) if "*" in rule
     ]
-    assert [line.partition("if ")[2] for line in marked] == ["x = 7 then odd one"]
+    assert [line.partition(" then ")[2] for line in marked] == ["odd one"]
     assert "Few rows need" in report.remarks[0]
     assert "*" not in str(learn(observe(d.Integers(0, 99), labelled)))
 

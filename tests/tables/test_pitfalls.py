@@ -270,7 +270,7 @@ def test_a_large_table_is_searched_on_samples_and_judged_on_every_row(options, m
         ({"a": [[1], [2]]}, [0, 1], {}, "'a' holds lists"),
         ({"a": [1, 2]}, [[0], [1]], {}, "the target holds lists"),
         ({"a": np.array([1j, 2j])}, [0, 1], {}, "'a' has the type complex"),
-        ({"a": [1, 10**400]}, [0, 1], {}, "too large for a double"),
+        ({"a": [0.5, 10**400]}, [0, 1], {}, "too large for a double"),
         (FRAME, "y", {"weights": -FRAME.age}, "the weight of row 1"),
         (FRAME, "y", {"class_weights": {"silver": 2}}, "names 'silver'"),
         (FRAME, "y", {"columns": ["age", "y"]}, "'y' is the target"),
