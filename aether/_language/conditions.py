@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from aether._errors import InputError
 from aether._language.describing import applied
 from aether._language.evaluator import Evaluator
-from aether._language.expressions import Expression
+from aether._language.expressions import QUANTIFIERS, Expression
 from aether._language.features import Comparison, Feature, Flag, Scale, span_of, spell_code
 from aether._language.operations import OPERATIONS
 from aether._limits import MAX_INTEGER
@@ -142,6 +142,20 @@ def _is_boolean(scale: Scale) -> bool:
 def _is_end(scale: Scale, operator: Operator, constant: float) -> bool:
     """Whether only the constant itself passes."""
     return (operator, constant) in zip(("<=", ">="), span_of(scale), strict=True)
+
+
+def conjunction(conditions: Sequence[Condition]) -> str:
+    """A rule's conditions in words. One with tests of its own gets brackets, which show where those end."""
+
+    def words(condition: Condition) -> str:
+        is_open = isinstance(condition.feature.scale, Flag) and _has_tests(condition.expression)
+        return f"({condition})" if is_open and len(conditions) > 1 else condition.text
+
+    return " and ".join(map(words, conditions))
+
+
+def _has_tests(expression: Expression) -> bool:
+    return _has_tests(expression.args[1]) if expression.op == "given" else expression.op in QUANTIFIERS
 
 
 def rule_bits(prices: Sequence[float], labels: int) -> float:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from aether._errors import InputError
-from aether._language.expressions import Expression
-from aether._language.features import Feature, Flag, Scale, is_whole, is_wide, numbers, spell
+from aether._language.expressions import QUANTIFIERS, Expression
+from aether._language.features import Each, Feature, Flag, Scale, is_whole, is_wide, numbers, spell
 from aether._language.operations import OPERATIONS
 from aether._language.operations.record import Operation, is_number
 from aether.domains._base import Aspect, Domain, Slot, path_text
@@ -73,6 +73,13 @@ def over(
     return _built(_fitting(op, members), [noun], members, k, scale)
 
 
+def quantified(op: str, source: Feature, outside: Sequence[Expression], tests: Sequence[object]) -> Feature:
+    """Whether some member of `source` is `passing` all the tests, or `failing` one."""
+    assert isinstance(source.scale, Each)
+    others = (Feature("", expression, source.scale) for expression in outside)
+    return _built(OPERATIONS[op], [source.scale.noun], [source, *others], tuple(tests))
+
+
 def constant(k: float) -> Feature:
     return Feature(spell(k), Expression("constant", (), k), numbers(k, k, k % 1 == 0))
 
@@ -85,11 +92,22 @@ def slot_name(slot: Slot) -> str:
 
 
 class Describer:
-    """The feature that each expression is on one domain. An ill-typed one raises `InputError`."""
+    """The feature that each expression is on some named slots. An ill-typed one raises `InputError`."""
 
-    def __init__(self, domain: Domain[Any]) -> None:
-        self._slots = domain.slots
+    def __init__(self, slots: Sequence[tuple[str, Scale]]) -> None:
+        self.slots = slots
         self._known: dict[Expression, Feature] = {}
+
+    @classmethod
+    def of(cls, domain: Domain[Any]) -> Describer:
+        return cls([(slot_name(slot), slot.scalar) for slot in domain.slots])
+
+    def inside(self, args: Sequence[Expression]) -> Describer:
+        """For the conditions of a quantifier with these arguments."""
+        source, *outside = map(self, args)
+        if not isinstance(source.scale, Each):
+            raise InputError(f"{source.name} has no members")
+        return Describer([*source.scale.slots, *((field.name, field.scale) for field in outside)])
 
     def __call__(self, expression: Expression) -> Feature:
         if expression not in self._known:
@@ -103,9 +121,10 @@ class Describer:
         if op == "constant":
             return constant(k)
         if op == "slot":
-            if k % 1 or not 0 <= k < len(self._slots):
+            if k % 1 or not 0 <= k < len(self.slots):
                 raise InputError(f"{k!r} is not a slot of the domain")
-            return Feature(slot_name(self._slots[int(k)]), expression, self._slots[int(k)].scalar)
+            name, scale = self.slots[int(k)]
+            return Feature(name, expression, scale)
         if op not in OPERATIONS:
             raise InputError(f"{op!r} is not an operation")
         operation, args = OPERATIONS[op], list(map(self, expression.args))
@@ -113,10 +132,14 @@ class Describer:
             raise InputError(f"{listing([arg.name for arg in args])} are not the arguments of {op}")
         if not (operation.parameter or is_number)(k):
             raise InputError(f"{k!r} is not a parameter of {op}")
+        if op in QUANTIFIERS:
+            return quantified(op, args[0], expression.args[1:], k)
+        if op == "given" and not args[0].is_coded:
+            raise InputError(f"{args[0].name} is not a number")
         # Shared parts could double the words at each level.
         names = [name if len(name) <= _LONGEST_NAME else "(...)" for name in _names(operation, args)]
         return _built(operation, names, args, k)
 
 
 def described(expression: Expression, domain: Domain[Any]) -> Feature:
-    return Describer(domain)(expression)
+    return Describer.of(domain)(expression)

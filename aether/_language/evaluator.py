@@ -9,15 +9,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from aether._language.expressions import Expression
+from aether._language.expressions import QUANTIFIERS, Expression
 from aether._language.operations import OPERATIONS
 from aether._language.operations.arithmetic import double
-from aether._language.operations.record import Doubles, Operation
+from aether._language.operations.record import Doubles, Operation, is_number, unless
 from aether._limits import MAX_INTEGER
 
 _NUMBERS = {int, float, bool, type(None)}
@@ -41,6 +41,14 @@ def _column(cells: Sequence[Any]) -> NDArray[Any]:
 def _in_python(operation: Operation, columns: Iterable[NDArray[Any]], k: object) -> list[Any]:
     meaning = partial(operation.python, k=k) if operation.parameter else operation.python
     return list(map(meaning, *map(_cells, columns)))
+
+
+class Spread(NamedTuple):
+    """The members of all values in turn: the value that each belongs to, and a column for each slot."""
+
+    owners: NDArray[np.intp]
+    columns: list[NDArray[Any]]
+    sizes: Doubles  # for each value; missing where its members are
 
 
 class Evaluator:
@@ -68,6 +76,31 @@ class Evaluator:
             values = self._values[expression] = self._compute(expression)
         return values
 
+    def spread(self, source: Expression, outside: Sequence[Expression]) -> Spread:
+        """The members that `source` gives. Each has its own cells, and then its value's from `outside`."""
+        if source.op == "listed":  # the cells are in columns already
+            (size, *cells), width = source.args, len(source.k) - 1
+            sizes = np.ceil(self(size)).clip(0, len(cells) // width)
+            owners, places = np.nonzero(np.arange(len(cells) // width) < sizes[:, None])
+            columns = [
+                np.stack(list(map(self.exact, cells[at::width])))[places, owners] for at in range(width)
+            ]
+        else:
+            lists = _cells(self.exact(source))
+            sizes = np.array([len(members) if members == members else math.nan for members in lists], float)
+            owners = np.arange(len(lists)).repeat(np.nan_to_num(sizes).astype(int))
+            rows = (member for members in lists if members == members for member in members)
+            columns = list(map(_column, zip(*rows, strict=True)))
+        return Spread(owners, [*columns, *(self.exact(field)[owners] for field in outside)], sizes)
+
+    def _quantify(self, expression: Expression) -> Doubles:
+        owners, columns, sizes = self.spread(expression.args[0], expression.args[1:])
+        if len(owners):
+            inner = Evaluator(columns)
+            owners = owners[np.logical_and.reduce([test._holds(inner) for test in expression.k])]
+        passing = np.bincount(owners, minlength=len(sizes))
+        return unless(np.isnan(sizes), passing) if expression.op == "passing" else sizes - passing
+
     def forget(self, expression: Expression) -> None:
         if expression.op != "slot":
             self._values.pop(expression, None)
@@ -78,9 +111,12 @@ class Evaluator:
             return np.ascontiguousarray(self._slots[int(expression.k)])
         if expression.op == "constant":
             return _column([expression.k]).repeat(len(self._slots[0]))
+        if expression.op in QUANTIFIERS:
+            return self._quantify(expression)
         operation, columns = OPERATIONS[expression.op], list(map(self.exact, expression.args))
         held = [column for column in columns if column.dtype == object]
-        if operation.numpy is None or not all(set(map(type, column)) <= _NUMBERS for column in held):
+        on_numbers = is_number(expression.k) and all(set(map(type, column)) <= _NUMBERS for column in held)
+        if operation.numpy is None or not on_numbers:
             return _column(_in_python(operation, columns, expression.k))
         doubles = list(map(self, expression.args)) if held else columns
         with np.errstate(all="ignore"):

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import attrs
 
 if TYPE_CHECKING:
     from aether._language.evaluator import Evaluator as Evaluator
+
+
+QUANTIFIERS = ("passing", "failing")  # the operations whose parameter is a tuple of conditions
 
 
 @attrs.frozen(cache_hash=True)
@@ -26,11 +29,15 @@ class Expression:
         for arg in self.args:
             yield from arg.slots()
 
+    def moved(self, place: Callable[[int], int]) -> Expression:
+        """The same expression on other slots."""
+        if self.op == "slot":
+            return Expression("slot", (), place(int(self.k)))
+        return Expression(self.op, tuple(arg.moved(place) for arg in self.args), self.k)
+
     def shifted(self, by: int) -> Expression:
         """The same expression on a part of the value that lies `by` slots further on."""
-        if self.op == "slot":
-            return Expression("slot", (), self.k + by)
-        return Expression(self.op, tuple(arg.shifted(by) for arg in self.args), self.k)
+        return self.moved(lambda slot: slot + by)
 
     @property
     def identity(self) -> Expression:

@@ -30,6 +30,8 @@ Kind = Literal[
     "lines",
     "regions",
     "named",
+    "members",
+    "outside",
 ]
 
 
@@ -49,7 +51,16 @@ class Comparison:
     right: str
 
 
-Scale = Scalar[Any] | Flag | Comparison
+@attrs.frozen
+class Each:
+    """The scale of a list of members: what one is called, and the name and scale of each of its slots."""
+
+    noun: str
+    slots: tuple[tuple[str, Scale], ...]
+
+
+Scale = Scalar[Any] | Flag | Comparison | Each
+CODED = (Categories, Interval, Flag, Comparison)  # the scales whose values expressions see as numbers
 
 
 @attrs.frozen
@@ -61,6 +72,10 @@ class Feature:
     scale: Scale
     optional: bool = False
 
+    @property
+    def is_coded(self) -> bool:
+        return isinstance(self.scale, CODED)
+
 
 Priced = tuple[float, Feature]
 
@@ -71,6 +86,10 @@ class Family:
 
     kind: Kind
     members: Callable[[], Iterable[Priced]]
+    proposed: bool = False
+    """Whether `members` gives only those that a sample suggests, out of too many to list."""
+    pooled: bool = False
+    """Whether it takes separate fields for a collection."""
 
 
 def evenly(kind: Kind, count: int, members: Callable[[], Iterable[Feature]]) -> list[Family]:
@@ -134,8 +153,10 @@ def spell(value: object) -> str:
     )
 
 
-def spell_code(scale: Scale, code: float) -> str:
-    """The value that a code stands for."""
+def spell_code(scale: Scale, code: Any) -> str:
+    """The value that a cell stands for."""
+    if not isinstance(code, int | float):
+        return spell(code)
     if isinstance(scale, Categories):
         is_listed = code % 1 == 0 and 0 <= code < scale.count
         return spell(scale.values[int(code)]) if is_listed else f"<code {spell(code)}>"

@@ -102,6 +102,14 @@ _TESTS: dict[str, Callable[[Any, Sequence[Any]], bool]] = {
 }
 
 
+def _with_members(op: str, k: Any, first: Any, *rest: Any) -> Any:
+    if op == "listed":
+        members = zip(*[iter(rest)] * (len(k) - 1), strict=True)
+        return [member for place, member in enumerate(members) if place < first]
+    outcomes = [all(holds(test, [*member, *rest]) for test in k) for member in first]
+    return outcomes.count(op == "passing")
+
+
 def measure(expression: Expression, slots: Sequence[Any]) -> Any:
     """The value of an expression on the slots of one value, with NaN for missing."""
     op, k = expression.op, expression.k
@@ -109,6 +117,8 @@ def measure(expression: Expression, slots: Sequence[Any]) -> Any:
         return slots[int(k)]
     args = [measure(arg, slots) for arg in expression.args]
     present = [arg for arg in args if not _is_missing(arg)]
+    if op in ("listed", "passing", "failing"):
+        return MISSING if _is_missing(args[0]) else _with_members(op, k, *args)
     if op == "among":
         return MISSING if _is_missing(args[0]) else args[0] in present[1:]
     if op in _STRICT:

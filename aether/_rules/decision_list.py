@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from aether._language.conditions import Condition, rule_bits
+from aether._language.conditions import Condition, conjunction, rule_bits
 from aether._language.features import spell
 from aether._rules.model import Cap, Inputs, Model, Summaries, Y, holdings
 from aether.domains._base import Codes, Indices, X
@@ -26,7 +26,7 @@ class Rule(Generic[Y]):
     counts: tuple[float, ...] = ()
 
     def __str__(self) -> str:
-        return f"{spell(self.label)} if {' and '.join(map(str, self.conditions))}"
+        return f"{spell(self.label)} if {conjunction(self.conditions)}"
 
 
 def deciders(rules: Sequence[Sequence[Condition]], slots: Slots | Codes) -> NDArray[np.int32]:

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import datetime
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
+from itertools import chain
 from typing import Any
 
 import attrs
 import numpy as np
 
-from aether._language.conditions import Condition, Operator
-from aether._language.expressions import Expression, node
+from aether._language.conditions import Condition, Operator, conjunction
+from aether._language.expressions import QUANTIFIERS, Expression, node
+from aether._language.describing import Describer
+from aether._language.features import is_wide
 from aether._language.operations import OPERATIONS
 from aether._language.predicates import (
     Bounded,
@@ -31,7 +34,7 @@ from aether._rules.model import Model
 from aether._rules.python_inputs import Inputs, literal
 from aether._rules.python_source import standalone
 from aether.domains._base import Slot
-from aether.domains._scalars import Dates
+from aether.domains._scalars import Categories, Dates, Integers, Scalar
 
 _WIDTH = 100
 
@@ -43,7 +46,12 @@ def _constant(value: object) -> str:
 @attrs.frozen
 class _Translator:
     slots: Sequence[Slot]
+    variables: Mapping[int, str]
+    integers: Set[int]
     inputs: Inputs
+
+    def conjuncts(self, conditions: Sequence[Condition]) -> list[str]:
+        return [self.test(predicate(c.expression, c.operator, c.constants, self.slots)) for c in conditions]
 
     def test(self, test: Predicate, inside_and: bool = True) -> str:
         match test:
@@ -58,10 +66,10 @@ class _Translator:
                 a, b = self._comparable([left, right])
                 return self._compared(a, operator, b)
             case Listed(slot, (value,), negated):
-                return self._compared(self.inputs.variables[slot], "!=" if negated else "=", literal(value))
+                return self._compared(self.variables[slot], "!=" if negated else "=", literal(value))
             case Listed(slot, values, negated):
                 listing = self.inputs.listing(values, "VALUES")
-                return self._compared(self.inputs.variables[slot], "not in" if negated else "in", listing)
+                return self._compared(self.variables[slot], "not in" if negated else "in", listing)
             case Bounded(expression, operator, constants):
                 spelt = [self._bound(expression, constant) for constant in constants]
                 bound = f"[{', '.join(spelt)}]" if operator in ("in", "not in") else spelt[0]
@@ -86,7 +94,7 @@ class _Translator:
 
     def _value(self, expression: Expression) -> str:
         is_slot = expression.op == "slot"
-        return self.inputs.variables[int(expression.k)] if is_slot else self._number(expression)
+        return self.variables[int(expression.k)] if is_slot else self._number(expression)
 
     def _comparable(self, expressions: Sequence[Expression]) -> list[str]:
         return list(map(self._value if are_alike(expressions, self.slots) else self._number, expressions))
@@ -99,6 +107,8 @@ class _Translator:
             return self._value(expression)
         if op == "constant":
             return literal(float(expression.k) if abs(expression.k) < MAX_INTEGER else expression.k)
+        if op in QUANTIFIERS:
+            return self._quantified(expression)
         operation = OPERATIONS[op]
         if operation.sign:
             return f"({f' {operation.sign} '.join(map(self._double, args))})"
@@ -112,14 +122,32 @@ class _Translator:
             arguments.append(f"k={k}")
         return f"{operation.python.__name__}({', '.join(arguments)})"
 
+    def _quantified(self, expression: Expression) -> str:
+        """Its tests become a function of a member's cells. Categories stay as they stand in the input."""
+        source, *outside = expression.args
+        named = Describer([(slot.name, slot.scalar) for slot in self.slots]).inside(expression.args).slots
+        width = len(named) - len(outside)
+        origins = [source.args[1 + at :: width] if source.op == "listed" else () for at in range(width)]
+        origins += [(field,) for field in outside]
+        slots = []
+        for (name, scale), cells in zip(named, origins, strict=True):
+            is_code = isinstance(scale, Categories) and not (cells and are_alike(cells, self.slots))
+            slots.append(Slot((name,), scale if isinstance(scale, Scalar) and not is_code else Integers()))
+        variables = dict(enumerate(self.inputs.parameters(name for name, _ in named)))
+        integers = {at for at, (_, scale) in enumerate(named) if is_wide(scale)}
+        tests = _Translator(slots, variables, integers, self.inputs).conjuncts(expression.k)
+        if source.op == "listed":
+            values = chain.from_iterable(zip(*map(self._comparable, origins[:width]), strict=True))
+            members = f"listed({self._number(source.args[0])}, {', '.join(values)}, k={literal(source.k)})"
+        else:
+            members = self._number(source)
+        function = f"lambda {', '.join(variables.values())}: {' and '.join(tests)}"
+        return f"{expression.op}({', '.join([members, *map(self._value, outside)])}, k={function})"
+
     def _double(self, expression: Expression) -> str:
         source = self._number(expression)
         is_rounded = expression.op in OPERATIONS and OPERATIONS[expression.op].sign
-        return (
-            source
-            if is_rounded or self.inputs.integers.isdisjoint(expression.slots())
-            else f"double({source})"
-        )
+        return source if is_rounded or self.integers.isdisjoint(expression.slots()) else f"double({source})"
 
 
 def _is_evident(expression: Expression) -> bool:
@@ -128,13 +156,12 @@ def _is_evident(expression: Expression) -> bool:
 
 
 def _branch(conditions: Sequence[Condition], body: Sequence[str], translator: _Translator) -> list[str]:
-    slots = translator.slots
-    tests = [translator.test(predicate(c.expression, c.operator, c.constants, slots)) for c in conditions]
+    tests = translator.conjuncts(conditions)
     lines = [f"if {' and '.join(tests) or 'True'}:"]
     if len(lines[0]) > _WIDTH:
         lines = ["if (", f"    {tests[0]}", *(f"    and {test}" for test in tests[1:]), "):"]
     if not all(_is_evident(condition.expression) for condition in conditions):
-        words = " and ".join(map(str, conditions))
+        words = conjunction(conditions)
         lines.insert(0, f"# {words if words.isprintable() else repr(words)}")
     return [*lines, *(f"    {line}" for line in body)]
 
@@ -157,7 +184,7 @@ def function_source(
 ) -> str:
     """A function of `x` that runs the lines of each branch whose conditions hold, and its constants."""
     inputs = Inputs(model.domain, model._needed)
-    translator = _Translator(model.domain.slots, inputs)
+    translator = _Translator(model.domain.slots, inputs.variables, inputs.integers, inputs)
     tests = [line for conditions, body in branches for line in _branch(conditions, body, translator)]
     lines = [*inputs.lines, *[""] * bool(inputs.lines), *opening, *tests, f"return {result}"]
     parts = [

@@ -71,6 +71,13 @@ class Inputs:
     def position(self, source: str, categories: Categories[Any], *, unseen: bool = False) -> str:
         return f"position({source}, {self.listing(categories.values, 'VALUES')}{', -1.0' * unseen})"
 
+    def parameters(self, wishes: Iterable[str]) -> list[str]:
+        """Names for the parameters of one function, which others may use again."""
+        taken = set(self._taken)
+        names = list(map(self._fresh, wishes))
+        self._taken = taken
+        return names
+
     def _fresh(self, wish: str) -> str:
         stem = re.sub(r"[^A-Za-z0-9]+", "_", wish).strip("_")[:40] or "value"
         name = stem = f"x{stem}" if stem[0].isdigit() else stem

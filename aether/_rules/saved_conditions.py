@@ -11,9 +11,9 @@ import attrs
 from aether._errors import FormatError
 from aether._language.conditions import CUTS, Condition
 from aether._language.describing import Describer
-from aether._language.expressions import Expression
-from aether._language.features import Comparison, Feature, Flag, Scale
-from aether._language.operations.record import CODED, is_number
+from aether._language.expressions import QUANTIFIERS, Expression
+from aether._language.features import CODED, Comparison, Each, Feature, Flag, Scale
+from aether._language.operations.record import is_number
 from aether.domains._base import Domain
 from aether.domains._scalars import Scalar
 from aether.domains._schema import domain_from_data, domain_to_data, value_from_data, value_to_data
@@ -47,6 +47,7 @@ def line(text: Any) -> str:
 def _scale_to_data(scale: Scale) -> dict[str, Any]:
     if isinstance(scale, Flag | Comparison):
         return {type(scale).__name__.lower(): attrs.astuple(scale)}
+    assert not isinstance(scale, Each)
     return domain_to_data(scale)
 
 
@@ -63,16 +64,22 @@ def _scale_from_data(data: Any) -> Scale:
 class ConditionWriter:
     """Turns conditions on one domain into data, which refers to the list of `expressions`."""
 
-    def __init__(self, domain: Domain[Any]) -> None:
+    def __init__(self, domain: Domain[Any] | Describer) -> None:
         self.expressions: list[list[Any]] = []
         self._places: dict[Expression, int] = {}
-        self._describe = Describer(domain)
+        self._describe = domain if isinstance(domain, Describer) else Describer.of(domain)
+
+    def _parameter(self, expression: Expression) -> Any:
+        if expression.op not in QUANTIFIERS:
+            return value_to_data(expression.k)
+        inner = ConditionWriter(self._describe.inside(expression.args))
+        return {"conditions": list(map(inner, expression.k)), "expressions": inner.expressions}
 
     def _place(self, expression: Expression) -> int:
         if expression not in self._places:
             args = list(map(self._place, expression.args))
             self._places[expression] = len(self.expressions)
-            self.expressions.append([expression.op, value_to_data(expression.k), *args])
+            self.expressions.append([expression.op, self._parameter(expression), *args])
         return self._places[expression]
 
     def __call__(self, condition: Condition) -> dict[str, Any]:
@@ -93,20 +100,28 @@ class ConditionWriter:
 class ConditionReader:
     """Reads what a `ConditionWriter` wrote. Call it inside `reading`."""
 
-    def __init__(self, domain: Domain[Any], expressions: Any) -> None:
+    def __init__(self, domain: Domain[Any] | Describer, expressions: Any) -> None:
         self._features: list[Feature] = []
         self._sizes: list[int] = []  # with shared parts written out
         self._used: set[int] = set()
         self._room = _MOST_EXPANDED_NODES
-        describe, depths = Describer(domain), list[int]()
+        describe, depths = domain if isinstance(domain, Describer) else Describer.of(domain), list[int]()
         for op, k, *args in expressions:
             places = [index(arg, len(depths), "an earlier expression") for arg in args]
             depths.append(1 + max((depths[place] for place in places), default=0))
             if depths[-1] > _DEEPEST_EXPRESSION:
                 raise FormatError(f"an expression is nested deeper than the limit of {_DEEPEST_EXPRESSION}")
             parts = tuple(self._features[place].expression for place in places)
-            self._features.append(describe(Expression(op, parts, value_from_data(k))))
-            self._sizes.append(1 + sum(self._sizes[place] for place in places))
+            size = 1 + sum(self._sizes[place] for place in places)
+            if op in QUANTIFIERS:
+                require(not isinstance(domain, Describer), "allowed inside a quantifier", op)
+                inner = ConditionReader(describe.inside(parts), k["expressions"])
+                k = tuple(map(inner, k["conditions"]))
+                size += (_MOST_EXPANDED_NODES - inner._room) * size
+            self._features.append(
+                describe(Expression(op, parts, k if op in QUANTIFIERS else value_from_data(k)))
+            )
+            self._sizes.append(size)
 
     def _feature(self, place: int) -> Feature:
         if place not in self._used:
@@ -120,7 +135,8 @@ class ConditionReader:
         derived = self._feature(index(data["expression"], len(self._features), "an expression"))
         scale = _scale_from_data(data["scale"]) if "scale" in data else derived.scale
         operator, constants = data["operator"], list(map(value_from_data, data["constants"]))
-        is_coded = isinstance(derived.scale, CODED)
+        is_coded = derived.is_coded
+        require(not isinstance(derived.scale, Each), "something to compare", derived.name)
         require(isinstance(scale, CODED) == is_coded, f"a scale of {derived.name}", scale)
         fits = all(map(is_number, constants)) if is_coded else operator not in CUTS
         require(fits, f"the constants of {derived.name} {operator}", constants)

@@ -62,7 +62,7 @@ class Translator:
         self._spelling, self._slots, self._columns = spelling_of(dialect), domain.slots, columns
         is_open = isinstance(domain, Table) and domain.open
         self._optional = [is_open or slot.optional for slot in self._slots]
-        self.dialect, self._describe = dialect, Describer(domain)
+        self.dialect, self._describe = dialect, Describer.of(domain)
         self._literals: dict[int, dict[Any, str]] = {}
 
     def labels(self, certificate: DecisionList[Any, Any]) -> str:

@@ -212,7 +212,7 @@ def test_verify_names_what_a_wrong_certificate_gets_wrong():
 
 def test_verify_does_not_use_the_evaluator(monkeypatch):
     certificate = learn(SEEN)
-    monkeypatch.setattr("aether._language.expressions.Evaluator.__call__", None)
+    monkeypatch.setattr("aether._language.evaluator.Evaluator.exact", None)
     with pytest.raises(TypeError):
         certificate.predict(DICE)
     assert verify(certificate, SEEN)

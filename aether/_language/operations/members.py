@@ -253,7 +253,8 @@ OPERATIONS = (
     Operation(
         name="count",
         arity=None,
-        parameter=is_number,
+        takes=(object,),
+        parameter=lambda k: is_number(k) or not isinstance(k, float | bool | None),
         spell=lambda a, k: spell_code(a[0].scale, k),
         gives=_how_many,
         words=lambda names, k: f"count({k})" if names[0] == "x" else f"count({names[0]} = {k})",

@@ -12,13 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aether._language.expressions import Expression
-from aether._language.features import Comparison, Feature, Flag, Scale, spell
-from aether.domains._scalars import Categories, Interval
+from aether._language.features import CODED, Feature, Scale, spell
 
 Doubles = NDArray[np.float64]
-
-# The scales whose values expressions see as numbers.
-CODED = (Categories, Interval, Flag, Comparison)
 
 
 class SqlWriter(Protocol):

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from aether._language.expressions import Expression, node
 from aether._language.features import Family, Feature, listed, numbers
+from aether._language.offers import Site, on_fields
 from aether.domains._scalars import Cyclic, Dates
 
 _WEEK = Cyclic(("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"))
@@ -32,7 +33,8 @@ def _parts(moment: Feature, scale: Dates) -> Iterator[Feature]:
         yield Feature(f"hour({moment.name})", hour, numbers(0, 23))
 
 
-def calendar(fields: Sequence[Feature]) -> list[Family]:
+@on_fields(Dates)
+def _calendar(fields: Sequence[Feature], _: Site) -> list[Family]:
     return listed(
         "remainders", [part for f in fields if isinstance(f.scale, Dates) for part in _parts(f, f.scale)]
     )

@@ -12,7 +12,7 @@ from functools import cached_property
 
 import attrs
 
-from aether._language.aggregates import Members
+from aether._language.constructions.aggregates import Members
 from aether._language.expressions import Expression, node
 from aether._language.features import (
     Family,

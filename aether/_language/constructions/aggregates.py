@@ -25,7 +25,7 @@ from aether._language.features import (
     spell_code,
 )
 from aether._language.operations import OPERATIONS
-from aether._language.relations import difference, remainders, type_of
+from aether._language.constructions.relations import difference, remainders, type_of
 from aether.domains._scalars import BOOLEAN, Categories, Cyclic, Integers, Ordinal
 
 _MOST_COUNTED_NUMBERS = 64
@@ -195,7 +195,7 @@ def equal_neighbours(members: Members) -> list[Family]:
     pairs = [node("equal", *pair) for pair in pairwise(members.identities)]
     name = f"count of equal neighbours in {members.noun}"
     feature = Feature(name, node("count", *pairs, k=1), numbers(0, len(pairs)))
-    return listed("comparisons", [feature] * (len(pairs) > 1))
+    return listed("comparisons", [feature] if len(pairs) > 1 else [])
 
 
 def _two_collections(a: Members, b: Members) -> Iterator[Feature]:

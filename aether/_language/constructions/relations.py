@@ -20,6 +20,7 @@ from aether._language.features import (
     numbers,
     span_of,
 )
+from aether._language.offers import Site, on_fields
 from aether.domains._scalars import Cyclic, Dates, Integers
 
 _MODULI = (2, 3, 4, 5, 7, 8, 10, 100, 400)
@@ -137,3 +138,9 @@ def remainders(scalars: Sequence[Feature], moduli: Sequence[int] = _MODULI) -> l
     ]
 
     return evenly("remainders", len(cases), lambda: (applied("modulo", scalar, k=k) for scalar, k in cases))
+
+
+@on_fields(Integers)
+def _remainders(fields: Sequence[Feature], site: Site) -> list[Family]:
+    """In a table, a remainder that fits is nearly always an accident."""
+    return [] if site.inferred else remainders(fields)

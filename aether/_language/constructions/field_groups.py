@@ -7,11 +7,14 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from aether._language.aggregates import Members, aggregates
+import attrs
+
+from aether._language.constructions.aggregates import Members, aggregates
 from aether._language.describing import listing
 from aether._language.features import Family, Feature, span_of
-from aether._language.geometry import Shape, geometry
-from aether.domains._scalars import Integers, Reals
+from aether._language.constructions.geometry import Shape, geometry
+from aether._language.offers import Site, on_fields
+from aether.domains._scalars import Integers, Reals, Scalar
 
 _MOST_POOLED_LEVELS = 16
 _SHORTEST_SIDE = 3
@@ -45,10 +48,12 @@ def _grid(group: Sequence[Feature]) -> list[Family]:
     return geometry(shape, Members("", tuple(cell.expression for cell in cells), cells[0].scale))
 
 
-def alike_fields(fields: Sequence[Feature], inferred: bool) -> list[Family]:
+@on_fields(Scalar)
+def _alike_fields(fields: Sequence[Feature], site: Site) -> list[Family]:
     """Families over three or more fields of one type. A table also pools short counts from one start."""
     groups: dict[object, list[Feature]] = defaultdict(list)
-    for field in fields:
+    inferred = site.inferred
+    for field in (field for field in fields if field.is_coded):
         scale = field.scale
         if not (inferred and isinstance(scale, Reals)):
             groups[scale].append(field)
@@ -59,4 +64,4 @@ def alike_fields(fields: Sequence[Feature], inferred: bool) -> list[Family]:
         families += aggregates(_members(group, inferred))
         if inferred and len({field.scale for field in group}) == 1:
             families += _grid(group)
-    return families
+    return [attrs.evolve(family, pooled=True) for family in families]
