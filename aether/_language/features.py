@@ -31,7 +31,6 @@ Kind = Literal[
     "regions",
     "named",
     "members",
-    "outside",
 ]
 
 

@@ -33,7 +33,6 @@ WEIGHTS: dict[Kind, float] = {
     "values": 8,
     "named": 4,
     "members": 4,
-    "outside": 4,
     "sets": 4,
     "counts": 3,
     "multiplicities": 4,
@@ -49,7 +48,7 @@ WEIGHTS: dict[Kind, float] = {
 # Declaring a grid says that its arrangement matters, so what ignores the arrangement gives way.
 _IN_A_GRID: dict[Kind, float] = {"values": 3, "comparisons": 1, "multiplicities": 2, "counts": 2}
 _CLEVER: frozenset[Kind] = frozenset(
-    ("comparisons", "differences", "arithmetic", "remainders", "count differences", "outside")
+    ("comparisons", "differences", "arithmetic", "remainders", "count differences")
 )
 
 

@@ -76,7 +76,10 @@ def _feature_ceiling(domain: Domain[Any], language: Language, rows: Rows) -> Cei
         _join(np.zeros(len(rows), np.int64), rows.points.ranks()).max(),
     )
     batch: list[Feature] = []
-    for _, family in families(domain, language):
+    every = [family for _, family in families(domain, language)]
+    if any(family.proposed for family in every):  # those cannot be listed, and may tell any two points apart
+        return _ceiling(_join(blocks, rows.points.ranks()), rows)
+    for family in every:
         members = (feature for _, feature in family.members())
         while blocks.max() < points and (
             batch := list(islice(members, max(1, _CELLS_AT_ONCE // len(rows) // 8)))

@@ -109,7 +109,7 @@ def test_symmetric_cells_and_lines_cost_the_same():
     assert prices["x[0][0]"] < prices["x[0][1]"]  # four corners, eight edge cells
 
 
-@pytest.mark.parametrize("kind", sorted(WEIGHTS.keys() - {"named", "outside"}))
+@pytest.mark.parametrize("kind", sorted(WEIGHTS.keys() - {"named"}))
 def test_a_family_is_switched_off_alone(kind):
     domain = d.Record(grid=LIFE, dice=DICE, a=NUMBER, b=NUMBER, access=ACCESS)
 

@@ -125,7 +125,7 @@ class Quantified(Family):
                 for inner in offer.fields
                 if type_of(inner) == type_of(other)
             ]
-        return attrs.evolve(offer, families=[*offer.families, *listed("outside", comparisons)], scopes=[])
+        return attrs.evolve(offer, families=[*offer.families, *listed("comparisons", comparisons)], scopes=[])
 
     def feature(self, quantifier: Quantifier, tests: Sequence[Condition]) -> tuple[float, Feature]:
         """With its price: the quantifier, then the tests, each with a flag, in no order."""
