@@ -12,8 +12,8 @@ import attrs
 import numpy as np
 
 from aether._language.conditions import Condition, Operator, conjunction
-from aether._language.expressions import QUANTIFIERS, Expression, node
 from aether._language.describing import Describer
+from aether._language.expressions import QUANTIFIERS, Expression, node
 from aether._language.features import is_wide
 from aether._language.operations import OPERATIONS
 from aether._language.predicates import (

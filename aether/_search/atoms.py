@@ -17,8 +17,9 @@ from numpy.typing import NDArray
 
 from aether._language import prices
 from aether._language.conditions import NEGATION, Condition, Operator, condition, missing_flag
+from aether._language.constructions.quantifiers import Quantified
 from aether._language.expressions import Expression
-from aether._language.features import Comparison, Feature, Flag, Scale, is_whole, numbers, span_of
+from aether._language.features import Comparison, Family, Feature, Flag, Scale, is_whole, numbers, span_of
 from aether._language.language import Language, families
 from aether._language.prices import Entry
 from aether._limits import MAX_ATOMS
@@ -51,6 +52,7 @@ class Features:
     plain: NDArray[np.bool_]
     whole: bool
     closed: bool
+    quantified: tuple[tuple[float, Quantified], ...] = ()  # whose members `_search/members.py` proposes
 
 
 def _promise(rows: Rows) -> Codes:
@@ -67,13 +69,20 @@ def choose_features(
     domain: Domain[Any], language: Language, breadth: Breadth, rows: Rows | None = None
 ) -> Features:
     promise = _promise(rows).tolist() if rows is not None and len(rows.codes) > TUNING.few_slots else ()
-    every = families(domain, language, promise)
+    return features_of(families(domain, language, promise, rows), breadth, TUNING.style(domain).closed)
+
+
+def features_of(every: Sequence[tuple[float, Family]], breadth: Breadth, closed: bool) -> Features:
     budget = min(breadth.features, max(1, MAX_ATOMS // 8 // max(len(every), 1)))
     chosen: list[tuple[float, Feature, bool]] = []
     whole = True
     for family_price, family in every:
         plain = family.kind in ("values", "named")
-        limit = MAX_ATOMS if plain else budget * (1 + 3 * (family.kind in ("counts", "lines", "sets")))
+        limit = (
+            MAX_ATOMS
+            if plain
+            else budget * (1 + 3 * (family.kind in ("counts", "lines", "sets") or family.proposed))
+        )
         members = iter(family.members())
         for price, feature in islice(members, limit):
             if feature.optional and plain:
@@ -82,9 +91,10 @@ def choose_features(
                 )
                 price -= math.log2(1 - prices.MISSING_SHARE)
             chosen.append((family_price + price, feature, plain))
-        whole &= next(members, None) is None
+        whole &= not family.proposed and next(members, None) is None
     bits, plains = np.array([item[0] for item in chosen]), np.array([item[2] for item in chosen], bool)
-    return Features([item[1] for item in chosen], bits, plains, whole, TUNING.style(domain).closed)
+    quantified = tuple((price, family) for price, family in every if isinstance(family, Quantified))
+    return Features([item[1] for item in chosen], bits, plains, whole, closed, quantified)
 
 
 def _as_atoms(entries: Sequence[Entry]) -> Atoms:

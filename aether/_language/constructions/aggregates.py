@@ -8,6 +8,7 @@ from itertools import combinations, pairwise
 
 import attrs
 
+from aether._language.constructions.relations import difference, remainders, type_of
 from aether._language.describing import over
 from aether._language.expressions import Expression, node
 from aether._language.features import (
@@ -25,7 +26,6 @@ from aether._language.features import (
     spell_code,
 )
 from aether._language.operations import OPERATIONS
-from aether._language.constructions.relations import difference, remainders, type_of
 from aether.domains._scalars import BOOLEAN, Categories, Cyclic, Integers, Ordinal
 
 _MOST_COUNTED_NUMBERS = 64

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 import attrs
 
 from aether._language.constructions.aggregates import Members, aggregates
+from aether._language.constructions.geometry import Shape, geometry
 from aether._language.describing import listing
 from aether._language.features import Family, Feature, span_of
-from aether._language.constructions.geometry import Shape, geometry
 from aether._language.offers import Site, on_fields
 from aether.domains._scalars import Integers, Reals, Scalar
 

@@ -140,7 +140,7 @@ class Quantified(Family):
         return price - math.log2(_SHARES[quantifier]), feature
 
     def _narrowed(self, tests: Sequence[Condition]) -> tuple[Feature, list[Expression], list[Condition]]:
-        """The source and the fields outside with no more slots than the tests read, and the tests on those."""
+        """The source and the fields outside, cut down to what the tests read, and the tests on those."""
         source, width = self.scope.source, len(self.slots)
         used = sorted({slot for test in tests for slot in test.expression.slots()})
         inner, outer = [at for at in used if at < width], [at for at in used if at >= width]
