@@ -1,10 +1,9 @@
 """What audits make of a file's cells, which are text whatever the format, in memory and in DuckDB alike."""
 
-import re
 from collections.abc import Collection, Sequence
 
 from aether._errors import InputError
-from aether._files.column import CODE, MISSING
+from aether._files.missing import MISSING, missing_words
 from aether._files.numbers import is_number
 
 
@@ -14,10 +13,8 @@ def gap_words(cells: Collection[str | None], gold: Collection[str | None]) -> fr
     A file has no NaN, only words for it. Two of them are no collision, unless they are seen to be answers:
     in the gold set, or `NA` among codes.
     """
-    words = MISSING.intersection(cells).difference(gold)
-    if "NA" in words and any(re.fullmatch(CODE, c.strip()) for c in cells if c and c not in MISSING):
-        return words - {"NA"}
-    return words
+    present = {cell for cell in cells if cell}
+    return missing_words(present | set(map(str.strip, present)), None).intersection(present).difference(gold)
 
 
 def gap_note(name: str, words: Collection[str], count: int) -> str:

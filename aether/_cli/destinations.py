@@ -19,6 +19,7 @@ from aether._errors import InputError
 OUTPUTS = ("--out", "--report", "--save")
 # A journal is extended, not replaced, by the run that resumes it.
 _EXTENDS = {("--save", "--known")}
+_NO_FILES = ("COLUMN", "COLUMN=TYPE", "WORD")
 # A file may be named within a word, as in `rules.py:f`, `--config=a.ini` or `{a.c,b.c}`.
 _BETWEEN_NAMES = re.compile(r"[\s:=,{}\[\]<>@'\"]")
 
@@ -48,7 +49,7 @@ def _words(context: click.Context) -> Iterator[tuple[click.Parameter, str]]:
     for parameter in context.command.params:
         value = context.params.get(parameter.name or "")
         for word in value if isinstance(value, tuple | list) else [value]:
-            if word and isinstance(word, str | Path) and parameter.metavar != "COLUMN":
+            if word and isinstance(word, str | Path) and parameter.metavar not in _NO_FILES:
                 yield parameter, str(word)
 
 

@@ -9,7 +9,7 @@ import attrs
 import click
 
 from aether._errors import InputError
-from aether._files.options import Format, ReadOptions
+from aether._files.options import DateOrder, Format, ReadOptions
 
 _OPTIONS = [
     click.option(
@@ -20,9 +20,23 @@ _OPTIONS = [
     click.option("--separator", metavar="CHAR", help="What separates cells: a character, 'tab' or 'space'."),
     click.option("--quote", type=click.Choice(['"', "'", "none"]), default='"', help="What encloses a cell."),
     click.option("--skip", type=click.IntRange(0), metavar="N", help="Lines above the table."),
-    click.option("--encoding", metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252."),
+    click.option("--all-rows", is_flag=True, help="Keep rows that look like units, comments or a total."),
+    click.option("--encoding", metavar="NAME", help="The text's encoding, if it is not recognised."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark in numbers."),
-    click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2024."),
+    click.option("--date-order", type=click.Choice(get_args(DateOrder)), help="How to read 01/02/2024."),
+    click.option(
+        "--first-year",
+        type=click.IntRange(1000, 9000),
+        metavar="YEAR",
+        help="A year of two digits is this one or a later one.",
+    ),
+    click.option(
+        "--type",
+        "types",
+        multiple=True,
+        metavar="COLUMN=TYPE",
+        help="Read a column as text, number, date or boolean.",
+    ),
     click.option(
         "--missing", multiple=True, metavar="WORD", help="A word for a missing value, in place of the usual."
     ),
@@ -38,6 +52,7 @@ def read_options(function: Callable[..., Any]) -> Callable[..., Any]:
     def with_options(*args: Any, **kwargs: Any) -> Any:
         given = {name: kwargs.pop(name) for name in attrs.fields_dict(ReadOptions)}
         given["missing"] = given["missing"] or None
+        given["types"] = [text.rpartition("=")[::2] for text in given["types"]]
         return function(*args, options=ReadOptions(**given), **kwargs)
 
     for option in reversed(_OPTIONS):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from aether._engines.engine import Relation, SqlColumn, SqlKind
 from aether._files.database import Database, Field, literal, parquet_scan, plain_errors
-from aether._files.source import Source
+from aether._files.loading import LoadedFile
 
 _OPAQUE = ("BLOB", "STRUCT", "MAP", "UNION", "VARIANT", "INTERVAL")
 _numbers = count()
@@ -24,7 +24,7 @@ class Embedded:
         self._functions: dict[Callable[[str], str], str] = {}
 
     @classmethod
-    def of_file(cls, file: Source) -> "Embedded":
+    def of_file(cls, file: LoadedFile) -> "Embedded":
         return cls(file.database, Relation("cells", sql_columns(file.columns), file.database.subject))
 
     @classmethod

@@ -1,7 +1,6 @@
 """A column of text, and its reading as numbers, dates, truth values or categories.
 
-The reading depends on the cells alone, never on the format that held them. It works on `values`, which are
-few when the column has few distinct cells.
+The reading works on `values`, which are few when the column has few distinct cells.
 """
 
 import re
@@ -9,7 +8,7 @@ import unicodedata
 from collections.abc import Callable, Collection
 from functools import partial
 from itertools import compress
-from typing import Any, Literal
+from typing import Any
 
 import attrs
 import numpy as np
@@ -17,21 +16,13 @@ from numpy.typing import NDArray
 
 from aether._errors import InputError
 from aether._files.database import Database
-from aether._files.dates import Order, looks_like_date, read_dates
+from aether._files.dates import SHORT_YEAR_DOUBT, has_doubtful_year, looks_like_date, read_dates
 from aether._files.layout import excerpt
+from aether._files.missing import GAPS, MISSING, missing_words
 from aether._files.numbers import Mark, are_codes, is_number, read_numbers
+from aether._files.options import CellType, DateOrder, ReadOptions
 
-CellType = Literal["number", "date", "boolean", "text"]
-
-_SPREADSHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
-MISSING = frozenset(
-    ["?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N", *_SPREADSHEET_ERRORS]
-)
-# Beside answers of this shape, NA is a code too: Namibia's, say.
-CODE = "[A-Z]{2,3}|0[0-9]+"
-# Among words, these may be categories. Among numbers, dates or truth values, they can only be gaps.
-GAPS = frozenset(["-", "--", "–", "—", ".", "None", "none", "na", "Na", "Null", "n.a."])
-
+_OTHER_ORDERS: dict[DateOrder, str] = {"mdy": r"\n\d\d?[-/]\d", "ymd": r"\n\d\d-\d\d-\d\d(?!\d)"}
 _TRUTH = {"true": True, "false": False}
 _TRUTH_WHEN_ASKED = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True),
@@ -43,12 +34,11 @@ _TRUTH_WHEN_ASKED = {
 class Conventions:
     """What the user, or the rest of the file, says about cells that could be read in two ways."""
 
-    missing: Collection[str] | None
+    options: ReadOptions
     marks: tuple[Mark, ...]
-    """The decimal marks to try."""
-    usual_mark: Callable[[str], Mark | None]
-    """The mark to assume for a value such as 1,234, if there is a reason to assume one."""
-    date_order: Order | None
+    """The decimal marks to try. There are none for a column that its file types as text."""
+    usual_mark: Callable[[list[str]], Mark | None]
+    """The mark to assume for values such as 1,234, if there is a reason to assume one."""
     database: Database
     note: Callable[[str], None]
 
@@ -96,16 +86,17 @@ class TextColumn:
 def read_column(column: TextColumn, kind: CellType | None, given: Conventions) -> NDArray[Any]:
     """Read as `kind`, or as the first kind that fits every cell."""
     trimmed = column.trimmed()
-    words = trimmed.without(MISSING if given.missing is None else given.missing)
-    scalars = words.without(GAPS if given.missing is None else ())
+    missing = given.options.missing
+    scalars = trimmed.without(MISSING | GAPS if missing is None else missing)
     if kind != "text" and (kind or scalars.values):
         for reader in [_READERS[kind]] if kind else _READERS.values():
             if (result := reader(scalars, given, kind is not None)) is not None:
                 return result
         _explain_text(scalars, given)
-    lost_na = given.missing is None and words.values and "NA" in trimmed.values
-    if lost_na and all(map(re.compile("[A-Z]{2}").fullmatch, words.values)):
-        given.note(f"'NA' in column {column.name!r} was read as missing; give --missing '' if it is a code")
+    gone = missing_words(trimmed.values, missing)
+    if missing is None and "NA" not in gone:
+        given.note(f"'NA' is a value among the codes of column {column.name!r}; if a gap, give --missing NA")
+    words = trimmed.without(gone)
     composed = list(map(partial(unicodedata.normalize, "NFC"), words.values))
     return attrs.evolve(words, values=composed).text()
 
@@ -133,7 +124,7 @@ def _numbers(column: TextColumn, given: Conventions, required: bool) -> NDArray[
         raise _misfit(column, misfits, "a number")
     numbers = next(iter(readings.values()))
     if len(readings) == 2 and (differ := readings["."] != readings[","]).any():
-        mark = given.usual_mark(values[int(differ.argmax())])
+        mark = given.usual_mark(values)
         if mark is None:
             raise InputError(
                 f"{column.first(differ)}, which may have decimals or thousands; "
@@ -153,28 +144,36 @@ def _dates(column: TextColumn, given: Conventions, required: bool) -> NDArray[An
     if not required and not all(map(looks_like_date, column.values[:20])):
         return None
     readings = _date_readings(column, given)
-    fitting = [reading for reading in readings if not np.isnat(reading).any()]
+    fitting = {order: dates for order, dates in readings.items() if not np.isnat(dates).any()}
     if not fitting:
         if required:
-            raise _misfit(column, min(map(np.isnat, readings), key=np.count_nonzero), "a date")
+            raise _misfit(column, _not_dates(column, given), "a date")
         return None
-    dates = fitting[0]
-    if (differ := dates != fitting[-1]).any():
-        raise InputError(
-            f"{column.first(differ)}, in which the day or the month may come first; "
-            "give --date-order dmy or --date-order mdy"
-        )
+    (order, dates), *others = fitting.items()
+    for other, rival in others:
+        if (differ := dates != rival).any():
+            parts = "the year" if other == "ymd" else "the month"
+            raise InputError(
+                f"{column.first(differ)}, in which the day or {parts} may come first; "
+                f"give --date-order {order} or --date-order {other}"
+            )
+    doubts = column.where(partial(has_doubtful_year, order=order))
+    if doubts.any() and not given.options.first_year:
+        raise InputError(f"{column.first(doubts)}, {SHORT_YEAR_DOUBT}")
     days = dates.astype("datetime64[D]")
     return column.spread(days if (days == dates).all() else dates, np.datetime64("NaT", "D"))
 
 
-def _date_readings(column: TextColumn, given: Conventions) -> list[NDArray[np.datetime64]]:
-    orders: list[Order] = ["dmy"]  # with dots, the day comes first everywhere
-    if given.date_order:
-        orders = [given.date_order]
-    elif re.search(r"\n\d\d?[-/]\d", "\n" + "\n".join(column.values)):
-        orders.append("mdy")
-    return [read_dates(column.values, order, given.database) for order in orders]
+def _date_readings(column: TextColumn, given: Conventions) -> dict[DateOrder, NDArray[np.datetime64]]:
+    options, joined = given.options, "\n" + "\n".join(column.values)
+    orders: list[DateOrder] = [options.date_order or "dmy"]  # with dots, the day comes first everywhere
+    if not options.date_order:
+        orders += [order for order, shape in _OTHER_ORDERS.items() if re.search(shape, joined)]
+    return {order: read_dates(column.values, order, options.first_year, given.database) for order in orders}
+
+
+def _not_dates(column: TextColumn, given: Conventions) -> NDArray[np.bool_]:
+    return min((np.isnat(dates) for dates in _date_readings(column, given).values()), key=np.count_nonzero)
 
 
 _READERS = {"boolean": _booleans, "number": _numbers, "date": _dates}
@@ -190,7 +189,11 @@ def _explain_text(column: TextColumn, given: Conventions) -> None:
     """Say why a column that seems meant for numbers or dates is text. Categories such as 1, 2, 3+ pass."""
     sample = [column.values[code] for code in column.codes[:: len(column.codes) // 40 + 1] if code >= 0]
     if 2 * sum(map(looks_like_date, sample)) > len(sample):
-        expected, misfits = "a date", min(map(np.isnat, _date_readings(column, given)), key=np.count_nonzero)
+        expected, misfits = "a date", _not_dates(column, given)
+    elif not given.marks:
+        if len(column.values) > 10 and all(is_number(value, ".") for value in sample):
+            given.note(f"the file types column {column.name!r} as text; --type COLUMN=number overrules it")
+        return
     elif 2 * sum(any(is_number(value, mark) for mark in given.marks) for value in sample) > len(sample):
         expected, misfits = "a number", _not_numbers(column, given)
         if np.count_nonzero(~misfits) <= 10 and np.count_nonzero(column.spread(misfits, False)) > 1:
@@ -203,6 +206,3 @@ def _explain_text(column: TextColumn, given: Conventions) -> None:
         return
     if misfits.any():
         given.note(f"{column.first(misfits)}, which is not {expected}, so the whole column was read as text")
-
-
-Column = TextColumn  # former name

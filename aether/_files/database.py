@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 # Past this many bytes, a file's content is not held in memory.
 LARGE_FILE = 256 << 20
+# From here on, a float may stand for more than one whole number.
+FIRST_INEXACT = {"FLOAT": 2**24, "DOUBLE": 2**53}
 
 
 class Database:
@@ -99,18 +101,18 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
 
 
-def path_literal(path: Path, pattern: str = "") -> str:
+def path_literal(path: Path) -> str:
     """DuckDB reads a path as a pattern, so `data[1].csv` would otherwise open `data1.csv`."""
-    return literal(glob.escape(str(path.absolute())) + pattern)
+    return literal(glob.escape(str(path.absolute())))
 
 
-def parquet_scan(path: Path) -> str:
-    """SQL for the rows of a Parquet file, or of all those in a folder."""
-    # A file's statistics leave NaN out, and without this option DuckDB concludes that there is none.
-    nan = "can_have_nan = true"
-    if path.is_dir():
-        return f"read_parquet({path_literal(path, '/**/*.parquet')}, {nan}, union_by_name = true)"
-    return f"read_parquet({path_literal(path)}, {nan}, hive_partitioning = false)"
+def parquet_scan(*paths: Path, schema: bool = False) -> str:
+    """SQL for the rows of some Parquet files, or for their schemas."""
+    files = f"[{', '.join(map(path_literal, paths))}]"
+    if schema:
+        return f"parquet_schema({files})"
+    # A file's statistics leave NaN out, and without `can_have_nan` DuckDB concludes that there is none.
+    return f"read_parquet({files}, can_have_nan = true, union_by_name = true, hive_partitioning = false)"
 
 
 @attrs.frozen
@@ -122,9 +124,16 @@ class Field:
 
     @property
     def text(self) -> str:
-        """SQL for the column as it would stand in a CSV file: the float 12.0 is `12`, and NaN is NULL."""
+        """SQL for the column as it would stand in a CSV file: the float 12.0 is `12`, and NaN is NULL.
+
+        A float too large to be sure of its last digit keeps a point, so that it cannot pass for an ID.
+        """
         text = f"CAST({self.sql} AS VARCHAR)"
-        if self.type in ("FLOAT", "DOUBLE"):
-            whole = f"regexp_replace({text}, '^-(0)\\.0$|\\.0$', '\\1')"
-            return f"if(isnan({self.sql}), NULL, if({self.sql} = trunc({self.sql}), {whole}, {text}))"
-        return text
+        if self.type not in FIRST_INEXACT:
+            return text
+        large = text if self.type == "DOUBLE" else f"printf('%.8e', {text}::DOUBLE)"
+        return (
+            f"CASE WHEN isnan({self.sql}) THEN NULL "
+            f"WHEN abs({self.sql}) >= {FIRST_INEXACT[self.type]} THEN {large} "
+            f"WHEN {self.sql} = trunc({self.sql}) THEN {self.sql}::BIGINT::VARCHAR ELSE {text} END"
+        )

@@ -6,7 +6,7 @@ from typing import TextIO
 
 from aether._errors import InputError
 from aether._files.database import Database, literal, path_literal
-from aether._files.layout import TextLayout, excerpt, find_layout
+from aether._files.layout import TextLayout, counted, excerpt, find_layout
 from aether._files.options import ReadOptions
 
 _BLOCK = 1 << 20
@@ -19,20 +19,14 @@ _PADDING = re.compile(r'("[^"\n]*")|^[ \t]+|[ \t]+$|([ \t])[ \t]*', re.MULTILINE
 
 def load_delimited(file: TextIO, database: Database, options: ReadOptions, notes: list[str]) -> TextLayout:
     """Fill the table `cells` with text columns c0, c1, ..., in the order of the file."""
-    blocks = iter(lambda: file.read(_BLOCK) + file.readline(), "")
+    blocks = iter(lambda: _block(file), "")
     if options.separator == " ":
         blocks = (_PADDING.sub(lambda m: m[1] or (" " if m[2] else ""), block) for block in blocks)
     head = next(blocks, "")
     if "\0" in head[:4] or head.count("\0") > len(head) // 20 + 1:
-        raise InputError(
-            "it is not text; if it is UTF-16 without a byte-order mark, give --encoding utf-16le"
-        )
+        raise InputError("it is not text; if it is, name its encoding, as in --encoding utf-16le")
     layout = find_layout(head, options)
-    if layout.titles:
-        count, first = _rows(len(layout.titles)), layout.titles[0]
-        notes.append(f"skipped {count} above the table, from {first}; --skip says how many lines to skip")
-    if layout.units:
-        notes.append(f"skipped {layout.units} as a row of units; --skip {layout.units.line - 1} keeps it")
+    notes += layout.notes
 
     body = database.folder / "body.csv"
     with body.open("w", encoding="utf-8", newline="") as copy:
@@ -47,21 +41,36 @@ def load_delimited(file: TextIO, database: Database, options: ReadOptions, notes
             store_rejects = true, rejects_limit = {_MAX_REJECTS})"""
     )
     body.unlink()
-    _refuse_broken_rows(database, layout)
-    _drop_furniture(database, layout, notes)
-    if layout.header:
+    has_comments = not options.all_rows and _has_comments(database)
+    if count := _refuse_broken_rows(database, layout, has_comments):
+        notes.append(f"skipped {counted(count, 'line')} of comments that start with #")
+    _drop_furniture(database, layout, has_comments, notes)
+    if layout.header and not options.all_rows:
         _drop_totals(database, layout.width, notes)
     return layout
 
 
-def _rows(count: int) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"
+def _block(file: TextIO) -> str:
+    """The next whole lines."""
+    block, rest = file.read(_BLOCK), file.readline(_MAX_LINE)
+    if len(rest) == _MAX_LINE:
+        raise InputError(f"it has a line of over {_MAX_LINE >> 20} MB, so it is not a table")
+    return block + rest
 
 
-def _refuse_broken_rows(database: Database, layout: TextLayout) -> None:
+def _has_comments(database: Database) -> bool:
+    """Whether a line that starts with # is a comment, as it is unless full rows start so too."""
+    return not database.rows("SELECT 1 FROM cells WHERE starts_with(c0, '#') AND COLUMNS(*) <> '' LIMIT 1")
+
+
+def _refuse_broken_rows(database: Database, layout: TextLayout, has_comments: bool) -> int:
+    """Returns how many of the lines that do not fit were comments."""
     rejects = database.rows("SELECT line, error_type::VARCHAR, csv_line FROM reject_errors ORDER BY line")
+    comments = set()
     for line, kind, text in rejects:
-        if text.replace(layout.separator, "").strip() or len(rejects) >= _MAX_REJECTS:
+        if len(rejects) < _MAX_REJECTS and has_comments and re.fullmatch("#.*", text.strip()):
+            comments.add(line)
+        elif text.replace(layout.separator, "").strip() or len(rejects) >= _MAX_REJECTS:
             cause = {
                 "MISSING COLUMNS": f"has fewer than the table's {layout.width} cells; complete or remove it",
                 "TOO MANY COLUMNS": f"has more than the table's {layout.width} cells; "
@@ -70,10 +79,11 @@ def _refuse_broken_rows(database: Database, layout: TextLayout) -> None:
                 "mend it, or give --quote none if quotes are ordinary text",
             }.get(kind, f"is longer than {_MAX_LINE >> 20} MB, or lacks a closing quote")
             raise InputError(f"line {layout.start + line:,} ({excerpt(text.strip())}) {cause}")
+    return len(comments)
 
 
-def _drop_furniture(database: Database, layout: TextLayout, notes: list[str]) -> None:
-    """Blank rows, and copies of the header, which would pass for colliding answers."""
+def _drop_furniture(database: Database, layout: TextLayout, has_comments: bool, notes: list[str]) -> None:
+    """Blank rows, padded comments, and copies of the header, which would pass for colliding answers."""
     whole = f"concat_ws('', {', '.join(f'c{i}' for i in range(layout.width))})"
     # Each kind has a hint from one cell, which spares nearly every row the test of all its cells.
     kinds = {
@@ -82,6 +92,8 @@ def _drop_furniture(database: Database, layout: TextLayout, notes: list[str]) ->
             f"trim({whole}, ' ' || chr(9) || chr(160)) = ''",
         )
     }
+    if has_comments and layout.width > 1:
+        kinds["of comments that start with #"] = ("starts_with(c0, '#')", f"{whole} = c0 AND c0 LIKE '# %'")
     if layout.header and layout.width > 1:
         i, name = max(enumerate(layout.header), key=lambda cell: len(cell[1]))
         joined = literal("".join(layout.header).replace(" ", ""))
@@ -93,7 +105,7 @@ def _drop_furniture(database: Database, layout: TextLayout, notes: list[str]) ->
         if database.rows(f"SELECT 1 FROM cells WHERE {hint} LIMIT 1"):
             matches = f"CASE WHEN {hint} THEN {test} ELSE false END"
             if count := database.rows(f"DELETE FROM cells WHERE {matches}")[0][0]:
-                notes.append(f"skipped {_rows(count)} {words}")
+                notes.append(f"skipped {counted(count, 'row')} {words}")
 
 
 def _drop_totals(database: Database, width: int, notes: list[str]) -> None:

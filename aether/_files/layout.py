@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice, pairwise
 from statistics import median_high
+from typing import Literal
 
 import attrs
 
 from aether._errors import InputError
+from aether._files.missing import GAPS, MISSING
 from aether._files.options import ReadOptions
 
 MAX_COLUMNS = 20_000
@@ -21,7 +23,9 @@ _SEPARATORS = "\t;,|"
 # For a single column, so that `Washington, D.C.` stays one cell.
 _NO_SEPARATOR = "\x1f"
 _SAMPLE_ROWS = 200
-_GAPS = {"", "?", "NA", "-"}
+_MOST_DESCRIPTIONS = 3
+_GAPS = {"", *MISSING, *GAPS}
+_QUOTED_WORDS = re.compile(r'"[^"\n]*"( "[^"\n]*")+\n')
 _NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
 
 
@@ -36,6 +40,10 @@ class Row:
     def filled(self) -> int:
         return len(self.cells) - self.cells.count("")
 
+    @property
+    def is_commented(self) -> bool:
+        return self.cells[0].startswith("#")
+
     def __str__(self) -> str:
         return f"line {self.line + 1} ({excerpt(', '.join(filter(None, self.cells)))})"
 
@@ -43,14 +51,11 @@ class Row:
 @attrs.frozen
 class TextLayout:
     separator: str
-    titles: tuple[Row, ...]
-    """What stands above the table."""
     header: tuple[str, ...] | None
-    units: Row | None
-    """A row of units under the header."""
     width: int
     start: int
     """How many lines precede the first row of data."""
+    notes: tuple[str, ...]
 
 
 def find_layout(head: str, options: ReadOptions) -> TextLayout:
@@ -59,32 +64,54 @@ def find_layout(head: str, options: ReadOptions) -> TextLayout:
     separator = options.separator
     if declared := re.match(r'"?sep=(.)"?\n', head):  # a line that Excel obeys
         separator, skip = separator or declared[1], max(skip, 1)
-    separator = separator or _find_separator(head, skip, options.quote)
+    separator = separator or _find_separator(head, skip + _count_commented(head, skip), options.quote)
+    notes = []
+    if options.skip is None and (comments := _count_comments(head, skip, separator, options)):
+        notes.append(f"skipped {counted(comments, 'line')} of comments above the table")
+        skip += comments
     rows = _rows(head, skip, separator, options.quote)
     if not rows:
         raise InputError("it has no rows")
     titles = 0 if options.skip is not None else _count_titles(rows, options.header is not False)
+    if titles:
+        notes.append(
+            f"skipped {counted(titles, 'row')} above the table, from {rows[0]}; "
+            "--skip says how many lines to skip"
+        )
     first, *body = rows[titles:]
+    body = [row for row in body if not row.is_commented or len(row.cells) >= len(first.cells)]
+    header, cells = first.cells, [row.cells for row in body if not row.is_commented]
+    if options.header is not False and _has_row_names(header, cells):
+        header = ("", *header)
+        notes.append("each row has one cell more than the header, so its first was read as the row's name")
     # Separators at the end of a row add no column unless every row has them.
-    named = max(i + 1 for i, cell in enumerate(first.cells) if cell)
-    width = max(named, min(len(row.cells) for row in [first, *body]))
+    named = max(i + 1 for i, cell in enumerate(header) if cell)
+    width = max(named, min(map(len, [header, *cells])))
     check_width(width)
     if options.header is False:
-        return TextLayout(separator, tuple(rows[:titles]), None, None, width, first.line)
-    if options.header is None and _looks_like_data(first.cells, [row.cells for row in body]):
+        return TextLayout(separator, None, width, first.line, tuple(notes))
+    cells = [row.cells for row in body]
+    described = 0 if options.all_rows or options.skip is not None else _count_descriptions(cells)
+    if options.header is None and _looks_like_data(header, cells[described:]):
         raise InputError(
             f"{first} looks like data, not like column names; "
             "give --no-header to name the columns c1, c2, ..., or --header if these are names"
         )
-    units = body[0] if options.skip is None and _are_units([row.cells for row in body]) else None
-    return TextLayout(
-        separator, tuple(rows[:titles]), first.cells[:width], units, width, (units or first).end
-    )
+    if described:
+        notes.append(
+            f"skipped {counted(described, 'row')} of units or descriptions, from {body[0]}; "
+            "--all-rows keeps such rows"
+        )
+    return TextLayout(separator, header[:width], width, [first, *body][described].end, tuple(notes))
 
 
 def check_width(width: int) -> None:
     if width > MAX_COLUMNS:
         raise InputError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}; leave some out")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def excerpt(text: str) -> str:
@@ -117,12 +144,47 @@ def _find_separator(head: str, skip: int, quote: str) -> str:
     """The one that splits the most rows into equally many cells, and does so soonest."""
     scores: dict[str, tuple[float, int]] = {}
     for separator in filter(head.__contains__, _SEPARATORS):
-        widths = [len(row.cells) for row in _rows(head, skip, separator, quote)]
+        rows = _rows(head, skip, separator, quote)
+        widths = [len(row.cells) for row in [row for row in rows if not row.is_commented] or rows]
         split = Counter(width for width in widths if width > 1)
         if 2 * split.total() > len(widths):
             width, count = split.most_common(1)[0]
             scores[separator] = (count / len(widths), -widths.index(width))
-    return max(scores, key=scores.__getitem__, default=_NO_SEPARATOR)
+    # Spaces are too common within cells to count, except between quoted names.
+    return max(scores, key=scores.__getitem__, default=" " if _QUOTED_WORDS.match(head) else _NO_SEPARATOR)
+
+
+def _count_commented(head: str, skip: int) -> int:
+    """How many lines start with # or are empty, before the first that is neither."""
+    lines = islice(io.StringIO(head), skip, None)
+    return next((i for i, line in enumerate(lines) if line.strip() and not line.startswith("#")), 0)
+
+
+def _count_comments(head: str, skip: int, separator: str, options: ReadOptions) -> int:
+    """Of the leading lines that start with #, the last may belong to the table, as `#id,name` does."""
+    count = _count_commented(head, skip)
+    lines = list(islice(io.StringIO(head), skip, skip + count))
+    first, *body = [row.cells for row in _rows(head, skip + count, separator, options.quote)] or [()]
+    if not any(map(str.strip, lines)):
+        return 0
+    if options.header is not False and _count_descriptions([first, *body]):  # the names are below them
+        return count
+    needs_names = options.header is not False and _looks_like_data(first, body)
+    while count and (row := _rows(lines[count - 1], 0, separator, options.quote)):
+        if len(row[0].cells) != len(first) or (lines[count - 1].startswith("# ") and not needs_names):
+            break
+        count, needs_names = count - 1, False
+    return count
+
+
+def _has_row_names(header: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
+    """Whether each row starts with a name of its own, for which the header has no cell."""
+    return (
+        len(body) > 1
+        and all(len(row) == len(header) + 1 for row in body)
+        and any(row[-1] for row in body)
+        and len({row[0] for row in body}) == len(body)
+    )
 
 
 def _count_titles(rows: Sequence[Row], has_header: bool) -> int:
@@ -152,16 +214,31 @@ def _looks_like_data(first: Sequence[str], body: Sequence[Sequence[str]]) -> boo
     return bool(over_numbers) and all(_NUMBER.fullmatch(name) or name in _GAPS for name in over_numbers)
 
 
-def _are_units(body: Sequence[Sequence[str]]) -> bool:
-    """Whether the first row has words over numbers, as `kg` over 12, and nothing over any other column."""
-    columns = [(top, set(cells) - _GAPS) for top, *cells in zip(*body, strict=False) if top not in _GAPS]
-    return (
-        len(body) > 3
-        and len(body[0]) > 1
-        and bool(columns)
-        and all(cells and all(map(_NUMBER.fullmatch, cells)) for _, cells in columns)
-        and not any(re.match(r"\W*\d", top) for top, _ in columns)
-    )
+def _count_descriptions(body: Sequence[Sequence[str]]) -> int:
+    """How many leading rows describe the columns, with units, types or questions, and are not data."""
+    for count in range(min(_MOST_DESCRIPTIONS, len(body) - 3), 0, -1):
+        below = [Counter(cells) for cells in zip(*body[count:], strict=False)]
+        fits = [
+            [_fit(*pair) for pair in zip(row, below, strict=False) if pair[0] not in _GAPS]
+            for row in body[:count]
+        ]
+        if len(below) < 2 or not all(row and "usual" not in row and set(row) != {"any"} for row in fits):
+            continue
+        # One odd cell beside free text may be a slip in a row of data, and a rare category is no evidence.
+        numbers, categories = fits[0].count("not a number"), fits[0].count("not a category")
+        if numbers == len(fits[0]) or (numbers and numbers + categories > 1) or categories > 2:
+            return count
+    return 0
+
+
+def _fit(cell: str, column: Counter[str]) -> Literal["usual", "any", "not a number", "not a category"]:
+    """How a cell compares with those below it."""
+    values = column.keys() - _GAPS
+    if cell in values or re.match(r"\W*\d", cell):
+        return "usual"
+    if values and all(re.match(r"\W*\d", value) for value in values):
+        return "not a number"
+    return "not a category" if 0 < 4 * len(values) <= column.total() else "any"
 
 
 def _are_counted(names: Sequence[str]) -> bool:

@@ -8,12 +8,15 @@ from pathlib import Path
 import attrs
 
 from aether._errors import InputError
-from aether._files import formats
 from aether._files.database import LARGE_FILE, Database, Field
 from aether._files.delimited import load_delimited
+from aether._files.json_rows import load_json
 from aether._files.names import distinct_names
-from aether._files.options import Format, ReadOptions
+from aether._files.options import CellType, Format, ReadOptions
+from aether._files.parquet import load_parquet
 from aether._files.streams import first_bytes, open_text, plain_file
+from aether._files.weka import arff_as_csv
+from aether._files.workbook import workbook_as_csv
 
 _SUFFIXES: dict[str, Format] = {
     ".csv": "csv",
@@ -37,6 +40,8 @@ class LoadedFile:
 
     database: Database
     columns: Mapping[str, Field]
+    types: Mapping[str, CellType]
+    """What the format declares of columns that it spells as text."""
     format: Format
     separator: str | None
     notes: tuple[str, ...]
@@ -63,43 +68,49 @@ def load_file(file: str | os.PathLike[str], options: ReadOptions) -> LoadedFile:
         raise InputError(f"cannot read {subject}: {cause}") from error
 
 
+def suffix_of(name: str) -> str:
+    """A file's suffix in lower case, behind that of any compression."""
+    return Path(re.sub(r"\.(gz|bz2|xz)$", "", name.lower())).suffix
+
+
 def _format(name: str, path: Path) -> Format:
     head = first_bytes(path, 1 << 16)
-    suffix = Path(re.sub(r"\.(gz|bz2|xz)$", "", name.lower())).suffix
     by_magic = (found for magic, found in _BINARY.items() if head.startswith(magic))
     by_opening = (found for opening, found in _OPENINGS.items() if re.match(opening, head))
-    return next(by_magic, None) or _SUFFIXES.get(suffix) or next(by_opening, "csv")
+    return next(by_magic, None) or _SUFFIXES.get(suffix_of(name)) or next(by_opening, "csv")
 
 
 def _load(path: Path, format: Format, database: Database, options: ReadOptions) -> LoadedFile:
     notes: list[str] = []
     separator = None
+    declared: dict[int, CellType] = {}
     if format == "parquet":
-        header = formats.load_parquet(path, database)
+        header, declared = load_parquet(path, database)
     elif format == "json":
         with open_text(path, options.encoding, notes) as file:
-            header = formats.load_json(file, database)
+            header, declared = load_json(file, database)
     else:
         if format == "csv":
             file = open_text(path, options.encoding, notes)
         elif format == "xlsx":
-            file = formats.workbook_as_csv(path, options.sheet, notes)
+            file = workbook_as_csv(path, options.sheet, database.folder, notes)
             options = attrs.evolve(options, separator=",", quote='"')
         else:
             with open_text(path, options.encoding, notes) as arff:
-                file = formats.arff_as_csv(arff)
-            options = ReadOptions(separator=",", header=True, skip=0)
+                file, declared = arff_as_csv(arff.read(), options.first_year)
+            options = ReadOptions(separator=",", header=True, skip=0, all_rows=True)
         with file:
             layout = load_delimited(file, database, options, notes)
         separator = layout.separator
         header = list(layout.header or [""] * layout.width)
     fields = [Field(name, sql_type) for name, sql_type, *_ in database.rows("DESCRIBE cells")]
     margins = _margins(header, fields, database)
-    named = enumerate(zip(distinct_names(header, notes), fields, strict=True))
-    columns = dict(column for i, column in named if i not in margins)
+    names = distinct_names(header, notes)
+    columns = {name: fields[i] for i, name in enumerate(names) if i not in margins}
     if not columns:
         raise InputError("it has no rows")
-    return LoadedFile(database, columns, format, separator, tuple(notes))
+    types = {names[i]: kind for i, kind in declared.items()}
+    return LoadedFile(database, columns, types, format, separator, tuple(notes))
 
 
 def _margins(header: list[str], fields: list[Field], database: Database) -> set[int]:

@@ -1,7 +1,7 @@
 """Numbers as people write them. Each function takes a column's trimmed values, and works on all at once."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -25,6 +25,7 @@ def _grammar(mark: Mark) -> re.Pattern[str]:
 
 _GRAMMARS: dict[Mark, re.Pattern[str]] = {".": _grammar("."), ",": _grammar(",")}
 _PLAIN = re.compile(r"[0-9.eE+\-\n]*")
+_VERSION = re.compile(r"\d+(\.(0|[1-9]\d*))?")
 _PADDED = re.compile(r"\n0\d")
 
 
@@ -47,6 +48,25 @@ def are_codes(values: Sequence[str], numbers: NDArray[Any], complete: bool) -> b
         return True
     rounded = not (complete and numbers.dtype == np.int64)
     return rounded and re.search(r"\n-?\d{16}", joined) is not None and bool((abs(numbers) >= 2**53).any())
+
+
+def may_be_versions(values: Collection[str]) -> bool:
+    """Whether each value has the shape of a version or a section: no sign, and no 2.05."""
+    return all(map(_VERSION.fullmatch, values))
+
+
+def rival_versions(values: Collection[str]) -> tuple[str, str] | None:
+    """Two values that are equal or out of order as numbers, but not as versions.
+
+    >>> rival_versions({"2.1", "2.10"}), rival_versions({"3.9", "3.10"}), rival_versions({"2.5", "3.50"})
+    (('2.1', '2.10'), ('3.9', '3.10'), None)
+    """
+    present = set(values)
+    for value in sorted(value for value in present if re.fullmatch(r"\d+\.\d+0", value)):
+        for rival in (value.rstrip("0"), re.sub(r"\.10$", ".9", value)):
+            if rival != value and rival in present:
+                return rival, value
+    return None
 
 
 def read_numbers(values: Sequence[str], mark: Mark) -> NDArray[Any] | None:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aether._files.column import GAPS, MISSING
 from aether._files.database import Database, Field, literal
+from aether._files.missing import GAPS, MISSING
 from aether._files.numbers import Mark, is_number, narrowed
 
 _OPENING = 1_000

@@ -3,27 +3,32 @@
 import bz2
 import gzip
 import io
-import logging
 import lzma
+import re
 import shutil
 import sys
 import zlib
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, TextIO
+from typing import BinaryIO, TextIO
 
 from aether._errors import InputError
 from aether._files.database import LARGE_FILE, Database
 
-_COMPRESSED: dict[bytes, Callable[[Path], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh91AY&SY": bz2.open,
-    b"\xfd7zXZ\0": lzma.open,
+_COMPRESSED: dict[bytes, Callable[[BinaryIO], io.BufferedIOBase]] = {
+    rb"\x1f\x8b": lambda file: gzip.GzipFile(fileobj=file),
+    rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": bz2.BZ2File,
+    rb"\xfd7zXZ\x00": lzma.LZMAFile,
 }
-
-# It would announce replacing characters in a copy of the text that is never used.
-logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
+# Tables pack to a tenth of their size or so. Past both of these, a file is more likely to fill the disk.
+_ANY_RATIO_UP_TO = 128 << 20
+_MOST_RATIO = 200
+# One for each script. A few words do not tell apart two encodings of one alphabet, as cp1250 and cp1252.
+_ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp1253", "cp932", "cp949", "gb18030"),
+]
 
 
 def first_bytes(path: Path, count: int) -> bytes:
@@ -43,24 +48,39 @@ def plain_file(given: str, database: Database) -> Path:
             path.open("wb") as copy,
         ):
             shutil.copyfileobj(pipe, copy)
-    for magic, unpack in _COMPRESSED.items():
-        if first_bytes(path, len(magic)) == magic:
-            unpacked = database.folder / "unpacked"
-            try:
-                with unpack(path) as packed, unpacked.open("wb") as copy:
-                    shutil.copyfileobj(packed, copy)
-            except (EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAError) as error:
-                raise InputError(f"{database.subject} is damaged or cut short: {error}") from error
-            return unpacked
+    for magic, opener in _COMPRESSED.items():
+        if re.match(magic, first_bytes(path, 10)):
+            with path.open("rb") as file:
+                return _unpacked(file, opener(file), database)
     return path
+
+
+def _unpacked(file: BinaryIO, content: io.BufferedIOBase, database: Database) -> Path:
+    path = database.folder / "unpacked"
+    with path.open("wb") as copy:
+        while True:
+            try:
+                block = content.read(1 << 20)
+            except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+                raise InputError(f"{database.subject} is damaged or cut short: {error}") from error
+            if not block:
+                return path
+            copy.write(block)
+            if copy.tell() > max(_ANY_RATIO_UP_TO, _MOST_RATIO * file.tell()):
+                raise InputError(
+                    f"{database.subject} unpacks to over {_MOST_RATIO} times its size; "
+                    "if it is a table, unpack it first"
+                )
 
 
 def open_text(path: Path, encoding: str | None, notes: list[str]) -> TextIO:
     """The text of a file without its byte-order mark, every line ending in a line feed."""
-    if encoding is None and path.stat().st_size <= LARGE_FILE:
-        from bs4.dammit import UnicodeDammit
+    if encoding is None:
+        import chardet
 
-        encoding = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).original_encoding
+        data = first_bytes(path, min(path.stat().st_size, LARGE_FILE))
+        found = chardet.detect(data, max_bytes=LARGE_FILE, include_encodings=_ENCODINGS, compat_names=False)
+        encoding = None if found["encoding"] == "ascii" else found["encoding"]  # UTF-8 includes it
         if encoding and not encoding.startswith("utf"):
             notes.append(f"the file is not UTF-8 and was read as {encoding}; --encoding names another")
     file = io.TextIOWrapper(path.open("rb"), encoding or "utf-8")

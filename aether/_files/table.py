@@ -1,18 +1,22 @@
 """A file's columns as NumPy arrays, each brought into memory only when it is asked for."""
 
 import os
+import re
+import shlex
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from aether._files.column import CellType, Conventions, TextColumn, read_column
+from aether._errors import InputError
+from aether._files.column import Conventions, TextColumn, read_column
 from aether._files.loading import LoadedFile, load_file
+from aether._files.missing import CODE, GAPS, MISSING, missing_words
 from aether._files.names import find_name
-from aether._files.numbers import Mark, marks_shown
-from aether._files.options import ReadOptions
+from aether._files.numbers import Mark, marks_shown, may_be_versions, rival_versions
+from aether._files.options import CellType, ReadOptions
 from aether._files.plain_numbers import read_plain_numbers
 
 # Below this many rows a query costs more than its cells do, so neighbouring columns are fetched together.
@@ -20,6 +24,7 @@ _SHORT = 20_000
 _CELLS_PER_FETCH = 500_000
 # Past this many distinct values, numbering them costs more than it saves.
 _FEW = 50_000
+_OPENING = 1_000
 
 
 class FileTable:
@@ -31,6 +36,8 @@ class FileTable:
         self.names = tuple(source.columns)
         self._notes = dict.fromkeys(source.notes)
         self._fetched: dict[str, TextColumn] = {}
+        self._types: dict[str, CellType | None] = {self.find(name): kind for name, kind in options.types}
+        self._thousands: set[str] = set()
 
     def __len__(self) -> int:
         return self._length
@@ -60,8 +67,9 @@ class FileTable:
         Raises `InputError`, naming the row, for a cell that is ambiguous or does not fit `kind`.
         """
         name = self.find(name)
-        if len(self) > _SHORT and kind in (None, "number"):
-            field, marks = self.source.columns[name], self._marks(name)
+        kind = kind or self.declared(name)
+        if len(self) > _SHORT and kind in (None, "number") and (marks := self._marks(name, kind)):
+            field = self.source.columns[name]
             numbers = read_plain_numbers(self.source.database, field, marks, self.options.missing)
             if numbers is not None:
                 return numbers
@@ -71,31 +79,80 @@ class FileTable:
         self, column: TextColumn, kind: CellType | None = None, reword: Callable[[str], str] = str
     ) -> NDArray[Any]:
         """`typed` for some cells of a column. Notes on them pass through `reword`."""
+        kind = kind or self.declared(column.name)
         conventions = Conventions(
-            self.options.missing,
-            self._marks(column.name),
-            self._usual_mark,
-            self.options.date_order,
+            self.options,
+            self._marks(column.name, kind),
+            partial(self._usual_mark, column.name),
             self.source.database,
-            lambda text: self._note(reword(text)),
+            lambda text: self.note(reword(text)),
         )
         return read_column(column, kind, conventions)
 
-    def _marks(self, name: str) -> tuple[Mark, ...]:
+    def declared(self, name: str) -> CellType | None:
+        """The type that the user or the format gives a column, or `None` if its cells are to decide.
+
+        Raises `InputError` if they cannot, since they may be numbers or versions.
+        """
+        if name not in self._types:
+            stored = self.source.types.get(name)
+            # Dates and truth values are often stored as text, so that type only rules out numbers.
+            self._types[name] = None if stored == "text" else stored or self._as_versions(name)
+        return self._types[name]
+
+    def missing(self, name: str) -> frozenset[str]:
+        """The words that mean "missing" in a column of text, found without fetching the column."""
+        text = f"trim({self.source.columns[name].text})"
+        codes = f"SELECT {text} = 'NA', min({text}) FROM cells WHERE regexp_full_match({text}, ?) GROUP BY 1"
+        found = [code for _, code in self.source.database.rows(codes, CODE)]
+        return missing_words(found, self.options.missing)
+
+    def expect_thousands(self, name: str) -> None:
+        """Say that a column is known to be whole or to reach 1,000, so that 5.000 is not assumed to be 5."""
+        self._thousands.add(self.find(name))
+
+    def note(self, text: str) -> None:
+        self._notes[text] = None
+
+    def _as_versions(self, name: str) -> CellType | None:
+        if self.source.format not in ("csv", "xlsx") or self.options.decimal:
+            return None
+        gaps = {"", *MISSING, *GAPS, *(self.options.missing or ())}
+        if len(self) <= _SHORT:
+            values = set(self.column(name).trimmed().values) - gaps
+        else:
+            rows, text = self.source.database.rows, f"trim({self.source.columns[name].text})"
+            distinct = f"SELECT DISTINCT coalesce({text}, '') FROM"
+            values = {value for (value,) in rows(f"{distinct} (FROM cells LIMIT {_OPENING})")} - gaps
+            if may_be_versions(values) and rows(f"FROM cells WHERE {text} LIKE '%._%0' LIMIT 1"):
+                values = {value for (value,) in rows(f"{distinct} cells")} - gaps
+        if not (may_be_versions(values) and (rivals := rival_versions(values))):
+            return None
+        if self.source.format == "xlsx":  # there, only text ends in a spare zero
+            return "text"
+        raise InputError(
+            f"column {name!r} has {rivals[0]!r} and {rivals[1]!r}, which may be versions or numbers; "
+            f"give --type {shlex.quote(name + '=text')} or --type {shlex.quote(name + '=number')}"
+        )
+
+    def _marks(self, name: str, kind: CellType | None) -> tuple[Mark, ...]:
+        if self.source.types.get(name) == "text" and kind != "number":
+            return ()
         if self.source.columns[name].type.startswith(("FLOAT", "DOUBLE", "DECIMAL")):
             return (".",)
         if self.options.decimal and self.source.format == "csv":  # other formats mix text and true numbers
             return (self.options.decimal,)
         return (".", ",")
 
-    def _note(self, text: str) -> None:
-        self._notes[text] = None
-
-    def _usual_mark(self, value: str) -> Mark | None:
+    def _usual_mark(self, name: str, values: list[str]) -> Mark | None:
         if self.options.decimal:
             return self.options.decimal
-        shown, separator = self._marks_shown, self.source.separator
-        if "." in value and separator != ";":  # semicolons are the habit where a point groups thousands
+        shown, joined = self._marks_shown, "\n".join(values)
+        # Semicolons are the habit where a point groups thousands, and no program writes both 950 and 1.200.
+        is_mixed = re.search(r"(?m)^[1-9]\d*$", joined) and re.search(r"\.\d\d0", joined)
+        is_typed_in = self.source.format == "csv"
+        groups = self.source.separator == ";" or (is_typed_in and (is_mixed or name in self._thousands))
+        if "." in joined and not groups:
             return None if shown == {","} else "."
         return next(iter(shown)) if len(shown) == 1 else None
 

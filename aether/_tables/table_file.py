@@ -16,7 +16,7 @@ from aether._tables.frame_source import FrameSource
 from aether._tables.source import Source
 from aether.domains._base import Domain
 from aether.domains._frames import Frame, as_column
-from aether.domains._scalars import Categories, Column, Reals, Scalar
+from aether.domains._scalars import Categories, Column, Integers, Reals, Scalar
 from aether.domains._table import Slots, Table, encode_frame
 
 if TYPE_CHECKING:
@@ -59,6 +59,7 @@ class TableFile:
     def source(self, names: Sequence[str], target: str, weights: str | None, domain: Table | None) -> Source:
         scalars = scalars_of(domain)
         wanted = {name: scalars.get(name) for name in names}
+        self._expect(wanted)
         if weights is not None:
             wanted[weights] = Reals()
         if self.in_memory:
@@ -75,6 +76,7 @@ class TableFile:
     def points(self, domain: Domain[Any], needed: Collection[int]) -> Iterator[Slots]:
         """The rows in their order, in batches that fit in memory. Only the needed slots are read."""
         wanted = {domain.slots[at].name: domain.slots[at].scalar for at in sorted(needed)}
+        self._expect(wanted)
         if self.in_memory or not wanted:
             yield encode_frame(domain, Frame.of(self.read(wanted), len(self.file)), needed)
             return
@@ -100,6 +102,13 @@ class TableFile:
         if column.dtype.kind != "f" or not all(math.isnan(v) or v.is_integer() for v in set(column.tolist())):
             return column
         return as_column([None if math.isnan(value) else int(value) for value in column.tolist()])
+
+    def _expect(self, wanted: Mapping[str, Scalar[Any] | None]) -> None:
+        """A known type is evidence of whether 5.000 is five."""
+        for name, scalar in wanted.items():
+            ends = (scalar.lo, scalar.hi) if isinstance(scalar, Reals) else ()
+            if isinstance(scalar, Integers) or any(abs(end or 0) >= 1_000 for end in ends):
+                self.file.expect_thousands(name)
 
     def _column(self, name: str, scalar: Scalar[Any] | None) -> Column:
         file, kind = self.file, None if scalar is None else kind_for(scalar)

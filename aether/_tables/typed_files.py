@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 from aether._engines.embedded import Embedded, sql_columns
 from aether._engines.engine import Relation
 from aether._files import CellType, FileTable
-from aether._files.column import GAPS, MISSING, TextColumn
+from aether._files.column import TextColumn
 from aether._files.database import Field, literal, parquet_scan
+from aether._files.missing import GAPS
 from aether._files.plain_numbers import PLAIN_NUMBER
 from aether._language.predicates import portable
 from aether._limits import MAX_INTEGER
@@ -44,7 +45,7 @@ def _one_of(sql: str, words: Collection[str]) -> str:
 
 def _as_text(table: FileTable, name: str, scalar: Scalar[Any] | None) -> _Reading:
     text, missing = table.source.columns[name].text, table.options.missing
-    gone = {"", *(MISSING if missing is None else missing)}
+    gone = {"", *table.missing(name)}
     if missing is None and isinstance(scalar, Categories):  # a listed category is itself, however it is spelt
         gone -= {str(portable(value)) for value in scalar.values} - {""}
     # Trimming and composing are slow, and most text needs neither.
@@ -120,7 +121,7 @@ def _is_plain(table: FileTable, text: str) -> str:
 
 
 def _reading(table: FileTable, name: str, scalar: Scalar[Any] | None) -> _Reading:
-    field, kind = table.source.columns[name], None if scalar is None else kind_for(scalar)
+    field, kind = table.source.columns[name], table.declared(name) if scalar is None else kind_for(scalar)
     [column] = sql_columns({name: field}).values()
     own = "text" if column.kind == "opaque" else TypedColumn.of(name, column, "duckdb").kind
     if own != "text" and kind in (None, own) and not table.options.missing:

@@ -70,11 +70,40 @@ def test_text_is_left_as_written(column):
     assert column("NA|?", missing=("?",)).text("x").tolist() == ["NA", None]
 
 
-def test_namibia(column):
-    table = column("DE|NA")
-    assert table.typed("x").tolist() == ["DE", None]
-    assert "--missing ''" in table.notes[0]
-    assert column("DE|NA", missing=("",)).typed("x").tolist() == ["DE", "NA"]
+@pytest.mark.parametrize("other", ["DE", "EMEA|EU", "007"])
+def test_na_is_a_value_among_codes(column, other):
+    table = column(f"NA|?|{other}")
+    assert table.typed("x").tolist()[:2] == ["NA", None]
+    assert "--missing NA" in table.notes[0]
+    assert "NA" not in table.missing("x")
+    assert column(f"NA|{other}", missing=("NA",)).typed("x")[0] is None
+
+
+def test_na_is_a_gap_among_words(column):
+    table = column("NA|NULL|Paris")
+    assert (table.typed("x").tolist(), "NA" in table.missing("x")) == ([None, None, "Paris"], True)
+
+
+@pytest.mark.parametrize("long", [False, True])
+@pytest.mark.parametrize("cells", ["2.1|2.10", "3.9|3.10|3.11|?", "4|4.2| 4.200"])
+def test_numbers_that_may_be_versions_are_not_merged(column, monkeypatch, cells, long):
+    monkeypatch.setattr(table_module, "_SHORT", 0 if long else 100)
+    with pytest.raises(InputError, match="versions or numbers; give --type x=text or --type x=number"):
+        column(cells).typed("x")
+    assert column(cells, types={"x": "text"}).typed("x")[1] == cells.split("|")[1]
+    assert column(cells, types={"X": "number"}).typed("x")[1] == float(cells.split("|")[1])
+
+
+@pytest.mark.parametrize("cells", ["2.5|2.50|2.05", "2.10|2.20|3.00", "2.5|3.50", "2|2.0", "-2.1|-2.10"])
+def test_prices_are_not_taken_for_versions(column, cells):
+    assert column(cells).typed("x").tolist() == list(map(float, cells.split("|")))
+
+
+def test_a_point_is_not_assumed_where_thousands_are_expected(column):
+    table = column("5.000|12.345")
+    table.expect_thousands("x")
+    with pytest.raises(InputError, match="decimals or thousands"):
+        table.typed("x", "number")
 
 
 @pytest.mark.parametrize(
@@ -82,6 +111,11 @@ def test_namibia(column):
     [
         ("5|1,234", ",", {"decimal": "."}, [5, 1234]),
         ("5|1.234", ";", {"decimal": ","}, [5, 1234]),
+        ("950|1.200", ",", {"decimal": ","}, [950, 1200]),
+        ("13/04/03|13/04/52", ",", {"first_year": 1930}, [date(2003, 4, 13), date(1952, 4, 13)]),
+        ("1.2.1999|29.02.48", ",", {"first_year": 1900}, [date(1999, 2, 1), date(1948, 2, 29)]),
+        ("3-Mar-24|3-Mar-60", ",", {"first_year": 2000}, [date(2024, 3, 3), date(2060, 3, 3)]),
+        ("20-02-20|20-02-13", ",", {"date_order": "ymd"}, [date(2020, 2, 20), date(2020, 2, 13)]),
         ("5|1.234", ";", {"decimal": "."}, [5.0, 1.234]),
         ("1/1/2024|1/2/2024", ",", {"date_order": "mdy"}, [date(2024, 1, 1), date(2024, 1, 2)]),
     ],

@@ -99,6 +99,8 @@ SAME = {
     "mixed.csv": CSV.replace("\n", "\r\n", 2),
     "unicode.txt": GERMAN.replace(";", "\t").encode("utf-16"),
     "big-endian.csv": ("\ufeff" + CSV).encode("utf-16-be"),
+    "unmarked.csv": CSV.encode("utf-16-le"),
+    "quick.csv.bz2": bz2.compress(CSV.encode(), 1),
     "german.csv": GERMAN,
     "declared.csv": "sep=|\n" + GERMAN.replace(";", "|"),
     "typed.csv": TYPED,
@@ -123,6 +125,15 @@ NOTED = {
     "blank.csv": (HEADER + ",,,,,\n" + ROWS + " , ,,,,\n", "2 rows with nothing"),
     "twice.csv": (CSV.replace("08,", HEADER + "08,"), "1 row repeating the column names"),
     "units.csv": (HEADER + ",,EUR,pieces,,\n" + ROWS, "row of units"),
+    "comments.csv": ("#map:\n#  a: b\n" * 300 + '# "one, two\n' + CSV, "601 lines of comments above"),
+    "fitting-comment.csv": ("#a,b,c,d,e,f\n" + CSV, "1 line of comments above"),
+    "footer.csv": (CSV.replace("08,", "# late, or so\n08,") + "#end\n", "2 lines of comments"),
+    "padded-footer.csv": (CSV + "# the end,,,,,\n", "1 row of comments"),
+    "types.csv": (HEADER + "string,d,c,c,t,d\n" + ROWS, "1 row of units or descriptions"),
+    "questions.csv": (
+        HEADER + "Who?,Where?,Cost?,How many?,When?,Paid?\nQ1,Q2,Q3,Q4,Q5,Q6\n" + ROWS,
+        "2 rows",
+    ),
     "total.csv": (CSV + "Total,,1237.25,26,,\n", "skipped the last row"),
 }
 
@@ -162,12 +173,88 @@ def test_a_name_is_not_a_pattern(read, tmp_path):
     assert_expected(read(parquet(), "data[1].parquet"))
 
 
-def test_a_folder_of_parquet_files(tmp_path):
-    for year in (2023, 2024):
-        (tmp_path / f"year={year}").mkdir()
-        (tmp_path / f"year={year}" / "part.parquet").write_bytes(parquet({"a": [year % 10]}))
-    table = read_table(tmp_path)
-    assert {name: table.typed(name).tolist() for name in table.names} == {"a": [3, 4], "year": [2023, 2024]}
+@pytest.mark.parametrize("name", ["k.parquet", "k.jsonl", "k.arff", "k.xlsx"])
+def test_what_a_format_types_as_text_stays_text(read, name):
+    cells = ["2.1", "2.10", "3"]
+    content = {
+        "k.parquet": parquet({"k": cells}),
+        "k.jsonl": "".join(f'{{"k": "{cell}"}}\n' for cell in cells),
+        "k.arff": "@relation r\n@attribute k {2.1,2.10,3}\n@data\n2.1\n2.10\n3",
+        "k.xlsx": sheet_of({f"A{row}": cell for row, cell in enumerate(["k", *cells], 1)}),
+    }[name]
+    assert read(content, name).typed("k").tolist() == cells
+    assert read(content, name, types={"k": "number"}).typed("k").tolist() == [2.1, 2.1, 3]
+
+
+def arff(declaration, *rows):
+    return f"@relation r\n@attribute\tx {declaration}\n@attribute y {{a,b}}\n@data\n" + "\n".join(rows)
+
+
+@pytest.mark.parametrize(
+    ("declaration", "cell", "expected"),
+    [
+        ("REAL", "00081", 81),
+        ("string", "81", "81"),
+        ('date "yy-MM-dd"', "20-02-13", date(2020, 2, 13)),
+        ("DATE yyyyMMdd", "20200213", date(2020, 2, 13)),
+        ("date 'MM/dd/yyyy'", "01/02/2020", date(2020, 1, 2)),
+        ("date \"yyyy-MM-dd'T'HH:mm\"", "2020-02-13T00:00", date(2020, 2, 13)),
+    ],
+)
+def test_declared_types_hold(read, declaration, cell, expected):
+    assert read(arff(declaration, f"{cell},a"), "k.arff").typed("x").tolist() == [expected]
+
+
+@pytest.mark.parametrize(
+    ("declaration", "row", "words"),
+    [
+        ("real", "1 a", "line 5 .* spaces between its values"),
+        ("real", "1,a,{2}", "line 5 .* ends in a weight"),
+        ("real", "1,a,", "line 5 .* ends in a comma"),
+        ("real", "one,a", "'one', which is not a number"),
+        ("relational", "1,a", "line 2 .* table within a cell"),
+        ("date yy-MM-dd", "52-01-02,a", "--first-year"),
+        ("date yy-MM-dd", "2020,a", "cannot be read as the declared"),
+    ],
+)
+def test_a_form_of_arff_that_cannot_be_read_is_named(read, declaration, row, words):
+    with pytest.raises(InputError, match=words):
+        read(arff(declaration, row), "k.arff").typed("x")
+
+
+def sheet_of(cells, number_format="General"):
+    book = openpyxl.Workbook()
+    for place, value in cells.items():
+        book.active[place] = value
+        book.active[place].number_format = number_format
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("place", ["CU1000000", "XFD1048576", "XFD5000"])
+def test_a_stray_cell_cannot_exhaust_memory(read, place):
+    with pytest.raises(InputError, match="stray cell"):
+        read(sheet_of({"A1": "k", "A2": 1, place: 1}), "k.xlsx")
+
+
+@pytest.mark.parametrize("serial", [-1e20, 1e300, -1.0])
+def test_an_impossible_date_gives_a_table_or_a_message(read, serial):
+    try:
+        assert len(read(sheet_of({"A1": "k", "A2": serial}, "yyyy-mm-dd"), "k.xlsx")) == 1
+    except InputError as error:
+        assert "not a workbook that can be opened" in str(error)
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
+def test_a_small_file_cannot_fill_the_disk(read, monkeypatch, pack):
+    monkeypatch.setattr(streams, "_ANY_RATIO_UP_TO", 1 << 20)
+    with pytest.raises(InputError, match="unpack it first"):
+        read(pack(b"a" * 2**20) * 1000)
+
+
+def test_an_endless_line_is_refused(read):
+    with pytest.raises(InputError, match="line of over 16 MB"):
+        read("a" * (18 << 20))
 
 
 def test_sheets(read):
@@ -204,6 +291,14 @@ def test_a_wrong_option_is_named(option):
         ReadOptions(**option)
 
 
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [("cp1252", "£5 naïve"), ("cp1251", "Москва"), ("cp1253", "Αθήνα"), ("shift_jis", "とうきょうの空")],
+)
+def test_the_usual_encoding_of_a_script_is_recognised(read, encoding, word):
+    assert read(f"city,n\n{word},1\nRome,2\n".encode(encoding)).text("city").tolist() == [word, "Rome"]
+
+
 def test_other_encodings_are_named(read, monkeypatch):
     assert read("город\nМосква\n".encode("cp1251"), encoding="cp1251").text("город").tolist() == ["Москва"]
     monkeypatch.setattr(streams, "LARGE_FILE", 10)
@@ -212,11 +307,17 @@ def test_other_encodings_are_named(read, monkeypatch):
         read(CSV.encode("cp1252"))
 
 
+def test_a_float_that_may_be_a_rounded_id_keeps_its_point(read):
+    table = read(parquet({"d": [2.0**53], "f": pa.array([2.0**24], pa.float32())}), "k.parquet")
+    assert (table.text("d")[0], table.text("f")[0]) == ("9007199254740992.0", "1.67772160e+07")
+    assert read(sheet_of({"A1": "k", "A2": 2.0**53}), "k.xlsx").text("k")[0] == "9007199254740992.0"
+
+
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
         ("a.csv", "", "no rows"),
-        ("a.csv", CSV.encode("utf-16-le"), "--encoding utf-16le"),
+        ("a.csv", bytes(1000), "not text"),
         ("a.csv.gz", SAME["packed.csv.gz"][:-12], "cut short"),
         ("a.parquet", parquet()[:-12], "cannot read .*a.parquet"),
         ("a.xlsx", workbook()[:-40], "not a workbook"),

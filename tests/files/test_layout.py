@@ -89,3 +89,38 @@ def test_a_header_alone_is_an_empty_table(read):
 def test_too_many_columns(read):
     with pytest.raises(InputError, match="limit is 20,000"):
         read(",".join(f"x{i}" for i in range(MAX_COLUMNS + 1)))
+
+
+@pytest.mark.parametrize(
+    "content", ["#id,n\na,1\nb,2\n", "# made by me\n# id,n\na,1\nb,2\n", "#,n\n#a,1\n#b,2\n"]
+)
+def test_a_header_may_start_like_a_comment(read, content):
+    assert read(content).text("n").tolist() == ["1", "2"]
+
+
+def test_rows_may_start_like_comments(read):
+    assert len(read("colour,name\n#f00,red\nnone,clear\n#00f,\n")) == 3
+    assert len(read("#f00,red\nnone,clear\n", header=False)) == 2
+    with pytest.raises(InputError, match=r"line 3 .* fewer"):
+        read("colour,name\n#f00,red\n#00f\nnone,clear\n")
+
+
+ROWS = [f"{n},{('oak', 'ash')[n % 2]},{('fell', 'keep')[n % 3 > 0]}" for n in range(20)]
+
+
+@pytest.mark.parametrize("above", [["c,d,d", ",,class"], ["How thick?,Kind?,What now?", "Q1,Q2,Q3"]])
+def test_rows_that_describe_the_columns_are_not_data(read, above):
+    content = "\n".join(["girth,kind,action", *above, *ROWS])
+    assert read(content).typed("girth").tolist() == list(range(20))
+    assert len(read(content, all_rows=True)) == 20 + len(above)
+
+
+@pytest.mark.parametrize("first", ["thick,oak,fell", "7,yew,burn", "?,yew,burn", "N/A,,"])
+def test_an_odd_first_row_is_data(read, first):
+    assert len(read("\n".join(["girth,kind,action", first, *ROWS]))) == 21
+
+
+@pytest.mark.parametrize("separator", ["\t", " ", ","])
+def test_rows_may_have_names_without_a_header_cell(read, separator):
+    table = read('"n","kind"\n"1",81,"ash"\n"2",9,"red-oak"\n'.replace(",", separator))
+    assert cells(table) == {"c1": ["1", "2"], "n": ["81", "9"], "kind": ["ash", "red-oak"]}
