@@ -75,7 +75,7 @@ def _require_apart(option: str, path: Path, parameter: click.Parameter, word: st
     )
     if is_table and os.path.isdir(word):
         places = {Path(os.path.abspath(path)), Path(os.path.realpath(path))}
-        for folder in [word, *(link for link in Path(word).rglob("*") if link.is_symlink())]:
+        for folder in [Path(word), *(link for link in Path(word).rglob("*") if link.is_symlink())]:
             if any(place.is_relative_to(os.path.realpath(folder)) for place in places):
                 raise InputError(f"{option} lies inside the input {word}; choose a place outside it")
 
