@@ -34,9 +34,16 @@ def popcount(_: Any, word: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _bits_of(_: Any, number: Any) -> Any:
+def bits_of(_: Any, number: Any) -> Any:
     return types.int64(number), lambda context, builder, signature, args: builder.bitcast(
         args[0], ir.IntType(64)
+    )
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def double_of(_: Any, bits: Any) -> Any:
+    return types.float64(bits), lambda context, builder, signature, args: builder.bitcast(
+        args[0], ir.DoubleType()
     )
 
 
@@ -109,7 +116,7 @@ def narrow(board: Board, rows: Words, literals: Indices, length: int, out: Words
 
 
 @kernel
-def _count_kind(board: Board, cover: Words, label: int, other: int, out: Indices) -> int:
+def count_kind(board: Board, cover: Words, label: int, other: int, out: Indices) -> int:
     """`_count_all` for the rows of `cover` that have `label`, or, if `other` is 1, for the rest."""
     words, masks, size = np.empty(len(cover) + 3, np.int64), np.empty(len(cover) + 3, np.int64), ZERO
     for word in range(len(cover)):
@@ -126,7 +133,7 @@ def _rough_log2(number: float) -> float:
     Read as an integer, a double is its exponent and then its fraction: a logarithm that runs straight
     between the powers of two. A parabola restores the bend.
     """
-    straight = _bits_of(number) * 2.0**-52 - 1023
+    straight = bits_of(number) * 2.0**-52 - 1023
     fraction = straight - np.floor(straight)
     return float(straight + 0.346607 * fraction * (1 - fraction))
 
@@ -206,11 +213,11 @@ def beam(
         for parent in range(alive):
             literals = parents[parent]
             bits = board.rule_bits + narrow(board, stake, literals, depth, cover)
-            fixes = _count_kind(board, cover, label, ZERO, counts[0])
+            fixes = count_kind(board, cover, label, ZERO, counts[0])
             board.work[0] += len(cover) * (depth + 8)
             if fixes * price - bits <= best:
                 continue
-            breaks = _count_kind(board, cover, label, ONE, counts[1])
+            breaks = count_kind(board, cover, label, ONE, counts[1])
             board.work[0] += len(cover) * (depth + 8)
             if depth == length:
                 rate = fixes / (fixes + breaks)

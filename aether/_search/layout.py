@@ -41,6 +41,11 @@ class Board(NamedTuple):
     gain_scale: float = 1.0  # the same for a bit of information, by which the beam ranks
     caution: float = 0.0  # from 0 to 1: how much the beam prefers pure conjunctions to wide ones
 
+    @classmethod
+    def of(cls, masks: Words, costs: Codes, groups: Indices, layout: Layout, rule_bits: float) -> Board:
+        rows, work = (layout.valid, layout.labels, layout.shifts), np.zeros(1, np.int64)
+        return cls(masks, np.ascontiguousarray(masks.T), costs, groups, *rows, work, float(rule_bits))
+
 
 def as_rules(lines: Sequence[tuple[int, Sequence[int]]]) -> Rules:
     """From labels with their literals."""

@@ -88,6 +88,16 @@ class Tuning:
     neighbours: int = 24  # drawn around each observation, to see how much a tied list claims
     centres: int = 64  # observations, of the rarest labels, that get neighbours
 
+    # Rules that see risk.
+    prior: float = 0.5
+    error_bits: float = 0.25
+    rate_bits: float = 2
+    risk_depth: int = 3
+    risk_width: int = 2
+    cooling: float = 1.5
+    least_surcharge: float = 1
+    risk_rounds: int = 3
+
     # Settling thresholds.
     refinements: int = 4  # turns of moving thresholds and searching again; two are usual
     gaps: int = 12  # priced for each threshold; a worse gap is seldom round enough to win

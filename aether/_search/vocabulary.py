@@ -8,8 +8,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from aether._language.conditions import Condition
-from aether._language.expressions import Evaluator
+from aether._language.conditions import Condition, Mask
+from aether._language.evaluator import Evaluator
+from aether._language.expressions import Expression
 from aether._language.language import Language
 from aether._search.atoms import ATOM, Atoms, Features, choose_atoms, choose_features, condition_of
 from aether._search.layout import Board, Layout, Rules, Words, as_rules, lay_out, lines_of
@@ -22,6 +23,14 @@ from aether.domains._batch import Batch
 _CHUNK_CELLS = 1 << 23
 _PACKED_CELLS = 1 << 21
 _MOST_CHUNK_ROWS = 1 << 13
+
+
+def _spans(expression: Expression) -> bool:
+    return len(set(expression.slots())) > 1
+
+
+def spans_columns(condition: Condition) -> bool:
+    return _spans(condition.expression)
 
 
 def feature_values(features: Features, points: Batch) -> Codes:
@@ -61,9 +70,20 @@ class Vocabulary:
 
     def board(self, layout: Layout, rule_bits: float, condition_bits: float) -> Board:
         """For the kernels. A condition costs its price, `condition_bits` and the bit that announces it."""
-        by_word, costs = np.ascontiguousarray(self.masks.T), self.prices + 1 + condition_bits
-        rows, work = (layout.valid, layout.labels, layout.shifts), np.zeros(1, np.int64)
-        return Board(self.masks, by_word, costs, self.groups, *rows, work, rule_bits)
+        return Board.of(self.masks, self.prices + 1 + condition_bits, self.groups, layout, rule_bits)
+
+    @property
+    def spans(self) -> Mask:
+        """For each entry of `prices`, whether its condition reads several columns."""
+        wide = np.array([_spans(feature.expression) for feature in self.features.members], bool)
+        extra = np.array([list(map(spans_columns, self.extra))] * 2, bool)
+        return np.concatenate([wide[self.atoms["feature"][self.spellings >> 1]], extra], axis=1)
+
+    def plain(self, rows: Rows, layout: Layout) -> Vocabulary:
+        """The atoms of the plain values alone, over other rows."""
+        features, atoms, _ = _narrowed(self.features, self.atoms[self.features.plain[self.atoms["feature"]]])
+        holds, present = _masks(features, atoms, rows, layout, np.zeros((0, 0)))
+        return _merged(features, atoms, holds, present, layout.valid, False)
 
     def adding(self, plan: Plan, rows: Rows, layout: Layout) -> tuple[Vocabulary, Rules]:
         """This vocabulary with the conditions of a plan, and the plan in its literals."""
@@ -154,6 +174,14 @@ def _merged(
     return Vocabulary(masks[useful[firsts]], prices, groups, features, atoms, spellings, literals, complete)
 
 
+def _narrowed(features: Features, atoms: Atoms) -> tuple[Features, Atoms, Indices]:
+    """The features that the atoms use, the atoms renumbered in place to match, and the former numbers."""
+    used, atoms["feature"] = np.unique(atoms["feature"], return_inverse=True)
+    members = [features.members[index] for index in used]
+    fewer = attrs.evolve(features, members=members, prices=features.prices[used], plain=features.plain[used])
+    return fewer, atoms, used
+
+
 def _screened(
     features: Features, atoms: Atoms, rows: Rows, values: Codes, most: int
 ) -> tuple[Features, Atoms, Codes]:
@@ -174,10 +202,7 @@ def _screened(
     whole[np.argsort(np.where(whole, np.inf, features.prices), kind="stable")[: TUNING.unscreened]] = True
     chosen = whole[atoms["feature"]]
     chosen[best[np.argsort(-gains[best].round(6), kind="stable")[:most]]] = True
-    atoms = atoms[chosen]
-    used, atoms["feature"] = np.unique(atoms["feature"], return_inverse=True)
-    members = [features.members[index] for index in used]
-    fewer = attrs.evolve(features, members=members, prices=features.prices[used], plain=features.plain[used])
+    fewer, atoms, used = _narrowed(features, atoms[chosen])
     return fewer, atoms, values[used]
 
 
