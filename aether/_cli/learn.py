@@ -47,7 +47,16 @@ Examples:
     help=f"Switch off one of: {', '.join(WEIGHTS)}.",
 )
 @click.option("--weights", metavar="COLUMN", help="How many times each row counts.")
-@click.option("--balanced", is_flag=True, help="Give every label the same total weight.")
+@click.option("--balanced", is_flag=True, help="Choose labels as if all were equally common.")
+@click.option(
+    "--cost", "costs", multiple=True, metavar="LABEL=X", help="Missing a row of LABEL costs X, not 1."
+)
+@click.option(
+    "--precision", multiple=True, metavar="LABEL=P", help="Give LABEL only while a share P is right."
+)
+@click.option(
+    "--recall", multiple=True, metavar="LABEL=P", help="Give LABEL until a share P of it is caught."
+)
 @click.option("--independent", is_flag=True, help="Rules that each stand alone over one default.")
 @click.option("--max-rules", type=click.IntRange(0), metavar="N", help="At most N rules.")
 @click.option("--max-conditions", type=click.IntRange(0), metavar="N", help="At most N conditions in all.")
@@ -79,6 +88,7 @@ def command(
 ) -> None:
     """Find the shortest list of rules that explains a column of FILE, and test it on held-out rows."""
     language = Language(without=without, named=dict(map(_named, feature)))
+    by_label = {name: settings.pop(name) for name in ("costs", "precision", "recall")}
     learner = RuleLearner(language=language, class_weights="balanced" if balanced else None, **settings)
     with progress("Reading") as report:
         table = TableFile.open(file, options, engine)
@@ -98,6 +108,8 @@ def command(
             return attrs.evolve(learner, watch=watch)
 
         with prepare(table, target, domain, names, weights) as prepared:
+            wanted = {name: _by_label(given, prepared.labels) for name, given in by_label.items() if given}
+            learner = attrs.evolve(learner, **wanted)
             certificate = reporting("Learning")(prepared)
             if out:
                 certificate.save(out)
@@ -132,6 +144,17 @@ def _named(feature: str) -> tuple[str, str]:
     if not (name and formula):
         raise InputError(f"--feature {feature!r} is not NAME=FORMULA, such as 'area=width*height'")
     return name.strip(), formula
+
+
+def _by_label(given: tuple[str, ...], labels: tuple[Any, ...]) -> Any:
+    """Each LABEL=NUMBER as an entry, under the label that is written so."""
+    written = {text: label for label in labels for text in (str(label), spell(label))}
+    pairs = [each.rpartition("=") for each in given]
+    try:
+        return {written[text]: float(number) for text, _, number in pairs}
+    except (KeyError, ValueError):
+        known = ", ".join(map(spell, labels[:10]))
+        raise InputError(f"{' '.join(given)!r} is not LABEL=NUMBER, where the labels are {known}") from None
 
 
 def _suspects(

@@ -6,13 +6,13 @@ few conditions that a reader will take go to what matters most.
 
 from __future__ import annotations
 
-import math
 import random
 from functools import cached_property
 
 import attrs
 import numpy as np
 
+from aether._language.conditions import Mask
 from aether._search.layout import LONGEST_RULE, Board, Layout, Rules, Words, as_rules, lines_of
 from aether._search.objective import Effort
 from aether._search.rule_lists import Plan
@@ -31,7 +31,7 @@ class LogLoss:
     labels: int
     thrift: float
     condition_bits: float = 0.0  # added for each condition, to keep long lists readable
-    spanning: float = 1.0  # how many times its bits a condition over several columns costs
+    spanning: float = TUNING.spanning  # how many times its bits a condition over several columns costs
 
     def label_bits(self, counts: Codes) -> float:
         """The labels at each line's smoothed rates, and something for each error to keep labels right."""
@@ -40,7 +40,7 @@ class LogLoss:
         errors = sizes.sum() - counts.max(axis=1).sum()
         return float(TUNING.error_bits * errors - (counts * np.log2(rates)).sum())
 
-    def prices(self, bits: Codes, spans: Indices) -> Codes:
+    def prices(self, bits: Codes, spans: Mask) -> Codes:
         return np.asarray(self.thrift * (bits + 1) * np.where(spans, self.spanning, 1) + self.condition_bits)
 
     @property
@@ -100,7 +100,9 @@ class _Search:
 
     def counts(self, rules: list[_Rule]) -> Codes:
         weights = np.bitwise_count(self._decided(rules).view(np.uint64)) * 2.0**self.board.shifts
-        return np.asarray(weights @ (self.board.labels[:, None] == np.arange(self.objective.labels)) * self.unit)
+        return np.asarray(
+            weights @ (self.board.labels[:, None] == np.arange(self.objective.labels)) * self.unit
+        )
 
     def _bits(self, rule: _Rule) -> float:
         return self.objective.rule_bits + float(sum(self._prices[each] + self.surcharge for each in rule))

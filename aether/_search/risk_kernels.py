@@ -22,12 +22,13 @@ def log2(number: float) -> float:
     rest = double_of(bits_of(number) - (exponent << 52))
     z = (rest - 1) / (rest + 1)
     w = z * z
-    return float(exponent + 2 / math.log(2) * z * (1 + w * (1 / 3 + w * (1 / 5 + w * (1 / 7 + w * (1 / 9))))))
+    artanh = z * (1 + w * (1 / 3 + w * (1 / 5 + w * (1 / 7 + w * (1 / 9)))))
+    return float(exponent + 2 / math.log(2) * artanh)
 
 
 @kernel
 def _line_bits(counts: Codes, prior: float, error_bits: float, scratch: Codes, out: Codes) -> None:
-    """For each column of `counts[label]`, the bits of a line with such rows: `LogLoss.label_bits` says which."""
+    """For each column of `counts[label]`, the `LogLoss.label_bits` of a line with such rows."""
     sizes, most = scratch[0], scratch[1]
     for at in range(len(out)):
         sizes[at], most[at], out[at] = 0.0, 0.0, 0.0

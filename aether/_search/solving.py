@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import attrs
 import numpy as np
 
 from aether._language.conditions import Condition
@@ -13,8 +14,10 @@ from aether._rules.certificate import Cap, Certificate, Rule
 from aether._search.examples import Examples, InMemory
 from aether._search.fitting import Fit
 from aether._search.independent import independent_plan
-from aether._search.rows import Rows
-from aether._search.rule_lists import Plan, condition_count, line_counts, mistakes
+from aether._search.operating_point import labelled
+from aether._search.risk import with_risks
+from aether._search.rows import Rows, canonical_rows
+from aether._search.rule_lists import Plan, condition_count, line_counts, mistakes, predictions
 from aether._search.sampling import Judged, search_by_samples
 from aether._search.sets import with_sets
 from aether._search.task import Task
@@ -93,15 +96,42 @@ def _in_order(conditions: Sequence[Condition]) -> tuple[Condition, ...]:
     return tuple(sorted(conditions, key=key))
 
 
+def _judged(examples: Examples, plan: Plan) -> Judged:
+    return Judged(plan, examples.counts(plan))
+
+
+def _by_risk(task: Task, examples: Examples) -> tuple[Judged, Fit]:
+    """An ordered list whose lines tell rates apart, labelled at the task's operating point."""
+    plan, fit, _ = _fit_plan(attrs.evolve(task, independent=False, default=None), examples)
+    found = _judged(examples, plan)
+    if (finer := with_risks(fit, examples, found)) != plan:
+        found = _judged(examples, finer)
+    return attrs.evolve(found, plan=labelled(found.plan, found.counts, task.costs, task.goal)), fit
+
+
+def _found(task: Task, examples: Examples) -> tuple[Judged, Fit, bool]:
+    if task.exact or (task.independent and task.costs is None and task.goal is None):
+        plan, fit, proven = _fit_plan(task, examples)
+        return (
+            _judged(examples, name_exceptions(task, plan, examples.whole()) if task.exact else plan),
+            fit,
+            proven,
+        )
+    found, fit = _by_risk(task, examples)
+    if task.independent:  # such rules have no rates to weigh, so they retell the decisions of the list
+        rows = fit.rows
+        decisions = canonical_rows(rows.points, predictions(found.plan, rows.points), rows.weights)
+        found = _judged(examples, _independent(Fit.of(task, decisions)))
+    return found, fit, False
+
+
 def fit_examples(task: Task, examples: Examples) -> tuple[Certificate[Any, Any], Fit]:
     """The certificate, and the last fit that was made."""
-    found, fit, proven = _fit_plan(task, examples)
-    if task.exact:
-        found = name_exceptions(task, found, examples.whole())
-    plan = found if proven else with_sets(found, fit.vocabulary.features)
-    judged = Judged(plan, examples.counts(plan))
-    capped = "time" if fit.out_of_time else cap_reached(task, found, judged.errors > 0)
-    return _certificate(task, judged, proven_shortest=proven, capped=capped), fit
+    found, fit, proven = _found(task, examples)
+    capped = "time" if fit.out_of_time else cap_reached(task, found.plan, found.errors > 0)
+    if not proven and (joined := with_sets(found.plan, fit.vocabulary.features)) != found.plan:
+        found = _judged(examples, joined)
+    return _certificate(task, found, proven_shortest=proven, capped=capped), fit
 
 
 def fit_certificate(task: Task, rows: Rows) -> tuple[Certificate[Any, Any], Fit]:

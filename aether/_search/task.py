@@ -14,6 +14,7 @@ from aether._language.language import PLAIN, Language
 from aether._language.points import point_price
 from aether._search.errors import Errors
 from aether._search.objective import Effort, Watcher
+from aether._search.operating_point import Goal
 from aether._search.rows import Rows
 from aether._search.tuning import TUNING, Breadth, Style
 from aether.domains._base import Domain
@@ -49,6 +50,7 @@ class Task:
     watch: Watcher | None = None
     costs: tuple[float, ...] | None = None
     """For each label, the cost of missing one of its rows. Costs choose labels; they are never evidence."""
+    goal: Goal | None = None
 
     @property
     def style(self) -> Style:

@@ -89,14 +89,17 @@ class Tuning:
     centres: int = 64  # observations, of the rarest labels, that get neighbours
 
     # Rules that see risk.
-    prior: float = 0.5
-    error_bits: float = 0.25
-    rate_bits: float = 2
-    risk_depth: int = 3
-    risk_width: int = 2
-    cooling: float = 1.5
-    least_surcharge: float = 1
-    risk_rounds: int = 3
+    risk_conditions: int = 20  # about what a reader takes in; risks lengthen no list beyond it
+    longest_for_risks: int = 30  # conditions; a longer list has many rates already, and is left as it is
+    prior: float = 0.5  # rows of each label added to a line, so that a small pure one is not certain
+    error_bits: float = 0.25  # for each wrong label, beside its log loss; without them accuracy falls
+    rate_bits: float = 2  # what a line's own rate costs
+    spanning: float = 2  # a condition over several columns must say as much as two plain ones
+    risk_depth: int = 3  # conditions of a new rule; revising may add more
+    risk_width: int = 2  # of the beam; wider was no more accurate
+    cooling: float = 1.5  # by which the surcharge on conditions falls each turn
+    least_surcharge: float = 1  # bits; below it one last turn at none suffices
+    risk_rounds: int = 3  # of ruining and regrowing; ten gain a thousandth of AUC
 
     # Settling thresholds.
     refinements: int = 4  # turns of moving thresholds and searching again; two are usual

@@ -14,6 +14,7 @@ from aether._language.language import PLAIN, Language
 from aether._learning.learn import default_code
 from aether._rules.certificate import Certificate
 from aether._search.objective import Watcher
+from aether._search.operating_point import Goal
 from aether._search.solving import fit_examples
 from aether._search.task import Task
 from aether._tables.notes import notes_on
@@ -24,19 +25,34 @@ from aether.domains._scalars import is_number
 
 TableCertificate = Certificate[Mapping[str, object], Hashable]
 ClassWeights = Mapping[Any, float] | Literal["balanced"] | None
+Wanted = Mapping[Any, float] | None
 
 
-def label_costs(labels: tuple[Any, ...], totals: Codes, given: ClassWeights) -> tuple[float, ...] | None:
+def label_costs(
+    labels: tuple[Any, ...], totals: Codes, given: ClassWeights, name: str = "class_weights"
+) -> tuple[float, ...] | None:
     """What it costs to miss a row of each label."""
     if given is None:
         return None
     if given == "balanced":
         return tuple((totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, 1)).tolist())
     if not isinstance(given, Mapping) or not all(is_number(w) and 0 <= w < np.inf for w in given.values()):
-        raise InputError(f"class_weights is {given!r}; give 'balanced', or a number, 0 or more, by label")
+        raise InputError(f"{name} is {given!r}; give 'balanced', or a number, 0 or more, by label")
     if unknown := [label for label in given if label not in labels]:
-        raise InputError(f"class_weights names {unknown[0]!r}, which is none of the labels {list(labels)}")
+        raise InputError(f"{name} names {unknown[0]!r}, which is none of the labels {list(labels)}")
     return tuple(float(given.get(label, 1)) for label in labels)
+
+
+def _goal(labels: tuple[Any, ...], measure: Literal["precision", "recall"], given: object) -> Goal:
+    pairs = list(given.items()) if isinstance(given, Mapping) else []
+    if len(pairs) != 1 or not is_number(pairs[0][1]) or not 0 < pairs[0][1] <= 1:
+        raise InputError(
+            f"{measure} is {given!r}; give one label a share above 0, such as {{{labels[-1]!r}: 0.9}}"
+        )
+    [(label, level)] = pairs
+    if label not in labels:
+        raise InputError(f"{measure} names {label!r}, which is none of the labels {list(labels)}")
+    return Goal(measure, labels.index(label), float(level))
 
 
 def timed(watch: Watcher | None, seconds: float | None) -> Watcher | None:
@@ -53,6 +69,9 @@ class RuleLearner:
     """The options of `learn_table` that steer the search. Call it on a table, and again on each fold."""
 
     class_weights: ClassWeights = None
+    costs: ClassWeights = None
+    precision: Wanted = None
+    recall: Wanted = None
     language: Language = PLAIN
     independent: bool = False
     default: object = ...
@@ -62,12 +81,26 @@ class RuleLearner:
     effort: float = 1.0
     watch: Watcher | None = None
 
+    def _operating_point(self, table: Prepared) -> tuple[tuple[float, ...] | None, Goal | None]:
+        names = ("costs", "class_weights", "precision", "recall")
+        given = [name for name in names if getattr(self, name) is not None]
+        if len(given) > 1:
+            raise InputError(f"{given[0]} and {given[1]} both choose the labels; give one of them")
+        if self.precision is not None:
+            return None, _goal(table.labels, "precision", self.precision)
+        if self.recall is not None:
+            return None, _goal(table.labels, "recall", self.recall)
+        name = given[0] if given else "costs"
+        return label_costs(table.labels, table.examples.totals, getattr(self, name), name), None
+
     def __call__(self, table: Prepared) -> TableCertificate:
+        costs, goal = self._operating_point(table)
         task = Task(
             domain=table.domain,
             labels=table.labels,
             exact=False,
-            costs=label_costs(table.labels, table.examples.totals, self.class_weights),
+            costs=costs,
+            goal=goal,
             language=self.language,
             independent=self.independent,
             default=default_code(table.labels, self.default, self.independent),
@@ -89,6 +122,9 @@ def learn_table(
     columns: Sequence[str] | None = None,
     weights: str | Iterable[float] | None = None,
     class_weights: ClassWeights = None,
+    costs: ClassWeights = None,
+    precision: Wanted = None,
+    recall: Wanted = None,
     language: Language = PLAIN,
     independent: bool = False,
     default: object = ...,
@@ -107,10 +143,16 @@ def learn_table(
     `target` and `weights` are a column's name, or one value a row. The types are inferred unless a `domain`
     is declared over `columns`. Labels may be noisy. The other options are those of `learn`.
 
+    Each line gives its likeliest label, unless one of these is given: `costs` (also called `class_weights`),
+    what it costs to miss a row of each label; or a wanted `precision` or `recall`, as in `{"late": 0.9}`.
+
     A DuckDB relation, a Spark DataFrame or the path of a file may be larger than memory.
     """
     learner = RuleLearner(
         class_weights=class_weights,
+        costs=costs,
+        precision=precision,
+        recall=recall,
         language=language,
         independent=independent,
         default=default,

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from aether._language.conditions import Condition
+from aether._language.features import spell
 from aether._learning.diagnosis import ceiling_of
 from aether._rules.certificate import Certificate
 from aether._search.examples import Examples
 from aether._search.fitting import Fit
+from aether._search.task import Task
 from aether._tables.warning_signs import warning_signs
 
 _MOST_EQUIVALENTS = 5
@@ -45,13 +47,34 @@ def _why_no_rule(examples: Examples) -> str:
     rows = examples.whole() if examples.is_small else None
     if rows is not None and (unavoidable := ceiling_of(rows.points.ranks(), rows).errors) > rare / 2:
         return (
-            "Columns are lacking: rows that agree in all of them differ in label, "
-            f"which forces {unavoidable:,g} errors on any rules."
+            "Columns are lacking: none of them moves the rates, and rows that agree in all of them differ "
+            f"in label, which forces {unavoidable:,g} errors on any rules."
         )
     return (
         f"{total:,g} rows would show a strong pattern, so the language is likely lacking: "
         "add columns, declare a domain or name a feature. A faint one needs more data."
     )
+
+
+def _operating_point(certificate: Certificate[Any, Any], task: Task) -> Iterator[str]:
+    """What a wanted precision or recall came to; or that the rules tell risks apart but give one label."""
+    lines = [certificate.default_counts, *(rule.counts for rule in certificate.rules)]
+    counts, said = np.array(lines), np.roll(certificate._label_codes(), 1)
+    if goal := task.goal:
+        name, chosen = spell(task.labels[goal.label]), counts[said == goal.label]
+        if caught := chosen[:, goal.label].sum():
+            precision, recall = caught / chosen.sum(), caught / counts[:, goal.label].sum()
+            yield f"On these rows, {name} has a precision of {precision:.1%} and a recall of {recall:.1%}."
+        else:
+            yield f"No line gives {name} with a {goal.measure} of {100 * goal.level:g}%."
+    elif certificate.rules and len(set(said)) == 1 and task.costs is None:
+        others = counts.sum(axis=0) * (np.arange(len(task.labels)) != said[0])
+        rates = (counts[:, others.argmax()] / np.maximum(counts.sum(axis=1), 1e-300))[counts.any(axis=1)]
+        yield (
+            f"{spell(task.labels[others.argmax()])} is rare: the rules move its rate from {rates.min():.1%} "
+            f"to {rates.max():.1%}, but it is nowhere the likeliest label. "
+            "To flag it, give costs or a wanted recall."
+        )
 
 
 def notes_on(certificate: Certificate[Any, Any], examples: Examples, fit: Fit) -> list[str]:
@@ -60,6 +83,7 @@ def notes_on(certificate: Certificate[Any, Any], examples: Examples, fit: Fit) -
     notes = list(warning_signs(certificate, examples))
     if not certificate.rules and not certificate.capped:
         notes.append(f"No rule pays for itself. {_why_no_rule(examples)}")
+    notes += _operating_point(certificate, fit.task)
     if certificate.rules and examples.is_small:  # otherwise they would hold for a sample alone
         notes += sorted(_equivalents(certificate, fit))[:_MOST_EQUIVALENTS]
     return notes

@@ -1,0 +1,47 @@
+"""Which label each line of a list gives, from its counts: by costs, or for a wanted precision or recall.
+
+The lines themselves are learned from the rows as they are, so a cost is never taken for evidence.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal
+
+import attrs
+import numpy as np
+
+from aether._search.rule_lists import Plan
+from aether.domains._base import Codes, Indices
+
+_ROUNDING = 1e-9
+
+
+@attrs.frozen
+class Goal:
+    """Give `label` to as few rows as reach a recall of `level`, or to as many as keep such a precision."""
+
+    measure: Literal["precision", "recall"]
+    label: int
+    level: float
+
+    def lines(self, counts: Codes) -> Indices:
+        """The lines that get the label: some with the highest rates. None, if no line is so precise."""
+        events, sizes = counts[:, self.label], counts.sum(axis=1)
+        ranked = np.argsort(-events / np.where(sizes > 0, sizes, 1), kind="stable")
+        ranked = ranked[events[ranked] > 0]
+        caught, wanted = events[ranked].cumsum(), self.level - _ROUNDING
+        if self.measure == "recall":
+            return ranked[: (caught < wanted * events.sum()).sum() + 1]
+        return ranked[caught >= wanted * sizes[ranked].cumsum()]
+
+
+def labelled(plan: Plan, counts: Codes, costs: Sequence[float] | None, goal: Goal | None) -> Plan:
+    """Each line with the label that it would cost most to miss there. On a tie it keeps its own."""
+    stakes = counts * (1.0 if costs is None else np.array(costs))
+    stakes[np.arange(len(plan)), [label for label, _ in plan]] *= 1 + _ROUNDING
+    if goal is not None:
+        stakes[:, goal.label] = -1
+        stakes[goal.lines(counts), goal.label] = np.inf
+    labels = np.where(stakes.any(axis=1), stakes.argmax(axis=1), [label for label, _ in plan])
+    return [(label, conditions) for label, (_, conditions) in zip(labels.tolist(), plan, strict=True)]
