@@ -2,8 +2,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LOWEST := $(VENV)/lowest
 
-.PHONY: demo test prove lint mutate test-install test-spark
+.PHONY: demo test prove lint mutate test-install test-lowest test-spark
 
 demo: $(VENV)/.base
 	@$(BIN)/aether demo
@@ -25,6 +26,10 @@ mutate: $(VENV)/.extra-test $(VENV)/.extra-mutate
 test-install: $(VENV)/.extra-test
 	$(BIN)/pytest -q -m install
 
+# The proofs and the other marked tests say nothing more about a library's version.
+test-lowest: $(LOWEST)/.installed
+	NUMBA_CACHE_DIR=$(LOWEST)/numba $(LOWEST)/bin/python -m pytest -q --numprocesses auto --maxprocesses 4 tests
+
 test-spark: $(VENV)/.extra-test $(VENV)/.extra-spark
 	$(BIN)/pytest -q -m spark
 
@@ -35,6 +40,12 @@ $(BIN)/pip:
 # Always by path: the name aether on the package index belongs to another project.
 $(VENV)/.base: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+$(LOWEST)/.installed: pyproject.toml .ci/lowest.py | $(BIN)/pip
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(PYTHON) .ci/lowest.py > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install --quiet --disable-pip-version-check --constraint $(LOWEST)/constraints.txt --editable '.[test]'
 	@touch $@
 
 $(VENV)/.extra-%: pyproject.toml | $(BIN)/pip
