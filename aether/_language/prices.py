@@ -55,11 +55,10 @@ def category_entry(count: int, code: float) -> Entry:
 def set_entry(scale: Scale, codes: tuple[float, ...]) -> Entry:
     """`codes` are at least two of the values and at most half. Arcs of a circle have a share of their own."""
     count = int(span_of(scale)[1]) + 1
-    share = 1 / math.comb(count, len(codes))
+    price = math.log2(8 * (count // 2 - 1) * math.comb(count, len(codes)))
     if isinstance(scale, Cyclic):
         is_arc = sum((code + 1) % count not in codes for code in codes) == 1
-        share = (share + is_arc / count) / 2
-    price = math.log2(8 * (count // 2 - 1) / share)
+        price += 1 - math.log2(count + is_arc * math.comb(count, len(codes))) + math.log2(count)
     return Entry("in", codes, price, price)
 
 

@@ -11,12 +11,13 @@ from aether._search.errors import Errors
 from aether._search.layout import LONGEST_RULE, Layout, lay_out, lines_of
 from aether._search.objective import Objective
 from aether._search.rows import Rows
-from aether._search.rule_lists import Plan, condition_count, mistakes
+from aether._search.rule_lists import Plan, condition_count, line_counts, mistakes, predictions
 from aether._search.task import Task
 from aether._search.thresholds import refine
 from aether._search.ties import most_modest
 from aether._search.tuning import TUNING
 from aether._search.vocabulary import Vocabulary, build_vocabulary
+from aether._search.widening import proposals
 
 
 @attrs.define
@@ -54,7 +55,35 @@ class Fit:
         price = self.objective.marginal(float(self.rows.weights[wrong].sum()), self.layout.unit)
         return refine(plan, self.vocabulary.features, self.rows, price)
 
+    def _widen(self, plan: Plan, margin: float) -> bool:
+        """Add the constants that the plan's errors call for. Returns whether there were any."""
+        added = proposals(self.vocabulary, self.rows, predictions(plan, self.rows.points), margin)
+        self.vocabulary = self.vocabulary.adding([(0, [each]) for each in added], self.rows, self.layout)[0]
+        return bool(added)
+
+    def _cost(self, plan: Plan) -> float:
+        return self.objective.cost(plan, line_counts(plan, self.rows, self.objective.labels))
+
     def solve(self, start: Plan | None = None) -> Plan:
+        """The best list found. The vocabulary grows for as long as errors remain that it could mend."""
+        if not self.task.effort or len(self.rows) <= self.task.breadth(self.rows).cuts:
+            return self._settled(start)
+        self._widen([(self.rows.commonest_labels()[0], [])], TUNING.first_margin)
+        plan = self._settled(start)
+        for _ in range(TUNING.widenings):
+            if (
+                self.out_of_time
+                or not mistakes(plan, self.rows).any()
+                or not self._widen(plan, TUNING.later_margin)
+            ):
+                break
+            # A fresh search sheds the patches that the missing constants needed.
+            before, plan = plan, min(plan, self._settled(plan), self._settled(None), key=self._cost)
+            if self._cost(plan) > (1 - TUNING.least_gain) * self._cost(before):
+                break
+        return plan
+
+    def _settled(self, start: Plan | None) -> Plan:
         """Search, then settle thresholds. With no exception allowed, finer ones may open the way to more."""
         plan = self.search(start, self.task.effort)
         for _ in range(TUNING.refinements):

@@ -21,10 +21,8 @@ from aether._search.layout import lay_out
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, line_counts
 from aether._search.task import Task
+from aether._search.tuning import TUNING
 from aether.domains._base import Codes
-
-_MOST_TURNS = 8
-_LEAST_GAIN = 1 / 200
 
 
 @attrs.frozen(eq=False)
@@ -78,7 +76,7 @@ def search_by_samples(
     by_label = Rows(np.empty((0, len(totals))), np.arange(len(totals)), totals)
     objective = task.objective(by_label, examples.distinct)
     cost = objective.cost(best.plan, best.counts)
-    for turn in range(_MOST_TURNS):
+    for turn in range(TUNING.sampling_turns):
         # Weighed in full, one noisy row would pass for the evidence of hundreds.
         shrink = min(1.0, max(draw.wrong for draw in draws) * float(totals.sum()) / examples.distinct)
         fit = Fit.of(task, examples.draw(draws).take(slice(None), rate_for(shrink, 1)))
@@ -88,7 +86,7 @@ def search_by_samples(
         gain = cost - objective.cost(found.plan, found.counts)
         if gain > 0:
             best, cost = found, cost - gain
-        if gain < cost * _LEAST_GAIN or fit.out_of_time or not best.errors:
+        if gain < cost * TUNING.least_gain or fit.out_of_time or not best.errors:
             break
         draws.append(best.draw(examples.sample_size))
     return best.plan, fit

@@ -68,6 +68,15 @@ class Tuning:
     screened_alike: int = 2  # atoms a feature, or near-copies of the best would take every place
     unscreened: int = 40  # the cheapest features stay whole: a rare label's atoms tell little alone
 
+    # Constants that are added where errors remain.
+    first_margin: float = 4  # bits by which a cut must beat those at hand; by chance it does so by 1 or 2
+    later_margin: float = 12  # the same once it would cost another search
+    added_cuts: int = 2048  # in one turn
+    added_sets: int = 64  # labels that get a set of categories in one turn
+    widenings: int = 6  # turns; they end when nothing is proposed, which is usually at once
+    sampling_turns: int = 8  # samples of a large table, each with more of its mistakes
+    least_gain: float = 1 / 200  # the share of the cost that a turn of either kind must save for another
+
     # The beam that finds one conjunction.
     beam_width: int = 5  # wider was no more accurate
     beam_patience: int = 2  # levels without progress; one would miss a pair that only helps together
