@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from aether._auditing.clusters import audit_clusters as audit_clusters
     from aether._auditing.comparison import audit_columns as audit_columns
     from aether._auditing.links import audit_links as audit_links
+    from aether._auditing.resolving.entry import resolve as resolve
+    from aether._auditing.resolving.resolution import Resolution as Resolution
     from aether._discovery.entry import discover as discover, next_queries as next_queries
     from aether._discovery.journal import (
         load_observations as load_observations,
@@ -74,6 +76,8 @@ else:
         "._auditing.clusters": ["audit_clusters"],
         "._auditing.comparison": ["audit_columns"],
         "._auditing.links": ["audit_links"],
+        "._auditing.resolving.entry": ["resolve"],
+        "._auditing.resolving.resolution": ["Resolution"],
         "._discovery.entry": ["discover", "next_queries"],
         "._discovery.journal": ["load_observations", "save_observations"],
         "._discovery.result": ["Discovery"],

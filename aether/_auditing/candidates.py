@@ -85,7 +85,7 @@ def audit_candidates(
     >>> result.error_floor, result.flagged.tolist()
     (1, [0, 1, 2])
     """
-    columns, owners, n = _cells(candidates)
+    columns, owners, n = cells_of(candidates)
     equivalence = Equivalence(folds=gold is not None, exact=exact, normalize=normalize, no_match=no_match)
     buckets = assign_buckets(
         columns, n, equivalence, gold=gold, capacity=capacity, by=by, entities=entities, owners=owners
@@ -105,7 +105,7 @@ def audit_candidates(
     return CandidateAudit(totals, flagged, chosen, owners, buckets, tuple(columns), premise)
 
 
-def _cells(candidates: Values | Frame) -> tuple[list[KeyColumn], Positions, int]:
+def cells_of(candidates: Values | Frame) -> tuple[list[KeyColumn], Positions, int]:
     """Columns that hold every candidate, the row of each, and the number of rows."""
     if isinstance(candidates, np.ndarray) and candidates.ndim == 2:
         n, k = candidates.shape

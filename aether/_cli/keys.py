@@ -16,6 +16,7 @@ from aether._errors import InputError
 from aether._files import FileTable, ReadOptions, write_csv
 from aether._files.loading import load_file
 from aether._files.paths import with_paths
+from aether._orbits.arrays import Positions
 
 Texts: TypeAlias = list[str | None]
 Added: TypeAlias = Sequence[object] | NDArray[np.generic]  # a column to write
@@ -26,9 +27,12 @@ def read_with_paths(path: str, options: ReadOptions, names: Iterable[str | None]
     return FileTable(with_paths(load_file(path, options), names), options)
 
 
-def write_rows(path: str, table: FileTable, added: Mapping[str, Added]) -> None:
+def write_rows(
+    path: str, table: FileTable, added: Mapping[str, Added], rows: Positions | None = None
+) -> None:
     """The file's rows with more columns. Those of an earlier run would contradict them, and are left out."""
-    columns: dict[str, Added] = {n: table.text(n, trim=False) for n in table.names if n not in added}
+    chosen = slice(None) if rows is None else rows
+    columns: dict[str, Added] = {n: table.text(n, trim=False)[chosen] for n in table.names if n not in added}
     with open_atomically(path) as file:
         write_csv(file, [*columns, *added], [*columns.values(), *added.values()])
 

@@ -22,6 +22,7 @@ from aether._errors import InputError
 COMMANDS = {
     "demo": "See both main jobs on built-in examples.",
     "audit": "Prove a minimum of wrong answers, without an answer key.",
+    "resolve": "Choose the best one-to-one pairs from scored candidates.",
     "learn": "Find the shortest list of rules that explains a column.",
     "predict": "Apply saved rules to the rows of a file.",
     "show": "Print saved rules as text, SQL or Python.",

@@ -1,4 +1,8 @@
-"""Partitions of the rows 0..n-1, in one canonical form."""
+"""Partitions of the rows 0..n-1, in one canonical form.
+
+The `inv:` and `post:` lines are contracts, on `self` and on the result `_`. CrossHair confirms those of the
+functions that call no NumPy, and the others are run on every small input.
+"""
 
 import functools
 import itertools
@@ -32,6 +36,11 @@ class Partition:
     (3, [0, 1, 0, 3], [2, 1, 2, 1])
     >>> p == Partition.from_edges(4, [(2, 0)])
     True
+
+    inv: all(first <= e and self.representative(first) == first for e, first in enumerate(self._firsts))
+    inv: all(self.block_size(e) == sum(self._firsts == self._firsts[e]) for e in range(self.n))
+    inv: self.m == len(set(self._firsts)) and self.flagged == self.n - self.m + self.collapsed_blocks
+    inv: self.collapsed_blocks == len({first for e, first in enumerate(self._firsts) if first != e})
     """
 
     _firsts: Positions
@@ -48,6 +57,8 @@ class Partition:
 
         >>> Partition.from_map([1, True, 1.0, None, None]).representatives.tolist()
         [0, 1, 0, 3, 4]
+
+        post: list(_._firsts) == [list(values).index(value) for value in values]
         """
         return _canonical(first_rows(key_column(values, "values")))
 
@@ -59,6 +70,10 @@ class Partition:
 
         >>> Partition.from_edges(4, [(3, 1)]), Partition.from_edges(4, [(0, 4)])
         (Partition(n=4, m=3), None)
+
+        post: (_ is None) == any(not 0 <= end < n for edge in edges for end in edge)
+        post: _ is None or all(_.representative(a) == _.representative(b) for a, b in edges)
+        post: _ is None or (_.n == n and _.m >= n - len({frozenset(e) for e in edges if e[0] != e[1]}))
         """
         if isinstance(n, bool) or not isinstance(n, SupportsIndex) or not 0 <= n <= MAX_ROWS:
             raise InputError(f"n is {n!r}; give the number of vertices, a whole number up to {MAX_ROWS:,}.")
@@ -79,6 +94,9 @@ class Partition:
 
         >>> Partition.from_map("aabb").join(Partition.from_map("xxxy")).representatives.tolist()
         [0, 0, 2, 3]
+
+        post: (_ is None) == (self.n != other.n)
+        post: _ is None or _ == Partition.from_map(zip(self._firsts, other._firsts))
         """
         if not isinstance(other, Partition):
             raise InputError(f"Cannot join with {reprlib.repr(other)}; pass it to Partition.from_map first.")
@@ -135,12 +153,14 @@ class Partition:
         """The share of the other elements that are in the block of `e`: a score, not a bound.
 
         None if there is no other element.
+
+        post: (_ is None) == (self.n == 1)
+        post: _ is None or (_.numerator, _.denominator) == (self.block_size(e) - 1, self.n - 1)
         """
-        others = self.block_size(e) - 1
-        return Ratio(others, self.n - 1) if self.n > 1 else None
+        return collision_share(self.block_size(e), self.n)
 
     def _element(self, e: int) -> int:
-        if not 0 <= (index := operator.index(e)) < self.n:
+        if not is_element(index := operator.index(e), self.n):
             raise _NoSuchElementError(f"There is no element {e}: the partition has {self.n}, counted from 0.")
         return index
 
@@ -155,6 +175,23 @@ class Partition:
 
     def __repr__(self) -> str:
         return f"Partition(n={self.n}, m={self.m})"
+
+
+def is_element(e: int, n: int) -> bool:
+    """Unlike a position in a list, an element is never counted from the end.
+
+    post: (not _) == (e < 0 or e >= n)
+    """
+    return 0 <= e < n
+
+
+def collision_share(block_size: int, n: int) -> Ratio | None:
+    """The share of the other elements that are in one's own block.
+
+    post: (_ is None) == (n < 2 or not 1 <= block_size <= n)
+    post: _ is None or (_.numerator, _.denominator) == (block_size - 1, n - 1)
+    """
+    return Ratio(block_size - 1, n - 1) if n > 1 and 1 <= block_size <= n else None
 
 
 class _NoSuchElementError(InputError, IndexError):

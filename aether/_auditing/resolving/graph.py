@@ -1,0 +1,130 @@
+"""Candidate pairs as a weighted graph that is the same in whatever order they were given.
+
+Records are numbered by their IDs and edges by their ends, so the solver breaks a tie in one way only.
+"""
+
+from decimal import Decimal
+from numbers import Real
+
+import attrs
+import numpy as np
+
+from aether._auditing.buckets import Capacity, assign_buckets
+from aether._auditing.encoding import ABSTAINS, Equivalence
+from aether._auditing.resolving.candidates import End, Scores
+from aether._orbits.arrays import Counts, Marks, Positions, positions
+from aether._orbits.columns import ArrayColumn, KeyColumn
+from aether._orbits.keys import plain
+from aether._orbits.partition import Partition
+
+# Weights are whole numbers of up to this many digits. Doubles add a few of them, and halve them, exactly.
+DIGITS = 14
+NO_RECORD = -1
+
+
+@attrs.frozen(eq=False)
+class Records:
+    """One side of the candidates."""
+
+    of_pair: Positions  # NO_RECORD where the pair lacks this end
+    capacity: Counts  # of each record
+
+
+def number_records(end: End, groups: Positions | None, equivalence: Equivalence, limit: Capacity) -> Records:
+    """An ID in two groups is two records. `groups` has one entry for each pair."""
+    buckets = assign_buckets([end.ids], len(end.ids.data), equivalence, capacity=limit)
+    row_of = np.full(len(buckets.capacity), -1, np.int32)
+    row_of[buckets.cells] = positions(buckets.n)
+    row_of[ABSTAINS] = -1
+    used = np.flatnonzero(row_of >= 0)
+    used = used[_order(end.ids, row_of[used], equivalence)]
+    numbers = np.full(len(row_of), NO_RECORD, np.int32)
+    numbers[used] = positions(len(used))
+    of_pair, capacity = numbers[buckets.cells][end.rows], buckets.capacity[used]
+    if groups is None:
+        return Records(of_pair, capacity)
+    named = of_pair != NO_RECORD
+    both, of_pair[named] = np.unique((groups.astype(np.int64) << 32 | of_pair)[named], return_inverse=True)
+    return Records(of_pair, capacity[both & 0xFFFFFFFF])
+
+
+def _order(ids: KeyColumn, rows: Positions, equivalence: Equivalence) -> Positions:
+    if isinstance(ids, ArrayColumn) and ids.data.dtype.kind in "iuf" and equivalence.normalize is None:
+        return np.argsort(ids.data[rows])
+    keys = list(map(equivalence.key, ids.take(rows)))
+    ranks: list[object] = keys if set(map(type, keys)) in ({str}, {int}) else list(map(_rank, keys))
+    return np.array(sorted(range(len(ranks)), key=ranks.__getitem__), np.intp)  # type: ignore[arg-type]
+
+
+def _rank(key: object) -> tuple[str, object]:
+    """Orders keys of any types, and gives 1 and 1.0 the same place."""
+    key = plain(key)
+    if isinstance(key, tuple):
+        return "tuple", tuple(map(_rank, key))
+    if isinstance(key, Real | Decimal) and not isinstance(key, bool):
+        return "number", key
+    return f"of type {type(key).__name__}", str(key)
+
+
+@attrs.frozen(eq=False)
+class Graph:
+    """Edges in the order of their left and then their right ends. No two have the same ends."""
+
+    pairs: Positions  # the candidate that each edge stands for
+    left: Positions
+    right: Positions
+    weights: Scores  # whole numbers of at least 1
+    units: Scores  # the score that a weight of 1 stands for, on each edge
+    bonus: Scores | None  # the weight that an edge gets just for being a pair, if there is no cut-off
+    left_capacity: Counts
+    right_capacity: Counts
+
+
+@attrs.frozen(eq=False)
+class Assignment:
+    kept: Marks  # of the edges
+    prices: Scores  # of the records on the left, and then of those on the right
+
+
+def build_graph(left: Records, right: Records, pairs: Positions, gains: Scores, zero: float) -> Graph:
+    """The graph of `pairs`, each of which is worth its gain less `zero`.
+
+    With a `zero` of minus infinity, one more pair is worth more than any gain.
+    """
+    pairs = pairs[(left.capacity[left.of_pair[pairs]] > 0) & (right.capacity[right.of_pair[pairs]] > 0)]
+    pairs = _distinct(pairs, left.of_pair[pairs].astype(np.int64) << 32 | right.of_pair[pairs], gains)
+    a, b, n = left.of_pair[pairs], right.of_pair[pairs], len(left.capacity)
+    parts = Partition.from_edges(n + len(right.capacity), np.column_stack([a, n + b]))
+    assert parts is not None  # every end is a record
+    part = parts.representatives[a]
+
+    def highest(values: Scores) -> Scores:
+        """On each edge, the highest value in its connected part. Parts do not affect each other."""
+        tops = np.full(n, -np.inf)
+        np.maximum.at(tops, part, values)
+        return tops[part]
+
+    worth, bonus = gains[pairs], None
+    if zero == -np.inf:
+        worth = worth + highest(-worth)
+        # A chain of swaps visits a record once at most, so it cannot gain or lose half of this.
+        bonus = np.maximum(highest(worth), 1e-290) * parts.block_sizes[a] * 2
+        worth = worth + bonus
+    else:
+        worth = worth - zero
+    # A power of ten, so that 0.1 + 0.2 ties with 0.3.
+    units = 10.0 ** (np.ceil(np.log10(np.maximum(highest(worth), 1e-290))) - DIGITS)
+    weights = np.maximum(np.rint(worth / units), 1)
+    bonus = None if bonus is None else bonus / units
+    return Graph(pairs, a, b, weights, units, bonus, left.capacity, right.capacity)
+
+
+def _distinct(pairs: Positions, ends: Positions, gains: Scores) -> Positions:
+    """The pairs in the order of their ends. Of those with the same ends, the first with the best gain."""
+    if (ends[1:] > ends[:-1]).all():
+        return pairs
+    order = np.argsort(ends)
+    is_first = np.diff(ends[order], prepend=-1) > 0
+    if not is_first.all():
+        order = np.lexsort((-gains[pairs], ends))[is_first]
+    return pairs[order]
