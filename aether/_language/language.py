@@ -47,6 +47,8 @@ WEIGHTS: dict[Kind, float] = {
 }
 # Declaring a grid says that its arrangement matters, so what ignores the arrangement gives way.
 _IN_A_GRID: dict[Kind, float] = {"values": 3, "comparisons": 1, "multiplicities": 2, "counts": 2}
+# Few members decide a label, so one of many sums or products would often fit them by chance.
+_IN_A_MEMBER: dict[Kind, float] = {"differences": 1 / 8, "arithmetic": 1 / 8, "remainders": 1 / 4}
 _CLEVER: frozenset[Kind] = frozenset(
     ("comparisons", "differences", "arithmetic", "remainders", "count differences")
 )
@@ -131,4 +133,6 @@ def member_families(
     """The families of the tests inside a quantifier, with their prices. `sample` is one of members."""
     site = Site(sample=sample)
     offer = family.offer(site)
-    return _priced(offer, [*offer.families, *_across(offer, site, language, ())], language, WEIGHTS)
+    return _priced(
+        offer, [*offer.families, *_across(offer, site, language, ())], language, WEIGHTS | _IN_A_MEMBER
+    )

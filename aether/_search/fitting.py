@@ -7,8 +7,10 @@ import numpy as np
 
 from aether._language.conditions import Condition, Mask
 from aether._language.points import point_condition, point_price
+from aether._search.atoms import choose_features
 from aether._search.errors import Errors
 from aether._search.layout import LONGEST_RULE, Layout, lay_out, lines_of
+from aether._search.members import with_members
 from aether._search.objective import Objective
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, condition_count, line_counts, mistakes, predictions
@@ -34,7 +36,13 @@ class Fit:
     @classmethod
     def of(cls, task: Task, rows: Rows) -> Fit:
         layout = lay_out(rows, len(task.labels))
-        vocabulary = build_vocabulary(task.domain, task.language, rows, layout, task.breadth(rows))
+        breadth = task.breadth(rows)
+        features = choose_features(
+            task.domain, task.language, breadth, rows.take(slice(TUNING.rows_for_constants))
+        )
+        vocabulary = build_vocabulary(
+            with_members(features, task.language, rows, breadth), rows, layout, breadth
+        )
         return cls(task, rows, layout, vocabulary, task.objective(rows))
 
     def _go_on(self, done: float) -> bool:

@@ -77,6 +77,19 @@ class Tuning:
     sampling_turns: int = 8  # samples of a large table, each with more of its mistakes
     least_gain: float = 1 / 200  # the share of the cost that a turn of either kind must save for another
 
+    # Proposing `some` and `every`.
+    rows_for_members: int = 1024  # enough to find a conjunction of four tests; all rows then judge it
+    most_members: int = 16_384  # of those rows together; each step of the beam reads them all
+    member_atoms: Breadth = Breadth(features=32, cuts=12, derived_cuts=4, derived_atoms=400)
+    member_beam: int = 8  # one test alone says little of a row with many members, so the beam is wide
+    most_member_tests: int = 5  # more would not be read
+    member_gaps: int = 256  # tried on both sides of a threshold together; about two of its coarse steps
+    member_cuts: int = 3  # thresholds proposed for one test, so that `discover` has rivals to tell apart
+    member_leaders: int = 3  # conjunctions whose tests are exchanged, and whose thresholds are moved
+    member_lag: float = 16  # bits by which a proposal may trail the best; each one slows every later step
+    member_share: float = 0.05  # of the labels' bits, which a proposal must save for the search to go on
+    member_rounds: int = 5  # searches: on all rows, then on those that the best so far leave mixed
+
     # The beam that finds one conjunction.
     beam_width: int = 5  # wider was no more accurate
     beam_patience: int = 2  # levels without progress; one would miss a pair that only helps together

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import Any
 
 import attrs
 import numpy as np
@@ -11,13 +10,12 @@ import numpy as np
 from aether._language.conditions import Condition, Mask
 from aether._language.evaluator import Evaluator
 from aether._language.expressions import Expression
-from aether._language.language import Language
-from aether._search.atoms import ATOM, Atoms, Features, choose_atoms, choose_features, condition_of
+from aether._search.atoms import ATOM, Atoms, Features, choose_atoms, condition_of
 from aether._search.layout import Board, Layout, Rules, Words, as_rules, lay_out, lines_of
 from aether._search.rows import Rows, mix
 from aether._search.rule_lists import Plan
 from aether._search.tuning import TUNING, Breadth
-from aether.domains._base import Codes, Domain, Indices
+from aether.domains._base import Codes, Indices
 from aether.domains._batch import Batch
 
 _CHUNK_CELLS = 1 << 23
@@ -206,10 +204,7 @@ def _screened(
     return fewer, atoms, values[used]
 
 
-def build_vocabulary(
-    domain: Domain[Any], language: Language, rows: Rows, layout: Layout, breadth: Breadth
-) -> Vocabulary:
-    features = choose_features(domain, language, breadth, rows.take(slice(TUNING.rows_for_constants)))
+def build_vocabulary(features: Features, rows: Rows, layout: Layout, breadth: Breadth) -> Vocabulary:
     sample = rows.take(
         slice(min(TUNING.rows_for_constants, max(256, _CHUNK_CELLS // max(len(features.members), 1))))
     )

@@ -21,7 +21,7 @@ from aether._language.offers import Offer, Scope, Site, derive
 from aether._language.prices import is_short
 from aether.domains._base import Domain
 from aether.domains._records import Record
-from aether.domains._scalars import Categories, Interval, Scalar
+from aether.domains._scalars import BOOLEAN, Categories, Interval, Scalar
 
 Quantifier = Literal["some", "count", "every"]
 
@@ -170,6 +170,7 @@ def quantifiers(offer: Offer) -> list[Family]:
             for field in offer.fields
             if field.expression.identity.op == "slot"
             and type_of(field) in types
+            and field.scale != BOOLEAN  # `gift and gift = express` is a riddle for `express`
             and inside.isdisjoint(field.expression.slots())
         ]
         families.append(
