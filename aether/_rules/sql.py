@@ -104,7 +104,8 @@ class Translator:
                 return self._bounded(test)
 
     def _bounded(self, test: Bounded) -> list[str]:
-        expression, operator, slot = test.expression, test.operator, int(test.expression.k)
+        expression, operator = test.expression, test.operator
+        slot = int(expression.k) if expression.op == "slot" else -1
         literals = list(map(self.literal, test.constants))
         if expression.op == "slot" and isinstance(dates := self._slots[slot].scalar, Dates):
             if bounds := self._period(self._column(slot), operator, test.constants[0], dates):

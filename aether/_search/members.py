@@ -184,10 +184,16 @@ class _Search:
             way = int(savings[:, at].argmax())
             yield _Found(float(savings[way, at]), way, (*others, condition_of(features, atoms[at], upper)))
 
+    def _judged(self, tests: Tests) -> Iterator[_Found]:
+        if tests and len(chosen := self._chosen(tests)):
+            savings = (self._gains(chosen, np.ones((len(chosen), 1), bool))[0] - _QUANTIFIER_BITS)[:, 0]
+            yield _Found(float(savings.max()) - _bits(tests), int(savings.argmax()), tests)
+
     def _revised(self, tests: Tests) -> Iterator[_Found]:
-        """The conjunctions with one test exchanged for a better one."""
+        """The conjunctions with one test dropped, or exchanged for a better one."""
         for test in tests:
             others = tuple(other for other in tests if other != test)
+            yield from self._judged(others)
             yield from (found for _, found in self._extended(others))
             if test.operator in CUTS and not is_short(test.feature.scale):
                 yield from self._moved(others, test)
