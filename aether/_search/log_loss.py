@@ -6,13 +6,15 @@ few conditions that a reader will take go to what matters most.
 
 from __future__ import annotations
 
+import math
 import random
+from collections.abc import Sequence
 from functools import cached_property
 
 import attrs
 import numpy as np
 
-from aether._language.conditions import Mask
+from aether._language.conditions import Condition, Mask
 from aether._search.layout import LONGEST_RULE, Board, Layout, Rules, Words, as_rules, lines_of
 from aether._search.objective import Effort
 from aether._search.rule_lists import Plan
@@ -31,7 +33,7 @@ class LogLoss:
     labels: int
     thrift: float
     condition_bits: float = 0.0  # added for each condition, to keep long lists readable
-    spanning: float = TUNING.spanning  # how many times its bits a condition over several columns costs
+    spanning: float = 1.0  # how many times its bits a condition over several columns costs
 
     def label_bits(self, counts: Codes) -> float:
         """The labels at each line's smoothed rates, and something for each error to keep labels right."""
@@ -47,10 +49,13 @@ class LogLoss:
     def rule_bits(self) -> float:
         return self.thrift * TUNING.rate_bits * (self.labels - 1)
 
+    def price(self, conditions: Sequence[Condition]) -> float:
+        """Of one rule."""
+        bits, spans = [each.bits for each in conditions], list(map(spans_columns, conditions))
+        return self.rule_bits + float(self.prices(np.array(bits), np.array(spans)).sum())
+
     def cost(self, plan: Plan, counts: Codes) -> float:
-        used = [condition for _, conditions in plan for condition in conditions]
-        prices = self.prices(np.array([c.bits for c in used]), np.array([spans_columns(c) for c in used]))
-        return float(prices.sum()) + self.rule_bits * (len(plan) - 1) + self.label_bits(counts)
+        return math.fsum(self.price(conditions) for _, conditions in plan[1:]) + self.label_bits(counts)
 
     def search(self, vocabulary: Vocabulary, layout: Layout, start: Rules, effort: Effort) -> list[Rules]:
         # One more atom holds everywhere and costs nothing: to choose it is to add no condition.

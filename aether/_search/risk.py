@@ -6,21 +6,52 @@ import attrs
 
 from aether._search.examples import Examples, rate_for
 from aether._search.fitting import Fit
+from aether._search.imitation import imitated_rows
+from aether._search.layout import lay_out
 from aether._search.log_loss import LogLoss
-from aether._search.rule_lists import Plan, condition_count
+from aether._search.rows import Rows
+from aether._search.rule_lists import Plan, condition_count, line_counts
 from aether._search.sampling import Judged
+from aether._search.task import Task
 from aether._search.tuning import TUNING
 
 
-def _strict(fit: Fit) -> LogLoss:
-    return LogLoss(len(fit.task.labels), fit.objective.thrift, fit.objective.condition_bits)
+def _strict(task: Task, distinct: int) -> LogLoss:
+    style = task.style
+    return LogLoss(len(task.labels), style.thrift, distinct / style.rows_for_a_bit, style.spanning)
+
+
+def _with_room(fit: Fit, room: int) -> Fit:
+    cap = fit.task.max_conditions
+    return attrs.evolve(
+        fit, task=attrs.evolve(fit.task, max_conditions=room if cap is None else min(room, cap))
+    )
+
+
+def _imitating(fit: Fit, plan: Plan, rows: Rows, strict: LogLoss) -> Plan:
+    """A list of plain conditions, and those of the plan, for rows whose labels have little noise."""
+    layout = lay_out(rows, strict.labels)
+    vocabulary = fit.vocabulary.plain(rows, layout).adding(plan, rows, layout)[0]
+    counts = line_counts(plan, rows, strict.labels)
+    lenient = attrs.evolve(
+        strict,
+        thrift=TUNING.lenience,
+        condition_bits=TUNING.least_share * strict.label_bits(counts),
+        spanning=TUNING.lenient_spanning,
+    )
+    imitator = _with_room(
+        attrs.evolve(fit, rows=rows, layout=layout, vocabulary=vocabulary), TUNING.risk_conditions
+    )
+    found = imitator.search(None, fit.task.effort, lenient)
+    is_better = lenient.cost(found, line_counts(found, rows, strict.labels)) < lenient.cost(plan, counts)
+    return found if is_better else plan
 
 
 def _on_rows(fit: Fit, plan: Plan) -> Plan:
-    room = max(TUNING.risk_conditions, condition_count(plan))
-    room = room if fit.task.max_conditions is None else min(room, fit.task.max_conditions)
-    roomy = attrs.evolve(fit, task=attrs.evolve(fit.task, max_conditions=room))
-    return roomy.search(plan, 0, _strict(fit))
+    strict = _strict(fit.task, len(fit.rows))
+    plan = _with_room(fit, max(TUNING.risk_conditions, condition_count(plan))).search(plan, 0, strict)
+    rows = None if fit.task.style.closed else imitated_rows(fit, plan, strict)
+    return plan if rows is None else _imitating(fit, plan, rows, strict)
 
 
 def with_risks(fit: Fit, examples: Examples, found: Judged) -> Plan:
@@ -34,9 +65,7 @@ def with_risks(fit: Fit, examples: Examples, found: Judged) -> Plan:
     rows = examples.sample(examples.sample_size)
     once = rate_for(len(rows) * examples.totals.sum() / examples.distinct, rows.weights.sum() * 0.75)
     proposed = _on_rows(Fit.of(fit.task, rows.take(slice(None), once)), plan)
-    objective = LogLoss(
-        len(fit.task.labels), fit.objective.thrift, examples.distinct / fit.task.style.rows_for_a_bit
-    )
+    objective = _strict(fit.task, examples.distinct)
     if proposed == plan or objective.cost(proposed, examples.counts(proposed)) >= objective.cost(
         plan, found.counts
     ):

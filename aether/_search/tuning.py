@@ -32,6 +32,8 @@ class Style:
     thrift: float
     # A condition costs one more bit for each so many distinct rows.
     rows_for_a_bit: float
+    # How many times its bits a condition over several columns costs, where risks are weighed.
+    spanning: float
     # The steps that a search may take after its first descent.
     work: float
 
@@ -39,10 +41,11 @@ class Style:
 @attrs.frozen
 class Tuning:
     # What is minimised.
-    declared: Style = Style(closed=True, thrift=1.0, rows_for_a_bit=float("inf"), work=1e8)
+    declared: Style = Style(closed=True, thrift=1.0, rows_for_a_bit=float("inf"), spanning=1, work=1e8)
     # A table has many near-copies of each atom, any of which would do, so the code overstates what a rule
-    # costs. Among many rows every faint pattern pays, and the list would grow past reading.
-    inferred: Style = Style(closed=False, thrift=0.75, rows_for_a_bit=15_000, work=3e7)
+    # costs. Among many rows every faint pattern pays, and the list would grow past reading. A condition
+    # over several columns must say as much as two plain ones, or it only mimics their sum.
+    inferred: Style = Style(closed=False, thrift=0.75, rows_for_a_bit=15_000, spanning=2, work=3e7)
     least_price: float = 0.05  # of an error: near chance the code is flat, and would pay for no first rule
     harm_shift: int = 6  # an exact rule that stands alone cannot be patched, so a row it breaks weighs 2^6
 
@@ -116,12 +119,20 @@ class Tuning:
     prior: float = 0.5  # rows of each label added to a line, so that a small pure one is not certain
     error_bits: float = 0.25  # for each wrong label, beside its log loss; without them accuracy falls
     rate_bits: float = 2  # what a line's own rate costs
-    spanning: float = 2  # a condition over several columns must say as much as two plain ones
     risk_depth: int = 3  # conditions of a new rule; revising may add more
     risk_width: int = 2  # of the beam; wider was no more accurate
     cooling: float = 1.5  # by which the surcharge on conditions falls each turn
     least_surcharge: float = 1  # bits; below it one last turn at none suffices
     risk_rounds: int = 3  # of ruining and regrowing; ten gain a thousandth of AUC
+
+    # Lists that imitate a smooth model.
+    teacher_bar: float = 0.5  # of its price: what a rule must still save beside the curves
+    teacher_lead: float = 4  # nats by which the model must beat the list; on noise it hardly ever does
+    labels_share: float = 0.2  # of what is imitated: the labels also hold what the model missed
+    imitated_rows: int = 16_384  # at most; with fewer, the list fits the luck of the draw
+    lenience: float = 0.07  # what a bit of a rule counts, where there is little noise to pay for
+    least_share: float = 0.0005  # of the labels' bits, which a condition must save to be worth reading
+    lenient_spanning: float = 2
 
     # Settling thresholds.
     refinements: int = 4  # turns of moving thresholds and searching again; two are usual

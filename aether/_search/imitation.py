@@ -1,0 +1,58 @@
+"""Rows whose labels follow a smooth model, for a list to imitate.
+
+Where risk is spread thinly over many columns, each rule that is fitted to the labels is the best of
+thousands and so is partly luck. A model with a gentle curve for each column has little of that noise.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from aether._language.evaluator import Evaluator
+from aether._search.examples import rate_for
+from aether._search.fitting import Fit
+from aether._search.log_loss import LogLoss
+from aether._search.logistic import Targets, chances
+from aether._search.rows import Rows
+from aether._search.rule_lists import Plan, line_counts
+from aether._search.teacher import Curves, teach
+from aether._search.tuning import TUNING
+from aether.domains._base import Codes
+
+
+def _taught(fit: Fit, plan: Plan, objective: LogLoss) -> Codes | None:
+    """By label and row, the chances under the plan's rules and the curves; None if the plan does as well."""
+    rows, evaluate = fit.rows, Evaluator(fit.rows.points)
+    targets = Targets.of(rows.labels, rows.weights, objective.labels)
+    covers = np.ones((len(plan), len(rows)), np.float32)
+    for cover, (_, conditions) in zip(covers, plan, strict=True):
+        for condition in conditions:
+            cover *= condition._holds(evaluate)
+    prices = np.array([objective.price(conditions) for _, conditions in plan[1:]])
+    bars = TUNING.teacher_bar * math.log(2) * prices
+    lesson = teach(covers, bars, Curves.of(rows.codes, fit.task.domain.slots, targets), targets)
+    counts = line_counts(plan, rows, objective.labels) + 1e-9
+    loss = -(counts * np.log(counts / counts.sum(axis=1, keepdims=True))).sum()
+    if loss + bars[~lesson.kept].sum() - lesson.loss - lesson.freedom < TUNING.teacher_lead:
+        return None
+    taught = chances(lesson.scores)
+    return np.concatenate([1 - taught, taught]) if objective.labels == 2 else taught
+
+
+def imitated_rows(fit: Fit, plan: Plan, objective: LogLoss) -> Rows | None:
+    """The fit's points, drawn for each label as often as it is expected there. None if the plan is enough."""
+    if (taught := _taught(fit, plan, objective)) is None:
+        return None
+    rows, drawn, steps = fit.rows, [], []
+    for label, chance in enumerate(taught):
+        expected = rows.weights * (chance + TUNING.labels_share * ((rows.labels == label) - chance))
+        # Draws at even steps, in the order of the chances, add far less noise than random ones.
+        order = chance.round(5).argsort(kind="stable")
+        passed = expected[order].cumsum()
+        steps.append(step := 1 / rate_for(TUNING.imitated_rows / len(taught), passed[-1] + 1e-9))
+        drawn.append(order[passed.searchsorted(np.arange(step / 2, passed[-1], step))])
+    sizes = list(map(len, drawn))
+    labels = np.repeat(np.arange(len(taught)), sizes)
+    return Rows(rows.points.take(np.concatenate(drawn)), labels, np.repeat(steps, sizes))
