@@ -67,6 +67,7 @@ if TYPE_CHECKING:
     from aether._rules.certificate import Certificate as Certificate, Rule as Rule
     from aether._tables.learn_table import learn_table as learn_table
     from aether._tables.predict_table import predict_table as predict_table
+    from aether._tables.refit import refit as refit
     from aether._language.conditions import Condition as Condition
     from aether._language.language import Language as Language
 else:
@@ -106,6 +107,7 @@ else:
         "._rules.certificate": ["Certificate", "Rule"],
         "._tables.learn_table": ["learn_table"],
         "._tables.predict_table": ["predict_table"],
+        "._tables.refit": ["refit"],
         "._language.conditions": ["Condition"],
         "._language.language": ["Language"],
     }

@@ -26,6 +26,7 @@ COMMANDS = {
     "learn": "Find the shortest list of rules that explains a column.",
     "predict": "Apply saved rules to the rows of a file.",
     "show": "Print saved rules as text, SQL or Python.",
+    "edit": "Read printed rules back after you have changed them.",
     "discover": "Learn the rules of a Python function by calling it.",
 }
 

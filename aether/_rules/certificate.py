@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from pathlib import Path
 
 import attrs
 
 from aether._atomic import write_atomically
+from aether._language.language import PLAIN, Language
 from aether._rules import report, saved
 from aether._rules.decision_list import DecisionList, Rule, deciders
 from aether._rules.model import Cap, Dialect, Inputs, Y
 from aether._rules.python import to_python
-from aether.domains._base import X
+from aether.domains._base import Domain, X, check_parts
 
 __all__ = ["Cap", "Certificate", "Dialect", "Inputs", "Rule", "Y", "deciders"]
 
@@ -30,6 +31,35 @@ class Certificate(DecisionList[X, Y]):
 
     def _repr_html_(self) -> str:
         return report.as_html(self)
+
+    def edited(self, text: str, *, language: Language = PLAIN) -> Certificate[X, Y]:
+        """These rules as `text` has them, which is `str(rules)` with any changes. It is parsed, never run.
+
+        Changed rules have no counts until they are given to `refit`. An error names its line.
+        """
+        from aether._rules.from_text import rules_from_text
+
+        known = (condition for rule in self.rules for condition in rule.conditions)
+        _, default, rules = rules_from_text(text, self.domain, self.labels, language, known)
+        uncounted = tuple(Rule(rule.conditions, rule.label) for rule in self.rules)
+        is_same = (default, rules) == (self.default, uncounted)
+        return self if is_same else Certificate(self.domain, self.labels, default, rules)
+
+    @staticmethod
+    def from_text(
+        text: str, domain: Domain[X], *, labels: Iterable[Hashable] | None = None, language: Language = PLAIN
+    ) -> Certificate[X, Hashable]:
+        """Rules written as they are printed. Without `labels`, those are whatever the text names.
+
+        >>> from aether import domains as d
+        >>> Certificate.from_text("if x mod 2 = 0 then even\\notherwise odd", d.Integers())(7)
+        'odd'
+        """
+        from aether._rules.from_text import rules_from_text
+
+        check_parts([domain])
+        listed = None if labels is None else tuple(dict.fromkeys(labels))
+        return Certificate(domain, *rules_from_text(text, domain, listed, language))
 
     def to_json(self) -> str:
         """The certificate and its domain as versioned JSON."""

@@ -13,6 +13,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from aether._language.conditions import Condition, conjunction
 from aether._language.features import spell
 from aether._rules.decision_list import DecisionList
 from aether.domains._base import MAX_ENUMERATED
@@ -57,9 +58,9 @@ class _Line:
 
 
 def _lines(rules: Rules) -> list[_Line]:
-    def line(number: int, conditions: Sequence[object], label: object, counts: tuple[float, ...]) -> _Line:
+    def line(number: int, conditions: Sequence[Condition], label: object, counts: tuple[float, ...]) -> _Line:
         right = counts[rules.labels.index(label)] if counts else 0
-        return _Line(number, " and ".join(map(str, conditions)), label, counts, right)
+        return _Line(number, conjunction(conditions), label, counts, right)
 
     numbered = reversed(list(enumerate(rules.rules, 1)))
     return [

@@ -39,7 +39,7 @@ def as_coded(values: Any, *, exact: bool = False) -> Coded:
     if type(values) is np.ndarray:
         return Coded(values.astype(object) if values.dtype.kind in "UST" else values)
     series = values.to_native() if hasattr(values, "to_native") else values
-    kind = getattr(series, "dtype", getattr(series, "type", None))
+    kind: Any = getattr(series, "dtype", getattr(series, "type", None))
     if hasattr(kind, "categories") and hasattr(kind, "ordered"):  # pandas has numbered its values already
         return _with_gap(kind.categories.tolist(), getattr(series, "array", series).codes)
     is_zoned = getattr(kind, "tz", None) or getattr(kind, "time_zone", None)

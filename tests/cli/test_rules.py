@@ -127,3 +127,20 @@ def test_the_demo_counts_real_mistakes():
 
     wrong = wrong_hands(Certificate(Hand, ("high card",), "high card"))
     assert (wrong["high card"], wrong["pair"], wrong["royal flush"]) == (0, 1_098_240, 4)
+
+
+def test_printed_rules_are_changed_read_back_and_counted(loans, tmp_path):
+    printed = aether("learn", "loans.csv", "--out", "rules.json").stdout
+    (tmp_path / "rules.txt").write_text(printed, "utf-16")
+    assert aether("edit", "rules.json", "rules.txt").stdout == aether("show", "rules.json").stdout
+    (tmp_path / "rules.txt").write_text(printed.replace("age < 40", "age < 30"))
+    assert "no counts" in aether("edit", "rules.json", "rules.txt").stderr
+    aether("edit", "rules.json", "rules.txt", "--table", "loans.csv", "--out", "new.json")
+    [rule] = Certificate.load("new.json").rules
+    young = [row for row in rows_of("\n".join(loans)) if int(row["age"]) < 30 and row["branch"] == "007"]
+    assert (str(rule), sum(rule.counts)) == ("no if age < 30 and branch = 007", len(young))
+    (tmp_path / "rules.txt").write_text(printed.replace("age < 40", "aeg < 30"))
+    assert (
+        "rules.txt, line 3: nothing is called 'aeg'"
+        in aether("edit", "rules.json", "rules.txt", status=2).stderr
+    )

@@ -1,0 +1,55 @@
+"""The price of a test that a person wrote, which is what the search would have paid for it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from aether._language import prices
+from aether._language.conditions import CUTS, Operator, passes
+from aether._language.features import CODED, Comparison, Flag, Scale, is_whole, numbers, span_of
+from aether._limits import MAX_INTEGER
+
+_BITS_OF_A_BYTE = 9  # with a bit that says whether another follows
+_BITS_TO_SPELL = 16  # for the choice to spell words out
+
+
+def spelt_price(text: str) -> float:
+    """For what no family offers."""
+    return _BITS_TO_SPELL + _BITS_OF_A_BYTE * len(text.encode(errors="replace"))
+
+
+def price_of_test(scale: Scale, operator: Operator, constants: Sequence[Any]) -> float | None:
+    """Given its feature. None if the language has no such test."""
+    if not isinstance(scale, CODED) or any(abs(constant) >= MAX_INTEGER for constant in constants):
+        return None
+    if isinstance(scale, Flag | Comparison):
+        scale = numbers(*span_of(scale))
+    if prices.is_short(scale) and (price := _in_menu(scale, operator, constants)) is not None:
+        return price
+    lo, hi = span_of(scale)
+    if prices.is_unordered(scale) and len(constants) == 1:
+        entry = prices.category_entry(int(hi) + 1, constants[0])
+        return entry.price if operator in ("=", "in") else entry.negated_price
+    if prices.is_unordered(scale) and len(constants) <= (hi + 1) / 2:
+        return prices.set_entry(scale, tuple(constants)).price
+    if prices.is_short(scale) or len(constants) > 1 or prices.is_unordered(scale):
+        return None
+    number = np.array(constants, float)
+    (_, levels), (least, most) = prices.roundest(number, number), np.array([[lo], [hi]], float)
+    bits = prices.number_prices(number, levels, least, most, np.array([is_whole(scale)]))
+    share = prices.CUT_SHARE / 4 if operator in CUTS else (1 - prices.CUT_SHARE) / 2
+    return float(bits[0]) - math.log2(share)
+
+
+def _in_menu(scale: Scale, operator: Operator, constants: Sequence[Any]) -> float | None:
+    lo, hi = map(int, span_of(scale))
+    passing = [passes(code, operator, constants) for code in range(lo, hi + 1)]
+    for entry in prices.menu(scale):
+        same = [passes(code, entry.operator, entry.constants) == p for code, p in enumerate(passing, lo)]
+        if all(same) or not any(same):
+            return entry.price if all(same) else entry.negated_price
+    return None

@@ -1,0 +1,48 @@
+"""The counts of given rules, taken again on a table."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+
+import attrs
+import numpy as np
+
+from aether._errors import InputError
+from aether._language.features import spell
+from aether._rules.certificate import Certificate, Y
+from aether._tables.preparing import prepare
+from aether.domains._base import X
+
+
+def refit(
+    rules: Certificate[X, Y],
+    data: object,
+    target: str | int | Iterable[Hashable],
+    *,
+    weights: str | Iterable[float] | None = None,
+) -> Certificate[X, Y]:
+    """The same rules with the counts, and so the probabilities, of a table that `learn_table` would take.
+
+    >>> from aether import learn_table
+    >>> people = {"age": range(10, 50), "votes": [age >= 18 for age in range(10, 50)]}
+    >>> rules = learn_table(people, "votes").edited("if age >= 21 then True\\notherwise False")
+    >>> refit(rules, people, "votes").default_counts
+    (8.0, 3.0)
+
+    No condition and no rule's label changes. A label that only the table has is added to `labels`.
+    """
+    if not isinstance(rules, Certificate):
+        raise InputError(f"rules is a {type(rules).__name__}; give a Certificate")
+    with prepare(data, target, rules.domain, weights=weights, needed=rules.columns) as table:
+        if set(rules.labels).isdisjoint(table.labels):
+            given, known = (", ".join(map(repr, each[:5])) for each in (table.labels, rules.labels))
+            raise InputError(f"the target has {given}, but the labels of the rules are {known}")
+        found = table.examples.counts([(0, []), *((0, list(rule.conditions)) for rule in rules.rules)])
+    labels = tuple(dict.fromkeys([*rules.labels, *table.labels]))
+    counts = np.zeros((len(found), len(labels)))
+    counts[:, [labels.index(label) for label in table.labels]] = found
+    default, *others = map(tuple, counts.tolist())
+    counted = tuple(attrs.evolve(rule, counts=own) for rule, own in zip(rules.rules, others, strict=True))
+    new = ", ".join(map(spell, labels[len(rules.labels) :]))
+    notes = [*table.notes, *([f"No rule gives these labels of the table: {new}."] if new else [])]
+    return Certificate(rules.domain, labels, rules.default, counted, default, notes=tuple(notes))
