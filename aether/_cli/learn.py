@@ -37,6 +37,7 @@ Examples:
 @click.option("--target", metavar="COLUMN", help="The labels to explain. Without it, the last column.")
 @click.option("--out", metavar="CERT.json", help="Save the rules, for `predict` and `show`.")
 @click.option("--ignore", multiple=True, metavar="COLUMN", help="A column that no rule may use.")
+@click.option("--forbid", multiple=True, metavar="CONDITION", help="Keep it out, as in 'debt > income'.")
 @click.option("--schema", metavar="FILE.json", help="Declare a domain over the columns, such as a grid.")
 @click.option("--feature", multiple=True, metavar="NAME=FORMULA", help="Add a feature of your own.")
 @click.option(
@@ -75,6 +76,7 @@ def command(
     target: str | None,
     out: str | None,
     ignore: tuple[str, ...],
+    forbid: tuple[str, ...],
     schema: str | None,
     feature: tuple[str, ...],
     without: tuple[str, ...],
@@ -107,7 +109,7 @@ def command(
             report(stage)
             return attrs.evolve(learner, watch=watch)
 
-        with prepare(table, target, domain, names, weights) as prepared:
+        with prepare(table, target, domain, names, weights, forbid=forbid) as prepared:
             wanted = {name: _by_label(given, prepared.labels) for name, given in by_label.items() if given}
             learner = attrs.evolve(learner, **wanted)
             certificate = reporting("Learning")(prepared)

@@ -65,6 +65,13 @@ def _formulas(named: Mapping[str, str] | Iterable[tuple[str, str]]) -> tuple[tup
     return tuple(sorted(dict(named).items()))
 
 
+def texts_to_forbid(given: Iterable[str]) -> tuple[str, ...]:
+    texts = (given,) if isinstance(given, str) or not isinstance(given, Iterable) else tuple(given)
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError(f"forbid is {given!r}; give names of columns, or conditions as text")
+    return texts
+
+
 @attrs.frozen(kw_only=True)
 class Language:
     """Changes to the derived vocabulary: families to do `without`, and `named` features as formulas.
@@ -72,11 +79,13 @@ class Language:
     >>> language = Language(without=["lines"], named={"bmi": "weight / height**2"})
 
     A `plain` language neither compares nor combines fields. Declared collections keep their counts and lines.
+    `forbid` lists fields that no rule may read, and quantities or conditions as rules print them.
     """
 
     without: frozenset[str] = attrs.field(default=frozenset[str](), converter=_switched_off)
     named: tuple[tuple[str, str], ...] = attrs.field(default=(), converter=_formulas)
     plain: bool = False
+    forbid: tuple[str, ...] = attrs.field(default=(), converter=texts_to_forbid)
 
 
 PLAIN = Language()

@@ -22,7 +22,7 @@ from aether.domains._table import Table
 FEW_ROWS_MARK = "*"
 _MOST_VALUES_COUNTED = 1 << 15
 _NORMAL_95 = 1.959964
-# A rule rests on few rows if it gets right no more than so many, or than so many that are a tiny share.
+# A rule rests on few rows if it decides no more than so many, or than so many that are a tiny share.
 _FEW_ROWS, _FEW_AMONG_MANY, _TINY_SHARE = 2, 9, 1 / 200
 
 Rules = DecisionList[Any, Any]
@@ -140,7 +140,7 @@ def _rest_on_few_rows(rules: Rules, lines: Sequence[_Line]) -> list[bool]:
     if not total or (total == rules.domain.count and not _is_noisy(lines)):  # every value was seen
         return [False] * len(lines)
     few = max(_FEW_ROWS, min(_FEW_AMONG_MANY, total * _TINY_SHARE))
-    return [line.number > 0 and line.right <= few for line in lines]
+    return [line.number > 0 and line.rows <= few for line in lines]
 
 
 @attrs.frozen

@@ -20,6 +20,7 @@ from aether._language.conditions import NEGATION, Condition, Operator, condition
 from aether._language.constructions.quantifiers import Quantified
 from aether._language.expressions import Expression
 from aether._language.features import Comparison, Family, Feature, Flag, Scale, is_whole, numbers, span_of
+from aether._language.forbidden import NOTHING, Forbidden
 from aether._language.language import Language, families
 from aether._language.prices import Entry
 from aether._limits import MAX_ATOMS
@@ -53,6 +54,16 @@ class Features:
     whole: bool
     closed: bool
     quantified: tuple[tuple[float, Quantified], ...] = ()  # whose members `_search/members.py` proposes
+    forbidden: Forbidden = NOTHING
+
+    def without(self, forbidden: Forbidden) -> Features:
+        if forbidden == NOTHING:
+            return self
+        kept = np.flatnonzero(list(map(forbidden.allows_feature, self.members)))
+        members = [self.members[at] for at in kept]
+        return attrs.evolve(
+            self, members=members, prices=self.prices[kept], plain=self.plain[kept], forbidden=forbidden
+        )
 
 
 def _promise(rows: Rows) -> Codes:
@@ -285,6 +296,8 @@ def choose_atoms(features: Features, values: Codes, rows: Rows, breadth: Breadth
         atoms = np.concatenate([atoms, *_long_scale_atoms(features, np.array(long), values, rows, breadth)])
     atoms["price"] += features.prices[atoms["feature"]]
     atoms["negated"] += features.prices[atoms["feature"]]
+    if features.forbidden.categories:
+        atoms = atoms[[features.forbidden.allows(condition_of(features, atom, False)) for atom in atoms]]
     if len(atoms) > MAX_ATOMS:
         atoms, whole = atoms[np.sort(atoms["price"].argsort(kind="stable")[:MAX_ATOMS])], False
     return atoms, whole and not long

@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from aether._language.conditions import Condition, Mask
+from aether._language.forbidden import forbidden_by
 from aether._language.points import point_condition, point_price
 from aether._search.atoms import choose_features
 from aether._search.errors import Errors
@@ -40,9 +41,9 @@ class Fit:
         features = choose_features(
             task.domain, task.language, breadth, rows.take(slice(TUNING.rows_for_constants))
         )
-        vocabulary = build_vocabulary(
-            with_members(features, task.language, rows, breadth), rows, layout, breadth
-        )
+        features = with_members(features, task.language, rows, breadth)
+        allowed = features.without(forbidden_by(task.language, task.domain))
+        vocabulary = build_vocabulary(allowed, rows, layout, breadth)
         return cls(task, rows, layout, vocabulary, task.objective(rows))
 
     def _go_on(self, done: float) -> bool:
@@ -65,7 +66,8 @@ class Fit:
 
     def _widen(self, plan: Plan, margin: float) -> bool:
         """Add the constants that the plan's errors call for. Returns whether there were any."""
-        added = proposals(self.vocabulary, self.rows, predictions(plan, self.rows.points), margin)
+        proposed = proposals(self.vocabulary, self.rows, predictions(plan, self.rows.points), margin)
+        added = list(filter(self.vocabulary.features.forbidden.allows, proposed))
         self.vocabulary = self.vocabulary.adding([(0, [each]) for each in added], self.rows, self.layout)[0]
         return bool(added)
 

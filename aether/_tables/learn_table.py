@@ -101,7 +101,7 @@ class RuleLearner:
             exact=False,
             costs=costs,
             goal=goal,
-            language=self.language,
+            language=table.restricted(self.language),
             independent=self.independent,
             default=default_code(table.labels, self.default, self.independent),
             max_rules=self.max_rules,
@@ -126,6 +126,7 @@ def learn_table(
     precision: Wanted = None,
     recall: Wanted = None,
     language: Language = PLAIN,
+    forbid: Iterable[str] = (),
     independent: bool = False,
     default: object = ...,
     max_rules: int | None = None,
@@ -141,7 +142,8 @@ def learn_table(
     teen if age < 20
 
     `target` and `weights` are a column's name, or one value a row. The types are inferred unless a `domain`
-    is declared over `columns`. Labels may be noisy. The other options are those of `learn`.
+    is declared over `columns`. Labels may be noisy. `forbid` keeps columns or conditions out of
+    the rules. The other options are those of `learn`.
 
     Each line gives its likeliest label, unless one of these is given: `costs` (also called `class_weights`),
     what it costs to miss a row of each label; or a wanted `precision` or `recall`, as in `{"late": 0.9}`.
@@ -162,5 +164,5 @@ def learn_table(
         effort=effort,
         watch=watch,
     )
-    with prepare(data, target, domain, columns, weights) as table:
+    with prepare(data, target, domain, columns, weights, forbid=forbid) as table:
         return learner(table)

@@ -11,6 +11,7 @@ import attrs
 
 from aether._engines.engine import dialect_of
 from aether._errors import InputError
+from aether._language.language import Language, texts_to_forbid
 from aether._search.examples import Examples
 from aether._tables.frame_source import FrameSource
 from aether._tables.inference import infer
@@ -30,6 +31,12 @@ class Prepared:
     labels: tuple[Any, ...]
     examples: Examples
     notes: tuple[str, ...]
+    forbid: tuple[str, ...] = ()
+    """What was forbidden, but for the columns that were simply left out."""
+
+    def restricted(self, language: Language) -> Language:
+        """The language to learn in."""
+        return attrs.evolve(language, forbid=(*language.forbid, *self.forbid)) if self.forbid else language
 
 
 @contextmanager
@@ -40,6 +47,7 @@ def prepare(
     columns: Sequence[str] | None = None,
     weights: str | Iterable[float] | None = None,
     needed: Collection[str] | None = None,
+    forbid: Iterable[str] = (),
 ) -> Iterator[Prepared]:
     """The rows that have a label and a weight. An engine holds them until the block ends.
 
@@ -54,6 +62,10 @@ def prepare(
         weights = table.find(weights) if isinstance(weights, str) else weights
     roles = [role for role in (target, weights) if isinstance(role, str)]
     declared, names = _chosen(present, roles, domain, columns)
+    forbidden = texts_to_forbid(forbid)
+    if forbidden and declared is None:
+        names = [name for name in names if name not in forbidden]
+        forbidden = tuple(text for text in forbidden if text not in present)
     with ExitStack() as stack:
         source = _source(stack, table, names if needed is None else list(needed), target, weights, declared)
         found, notes = source.target, list(table.file.notes if isinstance(data, str | os.PathLike) else ())
@@ -68,7 +80,7 @@ def prepare(
             notes += remarks
         # Weights that average below 1, such as shares that add up to 1, are relative: each row was seen once.
         unit = min(float(found.totals.sum() / found.rows.sum()), 1.0)
-        yield Prepared(declared, found.labels, source.examples(declared, unit), tuple(notes))
+        yield Prepared(declared, found.labels, source.examples(declared, unit), tuple(notes), forbidden)
 
 
 def _opened(data: object) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, cast
 
@@ -75,6 +76,16 @@ class ConditionParser:
             return read_list(text, " and ", self._one)
         except TooIntricate:
             raise InputError(f"{quoted(text)} is too intricate to read; write simpler conditions") from None
+
+    def feature_or_condition(self, text: str) -> Feature | Condition:
+        with suppress(TooIntricate):
+            self.lexicon.begin()
+            if phrase := self.lexicon.phrase(text):
+                return phrase.feature
+        first, *others = self.conjunction(text)
+        if others:
+            raise InputError("it is several conditions; give each by itself")
+        return first
 
     def _as_quantifier(self, text: str) -> Condition | None:
         if text in self._known:
