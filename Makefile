@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 LOWEST := $(VENV)/lowest
 
-.PHONY: demo test prove lint mutate test-install test-lowest test-spark
+.PHONY: demo test prove lint mutate test-install test-lowest test-postgres test-spark
 
 demo: $(VENV)/.base
 	@$(BIN)/aether demo
@@ -29,6 +29,9 @@ test-install: $(VENV)/.extra-test
 # The proofs and the other marked tests say nothing more about a library's version.
 test-lowest: $(LOWEST)/.installed
 	NUMBA_CACHE_DIR=$(LOWEST)/numba $(LOWEST)/bin/python -m pytest -q --numprocesses auto --maxprocesses 4 tests
+
+test-postgres: $(VENV)/.extra-test
+	$(BIN)/pytest -q -m postgres
 
 test-spark: $(VENV)/.extra-test $(VENV)/.extra-spark
 	$(BIN)/pytest -q -m spark

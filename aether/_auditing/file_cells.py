@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from aether._errors import InputError
-from aether._files.missing import MISSING, missing_words
 from aether._files.numbers import is_number
+from aether._missing import MISSING, missing_words
 
 
 def gap_words(cells: Collection[str | None], gold: Collection[str | None]) -> frozenset[str]:

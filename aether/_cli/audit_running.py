@@ -26,9 +26,9 @@ from aether._cli.output import note
 from aether._engines.embedded import Embedded
 from aether._errors import InputError
 from aether._files import FileTable, ReadOptions, read_table
-from aether._files.missing import MISSING
 from aether._files.paths import leaf_path
 from aether._limits import MOST_ROWS_IN_MEMORY
+from aether._missing import MISSING
 from aether._orbits.arrays import MAX_ROWS
 
 Result: TypeAlias = Audit | CandidateAudit | ClusterAudit | ColumnsAudit | LinkAudit | TableAudit

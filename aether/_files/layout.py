@@ -13,8 +13,8 @@ from typing import Literal
 import attrs
 
 from aether._errors import InputError
-from aether._files.missing import GAPS, MISSING
 from aether._files.options import ReadOptions
+from aether._missing import GAPS, MISSING
 
 MAX_COLUMNS = 20_000
 

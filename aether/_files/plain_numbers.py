@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aether._files.database import Database, Field, literal
-from aether._files.missing import GAPS, MISSING
 from aether._files.numbers import Mark, is_number, narrowed
+from aether._missing import GAPS, MISSING
 
 _OPENING = 1_000
 # Longer whole numbers, like those with a leading zero, may be codes.

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from aether._errors import InputError
 from aether._files.column import Conventions, TextColumn, read_column
 from aether._files.loading import LoadedFile, load_file
-from aether._files.missing import CODE, GAPS, MISSING, missing_words
 from aether._files.names import find_name
 from aether._files.numbers import Mark, marks_shown, may_be_versions, rival_versions
 from aether._files.options import CellType, ReadOptions
 from aether._files.plain_numbers import read_plain_numbers
+from aether._missing import CODE, GAPS, MISSING, missing_words
 
 # Below this many rows a query costs more than its cells do, so neighbouring columns are fetched together.
 _SHORT = 20_000

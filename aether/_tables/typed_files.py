@@ -18,10 +18,10 @@ from aether._engines.engine import Relation
 from aether._files import CellType, FileTable
 from aether._files.column import TextColumn
 from aether._files.database import Field, literal, parquet_scan
-from aether._files.missing import GAPS
 from aether._files.plain_numbers import PLAIN_NUMBER
 from aether._language.predicates import portable
 from aether._limits import MAX_INTEGER
+from aether._missing import GAPS
 from aether._tables.column_types import kind_for, unnumbered, without_row_numbers
 from aether._tables.sql_columns import SQL_TYPES, TypedColumn
 from aether.domains._scalars import Categories, Scalar

@@ -2,10 +2,15 @@
 
 import contextlib
 import datetime
+import glob
 import json
 import os
+import shutil
 import sqlite3
 import subprocess
+import tempfile
+from functools import partial
+from pathlib import Path
 
 import duckdb
 import pyarrow as pa
@@ -72,9 +77,40 @@ def on_sqlite():
     yield select
 
 
+@pytest.fixture(scope="session")
+def psql():
+    """Runs a script on a scratch server, which listens only on a socket in its own folder."""
+    found = [shutil.which("initdb"), *sorted(glob.glob("/usr/lib/postgresql/*/bin/initdb"), reverse=True)]
+    assert any(found), "PostgreSQL's server is not installed"
+    programs = Path(next(filter(None, found))).resolve().parent
+    user = "nobody" if os.geteuid() == 0 else None  # the server refuses to run as root
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *arguments, script=None):
+            # An empty environment, so that no PG variable can name another server.
+            options = {"env": {"PGCLIENTENCODING": "UTF8"}, "cwd": folder, "user": user, "encoding": "utf-8"}
+            done = subprocess.run(
+                [programs / program, *arguments], input=script, capture_output=True, **options
+            )
+            assert done.returncode == 0, done.stderr[:500]
+            return done.stdout
+
+        run("initdb", "-D", "data", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        run(
+            "pg_ctl", "-D", "data", "-l", "log", "-o", f"-k {folder} -c listen_addresses='' -F", "-w", "start"
+        )
+        try:
+            yield partial(
+                run, "psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-h", folder, "-U", "test", "postgres"
+            )
+        finally:
+            run("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop")
+
+
 @contextlib.contextmanager
-def on_postgres():
-    """Through psql, to the scratch server that AETHER_TEST_POSTGRES names."""
+def on_postgres(psql):
     types = {"string": "text", "double": "float8", "float": "real", "int64": "bigint", "int32": "int"}
     types |= {"bool": "boolean", "date32[day]": "date", "timestamp[us]": "timestamp"}
 
@@ -88,10 +124,7 @@ def on_postgres():
             f"SET TimeZone = 'Asia/Tokyo'; SET jit = off; CREATE TEMP TABLE t ({fields});\n"
             f"COPY t FROM STDIN CSV;\n{rows}\n\\.\nSELECT to_json(ROW({', '.join(expressions)})) FROM t;"
         )
-        command = ["psql", "-XqAt", "-v", "ON_ERROR_STOP=1", os.environ["AETHER_TEST_POSTGRES"]]
-        run = subprocess.run(command, input=script, capture_output=True, text=True)
-        assert run.returncode == 0, run.stderr[:500]
-        return [tuple(json.loads(line).values()) for line in run.stdout.split("\n") if line]
+        return [tuple(json.loads(line).values()) for line in psql(script=script).split("\n") if line]
 
     yield select
 
@@ -120,10 +153,11 @@ def in_python(certificates, values):
     return found
 
 
-FORMS = ["python", "duckdb", "sqlite", pytest.param("spark", marks=pytest.mark.spark)]
+FORMS = ["python", "duckdb", "sqlite"]
+FORMS += [pytest.param(name, marks=getattr(pytest.mark, name)) for name in ("postgres", "spark")]
 
 
-@pytest.fixture(scope="module", params=FORMS + ["postgres"] * ("AETHER_TEST_POSTGRES" in os.environ))
+@pytest.fixture(scope="module", params=FORMS)
 def export(request):
     """Runs the exports of certificates on one domain."""
     form = request.param
@@ -136,7 +170,8 @@ def export(request):
     run = in_python if form == "python" else in_sql
     run.form = form
     engines = {"python": contextlib.nullcontext, "duckdb": on_duckdb, "sqlite": on_sqlite}
-    engines |= {"postgres": on_postgres, "spark": lambda: on_spark(request.getfixturevalue("spark"))}
+    engines["postgres"] = lambda: on_postgres(request.getfixturevalue("psql"))
+    engines["spark"] = lambda: on_spark(request.getfixturevalue("spark"))
     with engines[form]() as select:
         yield run
 

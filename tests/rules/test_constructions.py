@@ -81,7 +81,7 @@ CHECKS = [
     (LIFE, lambda x: 4 in blocks(x, range(3)), "2x2 block"),
     (TORUS, lambda x: 4 in blocks(x, range(4)), "2x2 block"),
     (LIFE, lambda x: alive(x, [(r, c) for r in range(3) for c in range(3) if r * c != 1]) == 3, "neighbours"),
-    (d.Vector(d.Vector(DIE, 2), 3), lambda x: max(row[0] for row in x) <= 4, "max(x[*][0])"),
+    (d.Vector(d.Vector(DIE, 2), 3), lambda x: sum(row[0] for row in x) <= 9, "sum(x[*][0])"),
 ]
 
 

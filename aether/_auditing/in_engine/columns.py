@@ -13,9 +13,9 @@ from aether._auditing.in_engine.keys import among, matches, stripped, text_key
 from aether._auditing.rounding import ROUNDED_TEXT, whole_limit
 from aether._engines.engine import Engine, Relation, SqlColumn
 from aether._errors import InputError
-from aether._files.missing import CODE, MISSING
 from aether._files.names import find_name
 from aether._files.options import ReadOptions
+from aether._missing import CODE, MISSING
 from aether._orbits.columns import Values
 from aether._orbits.keys import plain
 
