@@ -6,14 +6,16 @@ from itertools import product
 from hypothesis import strategies as st
 
 from aether import domains as d
-from aether._learning.observations import Contradiction, observe, tally
+from aether._learning.observations import Contradiction, ObservationSet, observe, tally
 from proofs import observation_laws as laws
+from proofs.contracts import checked, keeps_invariants
 from proofs.gate import confirm
 from proofs.spaces import every, exhaust
 from proofs.theorem import Evidence, exhaustive, theorem
 
 SEMILATTICE = "Observations: join is idempotent, commutative and associative, and ⊥ absorbs"
 CONTRADICTION = "Observations: ⊥ iff a point has two labels, and it names such a point"
+CONTRACTS = "Observations: `observe` and `join` keep their contracts, also where doubles would round"
 MONOID = "Tally: + is a commutative monoid, for whole weights"
 
 DOMAIN = d.Record(x=d.Nominal("pq"), y=d.Maybe(d.Integers(0, 1)))
@@ -66,6 +68,20 @@ def test_semilattice():
     for x, y, z in triples:
         assert x.join(y).join(z) == x.join(y.join(z))
     return exhaustive("triples over 3 points and 2 labels", len(triples))
+
+
+@theorem(CONTRACTS)
+def test_contracts():
+    domain, points = d.Maybe(d.Integers()), [None, 2**53, 2**53 + 1]
+    rows = every(st.tuples(*[st.sampled_from("-ab")] * 3), cases=27)
+    sets = [observe(domain, [(x, y) for x, y in zip(points, row, strict=True) if y != "-"]) for row in rows]
+    others = [*sets, observe(domain, [(0, "a"), (0, "b")])]
+    results = [checked(ObservationSet.observe, *case) for case in product(sets, points, "ab")]
+    results += [checked(ObservationSet.join, *case) for case in product(sets, others)]
+    for result in results:
+        if not isinstance(result, Contradiction):
+            keeps_invariants(result)
+    return exhaustive("3 points and 2 labels", len(results))
 
 
 @theorem(MONOID)

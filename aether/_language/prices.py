@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aether._language.conditions import Operator
-from aether._language.features import Scale, is_whole, span_of
+from aether._language.features import Scale, is_whole, is_wide, span_of
 from aether.domains._base import Codes, Indices
 from aether.domains._scalars import Cyclic, Nominal
 
@@ -44,7 +44,7 @@ def is_unordered(scale: Scale) -> bool:
 def is_short(scale: Scale) -> bool:
     """Whether each of the scale's values is worth listing."""
     lo, hi = span_of(scale)
-    return is_whole(scale) and hi - lo < SHORT_SCALE
+    return is_whole(scale) and hi - lo < SHORT_SCALE and not is_wide(scale)
 
 
 def category_entry(count: int, code: float) -> Entry:

@@ -81,19 +81,35 @@ class Contradiction(Generic[X, Y]):
 
 @attrs.frozen(repr=False)
 class ObservationSet(Generic[X, Y]):
-    """A partial function: points of a domain, each with one label. Made by `observe`."""
+    """A partial function: points of a domain, each with one label. Made by `observe`.
+
+    The `inv:` and `post:` lines here are contracts, which `proofs/` checks exhaustively on small domains.
+
+    inv: all(x in self.domain for x, _ in self)
+    inv: len({repr(x) for x, _ in self}) == len(self)
+    """
 
     domain: Domain[X]
     _labels: HashTrieMap[Key, Y] = attrs.field(factory=_empty_map)
 
     def observe(self, x: X, y: Y) -> ObservationSet[X, Y] | Contradiction[X, Y]:
-        """These observations and one more."""
+        """These observations and one more.
+
+        post: isinstance(_, Contradiction) == any(seen == x and label != y for seen, label in self)
+        post: isinstance(_, Contradiction) or set(_) == {*self, (x, y)}
+        post: isinstance(_, ObservationSet) or (_.point == x and _.labels == (dict(self)[x], y))
+        """
         return self._with(_keyed(self.domain, [(x, y)]))
 
     def join(
         self, other: ObservationSet[X, Y] | Contradiction[X, Y]
     ) -> ObservationSet[X, Y] | Contradiction[X, Y]:
-        """Everything that either has seen."""
+        """Everything that either has seen.
+
+        post: isinstance(other, ObservationSet) or _ is other
+        post: _ is other or isinstance(_, Contradiction) == any(dict(self).get(x, y) != y for x, y in other)
+        post: isinstance(_, Contradiction) or set(_) == {*self, *other}
+        """
         if isinstance(other, Contradiction):
             return other
         _check_same_domain(self.domain, other.domain)

@@ -25,6 +25,7 @@ from aether._language.language import Language, families
 from aether._language.prices import Entry
 from aether._limits import MAX_ATOMS
 from aether._search.rows import Rows
+from aether._search.rulers import EDGE, Ruler, unruled
 from aether._search.tuning import TUNING, Breadth
 from aether.domains._base import Codes, Domain, Indices
 
@@ -152,7 +153,11 @@ def number_atoms(scales: Sequence[Scale], owners: Indices, lo: Codes, hi: Codes)
     """For each interval, a cut at its roundest number; a test for equality if it is one point."""
     ends = np.array([(*span_of(scale), is_whole(scale)) for scale in scales], float).reshape(-1, 3)[owners].T
     constants, levels = prices.roundest(lo, hi)
-    bits = prices.number_prices(constants, levels, ends[0], ends[1], ends[2] > 0)
+    meant, bits = constants.copy(), np.zeros(len(lo))
+    for at in np.flatnonzero(np.maximum(-lo, hi) > EDGE).tolist():
+        if isinstance(ruler := scales[owners[at]], Ruler):
+            constants[at], meant[at], levels[at], bits[at] = ruler.constant(float(lo[at]), float(hi[at]))
+    bits += prices.number_prices(meant, levels, ends[0], ends[1], ends[2] > 0)
     atoms = np.zeros(len(lo), ATOM)
     atoms["feature"], atoms["constant"] = owners, constants
     atoms["test"] = np.where(lo == hi, 0, 1 + (constants == hi))
@@ -307,6 +312,7 @@ def condition_of(features: Features, atom: Any, negated: bool) -> Condition:
     index, test, constant, members, price, negated_price = atom.item()
     feature, operator = features.members[index], OPERATORS[test]
     constants = [code for code in range(LARGEST_SET_SCALE) if members >> code & 1] if members else [constant]
+    feature, constants = unruled(feature, constants)
     return condition(
         feature,
         NEGATION[operator] if negated else operator,

@@ -25,6 +25,7 @@ from aether._language.prices import is_short
 from aether._search.atoms import Features, condition_of, features_of, number_atoms
 from aether._search.layout import lay_out
 from aether._search.rows import Rows
+from aether._search.rulers import Ruler, measured
 from aether._search.tuning import TUNING, Breadth
 from aether._search.vocabulary import Vocabulary, build_vocabulary
 from aether.domains._batch import Codes, Indices, as_batch
@@ -165,15 +166,16 @@ class _Search:
     def _moved(self, others: Tests, cut: Condition) -> Iterator[_Found]:
         """The best places for a threshold, out of every gap between the members that pass the other tests."""
         features, chosen = self.members.vocabulary.features, self._chosen(others)
-        values = self.members.evaluate(cut.expression)[chosen]
+        index = [feature.expression for feature in features.members].index(cut.feature.expression)
+        feature, constant = features.members[index], cut.constants[0]
+        values = measured(feature, self.members.evaluate)[chosen]
+        constant = feature.scale.position(constant) if isinstance(feature.scale, Ruler) else constant
         distinct = np.unique(values[np.isfinite(values)])
-        middle, reach = int(distinct.searchsorted(float(cut.constants[0]))), TUNING.member_gaps // 2
+        middle, reach = int(distinct.searchsorted(constant)), TUNING.member_gaps // 2
         if len(distinct := distinct[max(middle - reach, 0) : middle + reach]) < 2:
             return
-        index, upper = features.members.index(cut.feature), cut.operator in (">", ">=")
-        atoms = number_atoms(
-            [cut.feature.scale], np.zeros(len(distinct) - 1, int), distinct[:-1], distinct[1:]
-        )
+        upper = cut.operator in (">", ">=")
+        atoms = number_atoms([feature.scale], np.zeros(len(distinct) - 1, int), distinct[:-1], distinct[1:])
         atoms["feature"] = index
         atoms["price"] = atoms["negated"] = atoms["price"] + features.prices[index]
         gains, _ = self._gains(

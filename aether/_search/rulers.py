@@ -36,7 +36,7 @@ def _roundest(lo: int, hi: int) -> tuple[int, int]:
 
 @attrs.frozen(cache_hash=True)
 class Ruler(Integers):
-    """The scale of a feature as the search sees it. `seen` are the large sizes, rising, whatever their sign."""
+    """The scale of a feature as the search sees it. `seen` are the large absolute values, rising."""
 
     seen: tuple[int, ...] = ()
 

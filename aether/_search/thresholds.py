@@ -14,6 +14,7 @@ from aether._language.prices import is_short
 from aether._search.atoms import Features, condition_of, number_atoms
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan
+from aether._search.rulers import measured
 from aether._search.tuning import TUNING
 from aether.domains._base import Codes, Indices
 
@@ -71,6 +72,7 @@ def refine(plan: Plan, features: Features, rows: Rows, price: float) -> Plan:
     if not any(is_cut(condition) for _, conditions in plan for condition in conditions):
         return plan
     evaluate, slots = Evaluator(rows.points), cache(lambda expression: frozenset(expression.slots()))
+    measure = cache(lambda expression: measured(features.members[long[expression]], evaluate))
 
     def covered(conditions: list[Condition], among: Mask) -> Mask:
         for condition in conditions:
@@ -82,7 +84,7 @@ def refine(plan: Plan, features: Features, rows: Rows, price: float) -> Plan:
         stride = len(at) // TUNING.rows_to_screen
 
         def saving(option: _Option) -> float:
-            values = evaluate(option[0])[at[::stride]]
+            values = measure(option[0])[at[::stride]]
             place = _Cut(features, long[option[0]], values, gains[at[::stride]] * stride)
             return found[0] if (found := place.best(option[1], False, -np.inf)) else -np.inf
 
@@ -105,7 +107,7 @@ def refine(plan: Plan, features: Features, rows: Rows, price: float) -> Plan:
             if len(at) > 2 * TUNING.rows_to_screen and len(options) > 1:
                 options = [likeliest(options, at, gains)]
             for expression, side in options:
-                place = _Cut(features, long[expression], evaluate(expression)[at], gains[at])
+                place = _Cut(features, long[expression], measure(expression)[at], gains[at])
                 if found := place.best(side, central, old + lead):
                     lead = found[0] - old + 1e-6
                     best = [found[1] if c == cut else c for c in conditions if c == cut or c in others]

@@ -14,6 +14,7 @@ from aether._search.atoms import ATOM, Atoms, Features, choose_atoms, condition_
 from aether._search.layout import Board, Layout, Rules, Words, as_rules, lay_out, lines_of
 from aether._search.rows import Rows, mix
 from aether._search.rule_lists import Plan
+from aether._search.rulers import measured, with_rulers
 from aether._search.tuning import TUNING, Breadth
 from aether.domains._base import Codes, Indices
 from aether.domains._batch import Batch
@@ -33,7 +34,7 @@ def spans_columns(condition: Condition) -> bool:
 
 def feature_values(features: Features, points: Batch) -> Codes:
     evaluate = Evaluator(points)
-    values = [evaluate(feature.expression) for feature in features.members]
+    values = [measured(feature, evaluate) for feature in features.members]
     return np.array(values).reshape(len(values), points.size)
 
 
@@ -209,6 +210,9 @@ def build_vocabulary(features: Features, rows: Rows, layout: Layout, breadth: Br
         slice(min(TUNING.rows_for_constants, max(256, _CHUNK_CELLS // max(len(features.members), 1))))
     )
     values = feature_values(features, sample.points)
+    if ruled := with_rulers(features.members, values, rows.points):
+        features = attrs.evolve(features, members=ruled)
+        values = feature_values(features, sample.points)
     atoms, complete = choose_atoms(features, values, sample, breadth)
     if (~features.plain[atoms["feature"]]).sum() > breadth.derived_atoms:
         (features, atoms, values), complete = (

@@ -74,6 +74,8 @@ def value_to_data(value: object) -> Data:
             return {"timedelta": value // datetime.timedelta(microseconds=1)}
         case datetime.date():
             return {"datetime" if isinstance(value, datetime.datetime) else "date": value.isoformat()}
+    if type(value).__module__.startswith("pandas") and type(value).__name__ in ("Interval", "Period"):
+        return str(value)
     raise InputError(
         f"{reprlib.repr(value)} cannot be saved; use text, numbers, dates, Enums or tuples of them"
     )

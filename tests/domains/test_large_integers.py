@@ -7,7 +7,18 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from aether import Certificate, ceiling, discover, learn, learn_table, load_observations, observe, save_observations, tally, verify
+from aether import (
+    Certificate,
+    ceiling,
+    discover,
+    learn,
+    learn_table,
+    load_observations,
+    observe,
+    save_observations,
+    tally,
+    verify,
+)
 from aether import domains as d
 
 NANOSECONDS = 1_700_000_000_000_000_000
@@ -36,13 +47,19 @@ def test_a_table_gets_its_one_threshold(frame):
     assert (rules.condition_count, rules.notes, rules.predict(table)) == (1, (), labels)
     assert str(NANOSECONDS + 40) in str(rules) or str(NANOSECONDS + 41) in str(rules)
     edge = [{"t": NANOSECONDS + 40}, {"t": NANOSECONDS + 41}]
-    assert Certificate.from_json(rules.to_json()).predict(edge) == list(map(exported(rules), edge)) == [False, True]
+    assert (
+        Certificate.from_json(rules.to_json()).predict(edge)
+        == list(map(exported(rules), edge))
+        == [False, True]
+    )
 
 
 @pytest.mark.parametrize("centre", [2**53, -(2**63), 2**64 + 12345, 7**200, -(7**900)])
 def test_neighbours_are_parted_however_far_apart_the_others_lie(centre):
     draw = random.Random(0)
-    numbers = {centre + sign * draw.getrandbits(bits) for bits in range(0, 90, 2) for sign in (-1, 1)} | {centre + 1}
+    numbers = {centre + sign * draw.getrandbits(bits) for bits in range(0, 90, 2) for sign in (-1, 1)} | {
+        centre + 1
+    }
     seen = observe(d.Integers(), [(n, n > centre) for n in numbers])
     assert (len(seen), ceiling(seen).errors) == (len(numbers), 0)
     rules = learn(seen)
