@@ -38,7 +38,7 @@ class Points:
         self._evaluate = Evaluator(self.batch)
 
     def values(self, condition: Condition) -> Cells:
-        return self._evaluate(condition.expression)
+        return self._evaluate.exact(condition.expression)
 
     def holds(self, condition: Condition) -> Mask:
         key = condition.expression, condition.operator, condition.constants
