@@ -65,6 +65,9 @@ if TYPE_CHECKING:
     from aether._orbits.ratio import Ratio as Ratio
     from aether._programs.command import Command as Command
     from aether._rules.certificate import Certificate as Certificate, Rule as Rule
+    from aether._rules.point_sum import Explanation as Explanation, ScoreRule as ScoreRule
+    from aether._rules.scorecard import Scorecard as Scorecard
+    from aether._tables.learn_scorecard import learn_scorecard as learn_scorecard
     from aether._tables.learn_table import learn_table as learn_table
     from aether._tables.predict_table import predict_table as predict_table
     from aether._tables.refit import refit as refit
@@ -105,6 +108,9 @@ else:
         "._orbits.ratio": ["Ratio"],
         "._programs.command": ["Command"],
         "._rules.certificate": ["Certificate", "Rule"],
+        "._rules.point_sum": ["Explanation", "ScoreRule"],
+        "._rules.scorecard": ["Scorecard"],
+        "._tables.learn_scorecard": ["learn_scorecard"],
         "._tables.learn_table": ["learn_table"],
         "._tables.predict_table": ["predict_table"],
         "._tables.refit": ["refit"],

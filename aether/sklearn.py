@@ -1,7 +1,8 @@
-"""aether's rules as a scikit-learn classifier. Needs the `sklearn` extra."""
+"""aether's rules and scorecards as scikit-learn classifiers. Needs the `sklearn` extra."""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from typing import Any, Self
 
 import numpy as np
@@ -19,46 +20,24 @@ from sklearn.utils.validation import (
 
 from aether._errors import InputError
 from aether._language.language import PLAIN, Language
+from aether._rules.model import Model, Summaries
+from aether._scoring.stages import DEFAULT_CONDITIONS
+from aether._tables.learn_scorecard import Monotone, TableScorecard, learn_scorecard
 from aether._tables.learn_table import ClassWeights, TableCertificate, learn_table
 from aether.domains import Domain
 from aether.domains._frames import as_frame
 
-__all__ = ["CertificateClassifier"]
+__all__ = ["CertificateClassifier", "ScorecardClassifier"]
 
 
-class CertificateClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """`learn_table` behind `fit` and `predict`. The rules are in `certificate_`.
-
-    Text columns and missing values need no encoding. The parameters are those of `learn_table`.
-
-    >>> model = CertificateClassifier().fit([[n] for n in range(40)], [n >= 20 for n in range(40)])
-    >>> model.predict([[3], [33]]).tolist()
-    [False, True]
-    """
-
-    certificate_: TableCertificate
+class _Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     classes_: NDArray[Any]
 
-    def __init__(
-        self,
-        *,
-        max_rules: int | None = None,
-        max_conditions: int | None = None,
-        max_seconds: float | None = None,
-        effort: float = 1.0,
-        class_weight: ClassWeights = None,
-        independent: bool = False,
-        domain: Domain[Any] | None = None,
-        language: Language | None = None,
-    ) -> None:
-        self.max_rules = max_rules
-        self.max_conditions = max_conditions
-        self.max_seconds = max_seconds
-        self.effort = effort
-        self.class_weight = class_weight
-        self.independent = independent
-        self.domain = domain
-        self.language = language
+    @abstractmethod
+    def _learn(self, table: Any, y: Any, **settings: Any) -> None: ...
+
+    @abstractmethod
+    def _model(self) -> Model[Any, Any]: ...
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -83,32 +62,113 @@ class CertificateClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         table = self._table(X, fitting=True)
         if y is None:
-            raise InputError("CertificateClassifier requires y to be passed, but the target y is None")
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         y = check_array(column_or_1d(y, warn=True), dtype=None, ensure_2d=False, input_name="y")
         check_consistent_length(table, y)
         check_classification_targets(y)
         settings = self.get_params() | {"language": self.language or PLAIN}
         weights = None if sample_weight is None else _check_sample_weight(sample_weight, y)
-        self.certificate_ = learn_table(
-            table, y, weights=weights, class_weights=settings.pop("class_weight"), **settings
-        )
+        self._learn(table, y, weights=weights, class_weights=settings.pop("class_weight"), **settings)
         self.classes_ = np.unique(y)
         return self
 
     def _positions(self) -> NDArray[np.intp]:
-        return self.classes_.searchsorted(np.array(self.certificate_.labels, self.classes_.dtype))
+        return self.classes_.searchsorted(np.array(self._model().labels, self.classes_.dtype))
+
+    def _summaries(self, X: Any) -> Summaries:
+        check_is_fitted(self)
+        return self._model()._summaries(self._table(X, fitting=False))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        summaries = self._summaries(X)
+        return np.asarray(self.classes_[self._positions()].take(self._model()._codes_of(summaries)))
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        summaries = self._summaries(X)
+        chances = np.zeros((len(summaries), len(self.classes_)))
+        chances[:, self._positions()] = self._model()._chances_of(summaries)
+        return chances
+
+
+class CertificateClassifier(_Classifier):
+    """`learn_table` behind `fit` and `predict`. The rules are in `certificate_`.
+
+    Text columns and missing values need no encoding. The parameters are those of `learn_table`.
+
+    >>> model = CertificateClassifier().fit([[n] for n in range(40)], [n >= 20 for n in range(40)])
+    >>> model.predict([[3], [33]]).tolist()
+    [False, True]
+    """
+
+    certificate_: TableCertificate
+
+    def __init__(
+        self,
+        *,
+        max_rules: int | None = None,
+        max_conditions: int | None = None,
+        max_seconds: float | None = None,
+        effort: float = 1.0,
+        class_weight: ClassWeights = None,
+        independent: bool = False,
+        domain: Domain[Any] | None = None,
+        language: Language | None = None,
+    ) -> None:
+        self.max_rules = max_rules
+        self.max_conditions = max_conditions
+        self.max_seconds = max_seconds
+        self.effort = effort
+        self.class_weight = class_weight
+        self.independent = independent
+        self.domain = domain
+        self.language = language
+
+    def _learn(self, table: Any, y: Any, **settings: Any) -> None:
+        self.certificate_ = learn_table(table, y, **settings)
+
+    def _model(self) -> TableCertificate:
+        return self.certificate_
 
     def apply(self, X: Any) -> NDArray[np.int32]:
         """For each row, the index of the rule that decides it; -1 for the default."""
-        check_is_fitted(self)
-        return self.certificate_.decide(self._table(X, fitting=False))
+        return self._summaries(X)
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        decided = self.apply(X)
-        return np.asarray(self.classes_[self._positions()[self.certificate_._label_codes()]].take(decided))
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        decided, known = self.apply(X), self.certificate_._chances()
-        chances = np.zeros((len(known), len(self.classes_)))
-        chances[:, self._positions()] = known
-        return chances.take(decided, axis=0)
+class ScorecardClassifier(_Classifier):
+    """`learn_scorecard` behind `fit` and `predict`. The scorecard is in `scorecard_`.
+
+    Text columns and missing values need no encoding. The parameters are those of `learn_scorecard`.
+
+    >>> model = ScorecardClassifier().fit([[n] for n in range(40)], [n >= 20 for n in range(40)])
+    >>> model.predict([[3], [33]]).tolist()
+    [False, True]
+    """
+
+    scorecard_: TableScorecard
+
+    def __init__(
+        self,
+        *,
+        max_conditions: int | None = DEFAULT_CONDITIONS,
+        monotone: Monotone = None,
+        max_rules: int | None = None,
+        max_seconds: float | None = None,
+        effort: float = 1.0,
+        class_weight: ClassWeights = None,
+        domain: Domain[Any] | None = None,
+        language: Language | None = None,
+    ) -> None:
+        self.max_conditions = max_conditions
+        self.monotone = monotone
+        self.max_rules = max_rules
+        self.max_seconds = max_seconds
+        self.effort = effort
+        self.class_weight = class_weight
+        self.domain = domain
+        self.language = language
+
+    def _learn(self, table: Any, y: Any, **settings: Any) -> None:
+        self.scorecard_ = learn_scorecard(table, y, **settings)
+
+    def _model(self) -> TableScorecard:
+        return self.scorecard_

@@ -14,7 +14,9 @@ PACKAGE = Path(__file__).parent.parent / "aether"
 LAYERS = [
     {"__init__", "__main__", "_cli", "sklearn", "strategies", "examples"},
     {"_auditing"},
+    {"_evaluating"},
     {"_tables"},
+    {"_scoring"},
     {"_engines"},
     {"_files"},
     {"_suites"},

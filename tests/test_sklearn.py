@@ -9,10 +9,10 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from aether.sklearn import CertificateClassifier
+from aether.sklearn import CertificateClassifier, ScorecardClassifier
 
 
-@parametrize_with_checks([CertificateClassifier()])
+@parametrize_with_checks([CertificateClassifier(), ScorecardClassifier()])
 def test_estimator_checks(estimator, check):
     check(estimator)
 

@@ -15,9 +15,14 @@ from aether._cli.reading import read_options
 from aether._files import ReadOptions, write_csv
 from aether._files.names import distinct_names
 from aether._rules.certificate import Certificate
+from aether._rules.model import Summaries, holdings
+from aether._rules.scorecard import Scorecard, load_model
 from aether._tables.table_file import Place, TableFile
 from aether.domains._schema import value_to_data
-from aether.domains._table import count_unseen
+from aether.domains._table import Slots, count_unseen
+
+_Model = Certificate[Any, Any] | Scorecard[Any, Any]
+_Columns = dict[str, NDArray[Any]]
 
 EXAMPLES = """\b
 Examples:
@@ -29,7 +34,12 @@ Examples:
 @click.command("predict", epilog=EXAMPLES)
 @click.argument("path", metavar="CERT.json")
 @click.argument("file")
-@click.option("--explain", is_flag=True, help="Add the deciding rule (0 is the default) and its confidence.")
+@click.option(
+    "--explain",
+    is_flag=True,
+    help="Add the deciding rule (0 is the default) and its confidence; for a scorecard, "
+    "the rules that hold, the points and the probability.",
+)
 @engine_option
 @json_option
 @read_options
@@ -37,41 +47,56 @@ def command(
     path: str, file: str, explain: bool, engine: Place | None, as_json: bool, options: ReadOptions
 ) -> None:
     """Write the rows of FILE as CSV, with a last column `prediction`. Columns are matched by name."""
-    certificate = Certificate.load(path)
+    model = load_model(path)
     with progress("Predicting"):
         table = TableFile.open(file, options, engine)
-        decided, unseen = _decide(certificate, table)
+        columns, unseen = _predicted(model, table, explain)
     notes = list(table.file.notes)
     notes += [
         f"{count:,} values of {name!r} were not seen in training and equal no known value"
         for name, count in unseen.items()
     ]
     if as_json:
-        added = _added(certificate, decided, explain)
+        added = _part(model, columns, slice(None))
         print_json(added | {"prediction": list(map(value_to_data, added["prediction"])), "unseen": unseen})
     else:
-        new, start = list(_added(certificate, decided[:0], explain)), 0
+        new, start = list(columns), 0
         names = distinct_names([*new, *table.columns], notes)  # the file's own column of that name gives way
         write_csv(sys.stdout, [*names[len(new) :], *new], [()] * len(names))
         for lines in lines_of(table.file):
-            added = _added(certificate, decided[start : start + len(lines)], explain)
+            added = _part(model, columns, slice(start, start + len(lines)))
             write_csv(sys.stdout, (), [lines, *added.values()], header=False)
             start += len(lines)
     for text in notes:
         note(text)
 
 
-def _decide(certificate: Certificate[Any, Any], table: TableFile) -> tuple[NDArray[np.int32], Counter[str]]:
-    """The deciding rule of each row, and the unseen categories. No line is written before all are read."""
-    decided, unseen = [], Counter[str]()
-    for slots in table.points(certificate.domain, certificate._needed):
-        decided.append(certificate._decide(slots))
-        unseen.update(count_unseen(certificate.domain, slots))
-    return np.concatenate(decided), unseen
+def _predicted(model: _Model, table: TableFile, explain: bool) -> tuple[_Columns, Counter[str]]:
+    """The columns to add, and the unseen categories. No line is written before all are read."""
+    batches, unseen = [], Counter[str]()
+    for slots in table.points(model.domain, model._needed):
+        summaries = model._decide(slots)
+        explanation = _explanation(model, slots, summaries) if explain else {}
+        batches.append(explanation | {"prediction": model._codes_of(summaries).astype(np.int16)})
+        unseen.update(count_unseen(model.domain, slots))
+    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}, unseen
 
 
-def _added(certificate: Certificate[Any, Any], decided: NDArray[Any], explain: bool) -> dict[str, Any]:
-    labels = np.fromiter(certificate.labels, object)[certificate._label_codes()]
-    confidence = np.round(certificate._chances().max(axis=1), 4)
-    explanation = {"rule": decided + 1, "confidence": confidence[decided]} if explain else {}
-    return explanation | {"prediction": labels[decided].tolist()}
+def _explanation(model: _Model, slots: Slots, summaries: Summaries) -> _Columns:
+    chances = np.round(model._chances_of(summaries), 4)
+    if not isinstance(model, Scorecard):
+        return {"rule": summaries + 1, "confidence": chances.max(axis=1)}
+    holds = np.concatenate(list(holdings(model._conjunctions, slots)), axis=1)
+    patterns, places = np.unique(holds.T, axis=0, return_inverse=True)
+    numbers = np.array([" ".join(map(str, np.flatnonzero(pattern) + 1)) for pattern in patterns], object)
+    if model.is_binary:
+        points, chance = summaries[:, 0], chances[:, model.labels.index(model.scored[0])]
+    else:
+        said = np.arange(len(summaries)), model._codes_of(summaries)
+        points, chance = (summaries + np.array(model.head_starts))[said], chances[said]
+    return {"rules": numbers[places], "points": points, "probability": chance}
+
+
+def _part(model: _Model, added: _Columns, rows: slice) -> dict[str, Any]:
+    labels = np.fromiter(model.labels, object)[added["prediction"][rows]].tolist()
+    return {name: column[rows] for name, column in added.items()} | {"prediction": labels}

@@ -5,7 +5,6 @@ The first line that holds decides, so the last of `rules` is printed first. Line
 
 from __future__ import annotations
 
-import html
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -16,6 +15,7 @@ import numpy as np
 from aether._language.conditions import Condition, conjunction
 from aether._language.features import spell
 from aether._rules.decision_list import DecisionList
+from aether._rules.layouts import Sheet, notebook_html, one_line, percent, weight
 from aether.domains._base import MAX_ENUMERATED
 from aether.domains._table import Table
 
@@ -90,17 +90,6 @@ def _sentences(rules: Rules, lines: Sequence[_Line]) -> list[str]:
     ]
 
 
-def _weight(weight: float) -> str:
-    return f"{weight:,.1f}".removesuffix(".0")
-
-
-def _percent(share: float) -> str:
-    """0% and 100% are kept for none and all."""
-    if share in (0, 1):
-        return f"{share:.0%}"
-    return "<0.1%" if share < 0.0005 else ">99.9%" if share >= 0.9995 else f"{share:.1%}"
-
-
 def _domain_shares(rules: Rules, lines: Sequence[_Line]) -> list[str] | None:
     """For a finite type, whose observations were often chosen and so say little of how common a case is."""
     count = rules.domain.count
@@ -113,8 +102,8 @@ def _domain_shares(rules: Rules, lines: Sequence[_Line]) -> list[str] | None:
     sizes = np.bincount(rules._decide(rules.domain._unrank(ranks)) + 1, minlength=len(lines))
     shares = sizes[[line.number for line in lines]] / len(ranks)
     if is_counted or not rules.rules:
-        return list(map(_percent, shares))
-    estimates = map(_percent, shares.clip(1e-9, 1 - 1e-9))  # a sample shows neither none nor all
+        return list(map(percent, shares))
+    estimates = map(percent, shares.clip(1e-9, 1 - 1e-9))  # a sample shows neither none nor all
     return [text if text[0] in "<>" else f"~{text}" for text in estimates]
 
 
@@ -125,7 +114,7 @@ def _rates(rules: Rules, lines: Sequence[_Line]) -> tuple[str, list[str]]:
         if not rows:
             return ""
         low, high = rate_interval(events, rows)
-        return f"{_percent(events / rows)} {f'({math.floor(100 * low)}-{math.ceil(100 * high)})':>8}"
+        return f"{percent(events / rows)} {f'({math.floor(100 * low)}-{math.ceil(100 * high)})':>8}"
 
     if len(rules.labels) > 2:
         return "right", [rate(line.right, line.rows) for line in lines]
@@ -152,6 +141,11 @@ class Report:
     sentences: list[str]
     remarks: list[str]
 
+    @property
+    def sheet(self) -> Sheet:
+        lines = zip(*self.figures.values(), self.sentences, strict=True)
+        return Sheet([(*self.figures, ""), *lines], ">" * len(self.figures) + "<")
+
 
 def report_of(rules: Rules) -> Report:
     lines = _lines(rules)
@@ -159,47 +153,30 @@ def report_of(rules: Rules) -> Report:
     numbers = zip(marked, (line.number or "" for line in lines), strict=True)
     figures = {"rule": [f"{FEW_ROWS_MARK if is_marked else ''}{number}" for is_marked, number in numbers]}
     if total:
-        figures["rows"] = [_weight(line.rows) for line in lines]
+        figures["rows"] = [weight(line.rows) for line in lines]
     if shares := _domain_shares(rules, lines):
         figures["of domain"] = shares
     elif total:
-        figures["share"] = [_percent(line.rows / total) for line in lines]
+        figures["share"] = [percent(line.rows / total) for line in lines]
     summary = size_of(rules) + (", proven shortest." if rules.proven_shortest else ".")
     if len(rules.rules) > 1 and _stand_alone(rules, lines):
         summary += " Each rule stands alone."
     if _is_noisy(lines):
         heading, rates = _rates(rules, lines)
-        figures |= {"wrong": [_weight(line.rows - line.right) for line in lines], heading: rates}
+        figures |= {"wrong": [weight(line.rows - line.right) for line in lines], heading: rates}
         summary += " Rates come with 95% intervals."
     remarks = [f"{FEW_ROWS_MARK} Few rows need this rule, so it may be an accident."] if any(marked) else []
     if rules.capped:
         remarks.append(f"The cap on {rules.capped} cut the search short; these are the best rules it found.")
-    remarks += [note if note.isprintable() else repr(note) for note in rules.notes]
+    remarks += map(one_line, rules.notes)
     return Report(summary, figures, _sentences(rules, lines), remarks)
 
 
 def as_text(rules: Rules) -> str:
     report = report_of(rules)
-    columns = [[heading, *cells] for heading, cells in report.figures.items()]
-    widths = [max(map(len, column)) for column in columns]
-    padded = [[cell.rjust(width) for cell in column] for column, width in zip(columns, widths, strict=True)]
-    table = ["  ".join(cells).rstrip() for cells in zip(*padded, ["", *report.sentences], strict=True)]
-    return "\n".join([report.summary, *table, *report.remarks])
+    return "\n".join([report.summary, str(report.sheet), *report.remarks])
 
 
 def as_html(rules: Rules) -> str:
-    def row(tag: str, *cells: str) -> str:
-        sides = ["right"] * (len(cells) - 1) + ["left"]
-        pairs = zip(sides, map(html.escape, cells), strict=True)
-        inner = "".join(f'<{tag} style="text-align:{side}">{cell}</{tag}>' for side, cell in pairs)
-        return f"<tr>{inner}</tr>"
-
     report = report_of(rules)
-    body = "".join(
-        row("td", *cells) for cells in zip(*report.figures.values(), report.sentences, strict=True)
-    )
-    remarks = "".join(f"<p>{html.escape(remark)}</p>" for remark in report.remarks)
-    return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><table><caption>{report.summary}</caption>'
-        f"<thead>{row('th', *report.figures, '')}</thead><tbody>{body}</tbody></table>{remarks}</div>"
-    )
+    return notebook_html([report.sheet.as_html(report.summary)], report.remarks)

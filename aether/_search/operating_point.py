@@ -30,10 +30,15 @@ class Goal:
         events, sizes = counts[:, self.label], counts.sum(axis=1)
         ranked = np.argsort(-events / np.where(sizes > 0, sizes, 1), kind="stable")
         ranked = ranked[events[ranked] > 0]
-        caught, wanted = events[ranked].cumsum(), self.level - _ROUNDING
+        return ranked[: self.reach(counts[ranked])]
+
+    def reach(self, counts: Codes) -> int:
+        """How many of some ranked groups of rows get the label."""
+        caught, wanted = counts[:, self.label].cumsum(), self.level - _ROUNDING
         if self.measure == "recall":
-            return ranked[: (caught < wanted * events.sum()).sum() + 1]
-        return ranked[caught >= wanted * sizes[ranked].cumsum()]
+            return int((caught < wanted * counts[:, self.label].sum()).sum()) + 1
+        precise = (caught >= wanted * counts.sum(axis=1).cumsum()) & (counts[:, self.label] > 0)
+        return int(np.flatnonzero(precise).max(initial=-1)) + 1
 
 
 def labelled(plan: Plan, counts: Codes, costs: Sequence[float] | None, goal: Goal | None) -> Plan:

@@ -65,16 +65,14 @@ def timed(watch: Watcher | None, seconds: float | None) -> Watcher | None:
 
 
 @attrs.frozen(kw_only=True)
-class RuleLearner:
-    """The options of `learn_table` that steer the search. Call it on a table, and again on each fold."""
+class Learner:
+    """The options that steer any search. A learner is called on a table, and again on each fold."""
 
     class_weights: ClassWeights = None
     costs: ClassWeights = None
     precision: Wanted = None
     recall: Wanted = None
     language: Language = PLAIN
-    independent: bool = False
-    default: object = ...
     max_rules: int | None = None
     max_conditions: int | None = None
     max_seconds: float | None = None
@@ -93,24 +91,34 @@ class RuleLearner:
         name = given[0] if given else "costs"
         return label_costs(table.labels, table.examples.totals, getattr(self, name), name), None
 
-    def __call__(self, table: Prepared) -> TableCertificate:
+    def _task(self, table: Prepared) -> Task:
         costs, goal = self._operating_point(table)
-        task = Task(
+        return Task(
             domain=table.domain,
             labels=table.labels,
             exact=False,
             costs=costs,
             goal=goal,
             language=table.restricted(self.language),
-            independent=self.independent,
-            default=default_code(table.labels, self.default, self.independent),
             max_rules=self.max_rules,
             max_conditions=self.max_conditions,
             effort=self.effort,
             watch=timed(self.watch, self.max_seconds),
         )
+
+
+@attrs.frozen(kw_only=True)
+class RuleLearner(Learner):
+    independent: bool = False
+    default: object = ...
+
+    def __call__(self, table: Prepared) -> TableCertificate:
+        default = default_code(table.labels, self.default, self.independent)
+        task = attrs.evolve(self._task(table), independent=self.independent, default=default)
         certificate, fit = fit_examples(task, table.examples)
-        refuse_unexplained_quantity(certificate)
+        counts = [*(rule.counts for rule in certificate.rules), certificate.default_counts]
+        if not certificate.capped:
+            refuse_unexplained_quantity(certificate.labels, np.array(counts))
         return attrs.evolve(certificate, notes=(*table.notes, *notes_on(certificate, table.examples, fit)))
 
 

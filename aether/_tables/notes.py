@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,13 @@ from aether._language.conditions import Condition
 from aether._language.features import spell
 from aether._learning.diagnosis import ceiling_of
 from aether._rules.certificate import Certificate
+from aether._rules.scorecard import Scorecard
 from aether._search.examples import Examples
 from aether._search.fitting import Fit
+from aether._search.operating_point import Goal
 from aether._search.task import Task
 from aether._tables.warning_signs import warning_signs
+from aether.domains._base import Codes
 
 _MOST_EQUIVALENTS = 5
 _FEW_RARE_ROWS = 30
@@ -56,17 +59,23 @@ def _why_no_rule(examples: Examples) -> str:
     )
 
 
+def _goal_reached(goal: Goal, labels: Sequence[object], chosen: Codes, totals: Codes, part: str) -> str:
+    """`chosen` weighs, by label, the rows that are given the goal's."""
+    name, caught = spell(labels[goal.label]), chosen[goal.label]
+    if not caught:
+        return f"No {part} gives {name} with a {goal.measure} of {100 * goal.level:g}%."
+    precision, recall = caught / chosen.sum(), caught / totals[goal.label]
+    return f"On these rows, {name} has a precision of {precision:.1%} and a recall of {recall:.1%}."
+
+
 def _operating_point(certificate: Certificate[Any, Any], task: Task) -> Iterator[str]:
     """What a wanted precision or recall came to; or that the rules tell risks apart but give one label."""
     lines = [certificate.default_counts, *(rule.counts for rule in certificate.rules)]
     counts, said = np.array(lines), np.roll(certificate._label_codes(), 1)
     if goal := task.goal:
-        name, chosen = spell(task.labels[goal.label]), counts[said == goal.label]
-        if caught := chosen[:, goal.label].sum():
-            precision, recall = caught / chosen.sum(), caught / counts[:, goal.label].sum()
-            yield f"On these rows, {name} has a precision of {precision:.1%} and a recall of {recall:.1%}."
-        else:
-            yield f"No line gives {name} with a {goal.measure} of {100 * goal.level:g}%."
+        yield _goal_reached(
+            goal, task.labels, counts[said == goal.label].sum(axis=0), counts.sum(axis=0), "line"
+        )
     elif certificate.rules and len(set(said)) == 1 and task.costs is None:
         others = counts.sum(axis=0) * (np.arange(len(task.labels)) != said[0])
         rates = (counts[:, others.argmax()] / np.maximum(counts.sum(axis=1), 1e-300))[counts.any(axis=1)]
@@ -77,12 +86,30 @@ def _operating_point(certificate: Certificate[Any, Any], task: Task) -> Iterator
         )
 
 
-def notes_on(certificate: Certificate[Any, Any], examples: Examples, fit: Fit) -> list[str]:
-    if len(certificate.labels) == 1:
+def _on_any(model: Certificate[Any, Any] | Scorecard[Any, Any], examples: Examples) -> list[str]:
+    if len(model.labels) == 1:
         return ["Every row has the same label, so no rule is needed."]
-    notes = list(warning_signs(certificate, examples))
-    if not certificate.rules and not certificate.capped:
+    notes = list(warning_signs(model, examples))
+    if not model.rules and not model.capped:
         notes.append(f"No rule pays for itself. {_why_no_rule(examples)}")
+    return notes
+
+
+def scorecard_notes(card: Scorecard[Any, Any], said: Codes, examples: Examples, task: Task) -> list[str]:
+    """`said` weighs the rows by the label that they are given and by their own."""
+    notes = _on_any(card, examples)
+    if goal := task.goal:
+        notes.append(_goal_reached(goal, task.labels, said[goal.label], said.sum(axis=0), "total"))
+    elif card.rules and said.any(axis=1).sum() == 1 and task.costs is None:
+        always = spell(task.labels[said.sum(axis=1).argmax()])
+        notes.append(
+            f"At every total seen, {always} is likeliest. To flag rows, give costs or a wanted recall."
+        )
+    return notes
+
+
+def notes_on(certificate: Certificate[Any, Any], examples: Examples, fit: Fit) -> list[str]:
+    notes = _on_any(certificate, examples)
     notes += _operating_point(certificate, fit.task)
     if certificate.rules and examples.is_small:  # otherwise they would hold for a sample alone
         notes += sorted(_equivalents(certificate, fit))[:_MOST_EQUIVALENTS]

@@ -7,13 +7,21 @@ from typing import Any, TypeVar, cast
 from aether._engines.engine import dialect_of
 from aether._errors import InputError
 from aether._rules.certificate import Certificate
+from aether._rules.point_sum import Output
+from aether._rules.scorecard import Scorecard
 from aether.domains._frames import require_column
 
 T = TypeVar("T")
 
 
-def predict_table(certificate: Certificate[Any, Any], table: T, *, name: str = "prediction") -> T:
-    """A DuckDB relation or a Spark DataFrame, with the certificate's label as one more column.
+def predict_table(
+    certificate: Certificate[Any, Any] | Scorecard[Any, Any],
+    table: T,
+    *,
+    name: str = "prediction",
+    output: Output = "label",
+) -> T:
+    """A DuckDB relation or a Spark DataFrame, with a model's label as one more column.
 
     >>> import duckdb
     >>> from aether import learn_table
@@ -22,12 +30,15 @@ def predict_table(certificate: Certificate[Any, Any], table: T, *, name: str = "
     [(17, False)]
 
     The result is as lazy as the table, and no row leaves the engine. Columns are matched by name.
+    A scorecard of two labels can also give its `output="points"`, or the event's `"probability"`.
     """
     if dialect_of(table) is None:
         raise InputError(
             f"table is a {type(table).__name__}; give a DuckDB relation or a Spark DataFrame, "
             "or call certificate.predict(table)"
         )
+    if output != "label" and not (isinstance(certificate, Scorecard) and certificate.is_binary):
+        raise InputError(f"output is {output!r}; only a scorecard of two labels gives more than the label")
     present: list[str] = cast(Any, table).columns
     for column in certificate.columns:
         require_column(column, present)
@@ -36,4 +47,4 @@ def predict_table(certificate: Certificate[Any, Any], table: T, *, name: str = "
 
     from aether._tables.sql_predictions import with_predictions
 
-    return cast(T, with_predictions(certificate, table, name))
+    return cast(T, with_predictions(certificate, table, name, output))

@@ -11,33 +11,40 @@ from aether._engines.spark import Spark
 from aether._files.database import plain_errors
 from aether._language.language import is_inferred
 from aether._rules.certificate import Certificate
+from aether._rules.point_sum import Output
+from aether._rules.scorecard import Scorecard
+from aether._rules.scorecard_sql import to_sql
 from aether._rules.sql import Translator
 from aether._rules.sql_dialects import spelling_of
 from aether._tables.sql_columns import check_domain, typed_columns
 
+_Model = Certificate[Any, Any] | Scorecard[Any, Any]
 
-def with_predictions(certificate: Certificate[Any, Any], table: Any, name: str) -> Any:
-    is_declared = bool(certificate.columns) and not is_inferred(certificate.domain)
+
+def with_predictions(model: _Model, table: Any, name: str, output: Output) -> Any:
+    is_declared = bool(model.columns) and not is_inferred(model.domain)
     if dialect_of(table) == "spark":
         with Spark(table) as spark:
             if is_declared:
-                _check(certificate, spark)
+                _check(model, spark)
         numbered = table.toDF(*(f"c{at}" for at in range(len(table.columns))))
-        labels = _labels(certificate, spark.source.columns, "spark")
-        return numbered.selectExpr("*", labels).toDF(*table.columns, name)
+        added = _expression(model, spark.source.columns, "spark", output)
+        return numbered.selectExpr("*", added).toDF(*table.columns, name)
     if is_declared:
-        _check(certificate, Embedded.of_relation(table, certificate.columns))
-    labels = _labels(certificate, columns_by_place(table), "duckdb")
+        _check(model, Embedded.of_relation(table, model.columns))
+    added = _expression(model, columns_by_place(table), "duckdb", output)
     with plain_errors("the relation"):
-        return table.project(f"*, {labels} AS {spelling_of('duckdb').column(name)}")
+        return table.project(f"*, {added} AS {spelling_of('duckdb').column(name)}")
 
 
-def _check(certificate: Certificate[Any, Any], engine: Engine) -> None:
-    typed = typed_columns(engine.source.columns, certificate.columns, engine.dialect, certificate.domain)
-    check_domain(engine, engine.source.name, certificate.domain, typed)
+def _check(model: _Model, engine: Engine) -> None:
+    typed = typed_columns(engine.source.columns, model.columns, engine.dialect, model.domain)
+    check_domain(engine, engine.source.name, model.domain, typed)
 
 
-def _labels(certificate: Certificate[Any, Any], columns: Mapping[str, SqlColumn], dialect: str) -> str:
-    typed = typed_columns(columns, certificate.columns, dialect, certificate.domain)
-    translator = Translator(certificate.domain, dialect, {name: each.sql for name, each in typed.items()})
-    return translator.labels(certificate)
+def _expression(model: _Model, columns: Mapping[str, SqlColumn], dialect: str, output: Output) -> str:
+    typed = typed_columns(columns, model.columns, dialect, model.domain)
+    translator = Translator(model.domain, dialect, {name: each.sql for name, each in typed.items()})
+    return (
+        to_sql(model, translator, output, ...) if isinstance(model, Scorecard) else translator.labels(model)
+    )

@@ -11,9 +11,9 @@ import numpy as np
 from aether._errors import InputError
 from aether._language.features import spell
 from aether._language.language import is_inferred
-from aether._rules.certificate import Certificate
+from aether._rules.model import Model
 from aether._search.examples import Examples
-from aether.domains._base import Indices
+from aether.domains._base import Codes, Indices
 from aether.domains._scalars import Integers, Nominal, Scalar, is_number
 
 _FEWEST_NUMBERED_ROWS = 100
@@ -38,11 +38,11 @@ def misread_text(name: str, scalar: Scalar[Any]) -> Iterator[str]:
             yield f"{spell(name)} holds {kind} as text, which has no order; convert it to get thresholds."
 
 
-def _row_numbers(certificate: Certificate[Any, Any], examples: Examples) -> Iterator[str]:
+def _row_numbers(model: Model[Any, Any], examples: Examples) -> Iterator[str]:
     """Whole numbers from 0 or 1 on, each of which stands in exactly one row."""
     count = examples.distinct
-    for at in sorted(certificate._needed):
-        name, scalar = certificate.domain.slots[at].name, certificate.domain.slots[at].scalar
+    for at in sorted(model._needed):
+        name, scalar = model.domain.slots[at].name, model.domain.slots[at].scalar
         if not (isinstance(scalar, Integers) and scalar.lo in (0, 1) and scalar.count == count):
             continue
         rows = examples.sample(examples.sample_size)
@@ -89,16 +89,16 @@ def refuse_quantity(labels: Sequence[Hashable], rows: Indices) -> None:
         raise _quantity_error(labels)
 
 
-def refuse_unexplained_quantity(certificate: Certificate[Any, Any]) -> None:
-    """After the search, for a coarse quantity such as an age, whose rules are mostly wrong."""
-    if certificate.capped or not _could_be_quantity(certificate.labels):
-        return
-    counts = np.array([*(rule.counts for rule in certificate.rules), certificate.default_counts])
-    if counts.max(axis=1).sum() < counts.sum() / 2:
-        raise _quantity_error(certificate.labels)
+def refuse_unexplained_quantity(labels: Sequence[Hashable], counts: Codes) -> None:
+    """After the search, for a coarse quantity such as an age, whose rules are mostly wrong.
+
+    `counts` has the weight by label of each group of rows that is given one label.
+    """
+    if _could_be_quantity(labels) and counts.max(axis=1).sum() < counts.sum() / 2:
+        raise _quantity_error(labels)
 
 
-def warning_signs(certificate: Certificate[Any, Any], examples: Examples) -> Iterator[str]:
-    yield from _twin_labels(certificate.labels)
-    if is_inferred(certificate.domain) and examples.distinct >= _FEWEST_NUMBERED_ROWS:
-        yield from _row_numbers(certificate, examples)
+def warning_signs(model: Model[Any, Any], examples: Examples) -> Iterator[str]:
+    yield from _twin_labels(model.labels)
+    if is_inferred(model.domain) and examples.distinct >= _FEWEST_NUMBERED_ROWS:
+        yield from _row_numbers(model, examples)

@@ -1,0 +1,1 @@
+"""Learning a scorecard: a short sum of rules, each worth whole points."""
