@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 
 from aether._language.conditions import Condition
 from aether._scoring.tuning import TUNING
+from aether._search.fitting import vocabulary_for
 from aether._search.layout import Layout, Words
 from aether._search.logistic import Design
 from aether._search.rows import Rows
 from aether._search.task import Task
-from aether._search.vocabulary import Vocabulary, build_vocabulary
+from aether._search.vocabulary import Vocabulary
 from aether.domains._base import Codes, Indices
 
 Term = tuple[int, ...]
@@ -48,7 +49,7 @@ class Stock:
     @classmethod
     def of(cls, task: Task, rows: Rows) -> Stock:
         layout = _laid_out(rows)
-        vocabulary = build_vocabulary(task.domain, task.language, rows, layout, TUNING.breadth)
+        vocabulary = vocabulary_for(task, rows, layout, TUNING.breadth)
         cheaper = 2 * np.arange(len(vocabulary.masks)) + vocabulary.prices.argmin(axis=0)
         sources = np.stack([cheaper, cheaper ^ 1], axis=1).ravel()
         atoms, sides = np.divmod(sources, 2)

@@ -18,9 +18,18 @@ from aether._search.rule_lists import Plan, condition_count, line_counts, mistak
 from aether._search.task import Task
 from aether._search.thresholds import refine
 from aether._search.ties import most_modest
-from aether._search.tuning import TUNING
+from aether._search.tuning import TUNING, Breadth
 from aether._search.vocabulary import Vocabulary, build_vocabulary
 from aether._search.widening import proposals
+
+
+def vocabulary_for(task: Task, rows: Rows, layout: Layout, breadth: Breadth) -> Vocabulary:
+    features = choose_features(
+        task.domain, task.language, breadth, rows.take(slice(TUNING.rows_for_constants))
+    )
+    features = with_members(features, task.language, rows, breadth)
+    allowed = features.without(forbidden_by(task.language, task.domain))
+    return build_vocabulary(allowed, rows, layout, breadth)
 
 
 @attrs.define
@@ -37,13 +46,7 @@ class Fit:
     @classmethod
     def of(cls, task: Task, rows: Rows) -> Fit:
         layout = lay_out(rows, len(task.labels))
-        breadth = task.breadth(rows)
-        features = choose_features(
-            task.domain, task.language, breadth, rows.take(slice(TUNING.rows_for_constants))
-        )
-        features = with_members(features, task.language, rows, breadth)
-        allowed = features.without(forbidden_by(task.language, task.domain))
-        vocabulary = build_vocabulary(allowed, rows, layout, breadth)
+        vocabulary = vocabulary_for(task, rows, layout, task.breadth(rows))
         return cls(task, rows, layout, vocabulary, task.objective(rows))
 
     def _go_on(self, done: float) -> bool:
