@@ -9,7 +9,7 @@ from aether._auditing.encoding import Equivalence
 from aether._auditing.in_engine.result import TableAudit
 from aether._cli import audit_baseline, audit_gates, audit_results, keys
 from aether._cli.audit_request import Request
-from aether._cli.audit_running import run
+from aether._cli.audit_running import read, run
 from aether._cli.output import json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
 from aether._errors import InputError
@@ -92,7 +92,7 @@ def command(context: click.Context, /, file: str, as_json: bool, options: ReadOp
     baseline = audit_baseline.read_baseline(request.baseline) if request.baseline else None
 
     with progress("Auditing"):
-        table = keys.read_with_paths(file, options, request.columns)
+        table = read(file, options, request)
         result = run(request, table)
         extras = audit_results.extras(result, request, table)
         entities = None

@@ -25,7 +25,7 @@ from aether._cli.audit_request import ONE_COLUMN, Request
 from aether._cli.output import note
 from aether._engines.embedded import Embedded
 from aether._errors import InputError
-from aether._files import FileTable, ReadOptions, read_table
+from aether._files import FileTable, ReadOptions, read_list
 from aether._files.paths import leaf_path
 from aether._limits import MOST_ROWS_IN_MEMORY
 from aether._missing import MISSING
@@ -50,6 +50,19 @@ class _Options(TypedDict):
     exact: bool
 
 
+def read(path: str, options: ReadOptions, request: Request) -> FileTable:
+    """If the gold set is a column of the file, no row is left out as a guess at units or a total."""
+    gold = None if request.gold_column else request.gold
+    if gold is None or (Path(gold).exists() and path == "-"):
+        return keys.read_with_paths(path, options, request.columns)
+    if (
+        Path(gold).exists()
+        and gold not in (table := keys.read_with_paths(path, options, request.columns)).names
+    ):
+        return table
+    return keys.read_with_paths(path, attrs.evolve(options, all_rows=True), request.columns)
+
+
 def run(request: Request, table: FileTable) -> Result:
     names = [table.find(name) for name in request.answers]
     if len(set(names)) < len(names):
@@ -69,28 +82,13 @@ def _gold_column(given: str, column: str | None, table: FileTable) -> GoldColumn
     if column or (given not in table.names and Path(given).exists()):
         if not Path(given).exists():
             raise InputError(f"--gold {given!r} is not a file, as --gold-column needs; check its spelling.")
-        return GoldColumn(*_gold_file(given, column, table.options))
+        gold = GoldColumn(*read_list(given, table.options, column))
+        for text in gold.table.notes:
+            note(text)
+        return gold
     if given not in table.names and Path(given).suffix:
         raise InputError(f"--gold {given!r} is neither a column nor a file; check its spelling.")
     return GoldColumn(table, table.find(given))
-
-
-def _gold_file(path: str, name: str | None, options: ReadOptions) -> tuple[FileTable, str]:
-    options = ReadOptions(encoding=options.encoding, missing=options.missing)
-    if name:
-        return read_table(path, attrs.evolve(options, header=True)), name
-    # Taking a first value for a header would make it wrong. Taking a header for a value proves no more.
-    if Path(path).suffix == ".txt":
-        table = read_table(path, attrs.evolve(options, header=False, skip=0, separator="\t", quote="none"))
-    elif Path(path).suffix in (".csv", ".tsv", ""):
-        table = read_table(path, attrs.evolve(options, header=False, skip=0))
-    else:
-        table = read_table(path, options)
-    if len(table.names) > 1:
-        raise InputError(f"{path} has {len(table.names)} columns; choose one with --gold-column.")
-    if table.options.header is False:
-        note(f"every line of {path} is taken as a gold value; if one is a header, name it with --gold-column")
-    return table, table.names[0]
 
 
 def _require_flat(columns: Sequence[tuple[FileTable, str]]) -> None:

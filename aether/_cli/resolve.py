@@ -38,7 +38,7 @@ Examples:
 @click.option("--no-match", multiple=True, metavar="WORD", help="An ID that means 'no candidate'.")
 @click.option("--exact", is_flag=True, help="Compare IDs exactly as written.")
 @click.option("--out", metavar="FILE.csv", help="Write the kept pairs, with their margins.")
-@click.option("--all-rows", is_flag=True, help="Write the other rows to --out too.")
+@click.option("--with-dropped", is_flag=True, help="Write the rows that were not kept to --out too.")
 @click.option(
     "--top", type=click.IntRange(0), default=10, metavar="N", help="Lines to show: 10, or 0 for all."
 )
@@ -59,7 +59,7 @@ def command(
     no_match: tuple[str, ...],
     exact: bool,
     out: str | None,
-    all_rows: bool,
+    with_dropped: bool,
     top: int,
     as_json: bool,
     options: ReadOptions,
@@ -67,8 +67,8 @@ def command(
     """Choose the pairs in FILE of greatest total score, with each record in one pair at most."""
     if len(right) != len(score) or matrix == bool(right):
         raise InputError("Give --right and --score once for each rank of candidate, or else --matrix.")
-    if all_rows and not out:
-        raise InputError("--all-rows says what --out writes; give that too.")
+    if with_dropped and not out:
+        raise InputError("--with-dropped says what --out writes; give that too.")
     if min_score is None and max_distance is None:
         for name in score:
             refuse_distances(name)
@@ -93,7 +93,7 @@ def command(
             no_match=no_match,
             exact=exact,
         )
-        written = _write(out, table, result, len(score), all_rows) if out else 0
+        written = _write(out, table, result, len(score), with_dropped) if out else 0
         printed = _as_json(result) if as_json else result.report(top=top or None)
     for text in table.notes:
         note(text)
@@ -112,7 +112,7 @@ def _as_json(result: Resolution) -> dict[str, object]:
     }
 
 
-def _write(path: str, table: FileTable, result: Resolution, width: int, all_rows: bool) -> int:
+def _write(path: str, table: FileTable, result: Resolution, width: int, with_dropped: bool) -> int:
     """A row of the file for each kept pair, of the `width` pairs that it holds. Returns their number."""
     kept, rows = result.kept, result.kept // width
     added = {
@@ -123,7 +123,7 @@ def _write(path: str, table: FileTable, result: Resolution, width: int, all_rows
     }
     if width == 1:  # the row says these already
         del added["resolve_right"], added["resolve_score"]
-    if all_rows:
+    if with_dropped:
         others = np.setdiff1d(np.arange(len(table)), rows)
         rows = np.concatenate([rows, others])
         order = np.argsort(rows, kind="stable")

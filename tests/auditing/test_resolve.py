@@ -168,7 +168,7 @@ def test_the_command_writes_the_kept_rows(run):
         ["q", "0.6", "True"],
         ["r", "0.6", "False"],
     ]
-    run(text, "--left l --right r --score s --out out.csv --all-rows")
+    run(text, "--left l --right r --score s --out out.csv --with-dropped")
     assert written("note", "resolve_kept") == [["p", "False"], ["q", "True"], ["r", "True"]]
 
 

@@ -1,5 +1,6 @@
 """An engine proves what the audit in memory proves, and refuses what it refuses."""
 
+import itertools
 import sys
 import unicodedata
 from unittest import mock
@@ -17,6 +18,7 @@ from aether._engines.embedded import Embedded
 from aether._engines.spark import Spark
 
 STEMS = ["a", "A", "é", "e\u0301", "E", "ß", "SS", "İ", "K", "k", "a b", "a\0", "it's", "\\", "${x}", "?", ""]
+STEMS += ["12", "012", "12.0", "1.2e1", "1,000", "1000", "0.5", "5", "1.7e+18"]
 EDGES = ["", "", "", " ", "\n", "\x1c", "\x85", "\xa0", ".", "«", "$", "\u0301"]
 TEXTS = st.tuples(*map(st.sampled_from, (EDGES, STEMS, EDGES))).map("".join)
 INTEGERS = st.sampled_from([0, 1, -1, 2**53, 2**53 + 1])
@@ -96,6 +98,8 @@ def test_keys_agree_on_every_kind_of_character(frame, reading):
     ]
     characters = [chr(p) for p in points if unicodedata.category(chr(p)) != "Cs"]
     texts = [form.replace("_", c) for c in characters for form in ("_", "_A", "A_", "A_b", " _A_.")]
+    texts += map("".join, itertools.product(["", "0", "1", "200", ".", ",", "-", "+", " ", "e"], repeat=4))
+    texts += ["2024-03-01", "2024-03-01T00:00:00Z", " 2024-03-01 10:00:00.50+02.", "2024-13-01 10:00"]
     table = frame(a=texts)
     engine = Spark(table) if hasattr(table, "sparkSession") else Embedded.of_relation(table, ["a"])
     keys = dict(engine.rows(f"SELECT c0, {text_key(engine, 'c0', reading)} FROM {engine.source.name}"))

@@ -72,7 +72,7 @@ def audit_table(
     engine: Engine
     with ExitStack() as stack:
         if isinstance(table, str | os.PathLike):
-            options = ReadOptions(**reading or {})
+            options = ReadOptions(**{"all_rows": isinstance(gold, str), **(reading or {})})
             file = with_paths(load_file(table, options), used)
             engine, words, notes = Embedded.of_file(file), FileWords.of(options), file.notes
         elif reading:
