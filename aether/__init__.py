@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         load_observations as load_observations,
         save_observations as save_observations,
     )
+    from aether._discovery.proving import prove as prove
     from aether._discovery.result import Discovery as Discovery
     from aether._auditing.entry import audit as audit
     from aether._auditing.in_engine.tables import audit_table as audit_table
@@ -64,6 +65,11 @@ if TYPE_CHECKING:
     from aether._orbits.partition import Partition as Partition
     from aether._orbits.ratio import Ratio as Ratio
     from aether._programs.command import Command as Command
+    from aether._proving.results import (
+        Counterexample as Counterexample,
+        Proved as Proved,
+        Unproved as Unproved,
+    )
     from aether._rules.certificate import Certificate as Certificate, Rule as Rule
     from aether._rules.point_sum import Explanation as Explanation, ScoreRule as ScoreRule
     from aether._rules.scorecard import Scorecard as Scorecard
@@ -84,6 +90,7 @@ else:
         "._auditing.resolving.resolution": ["Resolution"],
         "._discovery.entry": ["discover", "next_queries"],
         "._discovery.journal": ["load_observations", "save_observations"],
+        "._discovery.proving": ["prove"],
         "._discovery.result": ["Discovery"],
         "._auditing.entry": ["audit"],
         "._auditing.in_engine.tables": ["audit_table"],
@@ -107,6 +114,7 @@ else:
         "._orbits.partition": ["Partition"],
         "._orbits.ratio": ["Ratio"],
         "._programs.command": ["Command"],
+        "._proving.results": ["Counterexample", "Proved", "Unproved"],
         "._rules.certificate": ["Certificate", "Rule"],
         "._rules.point_sum": ["Explanation", "ScoreRule"],
         "._rules.scorecard": ["Scorecard"],

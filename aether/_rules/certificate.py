@@ -61,6 +61,16 @@ class Certificate(DecisionList[X, Y]):
         listed = None if labels is None else tuple(dict.fromkeys(labels))
         return Certificate(domain, *rules_from_text(text, domain, listed, language))
 
+    def restated(self, *, default: object = ..., seconds: float = 20) -> Certificate[X, Y]:
+        """The same function as rules that are each true by themselves, in the plainest conditions.
+
+        They stand over `default`, or else over the label of most of the domain, and are checked equal on all
+        of it. Where that fails, these same rules come back with a note that says why.
+        """
+        from aether._proving.restating import restated_or_noted  # restating is a search, which lies above
+
+        return restated_or_noted(self, seconds, default)
+
     def to_json(self) -> str:
         """The certificate and its domain as versioned JSON."""
         return saved.certificate_to_json(self)

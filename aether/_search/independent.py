@@ -5,7 +5,7 @@ from __future__ import annotations
 import attrs
 import numpy as np
 
-from aether._rules.certificate import deciders
+from aether._rules.decision_list import deciders
 from aether._search.fitting import Fit
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, condition_count

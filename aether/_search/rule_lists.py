@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
 from aether._language.conditions import Condition, Mask, rule_bits
-from aether._rules.certificate import deciders
+from aether._rules.decision_list import deciders
 from aether._search.rows import Rows
 from aether.domains._base import Codes, Indices
 from aether.domains._batch import Batch
@@ -38,3 +39,13 @@ def plan_bits(plan: Plan, labels: int) -> float:
 
 def condition_count(plan: Plan) -> int:
     return sum(len(conditions) for _, conditions in plan)
+
+
+def in_reading_order(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+    """By column, then by text; a lower bound comes before the upper one."""
+
+    def key(each: Condition) -> tuple[int, str, str]:
+        lower_first = each.text.replace(" >", " ;")  # ";" sorts before "<"
+        return min(each.expression.slots(), default=0), lower_first, each.text
+
+    return tuple(sorted(conditions, key=key))

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 
-from aether._language.conditions import Condition
 from aether._language.points import point_condition
 from aether._rules.certificate import Cap, Certificate, Rule
 from aether._search.examples import Examples, InMemory
@@ -17,7 +15,14 @@ from aether._search.independent import independent_plan
 from aether._search.operating_point import labelled
 from aether._search.risk import with_risks
 from aether._search.rows import Rows, canonical_rows
-from aether._search.rule_lists import Plan, condition_count, line_counts, mistakes, predictions
+from aether._search.rule_lists import (
+    Plan,
+    condition_count,
+    in_reading_order,
+    line_counts,
+    mistakes,
+    predictions,
+)
 from aether._search.sampling import Judged, search_by_samples
 from aether._search.sets import with_sets
 from aether._search.task import Task
@@ -76,24 +81,11 @@ def _certificate(task: Task, judged: Judged, **marks: Any) -> Certificate[Any, A
     """Conditions are put in one fixed order."""
     plan, counts = judged.plan, judged.counts.tolist()
     rules = tuple(
-        Rule(_in_order(conditions), task.labels[label], tuple(weights))
+        Rule(in_reading_order(conditions), task.labels[label], tuple(weights))
         for (label, conditions), weights in zip(plan[1:], counts[1:], strict=True)
     )
     default = task.labels[plan[0][0]]
     return Certificate(task.domain, task.labels, default, rules, tuple(counts[0]), task.independent, **marks)
-
-
-def _in_order(conditions: Sequence[Condition]) -> tuple[Condition, ...]:
-    """By column, then by text; a lower bound comes before the upper one."""
-
-    def key(c: Condition) -> tuple[int, str, str]:
-        return (
-            min(c.expression.slots(), default=0),
-            c.text.replace(" >", " ;"),
-            c.text,
-        )  # ";" sorts before "<"
-
-    return tuple(sorted(conditions, key=key))
 
 
 def _judged(examples: Examples, plan: Plan) -> Judged:

@@ -1,0 +1,194 @@
+"""Rules against a function.
+
+The function is followed once, into formulas for its paths. Any rules can then be held against those, which
+is what lets `discover` learn from counterexamples. Only a real call refutes rules.
+"""
+
+from __future__ import annotations
+
+import importlib.util
+import operator
+import time
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property, partial
+from itertools import islice
+from typing import Any
+
+import attrs
+import numpy as np
+import z3
+
+from aether._errors import InputError
+from aether._proving.forking import in_a_copy
+from aether._proving.results import Counterexample, Method, Proved, Undecided, Unproved
+from aether._proving.targets import EXCLUDED, Calls, Path, Target
+from aether._proving.terms import all_of, any_of
+from aether._proving.unknowns import Unknown
+from aether._rules.decision_list import DecisionList
+from aether.domains._base import every_point
+from aether.domains._batch import Batch
+from aether.domains._variation import Variation
+
+Outcome = Proved | list[Counterexample[Any]] | Unproved
+
+_FEW_INPUTS = 1 << 10  # trying them all is as quick as the solver, and trusts less
+_MOST_INPUTS = 1 << 16  # where the solver has given up
+_FRESH_CALLS = 100
+_FOLLOWING_SHARE = 0.7  # of the time; the rest is for comparing
+_MOST_PATHS_APART = 64
+_MOST_COUNTEREXAMPLES = 8
+
+_TRUSTED: dict[Method, tuple[str, ...]] = {
+    "every input": ("that the function is deterministic, as it was when each input was tried twice",),
+    "all paths": ("z3, and CrossHair's models of Python and its library", "that globals keep their values"),
+}
+
+
+def require_crosshair() -> None:
+    if importlib.util.find_spec("crosshair") is None:
+        raise InputError("proving a function needs CrossHair: in aether's folder, run pip install '.[prove]'")
+
+
+def _followed(target: Target, trial: Batch, deadline: float) -> Iterator[Path]:
+    from aether._proving.paths import paths
+
+    watch = target.watch()
+    target.calls(trial, watch)
+    yield from paths(target, deadline)
+    watch.compare()  # a value that was stored without a branch shows only here
+    if watch.unsteady:
+        raise Undecided(watch.unsteady)
+
+
+@attrs.frozen(eq=False)
+class _Summary:
+    """The paths that can be trusted, and real calls on all. With no `doubt`, each input takes such a path."""
+
+    paths: list[tuple[z3.BoolRef, Hashable]]
+    calls: Calls
+    doubt: str | None
+
+
+@attrs.define(eq=False)
+class Prover:
+    """All its attempts together take about `seconds` at most. `accepts` tells if a label suits an answer."""
+
+    target: Target
+    seconds: float
+    accepts: Callable[[Any, Hashable], bool] = operator.eq
+    _deadline: float = 0.0
+
+    def attempt(self, rules: DecisionList[Any, Any]) -> Outcome:
+        self._deadline = time.monotonic() + self.seconds
+        count = self.target.domain.count or np.inf
+        methods = [self.by_every_input] if count <= _FEW_INPUTS else [self.by_paths]
+        methods += [self.by_every_input] if _FEW_INPUTS < count <= _MOST_INPUTS else []
+        reasons = []
+        try:
+            for method in methods:
+                try:
+                    return method(rules)
+                except Undecided as reason:
+                    reasons.append(str(reason))
+            return Unproved(reasons[0])
+        finally:
+            self.seconds = self._deadline - time.monotonic()
+
+    def _call(self, points: Batch) -> Calls:
+        (calls,) = in_a_copy(lambda: [self.target.calls(points, self.target.watch())], self._deadline)
+        return calls
+
+    def _refuting(self, rules: DecisionList[Any, Any], calls: Calls) -> list[Counterexample[Any]]:
+        said = rules._labels_of(rules._decide(calls.points))
+        wrong = (
+            Counterexample(self.target.domain._decode(calls.points.point(at))[0], label, answer)
+            for at, (label, answer) in enumerate(zip(said, calls.answers, strict=True))
+            if answer is not EXCLUDED and not self.accepts(answer, label)
+        )
+        return list(islice(wrong, _MOST_COUNTEREXAMPLES))
+
+    def _proved(self, how: Method, *calls: Calls) -> Proved:
+        if all(answer is EXCLUDED for each in calls for answer in each.answers):
+            raise Undecided("`where`, or the class of the inputs, allows none of them")
+        if assumptions := self.target.domain.assumptions:
+            bounds = " and ".join(assumptions)
+            raise Undecided(f"it holds wherever {bounds}, but the annotations allow more; state that bound")
+        return Proved(how, _TRUSTED[how])
+
+    @cached_property
+    def _every_input(self) -> Calls:
+        points = Batch.join(list(every_point(self.target.domain)))
+        order = np.random.default_rng(0).permutation(points.size)
+        calls = self._call(Batch.join([points, points.take(order)]))
+        first, second = calls.answers[: points.size], calls.answers[points.size :]
+        differs = any(first[at] != answer for at, answer in zip(order.tolist(), second, strict=True))
+        return attrs.evolve(calls, unsteady=calls.unsteady or ("its answers change" if differs else None))
+
+    def by_every_input(self, rules: DecisionList[Any, Any]) -> Outcome:
+        if wrong := self._refuting(rules, self._every_input):
+            return wrong
+        if self._every_input.unsteady:
+            raise Undecided(self._every_input.unsteady)
+        return self._proved("every input", self._every_input)
+
+    @cached_property
+    def _unknown(self) -> Unknown:
+        return Unknown.of(self.target.domain)
+
+    @cached_property
+    def _fresh(self) -> Calls:
+        domain, random = self.target.domain, np.random.default_rng(0)
+        drawn = domain._draw(_FRESH_CALLS, random)
+        at_ends = Variation.of(domain).at_landmarks(drawn, random.random(drawn.size), random)
+        return self._call(Batch.join([drawn, at_ends]).distinct())
+
+    @cached_property
+    def _summary(self) -> _Summary:
+        deadline = time.monotonic() + _FOLLOWING_SHARE * (self._deadline - time.monotonic())
+        found: list[Path] = []
+        try:
+            for path in in_a_copy(partial(_followed, self.target, self._fresh.points, deadline), deadline):
+                found.append(path)
+            doubt = next((path.doubt for path in found if path.doubt), None)
+        except Undecided as reason:
+            doubt = str(reason)
+        witnessed = [path for path in found if path.witness is not None]
+        witnesses = (self._unknown.point(path.witness or ()) for path in witnessed)
+        calls = self._call(Batch.join([self._fresh.points.take([]), *witnesses]))
+        faithful = [
+            (all_of(z3.parse_smt2_string(path.condition)), answer)
+            for path, answer in zip(witnessed, calls.answers, strict=True)
+            if not path.doubt and path.answer == answer
+        ]
+        if len(faithful) < len(found):
+            doubt = doubt or "CrossHair's model of it differs from a real call"
+        return _Summary(faithful, calls, calls.unsteady or calls.opaque or doubt)
+
+    def _differences(self, rules: DecisionList[Any, Any]) -> Iterator[z3.BoolRef]:
+        """Where the rules are wrong; path by path if those are few, which gives more to learn from."""
+        by_answer: dict[Hashable, list[z3.BoolRef]] = defaultdict(list)
+        for condition, answer in self._summary.paths:
+            if answer is not EXCLUDED:
+                by_answer[answer].append(condition)
+        for answer, conditions in by_answer.items():
+            wrong = z3.Not(self._unknown.translator.says(rules, partial(self.accepts, answer)))
+            parts = conditions if len(self._summary.paths) <= _MOST_PATHS_APART else [any_of(conditions)]
+            yield from (z3.And(part, wrong) for part in parts)
+
+    def by_paths(self, rules: DecisionList[Any, Any]) -> Outcome:
+        if wrong := self._refuting(rules, self._fresh):
+            return wrong
+        if doubt := self._fresh.unsteady or self._fresh.opaque:
+            raise Undecided(doubt)
+        if wrong := self._refuting(rules, self._summary.calls):
+            return wrong
+        found = self._unknown.points(self._differences(rules), self._deadline)
+        suspects = list(islice(found, _MOST_COUNTEREXAMPLES))
+        if suspects and (wrong := self._refuting(rules, self._call(Batch.join(suspects)))):
+            return wrong
+        if self._summary.doubt:
+            raise Undecided(self._summary.doubt)
+        if suspects:
+            raise Undecided(self._unknown.unconfirmed(rules))
+        return self._proved("all paths", self._fresh, self._summary.calls)

@@ -1,0 +1,186 @@
+"""The same function as rules that are each true by themselves, in plain conditions.
+
+The given rules are an oracle that costs nothing to ask. New rules are learned from some of its answers, and
+again with the points where they fail, until enumeration or the solver shows that there are none.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+import time
+from collections.abc import Iterator
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+import attrs
+import numpy as np
+import z3
+
+from aether._errors import InputError
+from aether._language.conditions import NEGATION, Condition, missing_flag
+from aether._language.describing import described
+from aether._language.expressions import node
+from aether._language.language import Language
+from aether._proving.equality import countable, find
+from aether._proving.results import OUT_OF_TIME, Proved, Undecided, check_seconds
+from aether._proving.terms import any_of
+from aether._proving.unknowns import Unknown
+from aether._rules.decision_list import DecisionList, Rule, deciders
+from aether._search.fitting import Fit
+from aether._search.independent import independent_plan
+from aether._search.rows import canonical_rows
+from aether._search.rule_lists import Plan, condition_count, in_reading_order
+from aether._search.sets import with_sets
+from aether._search.task import Task
+from aether.domains._base import every_point
+from aether.domains._batch import Batch, Indices, Mask
+from aether.domains._variation import Variation
+
+R = TypeVar("R", bound=DecisionList[Any, Any])
+
+_PLAIN = Language(plain=True)
+_DRAWS, _EDITS = 4096, 2048
+_POINTS_A_LINE = 12  # that one round adds for each line of the given rules
+_MOST_ROUNDS = 60
+_CLEVER_BITS = 12.0  # added to a condition that is not plain: about one more rule of plain ones
+_NO_EXCEPTIONS = 1000.0  # bits; more than any rule that could mend one
+_GROWTH, _SPARE_CONDITIONS = 4, 24  # past which a restatement would be harder to read than the list
+
+
+def _covered(plan: Plan, points: Batch) -> Iterator[tuple[int, Mask]]:
+    return ((label, deciders([conditions], points) == 0) for label, conditions in plan[1:])
+
+
+@attrs.define(eq=False)
+class _Restatement:
+    rules: DecisionList[Any, Any]
+    deadline: float
+    random: np.random.Generator = attrs.Factory(lambda: np.random.default_rng(0))
+
+    @cached_property
+    def unknown(self) -> Unknown:
+        return Unknown.of(self.rules.domain)
+
+    @cached_property
+    def pool(self) -> Batch:
+        domain = self.rules.domain
+        is_small = countable(domain) <= 4 * _DRAWS
+        return Batch.join(list(every_point(domain))) if is_small else domain._draw(_DRAWS, self.random)
+
+    def truth(self, points: Batch) -> Indices:
+        return self.rules._label_codes()[self.rules._decide(points)]
+
+    def failing(self, plan: Plan, points: Batch) -> Mask:
+        """Where a rule is false, or where none holds and the default is."""
+        truth = self.truth(points)
+        wrong, left = np.zeros(points.size, bool), truth != plan[0][0]
+        for label, holds in _covered(plan, points):
+            wrong |= holds & (truth != label)
+            left &= ~holds
+        return np.asarray(wrong | left)
+
+    def formulas(self, plan: Plan) -> Iterator[z3.BoolRef]:
+        """`failing`, for the solver."""
+        translator = self.unknown.translator
+
+        def says(code: int) -> z3.BoolRef:
+            return translator.says(self.rules, partial(operator.eq, self.rules.labels[code]))
+
+        for code in range(len(self.rules.labels)):
+            if code != plan[0][0]:
+                claimed = any_of(translator.all_hold(each) for label, each in plan[1:] if label == code)
+                yield z3.And(claimed, z3.Not(says(code)))
+                yield z3.And(z3.Not(claimed), says(code))
+
+    def spread(self, points: Batch) -> Batch:
+        """A few of the points that each line of the given rules decides."""
+        points = points.take(self.random.permutation(points.size))
+        lines = self.rules._decide(points)
+        chosen = (np.flatnonzero(lines == line)[:_POINTS_A_LINE] for line in np.unique(lines))
+        return points.take(np.concatenate(list(chosen)))
+
+    def around(self, points: Batch) -> Batch:
+        parents = points.take(self.random.integers(points.size, size=_EDITS))
+        return Batch.join([points, Variation.of(self.rules.domain).tweaked(parents, self.random)])
+
+    def refutation(self, plan: Plan, known: Batch) -> Batch | Proved:
+        """Points where the plan fails. The cheap places are tried before the whole domain."""
+        near = Batch.join([self.pool, self.around(known)])
+        if (wrong := self.failing(plan, near)).any():
+            return near.take(wrong)
+        failing, formulas = partial(self.failing, plan), partial(self.formulas, plan)
+        return find(self.unknown, failing, formulas, self.deadline, self.rules)
+
+    def borrowed(self, fit: Fit) -> list[Condition]:
+        """The given conditions, their denials and tests for gaps, with which a restatement always exists.
+
+        These get dearer here, and all conditions by a bit at the end, so that prices stay a prefix code.
+        """
+        plain, offered = {feature.expression.identity for feature in fit.vocabulary.features.members}, []
+        for given in dict.fromkeys(each for rule in self.rules.rules for each in rule.conditions):
+            bits = given.bits + 2 + _CLEVER_BITS * (given.expression.identity not in plain)
+            offered += [
+                attrs.evolve(given, operator=op, bits=bits)
+                for op in (given.operator, NEGATION[given.operator])
+            ]
+            offered.append(Condition(missing_flag(given.feature), ">", (0,), bits + _CLEVER_BITS))
+        for slot in sorted(self.rules._needed):
+            gap = missing_flag(described(node("slot", k=slot), self.rules.domain))
+            offered.append(Condition(gap, ">", (0,), 3 + math.log2(len(self.rules.domain.slots))))
+        return offered
+
+    def learned(self, known: Batch, default: int) -> Plan:
+        task = Task(domain=self.rules.domain, labels=self.rules.labels, exact=True, language=_PLAIN)
+        fit = Fit.of(task, canonical_rows(known, self.truth(known), np.ones(known.size)))
+        offered: Plan = [(0, [condition]) for condition in self.borrowed(fit)]
+        fit.vocabulary = fit.vocabulary.adding(offered, fit.rows, fit.layout)[0]
+        fit.objective = attrs.evolve(fit.objective, exception_bits=_NO_EXCEPTIONS)
+        return with_sets(independent_plan(fit, default), fit.vocabulary.features)
+
+    def plan(self, default: int | None) -> Plan:
+        default = int(np.bincount(self.truth(self.pool)).argmax()) if default is None else default
+        known = self.spread(self.around(self.spread(self.pool))).distinct()
+        for _ in range(_MOST_ROUNDS):
+            plan = self.learned(known, default)
+            if condition_count(plan) > _GROWTH * self.rules.condition_count + _SPARE_CONDITIONS:
+                raise Undecided("rules that each stand alone would be many times as long")
+            if isinstance(found := self.refutation(plan, known), Proved):
+                return plan
+            if time.monotonic() > self.deadline:
+                raise Undecided(OUT_OF_TIME)
+            near = self.around(found)
+            added = [self.spread(found), self.spread(near), self.spread(near.take(self.failing(plan, near)))]
+            known = Batch.join([known, *added]).distinct()
+        raise Undecided("no rules that each stand alone were found to be equal to these")
+
+
+def restated(rules: R, seconds: float, default: object = ...) -> R:
+    """Equal rules over `default`, or else over the commonest label; or it raises `Undecided`."""
+    restatement = _Restatement(rules, time.monotonic() + seconds)
+    (code, _), *lines = restatement.plan(None if default is ... else rules.labels.index(default))
+    alone = tuple(
+        Rule(
+            in_reading_order([attrs.evolve(each, bits=each.bits + 1) for each in conditions]),
+            rules.labels[label],
+        )
+        for label, conditions in reversed(lines)
+    )
+    return attrs.evolve(
+        rules,
+        default=rules.labels[code],
+        rules=alone,
+        default_counts=(),
+        independent=True,
+        proven_shortest=False,
+    )
+
+
+def restated_or_noted(rules: R, seconds: float, default: object) -> R:
+    check_seconds(seconds)
+    if default is not ... and default not in rules.labels:
+        raise InputError(f"default is {default!r}, which is none of the labels {list(rules.labels)}")
+    try:
+        return restated(rules, seconds, default)
+    except Undecided as reason:
+        return attrs.evolve(rules, notes=(*rules.notes, f"These rules were not restated: {reason}."))

@@ -1,0 +1,91 @@
+"""A function that a proof is about, and real calls of it."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import Any
+
+import attrs
+
+from aether._errors import InputError
+from aether._proving.purity import Watch
+from aether._proving.results import Undecided
+from aether.domains._base import REFUSED, Domain
+from aether.domains._batch import Batch, Cell
+from aether.domains._data import value_from_data, value_to_data
+
+
+class _Outside(enum.Enum):
+    EXCLUDED = enum.auto()
+
+
+EXCLUDED = _Outside.EXCLUDED
+"""The answer for a value that `where`, or its own class, refuses."""
+
+
+@attrs.frozen
+class Path:
+    """Where `condition` holds, which is in SMT-LIB, the answer is `answer`, unless there is a `doubt`."""
+
+    condition: str
+    witness: list[Cell] | None
+    answer: Hashable
+    doubt: str | None
+
+
+@attrs.frozen(eq=False)
+class Calls:
+    """Real calls, and what a `Watch` saw of them."""
+
+    points: Batch
+    answers: Sequence[Hashable]
+    unsteady: str | None
+    opaque: str | None
+
+
+def portable(answer: object) -> Hashable:
+    """An equal answer that can go to another process, whatever its class."""
+    try:
+        return answer if answer is EXCLUDED else value_from_data(value_to_data(answer))
+    except InputError as error:
+        raise Undecided(f"an answer cannot leave its process, as {error}") from None
+
+
+@attrs.frozen(eq=False)
+class Target:
+    """`answer` and `where` take a value of the domain. `code` lists the user's own callables behind them."""
+
+    domain: Domain[Any]
+    answer: Callable[[Any], object]
+    where: Callable[[Any], object] | None
+    code: Sequence[object]
+
+    def ask(self, value: object) -> object:
+        if value is REFUSED or (self.where is not None and not self.where(value)):
+            return EXCLUDED
+        return self.answer(value)
+
+    def watch(self) -> Watch:
+        watch = Watch()
+        builders = (getattr(part, "_build", None) for _, part in self.domain._walk())
+        classes = (each.args[0] if isinstance(each, partial) else each for each in builders)
+        for root in (*self.code, *(each for each in classes if isinstance(each, type))):
+            watch.reach(root, getattr(root, "__name__", "the function"))
+        return watch
+
+    def calls(self, points: Batch, watch: Watch) -> Calls:
+        """Real calls. An exception that `answer` lets out ends the proof."""
+        answers = []
+        for point in points.points():
+            try:
+                answers.append(portable(watch.call(partial(self._ask_at, point))))
+            except Undecided:
+                raise
+            except Exception as error:
+                raise Undecided(f"a predicate or a class of the inputs raised {error!r}") from None
+        return Calls(points, answers, watch.unsteady, watch.opaque)
+
+    def _ask_at(self, point: Batch) -> object:
+        return self.ask(self.domain._built(point)[0])
