@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from aether._auditing.links import audit_links as audit_links
     from aether._auditing.resolving.entry import resolve as resolve
     from aether._auditing.resolving.resolution import Resolution as Resolution
+    from aether._discovery.comparing import compare as compare
+    from aether._discovery.explanations import ExplainedRule as ExplainedRule
     from aether._discovery.entry import discover as discover, next_queries as next_queries
     from aether._discovery.journal import (
         load_observations as load_observations,
@@ -88,6 +90,8 @@ else:
         "._auditing.links": ["audit_links"],
         "._auditing.resolving.entry": ["resolve"],
         "._auditing.resolving.resolution": ["Resolution"],
+        "._discovery.comparing": ["compare"],
+        "._discovery.explanations": ["ExplainedRule"],
         "._discovery.entry": ["discover", "next_queries"],
         "._discovery.journal": ["load_observations", "save_observations"],
         "._discovery.proving": ["prove"],

@@ -19,11 +19,11 @@ from aether._learning.observations import points_of
 from aether._search.rule_lists import Plan
 from aether.domains._batch import Batch, Key
 
-Purpose = Test | Literal["explore", "sample", "check", "recheck"]
+Purpose = Test | Literal["example", "explore", "sample", "show", "trial", "check", "repeat", "recheck"]
 Query = tuple[Batch, Purpose]
 
 _EXPLORATIONS = 12  # in one round
-_EXPLORE_FIRST = 0.1  # so that a boundary which the language cannot express does not take every call
+_EXPLORE_EVERY = 10  # rounds, so that a boundary which the language cannot express does not take every call
 _LEAST_DOUBT = 0.5  # times the chance that exploring surprises, taken as one over the calls so far
 _URGENT_DOUBT = 0.08
 _FIRM_DEFAULT = 8
@@ -41,6 +41,7 @@ class Chooser:
     seen: dict[Key, None]
     surprised: bool = False  # whether the last answer refuted the rules; without answers, they count as right
     _survey: Survey | None = None
+    _rounds: int = 0
 
     @property
     def survey(self) -> Survey:
@@ -63,7 +64,8 @@ class Chooser:
         """Some queries for one state of the rules; none if no input is left."""
         given = len(self.seen)
         explorations = islice(self._explorations(plan), _EXPLORATIONS + given // 32)
-        explores_first = self.random.random() < _EXPLORE_FIRST
+        self._rounds += 1
+        explores_first = self._rounds % _EXPLORE_EVERY == 0
         urgent = False
         for query, doubt in () if evidence is None or explores_first else self._tests(evidence, plan):
             if urgent and doubt < _URGENT_DOUBT:

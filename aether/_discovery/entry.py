@@ -4,42 +4,62 @@ from __future__ import annotations
 
 import os
 import reprlib
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import islice
-from typing import Any, Generic, TypedDict, Unpack, overload
+from typing import Any, Generic, TypedDict, Unpack, cast, overload
 
 import attrs
 import numpy as np
 
+from aether._discovery.answers import Answers
 from aether._discovery.chooser import Chooser
 from aether._discovery.evidence import Evidence
 from aether._discovery.inquiry import Inquiry
-from aether._discovery.journal import FilePath, load_observations, recording
-from aether._discovery.oracle import Catch, catching, check_callable, domain_of, name_of, on_values
+from aether._discovery.journal import FilePath, read_calls, recording
+from aether._discovery.oracle import Catch, Catching, check_callable, on_values
 from aether._discovery.result import Discovery
 from aether._discovery.space import Space
+from aether._discovery.subject import asking, subject_of
+from aether._discovery.wording import Setting
 from aether._errors import InputError
+from aether._isolation import check_timeout
 from aether._language.language import PLAIN, Language
 from aether._learning.observations import Contradiction, ObservationSet, observe
 from aether._rules.certificate import Inputs, Y
 from aether._rules.report import counted
-from aether.domains._base import Domain, X, check_count, check_parts
+from aether.domains._base import Domain, X, check_count, refusing
 from aether.domains._batch import Batch, as_batch
 from aether.domains._table import Table, encode_any
 
 Known = Iterable[tuple[object, Y]] | Contradiction[X, Y] | FilePath
+
+_MOST_JOBS = 256
 
 
 class Options(TypedDict, Generic[X, Y], total=False):
     """The keywords of `discover` that do not change the type of its result."""
 
     seed: int
+    examples: Iterable[object]
+    explain: object
     where: Callable[..., object] | None
     tolerance: float | None
     save: FilePath | None
     independent: bool | None
     language: Language
     watch: Callable[[Discovery[X, Y]], object] | None
+
+
+class Failures(TypedDict, total=False):
+    """The keywords that add labels such as `raises ValueError` and `hangs`."""
+
+    catch: Catch
+    by_place: bool
+    jobs: int | None
+    timeout: float | None
+
+
+class FailureOptions(Options[X, Y], Failures, total=False): ...
 
 
 @overload
@@ -55,18 +75,14 @@ def discover(
     function: Callable[..., Y],
     domain: Domain[X],
     budget: int = 500,
-    *,
-    catch: Catch,
-    **options: Unpack[Options[X, Y | str]],
+    **options: Unpack[FailureOptions[X, Y | str]],
 ) -> Discovery[X, Y | str]: ...
 @overload
 def discover(
     function: Callable[..., Y],
     domain: None = None,
     budget: int = 500,
-    *,
-    catch: Catch,
-    **options: Unpack[Options[object, Y | str]],
+    **options: Unpack[FailureOptions[object, Y | str]],
 ) -> Discovery[object, Y | str]: ...
 @overload
 def discover(
@@ -86,8 +102,7 @@ def discover(
     *,
     known: Known[Hashable, X],
     recheck: int = 0,
-    catch: Catch = (),
-    **options: Unpack[Options[object, Hashable]],
+    **options: Unpack[FailureOptions[object, Hashable]],
 ) -> Discovery[object, Hashable] | Contradiction[object, Hashable]: ...
 def discover(
     function: Callable[..., Any],
@@ -96,8 +111,13 @@ def discover(
     known: Known[Any, Any] = (),
     seed: int = 0,
     *,
+    examples: Iterable[object] = (),
+    explain: object = ...,
     where: Callable[..., object] | None = None,
     catch: Catch = (),
+    by_place: bool = False,
+    jobs: int | None = None,
+    timeout: float | None = None,
     tolerance: float | None = None,
     save: FilePath | None = None,
     recheck: int = 0,
@@ -113,43 +133,56 @@ def discover(
     >>> found.certificate((5, 6)), found.certificate((6, 6)), found.queries
     (True, False, 80)
 
-    `where` says which inputs are valid. Exceptions of the classes in `catch` count as labels; any other, and
-    Ctrl-C, is raised again with the calls so far as its attribute `observations`. `save` names a file that
-    gets each call as it returns. `known` takes earlier observations or such a file, and `recheck` of them are
-    asked again; answers that conflict give a `Contradiction`. With a `tolerance`, the work stops once a
-    random check bounds the error rate by it. `watch` sees the state after each call, and stops the work by
-    returning False.
+    The function may be a `Command`. `examples` are inputs to ask first, and `where` says which are valid.
+    `explain` names the label whose rules are wanted; a failure is explained without being named.
+
+    Exceptions of the classes in `catch` count as labels, one for each line that raises if `by_place`. Any
+    other, and Ctrl-C, is raised again with the calls so far as its attribute `observations`. With `jobs` or
+    a `timeout` in seconds, calls run in worker processes, and a crash or a hang is a label too.
+
+    `save` names a file that gets each call as it returns. `known` takes earlier observations or such a file,
+    and `recheck` of them are asked again; answers that conflict with them give a `Contradiction`. With a
+    `tolerance`, the work stops once a random check bounds the error rate by it. `watch` sees the state after
+    each call, and stops the work by returning False.
     """
-    check_callable("function", function)
-    for name, count in (("budget", budget), ("seed", seed), ("recheck", recheck)):
-        check_count(name, count)
-    if tolerance is not None and not (isinstance(tolerance, float) and 0 < tolerance < 1):
-        raise InputError(f"tolerance is {tolerance!r}; give an error rate between 0 and 1, such as 0.01")
-    from_annotations, domain = domain is None, domain_of(function) if domain is None else domain
-    check_parts([domain])
-    call = catching(on_values(function, domain, from_annotations), catch)
-    observations = _observed(domain, known)
-    if isinstance(observations, Contradiction):
-        return observations
-    if not budget and not len(observations):
+    _check_options(budget=budget, seed=seed, recheck=recheck, jobs=jobs, timeout=timeout, tolerance=tolerance)
+    subject = subject_of(function, domain, Catching.of(catch, by_place), timeout)
+    domain = subject.domain
+    answers = _known_answers(domain, known)
+    if isinstance(answers, Contradiction):
+        return answers
+    if not budget and not len(answers):
         raise InputError("budget is 0 and nothing is known; allow at least one call")
-    space = Space.of(domain, _constraint(where, domain), budget + len(observations))
-
-    def ask(point: Batch) -> Any:
+    space = Space.of(domain, _constraint(where, domain), budget + len(answers))
+    first = _examples(space, examples)
+    focus = subject.focus if explain is ... else attrs.evolve(subject.focus, wanted=explain)
+    with (
+        recording(save, domain, list(answers.entries())) as record,
+        asking(subject, space.value, jobs) as ask,
+    ):
+        inquiry = Inquiry(
+            ask=ask,
+            record=record,
+            chooser=_chooser(
+                space, answers.observations, subject.language if language is PLAIN else language, seed
+            ),
+            answers=answers,
+            judge=subject.judge,
+            setting=Setting(subject.voice, focus, subject.timeout, subject.unvaried),
+            assumptions=domain.assumptions,
+            budget=budget,
+            jobs=jobs or 1,
+            tolerance=tolerance,
+            independent=independent,
+            watch=watch,
+        )
         try:
-            return call(space.value(point))
-        except Exception as error:
-            error.add_note(f"{name_of(function)} was called on {space.value(point)!r}")
-            raise
-
-    chooser = _chooser(space, observations, language, seed)
-    with recording(save, observations) as record:
-        inquiry = Inquiry(ask, record, chooser, observations, budget, tolerance, independent, watch)
-        try:
-            result = inquiry.recheck(recheck) or inquiry.run()
+            inquiry.recheck(recheck)
+            inquiry.offer(first)
+            result = inquiry.run()
         except BaseException as error:
-            vars(error)["observations"] = inquiry.observations
-            kept = counted(len(inquiry.observations), "observation")
+            vars(error)["observations"] = inquiry.answers.observations
+            kept = counted(len(inquiry.answers), "observation")
             error.add_note(f"{kept} kept in this exception's `observations`; resume with known=")
             raise
     if result is None:
@@ -157,11 +190,44 @@ def discover(
     return result
 
 
-def _observed(
-    domain: Domain[Any], known: Known[Any, Any]
-) -> ObservationSet[Any, Any] | Contradiction[Any, Any]:
-    pairs = load_observations(known) if isinstance(known, str | os.PathLike) else known
-    return pairs if isinstance(pairs, Contradiction) else observe(domain, pairs)
+def _check_options(
+    *, jobs: int | None, timeout: float | None, tolerance: float | None, **counts: int
+) -> None:
+    for name, count in counts.items():
+        check_count(name, count)
+    if jobs is not None:
+        check_count("jobs", jobs, 1)
+        if jobs > _MOST_JOBS:
+            raise InputError(f"jobs is {jobs:,}; each is a process, and the limit is {_MOST_JOBS}")
+    check_timeout(timeout)
+    if tolerance is not None and not (isinstance(tolerance, float) and 0 < tolerance < 1):
+        raise InputError(f"tolerance is {tolerance!r}; give an error rate between 0 and 1, such as 0.01")
+
+
+def _known_answers(domain: Domain[X], known: Known[Y, X]) -> Answers[X, Y] | Contradiction[X, Y]:
+    """A file may hold the differing answers of a flaky function; pairs that conflict are a contradiction."""
+    if isinstance(known, str | os.PathLike):
+        entries = read_calls(known, domain)
+    else:
+        observed = known if isinstance(known, Contradiction) else observe(domain, cast(Any, known))
+        if isinstance(observed, Contradiction):
+            return observed
+        entries = sorted(observed._labels.items(), key=lambda entry: entry[0])
+    answers = Answers[X, Y](domain)
+    for key, label in entries:
+        answers.add(key, label)
+    return answers
+
+
+def _examples(space: Space[X], examples: Iterable[object]) -> Batch:
+    if isinstance(examples, str | bytes | Mapping) or not isinstance(examples, Iterable):
+        raise InputError(f"examples is {reprlib.repr(examples)}; give a list of inputs")
+    values = list(examples)
+    with refusing(len(values), "example"):
+        points = space.domain._encode(values)
+    if refused := [value for value, ok in zip(values, space.allows(points), strict=True) if not ok]:
+        raise InputError(f"the example {reprlib.repr(refused[0])} is excluded by `where` or by its class")
+    return points
 
 
 def _constraint(where: Callable[..., object] | None, domain: Domain[X]) -> Callable[[X], object] | None:

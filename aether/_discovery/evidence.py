@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Collection, Sequence
+from functools import cache, cached_property
+from itertools import permutations
 from typing import Any
 
 import attrs
+import numpy as np
 
+from aether._discovery.rivals import Points
 from aether._language.language import Language
 from aether._language.points import names_a_point
 from aether._learning.learn import plan_of, rows_of
 from aether._learning.observations import ObservationSet
 from aether._rules.certificate import Certificate
 from aether._search.fitting import Fit
+from aether._search.independent import _against_the_rest as against_the_rest
 from aether._search.independent import independent_plan
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, plan_bits
@@ -20,6 +25,7 @@ from aether._search.solving import as_certificate, name_exceptions
 from aether._search.task import Task
 
 _QUICK_EFFORT = 0.2
+_MOST_ORDERED = 3  # labels of which every order is tried
 _POINT_SURCHARGE = 24.0  # a rule that names one point explains nothing, and no query can refute it
 _SPARE_BITS, _SPARE_SHARE = 4.0, 0.1  # what independent rules may cost beyond the shortest list
 
@@ -30,11 +36,16 @@ class Evidence:
 
     task: Task
     rows: Rows
+    explained: tuple[int, ...] = ()
+    """The labels whose rules come last, each standing alone over whatever decides the others."""
 
     @classmethod
-    def of(cls, observations: ObservationSet[Any, Any], language: Language) -> Evidence:
+    def of(
+        cls, observations: ObservationSet[Any, Any], language: Language, explained: Collection[object] = ()
+    ) -> Evidence:
         rows, labels = rows_of(observations)
-        return cls(Task(domain=observations.domain, labels=labels, exact=True, language=language), rows)
+        task = Task(domain=observations.domain, labels=labels, exact=True, language=language)
+        return cls(task, rows, explained_codes(rows, labels, explained))
 
     @cached_property
     def fit(self) -> Fit:
@@ -53,25 +64,65 @@ class Evidence:
         points = len(plan) - len(self._without_points(plan))
         return plan_bits(plan, len(self.task.labels)) + _POINT_SURCHARGE * points
 
-    def _shortest(self, earlier: Certificate[Any, Any] | None, effort: float) -> Plan:
-        if len(self.task.labels) == 1:
-            return [(0, [])]
-        fit = attrs.evolve(self.fit, task=attrs.evolve(self.task, effort=effort))
-        # A fresh search escapes early accidents; a resumed one keeps what a fresh one may miss.
-        plans = [fit.solve()]
-        if earlier is not None and len(start := self._without_points(self.plan(earlier))) > 1:
-            plans = [start, fit.solve(start), *plans]
+    def _searched(self, fit: Fit, start: Plan, effort: float) -> list[Plan]:
+        """A fresh search escapes early accidents; a resumed one keeps what a fresh one may miss."""
+        fit = attrs.evolve(fit, task=attrs.evolve(fit.task, effort=effort))
+        return [start, fit.solve(start), fit.solve()] if len(start) > 1 else [fit.solve()]
+
+    def _shortest(self, start: Plan, effort: float) -> Plan:
+        if len(labels := np.unique(self.rows.labels)) == 1:
+            return [(int(labels[0]), [])]
+        plans = self._searched(self.fit, start, effort)
         return min((name_exceptions(self.task, plan, self.rows) for plan in plans), key=self._bits)
+
+    def _without(self, labels: Sequence[int]) -> Evidence:
+        return Evidence(self.task, self.rows.take(~np.isin(self.rows.labels, labels))) if labels else self
+
+    def _layer(self, label: int, start: Plan, effort: float) -> Plan:
+        """Rules that cover the rows of one label and no other row."""
+        fit, points, mine = (
+            against_the_rest(self.fit, label, start[:1]),
+            Points(self.rows.points),
+            self.rows.labels == label,
+        )
+        own = [(1, conditions) for said, conditions in start[1:] if said == label]
+        layers = []
+        for plan in self._searched(fit, [(0, []), *own], effort):
+            sound = [rule for rule in plan[1:] if mine[points.cover(rule[1])].all()]
+            layers.append(name_exceptions(self.task, [(0, []), *sound], fit.rows))
+        return [(label, conditions) for _, conditions in min(layers, key=self._bits)[1:]]
+
+    def _layered(self, start: Plan, effort: float) -> Plan:
+        """A failure may hide another, so the order of the explained labels is searched too."""
+        below = [rule for rule in start if rule[0] not in self.explained]
+        base = self._without(self.explained)._shortest(below if start[:1] == below[:1] else [], effort)
+
+        @cache
+        def layer(label: int, later: frozenset[int]) -> Plan:
+            return self._without(sorted(later))._layer(label, start, effort)
+
+        is_few = len(self.explained) <= (_MOST_ORDERED if effort == 1 else 2)
+        orders = permutations(self.explained) if is_few else [self.explained, self.explained[::-1]]
+        plans = (
+            base
+            + [rule for at, label in enumerate(order) for rule in layer(label, frozenset(order[at + 1 :]))]
+            for order in orders
+        )
+        return min(plans, key=self._bits)
+
+    def _best(self, earlier: Certificate[Any, Any] | None, effort: float) -> Plan:
+        start = [] if earlier is None else self._without_points(self.plan(earlier))
+        return self._layered(start, effort) if self.explained else self._shortest(start, effort)
 
     def revised(self, earlier: Certificate[Any, Any] | None) -> Certificate[Any, Any]:
         """Rules that fit, found with little search."""
-        return self.counted(self._shortest(earlier, _QUICK_EFFORT))
+        return self.counted(self._best(earlier, _QUICK_EFFORT))
 
     def polished(
         self, earlier: Certificate[Any, Any] | None, independent: bool | None
     ) -> Certificate[Any, Any]:
         """Rules that fit, from a full search. None asks for independent ones if they cost little more."""
-        plan, labels = self._shortest(earlier, 1.0), len(self.task.labels)
+        plan, labels = self._best(earlier, 1.0), len(self.task.labels)
         if independent is False or _stands_alone(plan) or (independent is None and labels > 2):
             return self.counted(plan)
         defaults = range(labels) if labels == 2 else [plan[0][0]]
@@ -83,10 +134,26 @@ class Evidence:
             return self.counted(alone, independent=True)
         return self.counted(plan)
 
+    def patched(self, rules: Certificate[Any, Any]) -> Certificate[Any, Any]:
+        """The rules as they are, with one more for each observation that they get wrong."""
+        plan = self.plan(rules)
+        whole = name_exceptions(self.task, plan, self.rows)
+        return self.counted(whole, rules.independent and len(whole) == len(plan))
+
+    def agreeing(self, plan: Plan) -> Evidence:
+        """The observations that a rival of these rules must fit too."""
+        return self
+
     def counted(self, plan: Plan, independent: bool = False) -> Certificate[Any, Any]:
         """The plan as a certificate, with the observations that each rule decides."""
         task = attrs.evolve(self.task, independent=independent or _stands_alone(plan))
         return as_certificate(task, plan, self.rows)
+
+
+def explained_codes(rows: Rows, labels: Sequence[object], explained: Collection[object]) -> tuple[int, ...]:
+    """If every label is a failure, the commonest is left to be the default."""
+    codes = [code for code in rows.commonest_labels() if labels[code] in explained]
+    return tuple(codes[len(codes) == len(labels) :])
 
 
 def _stands_alone(plan: Plan) -> bool:

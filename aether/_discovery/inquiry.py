@@ -1,190 +1,343 @@
 """The loop of a discovery: ask, revise the rules when an answer surprises them, and end with a check.
 
-It knows the function only as `ask`, which gives the label of a point, and it keeps no file.
+It knows the function only as `ask`, which labels points, and it keeps no file. Answers are taken in the
+order of their questions, so the calls do not depend on which of them finishes first.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Generic
 
 import attrs
-import numpy as np
 
-from aether._discovery.chooser import Chooser, Purpose, Query
+from aether._discovery import repeats
+from aether._discovery.answers import Answers
+from aether._discovery.chances import Chances
+from aether._discovery.chooser import Chooser, Query
 from aether._discovery.evidence import Evidence
+from aether._discovery.explanations import Exhibits
+from aether._discovery.focus import has_too_many, refuse_quantity
 from aether._discovery.result import Call, Discovery, Stop, checks_needed, error_bound
 from aether._discovery.space import unseen
-from aether._learning.observations import Contradiction, ObservationSet, _checked
+from aether._discovery.subject import Ask, Judge
+from aether._discovery.wording import Setting
+from aether._learning.observations import Contradiction
+from aether._learning.observations import _checked as as_label
 from aether._limits import MAX_LABELS
 from aether._rules.certificate import Certificate, Y
 from aether._search.rule_lists import Plan, condition_count
 from aether.domains._base import X
-from aether.domains._batch import Batch
+from aether.domains._batch import Batch, Key
 
 _REST = 12  # answers without a surprise, after which the rules are worth a full search
 _CHECK_SHARE = 0.2
 _FEWEST_CHECKS = 10
 _PATIENCE = 40  # with a tolerance: the fewest answers without a surprise before a check
-_MANY_LABELS, _NEW_LABEL_SHARE = 40, 0.9
+_EXHIBIT_SHARE = 0.25  # the most of the budget that is kept back for the exhibits of unsettled rules
+_FLAKY_ROUND = 6
+_UNPREDICTED = object()
 
 
-@attrs.define(eq=False)
+@attrs.define(eq=False, kw_only=True)
 class Inquiry(Generic[X, Y]):
-    """The state of one discovery. `observations` is whole at every moment, whatever is raised."""
+    """The state of one discovery. `answers` is whole at every moment, whatever is raised."""
 
-    ask: Callable[[Batch], Y]
+    ask: Ask
     record: Callable[[Batch, Y], None]
     chooser: Chooser
-    observations: ObservationSet[X, Y]
+    answers: Answers[X, Y]
+    judge: Judge
+    setting: Setting
+    assumptions: tuple[str, ...]
     budget: int
+    jobs: int
     tolerance: float | None
     independent: bool | None
     watch: Callable[[Discovery[X, Y]], object] | None
     calls: list[Call[X, Y]] = attrs.Factory(list)
+    _repeats: repeats.Repeats = attrs.field(init=False)
+    _exhibits: Exhibits = attrs.field(init=False)
     _rules: Certificate[X, Y] | None = None
     _polished: bool = False
-    _refuted: bool = False
+    _misses: int = 0  # answers that the current rules got wrong
     _streak: int = 0  # answers since the last surprise
     _attempts: int = 0
-    _checks: int = 0
+    _checked: list[Key] = attrs.Factory(list)  # the inputs of the check that the current rules passed
+    _conflict: Contradiction[X, Y] | None = None
     _halted: bool = False
+
+    def __attrs_post_init__(self) -> None:
+        self._repeats = repeats.Repeats(self.chooser, frozenset(self.answers.given))
+        self._exhibits = Exhibits(self.chooser, self.budget)
 
     @property
     def _left(self) -> int:
         return 0 if self._halted else self.budget - len(self.calls)
 
-    def _evidence(self) -> Evidence:
-        return Evidence.of(self.observations, self.chooser.language)
+    # Asking
 
-    def _call(self, point: Batch, purpose: Purpose) -> Contradiction[X, Y] | None:
-        label = _checked(self.ask(point))
-        joined = self.observations._with([(point.exact_keys()[0], label)])
-        if isinstance(joined, Contradiction):
-            return joined
-        is_new, self.observations = len(joined) > len(self.observations), joined
-        if is_new:
-            self.record(point, label)
-        self.calls.append(Call(self.chooser.space.value(point), label, purpose))
-        rules = self._rules or self._update(self._evidence(), polish=False)
-        place = rules._decide(point)[0]
-        right = bool(label == (rules.default if place < 0 else rules.rules[place].label))
-        self._streak, self._refuted = (self._streak + 1) * right, self._refuted or not right
-        self.chooser.surprised = not right
+    def _take(self, query: Query, label: Y, said: object) -> None:
+        (point, purpose), value = query, self.chooser.space.value(query[0])
+        (key,) = point.exact_keys()
+        if purpose == "recheck" and not self.answers.flaky and label != self.answers.given[key][0]:
+            self._conflict, self._halted = Contradiction(value, (self.answers.given[key][0], label)), True
+            return
+        self.answers.add(key, label)
+        self.calls.append(Call(value, label, purpose))
+        is_right = said is _UNPREDICTED or bool(label == said)
+        self._streak, self._misses = (self._streak + 1) * is_right, self._misses + (not is_right)
+        self.chooser.surprised = not is_right
+        if not is_right:
+            self._checked = []
         if self.watch is not None:
-            self._halted = self.watch(Discovery(rules, joined, tuple(self.calls), "running")) is False
-        return None
+            rules = self._rules or self._update()
+            self._misses += said is _UNPREDICTED and rules(value) != label
+            self._halted = self.watch(self._state(rules, "running")) is False
 
-    def _follow(self, queries: Iterable[Query], least: int, until: Callable[[], object] = bool) -> None:
-        """Ask until the rules are refuted, but `least` times, since revising them has a cost too."""
-        for asked, query in enumerate(queries, 1):
-            self._call(*query)
-            if not self._left or (self._refuted and asked >= least) or until():
+    def _ask(self, queries: Sequence[Query]) -> None:
+        points, rules = Batch.join([point for point, _ in queries]), self._rules
+        said = rules._labels_of(rules._decide(points)) if rules else [_UNPREDICTED] * len(queries)
+        early: dict[int, Y] = {}
+        turn = 0
+        try:
+            for at, label in self.ask(points):
+                early[at] = label = as_label(label)
+                if queries[at][1] != "recheck":
+                    self.record(queries[at][0], label)
+                while turn in early and not self._halted:
+                    self._take(queries[turn], early.pop(turn), said[turn])
+                    turn += 1
+                if self._halted:
+                    break
+        finally:
+            for at, label in early.items():
+                if queries[at][1] != "recheck":
+                    self.answers.add(queries[at][0].exact_keys()[0], label)
+
+    def _follow(
+        self,
+        queries: Iterable[Query],
+        least: float = math.inf,
+        until: Callable[[], object] = bool,
+        spare: Iterable[Query] = (),
+    ) -> None:
+        """Ask until the rules are refuted, but `least` times, since revising them has a cost too.
+
+        `spare` queries keep all jobs busy beside the last of the others.
+        """
+        rest, before = iter(queries), len(self.calls)
+        while batch := list(islice(rest, size := min(self.jobs, self._left))):
+            self._ask([*batch, *islice(spare, size - len(batch))])
+            if (self._misses and len(self.calls) - before >= least) or until():
                 return
 
-    def recheck(self, n: int) -> Contradiction[X, Y] | None:
-        """Ask again about some known points."""
-        if not n:
-            return None
-        known = self.chooser.space.admitted(self.observations._entries()[0])
-        for point in known.take(self.chooser.random.permutation(known.size)[:n]).points():
-            if self._left and (conflict := self._call(point, "recheck")):
-                return conflict
-        return None
+    def offer(self, points: Batch) -> None:
+        """Ask about points from outside, such as examples, unless they are known or not allowed."""
+        self._follow((point, "example") for point in points.points() if self.chooser.take(point))
 
-    def _update(self, evidence: Evidence, polish: bool) -> Certificate[X, Y]:
-        if self._refuted or self._rules is None:
-            self._rules, self._refuted, self._polished = evidence.revised(self._rules), False, False
+    def recheck(self, n: int) -> None:
+        """Ask again about some known points."""
+        if n:
+            known = self.chooser.space.admitted(self.answers.observations._entries()[0])
+            chosen = known.take(self.chooser.random.permutation(known.size)[:n])
+            self._follow((point, "recheck") for point in chosen.points())
+            self._repeats.made += len(self.calls)
+
+    # Learning
+
+    @property
+    def _explained(self) -> list[Y]:
+        rules = self._rules
+        return self.setting.focus.explained(rules.labels if rules else self.answers.labels)
+
+    def _evidence(self) -> Evidence | Chances:
+        if renaming := self.judge.merged(self.answers.labels):
+            self.answers, self._rules = self.answers.relabelled(renaming), None
+            self.calls = [attrs.evolve(c, label=renaming.get(c.label, c.label)) for c in self.calls]
+        answers, language = self.answers, self.chooser.language
+        labels = {label for _, label in answers.entries()} if answers.flaky else answers.labels
+        explained = () if self.independent is False else self.setting.focus.explained(labels)
+        if answers.flaky:
+            return Chances.of(answers.tally, language, explained)
+        return Evidence.of(answers.observations, language, explained)
+
+    def _update(self, polish: bool = False, evidence: Evidence | Chances | None = None) -> Certificate[X, Y]:
+        if self._misses or self._rules is None:
+            evidence = evidence or self._evidence()
+            self._rules, self._misses, self._polished = evidence.revised(self._rules), 0, False
         if polish and not self._polished:
+            evidence = evidence or self._evidence()
             self._rules, self._polished = evidence.polished(self._rules, self.independent), True
         return self._rules
 
-    def _check_due(self) -> int:
-        """The size of the random check to make now, if any. Rules that still change are not worth one."""
-        if self._refuted or self._rules is None:
-            return 0
-        if self.tolerance is not None and self._streak >= max(_PATIENCE, len(self.calls) // 3):
-            return min(checks_needed(self.tolerance, self._attempts + 1), self._left)
-        is_due = _FEWEST_CHECKS <= self._left <= min(self._streak, self.budget * _CHECK_SHARE)
-        return self._left * is_due
+    # Choosing
 
-    def _check(self, size: int) -> None:
-        """Fix the rules, then try them on random inputs. Only a check that runs to its end gives a bound."""
-        self._update(self._evidence(), polish=True)
-        self._attempts, before = self._attempts + 1, len(self.calls)
-        self._follow(self.chooser.samples(size, "check"), 1)
-        self._checks = size if len(self.calls) - before == size and not self._refuted else 0
-        self._streak = 0
+    def _round(self) -> Stop | None:
+        plan: Plan = []
+        agreeing, before = None, len(self.calls)
+        first: Iterable[Query] = ()
+        if len(self.answers):
+            evidence = self._evidence()
+            refuse_quantity(self.answers.labels)
+            if has_too_many(self.answers.labels):
+                return "too many labels"
+            is_at_rest = self._streak >= _REST and not self.answers.flaky
+            rules = self._update(is_at_rest, evidence)
+            plan = evidence.plan(rules)
+            agreeing = evidence.agreeing(plan)
+            first = self._repeats.due(before, rules, self.answers)
+            if is_at_rest:
+                first = chain(first, self._exhibits.queries(rules, self._explained, self.answers))
+        # Revising takes longer with more of each of these, so it is done less often.
+        slots, rows = len(self.answers.domain.slots), len(self.answers)
+        least = 1 + condition_count(plan) // 8 + min(slots // 20, 6) + rows // 400
+        least += _FLAKY_ROUND * self.answers.flaky
+        queries = chain(first, self.chooser.round(agreeing, plan))
+        self._follow(queries, least, self._is_closing, self.chooser.batch(agreeing, plan))
+        if len(self.calls) == before and self.answers.flaky:
+            self._follow(self._repeats.anywhere(max(_REST, before // 4), self.answers))
+        return None if len(self.calls) > before else "no inputs"
 
     def _unasked(self) -> Batch | None:
         """The inputs that are left, if the budget reaches for them all."""
         listed = self.chooser.space.listed
-        if listed is None or listed.size > len(self.observations) + self._left:
+        if listed is None or listed.size > len(self.answers) + self._left:
             return None
-        rest = unseen(listed, self.chooser.seen)
+        rest = unseen(listed, self.answers.given)
         return rest if rest.size <= self._left else None
 
     def _ask_all(self, rest: Batch) -> None:
         """Nothing needs choosing, and the rules are revised only now and then, for the watcher."""
-        labels = set(self.observations._labels.values())
-        for point in rest.take(self.chooser.random.permutation(rest.size)).points():
-            if not self._left or len(labels) >= MAX_LABELS:
-                return
-            self.chooser.take(point)
-            self._call(point, "sample")
-            labels.add(self.calls[-1].label)
-            if self.watch and len(self.calls).bit_count() == 1:
-                self._update(self._evidence(), polish=False)
 
-    def _round(self) -> Stop | None:
-        plan: Plan = []
-        evidence, before = None, len(self.calls)
-        if len(self.observations):
-            evidence = self._evidence()
-            most = np.clip(len(self.observations) * _NEW_LABEL_SHARE, _MANY_LABELS, MAX_LABELS // 2)
-            if len(evidence.task.labels) >= most:
-                return "too many labels"
-            plan = evidence.plan(self._update(evidence, polish=self._streak >= _REST))
-        # Revising takes longer with more of each of these, so it is done less often.
-        slots, rows = len(self.observations.domain.slots), len(self.observations)
-        least = 1 + condition_count(plan) // 8 + min(slots // 20, 6) + rows // 400
-        self._follow(self.chooser.round(evidence, plan), least, self._check_due)
-        return None if len(self.calls) > before else "no inputs"
+        def queries() -> Iterator[Query]:
+            for asked, point in enumerate(rest.take(self.chooser.random.permutation(rest.size)).points()):
+                if self.watch and asked.bit_count() == 1 and len(self.answers):
+                    self._update()
+                self.chooser.take(point)
+                yield point, "sample"
+
+        def is_hopeless() -> bool:
+            refuse_quantity(self.answers.labels)
+            return len(self.answers.labels) >= MAX_LABELS
+
+        self._follow(queries(), until=is_hopeless)
+
+    # Ending
+
+    def _owed_repeats(self, wanted: int) -> int:
+        return 0 if self.answers.flaky else max(0, wanted - self._repeats.made)
+
+    def _repeat(self, wanted: int) -> None:
+        if self._left and (owed := self._owed_repeats(wanted)):
+            self._follow(self._repeats.some(owed, self._update(), self.answers), 1)
+
+    def _owed_exhibits(self) -> int:
+        cost = self._exhibits.cost(self._rules, self._explained) if self._rules else 0
+        return min(cost, int(self.budget * _EXHIBIT_SHARE))
+
+    def _check_due(self) -> int:
+        """The size of the random check to make now, if any. Rules that still change are not worth one."""
+        if self._misses or self._rules is None or self.answers.flaky:
+            return 0
+        left = self._left - self._owed_repeats(repeats.BEFORE_A_BOUND)
+        if self.tolerance is not None and self._streak >= max(_PATIENCE, len(self.calls) // 3):
+            return max(0, min(checks_needed(self.tolerance, self._attempts + 1), left))
+        is_due = _FEWEST_CHECKS <= left <= min(self._streak, self.budget * _CHECK_SHARE)
+        return left * is_due
+
+    def _is_closing(self) -> bool:
+        is_near = self._left <= self.budget * _EXHIBIT_SHARE
+        return bool(self._check_due()) or (is_near and self._left <= self._owed_exhibits())
+
+    def _check(self) -> None:
+        """Fix the rules, then try them on random inputs. Only a check that runs to its end gives a bound."""
+        rules = self._update(polish=True)
+        self._follow(self._exhibits.queries(rules, self._explained, self.answers), 1)
+        if not self._misses:
+            self._repeat(repeats.BEFORE_A_BOUND)
+        if size := self._check_due():
+            self._attempts += 1
+            queries = list(islice(self.chooser.samples(size, "check"), size))
+            before = len(self.calls)
+            self._follow(queries, 1)
+            for point, _ in queries[len(self.calls) - before :]:
+                del self.chooser.seen[point.exact_keys()[0]]
+            if len(self.calls) - before == size and not self._misses:
+                self._checked = [point.exact_keys()[0] for point, _ in queries]
+        self._streak = 0
+
+    def _close_unsettled(self) -> None:
+        """Rules that still change get their trials with the last calls, which tells how far off they are."""
+        rules = self._update(polish=True)
+        self._follow(self._exhibits.queries(rules, self._explained, self.answers))
+        if self._misses > 1 and self._left <= self.jobs + _FEWEST_CHECKS:
+            self._follow(self.chooser.samples(self._left, "sample"))
+            self._rules, self._misses = self._evidence().patched(rules), 0
 
     def _inquire(self) -> Stop:
         if self.tolerance is None and (rest := self._unasked()) is not None:
             self._ask_all(rest)
         while self._left:
-            if size := self._check_due():
-                self._check(size)
-                if self._checks:
+            if self._is_complete() and not self.answers.flaky:
+                self._repeat(repeats.BEFORE_EXACT)
+                if not self.answers.flaky:
+                    break
+            elif self._check_due():
+                self._check()
+                if self._checked:
                     return "tolerance" if self._bound() <= (self.tolerance or 0) else "budget"
+            elif self._is_closing():
+                self._close_unsettled()
             elif stop := self._round():
                 return stop
         return "watch" if self._halted else "budget"
 
+    def _is_complete(self) -> bool:
+        listed = self.chooser.space.listed
+        if listed is None or not 0 < listed.size <= len(self.answers):
+            return False
+        return not unseen(listed, self.answers.given).size
+
     def _bound(self) -> float:
-        return error_bound(self._checks, self._attempts)
+        return error_bound(len(self._checked), self._attempts)
 
-    def _revive_labels(self) -> None:
-        """A label read from a file may only equal the function's own, as an Enum member's stand-in does."""
-        own = {call.label: call.label for call in self.calls}
-        entries = [(key, own.get(label, label)) for key, label in self.observations._labels.items()]
-        revived = ObservationSet[X, Y](self.observations.domain)._with(entries)
-        assert isinstance(revived, ObservationSet)
-        self.observations = revived
+    def _state(self, rules: Certificate[X, Y], stop: Stop) -> Discovery[X, Y]:
+        answers = self.answers
+        return Discovery(
+            rules,
+            answers.observations,
+            tuple(self.calls),
+            stop,
+            counts=answers.tally if answers.flaky else None,
+            assumptions=self.assumptions,
+            setting=self.setting,
+        )
 
-    def run(self) -> Discovery[X, Y] | None:
+    def run(self) -> Discovery[X, Y] | Contradiction[X, Y] | None:
         """The result; None if there was nothing to observe."""
         stop = self._inquire()
-        if not len(self.observations):
-            return None
-        self._revive_labels()
+        if self._conflict or not len(self.answers):
+            return self._conflict
+        is_complete = self._is_complete() and not self.answers.flaky
+        refuse_quantity(self.answers.labels, is_final=not is_complete)
+        # A label read from a file may only equal the function's own, as an Enum member's stand-in does.
+        self.answers = self.answers.relabelled({call.label: call.label for call in self.calls})
         evidence = self._evidence()
-        rules = self._update(evidence, polish=True)
-        rules = evidence.counted(evidence.plan(rules), rules.independent)
-        rest, calls = self._unasked(), tuple(self.calls)
-        if rest is not None and not rest.size:
-            return Discovery(rules, self.observations, calls, "exact", error_bound=0.0)
-        bound = self._bound() if self._checks else None
-        return Discovery(rules, self.observations, calls, stop, self._checks, bound)
+        rules = evidence.patched(self._update(True, evidence))
+        explained = self.setting.focus.explained(rules.labels)
+        explanations = self._exhibits.explanations(rules, explained, self.answers, self._checked)
+        found = attrs.evolve(
+            self._state(rules, stop), explanations=tuple(sorted(explanations, key=lambda each: -each.share))
+        )
+        if is_complete and self._repeats.made < repeats.FEWEST:
+            return attrs.evolve(found, setting=attrs.evolve(self.setting, lacks_repeats=True))
+        if is_complete and self.assumptions:
+            return attrs.evolve(found, stopped="bounded")
+        if is_complete:
+            return attrs.evolve(found, stopped="exact", error_bound=0.0)
+        if self._checked:
+            return attrs.evolve(found, checks=len(self._checked), error_bound=self._bound())
+        return found

@@ -9,7 +9,7 @@ import json
 import os
 import reprlib
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,17 +17,18 @@ from typing import Any
 import numpy as np
 
 from aether._atomic import write_atomically
-from aether._errors import FormatError, InputError
-from aether._learning.observations import Contradiction, ObservationSet, _checked
+from aether._errors import DomainError, FormatError, InputError
+from aether._learning.observations import Contradiction, ObservationSet, _checked, points_of
 from aether._rules.certificate import Y
 from aether._rules.saved import seal, unseal
-from aether.domains._base import Domain, X
-from aether.domains._batch import Batch, as_batch, objects
+from aether.domains._base import Domain, X, encode
+from aether.domains._batch import Batch, Key, as_batch, objects
 from aether.domains._data import Data
 from aether.domains._schema import domain_from_data, domain_to_data, reading, value_from_data, value_to_data
 from aether.domains._table import Table
 
 FilePath = str | os.PathLike[str]
+Entries = list[tuple[Key, Any]]
 
 _KIND = "observations"
 
@@ -57,18 +58,21 @@ def _points(domain: Domain[Any], entries: list[list[Data]]) -> Batch:
     raise FormatError(f"entry {wrong[0] + 1:,} is not a value of its domain")
 
 
+def _write(domain: Domain[Any], entries: Entries, path: FilePath) -> None:
+    header = json.dumps(json.loads(seal(_KIND, {"domain": domain_to_data(domain)})))
+    points = points_of(domain, (key for key, _ in entries)).points()
+    lines = map(partial(_line, domain), points, (label for _, label in entries))
+    write_atomically(path, "".join([header, "\n", *lines]))
+
+
 def save_observations(observations: ObservationSet[X, Y], path: FilePath) -> None:
     """Write the observations and their domain. A failure leaves any earlier file whole."""
     if not isinstance(observations, ObservationSet):
         raise InputError(f"only an ObservationSet can be saved, not {reprlib.repr(observations)}")
-    header = json.dumps(json.loads(seal(_KIND, {"domain": domain_to_data(observations.domain)})))
-    points, labels, _ = observations._entries()
-    lines = map(partial(_line, observations.domain), points.points(), labels)
-    write_atomically(path, "".join([header, "\n", *lines]))
+    _write(observations.domain, sorted(observations._labels.items(), key=lambda entry: entry[0]), path)
 
 
-def load_observations(path: FilePath) -> ObservationSet[object, Hashable] | Contradiction[object, Hashable]:
-    """Read a file of `save_observations` or of `discover(save=...)`. No code is run."""
+def _read(path: FilePath) -> tuple[Domain[Any], Entries]:
     header, *lines = Path(path).read_bytes().split(b"\n")
     with reading(f"file of observations {os.fspath(path)!r}"):
         domain = domain_from_data(unseal(_KIND, header)["domain"])
@@ -78,7 +82,20 @@ def load_observations(path: FilePath) -> ObservationSet[object, Hashable] | Cont
         entries = [json.loads(line) for line in lines if line.strip()]
         keys = _points(domain, [cells for cells, _ in entries]).exact_keys()
         labels = [_checked(value_from_data(label)) for _, label in entries]
-    return ObservationSet[object, Hashable](domain)._with(zip(keys, labels, strict=True))
+    return domain, list(zip(keys, labels, strict=True))
+
+
+def load_observations(path: FilePath) -> ObservationSet[object, Hashable] | Contradiction[object, Hashable]:
+    """Read a file of `save_observations` or of `discover(save=...)`. No code is run."""
+    domain, entries = _read(path)
+    return ObservationSet[object, Hashable](domain)._with(entries)
+
+
+def read_calls(path: FilePath, domain: Domain[Any]) -> Entries:
+    """Every call in a file, repeats included, as points of `domain`, which may be wider than the file's."""
+    own, entries = _read(path)
+    keys = encode(domain, own._decode(points_of(own, (key for key, _ in entries)))).exact_keys()
+    return [(key, label) for key, (_, label) in zip(keys, entries, strict=True)]
 
 
 def _is_json(line: bytes) -> bool:
@@ -90,32 +107,55 @@ def _is_json(line: bytes) -> bool:
 
 
 @contextmanager
+def _alone_with(path: FilePath) -> Iterator[None]:
+    """The lock is the system's, so it ends with a process that is killed. A device needs none."""
+    from filelock import FileLock, Timeout
+
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        yield
+        return
+    target.parent.stat()  # the library would make a folder that is missing
+    lock = FileLock(target.with_name(f".{target.name}.lock"), timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(
+            f"another run is saving to {os.fspath(path)!r}; wait, or save to another file"
+        ) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            os.unlink(lock.lock_file)
+        lock.release()
+
+
+@contextmanager
 def recording(
-    path: FilePath | None, known: ObservationSet[Any, Any]
+    path: FilePath | None, domain: Domain[Any], known: Entries
 ) -> Iterator[Callable[[Batch, object], None]]:
     """Start a file with what is known, and give a function that adds one call to it."""
     if path is None:
         yield lambda point, label: None
         return
-    if Path(path).is_file() and Path(path).stat().st_size:
-        _require_known(path, known)
-    save_observations(known, path)
-    with open(path, "a", encoding="utf-8", newline="") as file:
+    with _alone_with(path):
+        if Path(path).is_file() and Path(path).stat().st_size:
+            _require_known(path, domain, known)
+        _write(domain, known, path)
+        with open(path, "a", encoding="utf-8", newline="") as file:
 
-        def record(point: Batch, label: object) -> None:
-            file.write(_line(known.domain, point, label))
-            file.flush()
+            def record(point: Batch, label: object) -> None:
+                file.write(_line(domain, point, label))
+                file.flush()
 
-        yield record
+            yield record
 
 
-def _require_known(path: FilePath, known: ObservationSet[Any, Any]) -> None:
+def _require_known(path: FilePath, domain: Domain[Any], known: Entries) -> None:
     """Old calls are neither overwritten nor, since the function may have changed, trusted unasked."""
-    saved = load_observations(path)
-    if not isinstance(saved, Contradiction) and all(point in known.domain for point, _ in saved):
-        pairs = list(saved)
-        keys = known.domain._encode([point for point, _ in pairs]).exact_keys()
-        if known._with(zip(keys, (label for _, label in pairs), strict=True)) == known:
+    with suppress(DomainError):
+        if set(read_calls(path, domain)) <= set(known):
             return
     raise InputError(
         f"{os.fspath(path)!r} holds earlier calls that would be lost; "

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import inspect
+import os
+import traceback
 from collections.abc import Callable
 from typing import Any, TypeVar
+
+import attrs
 
 from aether._errors import DomainError, InputError
 from aether.domains._annotations import fields_of
@@ -12,7 +16,7 @@ from aether.domains._base import Domain
 from aether.domains._records import Record
 
 R = TypeVar("R")
-Catch = type[Exception] | tuple[type[Exception], ...]
+Catch = type[Exception | SystemExit] | tuple[type[Exception | SystemExit], ...]
 
 
 def name_of(function: object) -> str:
@@ -90,16 +94,32 @@ def _by_fields(
     return call
 
 
-def catching(function: Callable[[Any], R], catch: Catch) -> Callable[[Any], R | str]:
-    """The function, with the label `raises ValueError` in place of such an exception."""
-    kinds = catch if isinstance(catch, tuple) else (catch,)
-    if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in kinds):
-        raise InputError(f"catch is {catch!r}; give a subclass of Exception, or a tuple of them")
+def unvaried(function: Callable[..., object]) -> list[str]:
+    """The parameters that keep their defaults because they have no annotation."""
+    return [p.name for p in _open_parameters(function) if p.annotation is p.empty]
 
-    def call(value: Any) -> R | str:
-        try:
-            return function(value)
-        except kinds as error:
-            return f"raises {type(error).__name__}"
 
-    return call
+@attrs.frozen
+class Catching:
+    """The exceptions that count as labels, and whether the line that raised one is part of its label."""
+
+    kinds: tuple[type[BaseException], ...] = ()
+    by_place: bool = False
+
+    @classmethod
+    def of(cls, catch: Catch, by_place: bool) -> Catching:
+        kinds = catch if isinstance(catch, tuple) else (catch,)
+        if not all(isinstance(kind, type) and issubclass(kind, Exception | SystemExit) for kind in kinds):
+            raise InputError(
+                f"catch is {catch!r}; give a subclass of Exception, SystemExit, or a tuple of them"
+            )
+        return cls(kinds, by_place)
+
+    def label(self, error: BaseException) -> str:
+        label = f"raises {type(error).__name__}"
+        if isinstance(error, SystemExit):  # with the status that the process would have had
+            label += f"({error.code if isinstance(error.code, int) else int(error.code is not None)})"
+        if not self.by_place:
+            return label
+        *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+        return f"{label} at {os.path.basename(frame.f_code.co_filename)}:{line}"

@@ -8,23 +8,14 @@ from typing import Generic, Literal
 import attrs
 
 from aether._discovery.chooser import Purpose
-from aether._learning.observations import ObservationSet
+from aether._discovery.explanations import ExplainedRule
+from aether._discovery.wording import CONFIDENCE, Setting, findings, verdict
+from aether._learning.observations import ObservationSet, Tally
 from aether._rules.certificate import Certificate, Y
 from aether._rules.report import counted
 from aether.domains._base import X
 
-Stop = Literal["exact", "tolerance", "budget", "no inputs", "too many labels", "watch", "running"]
-
-CONFIDENCE = 0.95
-
-_WHY: dict[Stop, str] = {
-    "exact": "every input has been checked",
-    "tolerance": "the error bound is within the tolerance",
-    "budget": "the budget is spent",
-    "no inputs": "no further input that is allowed was found",
-    "too many labels": "there are too many different answers; rules explain classes, so group them",
-    "watch": "the watcher asked to stop",
-}
+Stop = Literal["exact", "bounded", "tolerance", "budget", "no inputs", "too many labels", "watch", "running"]
 
 
 def _risk(attempt: int) -> float:
@@ -63,6 +54,13 @@ class Discovery(Generic[X, Y]):
     """How many fresh random calls were made after the rules were fixed. The rules were right on all."""
     error_bound: float | None = None
     """With 95 % confidence, at most this share of random inputs is labelled wrongly. None if unchecked."""
+    explanations: tuple[ExplainedRule[X, Y], ...] = ()
+    """One for each rule of an explained label, those that cover most inputs first."""
+    counts: Tally[X, Y] | None = None
+    """Every answer, if repeats disagreed. The rules then follow these, and need not fit each observation."""
+    assumptions: tuple[str, ...] = ()
+    """Bounds on the inputs that aether chose. Nothing is known of the inputs beyond them."""
+    _setting: Setting = attrs.field(factory=Setting, eq=False)
 
     @property
     def queries(self) -> int:
@@ -71,34 +69,22 @@ class Discovery(Generic[X, Y]):
 
     @property
     def exact(self) -> bool:
-        """Whether the rules were checked on every input."""
+        """Whether the rules were checked on every input, and repeated calls agreed."""
         return self.stopped == "exact"
+
+    @property
+    def flaky(self) -> bool:
+        """Whether one input gave two different answers."""
+        return self.counts is not None
 
     @property
     def verdict(self) -> str:
         """Why the work stopped and what is known of the error, in words."""
-        calls = counted(self.queries, "call")
-        why = f"Stopped after {calls}: {_WHY[self.stopped]}." if self.stopped in _WHY else f"{calls} so far."
-        if self.exact:
-            return f"{why}\nThe rules are exact."
-        if self.error_bound is None:
-            fitted = counted(len(self.observations), "observation")
-            return f"{why}\nThe rules fit {fitted}. They passed no random check, so their error is unknown."
-        return (
-            f"{why}\nOnce fixed, the rules were right on {counted(self.checks, 'fresh random input')}: "
-            f"with {CONFIDENCE:.0%} confidence they are wrong on at most {_percent(self.error_bound)} "
-            "of random inputs."
-        )
+        return verdict(self)
 
     def __str__(self) -> str:
-        return f"{self.certificate}\n{self.verdict}"
+        return f"{findings(self)}\n{self.verdict}"
 
     def __repr__(self) -> str:
         rules = counted(len(self.certificate.rules), "rule")
         return f"<Discovery: {rules} from {counted(self.queries, 'call')}, {self.stopped}>"
-
-
-def _percent(share: float) -> str:
-    """Two digits, rounded up."""
-    unit = 10.0 ** (math.floor(math.log10(100 * share)) - 1)
-    return f"{math.ceil(100 * share / unit) * unit:g}%"

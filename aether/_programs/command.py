@@ -118,7 +118,7 @@ class Command:
             yield from template.fields(f"{name}=")
         for name, source in self._sources.items():
             if isinstance(source, Domain):
-                yield Field(name, source, f"{name} = ")
+                yield Field(name, source, "")
 
     @cached_property
     def _fields(self) -> list[Field]:

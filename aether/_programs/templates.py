@@ -81,6 +81,10 @@ def _words(text: str) -> list[str]:
         raise InputError(f"[{text}] has an open quote; close it, or write \\[ for a plain bracket") from None
 
 
+def _lists_options(braces: str) -> bool:
+    return re.match(r"\{,?-\D", braces) is not None
+
+
 @attrs.frozen
 class Field:
     """One thing that varies. It is spelt as `before`, a value and `after`; a flag as `before` alone."""
@@ -89,6 +93,11 @@ class Field:
     domain: Domain[Any]
     before: str
     after: str = ""
+
+    @property
+    def is_option(self) -> bool:
+        """Whether a value, as it is spelt, says which field it belongs to."""
+        return self.domain == BOOLEAN or bool(self.before) or _lists_options(self.name)
 
     def spelt(self, value: object) -> str:
         return f"{self.before}{value}{self.after}"
@@ -143,8 +152,7 @@ class Template:
             before, after = self._around(choice)
             if not self.is_optional:  # within a script, only the nearest word names a choice
                 before, after = re.split(r"[\s;]", before)[-1], re.split(r"[\s;]", after)[0]
-            is_option = isinstance(choice.domain, Nominal) and choice.text.lstrip("{,").startswith("-")
-            if lead.endswith("=") or not (before or is_option or self.is_optional):
+            if lead.endswith("=") or not (before or _lists_options(choice.text) or self.is_optional):
                 before = lead + before
             name = before.rstrip(" =:") or choice.text
             yield Field(name, _or_absent(choice.domain) if self.is_optional else choice.domain, before, after)

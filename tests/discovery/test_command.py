@@ -67,20 +67,20 @@ def test_a_file_with_the_name_of_a_library(run, tmp_path):
 
 def test_json_with_a_constraint_and_a_caught_exception(run):
     report = json.loads(run("subject:passes --where subject:serial --json").stdout)
-    assert (report["queries"], report["stopped"], report["rules"]) == (2, "exact", [])
+    assert (report["queries"], report["stopped"], report["rules"]) == (2 + 8, "exact", [])
     report = json.loads(run("subject:ratio --catch ZeroDivisionError --json").stdout)
     assert "raises ZeroDivisionError" in (report["default"]["label"], report["rules"][0]["label"])
 
 
 def test_a_domain_from_a_module_or_a_schema(run, tmp_path):
     (tmp_path / "die.json").write_text('{"type": "Integers", "lo": 0, "hi": 5}')
-    assert json.loads(run("builtins:bool --domain die.json --json").stdout)["queries"] == 6
+    assert json.loads(run("builtins:bool --domain die.json --json").stdout)["queries"] == 6 + 8
     assert run("aether.examples:legal --domain aether.examples:Board --budget 5").exit_code == 0
 
 
 def test_resuming_and_a_changed_function(run):
     run("subject:passes --budget 6 --save calls.jsonl")
-    assert "Stopped after 10 calls" in run("subject:passes --known calls.jsonl --save calls.jsonl").stdout
+    assert "Stopped after 18 calls" in run("subject:passes --known calls.jsonl --save calls.jsonl").stdout
     result = run("subject:fixed --known calls.jsonl --recheck 16")
     assert result.exit_code == 1
     assert "lto=True) is labelled both False and True" in result.stdout

@@ -32,11 +32,13 @@ def logged(function):
 
 
 @pytest.mark.parametrize("budget", [1, 2, 13, 70])
-def test_every_call_is_counted_and_none_is_repeated(budget):
+def test_every_call_is_counted_and_only_repeats_are_repeated(budget):
     known = [(x, above(x)) for x in Pair.sample(5)]
     found = discover(function := logged(above), Pair, budget, known)
     assert function.points == [call.point for call in found.calls]
-    assert len({*function.points, *dict(known)}) == len(found.observations) == budget + 5
+    repeats = sum(call.purpose == "repeat" for call in found.calls)
+    assert len({*function.points, *dict(known)}) == len(found.observations) == budget + 5 - repeats
+    assert repeats <= 4
     assert (found.queries, found.stopped) == (budget, "budget")
 
 
@@ -48,7 +50,7 @@ def test_a_seed_fixes_the_calls():
 def test_exact_takes_every_input():
     domain = d.Integers(0, 39)
     whole, short = (discover(lambda n: n > 20, domain, budget=budget) for budget in (500, 39))
-    assert (whole.stopped, whole.queries, whole.error_bound) == ("exact", 40, 0)
+    assert (whole.stopped, whole.queries, whole.error_bound) == ("exact", 40 + 8, 0)
     assert not short.exact
     assert "exact" in whole.verdict and "exact" not in short.verdict
 
@@ -95,9 +97,10 @@ def test_one_label_gives_a_default_alone():
 
 
 def test_answers_that_are_all_new_end_the_work():
-    found = discover(lambda x: x.a * 1000 + x.b, Pair, budget=5000)
+    found = discover(lambda x: f"row {x.a}, seat {x.b}", Pair, budget=5000)
     assert found.stopped == "too many labels"
     assert found.queries < 100
+    assert " if " not in str(found)
 
 
 @pytest.mark.parametrize("top", [9, 999])
@@ -105,7 +108,7 @@ def test_where_excludes_inputs(top):
     domain = d.Record(a=d.Integers(0, top), b=d.Integers(0, top))
     found = discover(function := logged(lambda x: x.a > 4), domain, budget=80, where=lambda a, b: a <= b)
     assert all(a <= b for a, b in function.points)
-    assert (found.exact, found.queries) == ((True, 55) if top == 9 else (False, 80))
+    assert (found.exact, found.queries) == ((True, 55 + 8) if top == 9 else (False, 80))
     assert found.certificate.predict([(4, 9), (5, 9)]) == [False, True]
 
 
@@ -148,7 +151,7 @@ def test_parameters_of_every_kind():
         return fixed == "x" and a and not b and c and d and log is None
 
     found = discover(functools.partial(function, "x", d=True))
-    assert (found.exact, found.queries) == (True, 8)
+    assert (found.exact, found.queries) == (True, 8 + 8)
     assert str(found.certificate.rules[0]) == "True if a and not b and c"
 
 

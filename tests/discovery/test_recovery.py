@@ -25,7 +25,7 @@ def assert_agrees(found, function, inputs):
 def test_tic_tac_toe_with_its_sixteen_draws():
     found = discover(examples.legal, examples.Board, budget=390, seed=1)
     assert_agrees(found, examples.legal, examples.Board)
-    assert len({call.point for call in found.calls}) == found.queries == 390
+    assert len(found.observations) + Counter(c.purpose for c in found.calls)["repeat"] == found.queries == 390
     assert {"falsify", "discriminate", "explore"} <= {call.purpose for call in found.calls}
     assert not found.exact
 

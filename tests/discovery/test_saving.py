@@ -72,7 +72,7 @@ def test_a_resumed_run_may_widen_the_domain_and_returns_real_enum_members(tmp_pa
 
     discover(narrow, save=(path := tmp_path / "calls.jsonl"))
     found = discover(wide, known=path, save=path)
-    assert (found.exact, found.queries) == (True, 6)
+    assert (found.exact, found.queries) == (True, 6 + 8)
     assert all(isinstance(label, Size) for label in found.certificate.labels)
 
 
