@@ -36,6 +36,7 @@ class Database:
         self.connection = duckdb.connect(
             self.folder / "table.duckdb" if on_disk else ":memory:",
             config={
+                "async_threads": 0,  # each would reserve 70 MB of address space, to no use on a local disk
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
                 "temp_directory": str(self.folder / "spill"),

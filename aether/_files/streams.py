@@ -14,21 +14,19 @@ from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from aether._errors import InputError
-from aether._files.database import LARGE_FILE, Database
+from aether._files.database import Database
 
 _COMPRESSED: dict[bytes, Callable[[BinaryIO], io.BufferedIOBase]] = {
     rb"\x1f\x8b": lambda file: gzip.GzipFile(fileobj=file),
     rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": bz2.BZ2File,
     rb"\xfd7zXZ\x00": lzma.LZMAFile,
 }
+_BLOCK = 1 << 18
 # Tables pack to a tenth of their size or so. Past both of these, a file is more likely to fill the disk.
 _ANY_RATIO_UP_TO = 128 << 20
 _MOST_RATIO = 200
-# One for each script. A few words do not tell apart two encodings of one alphabet, as cp1250 and cp1252.
-_ENCODINGS = [
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "cp1253", "cp932", "cp949", "gb18030"),
-]
+# A table has too few words to tell single-byte encodings apart: with more of them, `£5` is read as Cyrillic.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 def first_bytes(path: Path, count: int) -> bytes:
@@ -60,7 +58,7 @@ def _unpacked(file: BinaryIO, content: io.BufferedIOBase, database: Database) ->
     with path.open("wb") as copy:
         while True:
             try:
-                block = content.read(1 << 20)
+                block = content.read(_BLOCK)
             except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
                 raise InputError(f"{database.subject} is damaged or cut short: {error}") from error
             if not block:
@@ -73,13 +71,23 @@ def _unpacked(file: BinaryIO, content: io.BufferedIOBase, database: Database) ->
                 )
 
 
+def _telling_part(path: Path) -> bytes:
+    """The bytes around the first one that is not ASCII, however late it comes; or else the first bytes."""
+    with path.open("rb") as file:
+        for block in iter(lambda: file.read(_BLOCK), b""):
+            if not block.isascii():
+                return block + file.read(2 * _BLOCK)
+    return first_bytes(path, _BLOCK)
+
+
 def open_text(path: Path, encoding: str | None, notes: list[str]) -> TextIO:
     """The text of a file without its byte-order mark, every line ending in a line feed."""
     if encoding is None:
         import chardet
 
-        data = first_bytes(path, min(path.stat().st_size, LARGE_FILE))
-        found = chardet.detect(data, max_bytes=LARGE_FILE, include_encodings=_ENCODINGS, compat_names=False)
+        found = chardet.detect(
+            _telling_part(path), max_bytes=2 * _BLOCK, include_encodings=_ENCODINGS, compat_names=False
+        )
         encoding = None if found["encoding"] == "ascii" else found["encoding"]  # UTF-8 includes it
         if encoding and not encoding.startswith("utf"):
             notes.append(f"the file is not UTF-8 and was read as {encoding}; --encoding names another")

@@ -22,7 +22,7 @@ from aether._missing import CODE, GAPS, MISSING, missing_words
 # Below this many rows a query costs more than its cells do, so neighbouring columns are fetched together.
 _SHORT = 20_000
 _CELLS_PER_FETCH = 500_000
-# Past this many distinct values, numbering them costs more than it saves.
+# If most of this many cells differ, numbering the distinct ones costs more than it saves.
 _FEW = 50_000
 _OPENING = 1_000
 
@@ -121,10 +121,11 @@ class FileTable:
         if len(self) <= _SHORT:
             values = set(self.column(name).trimmed().values) - gaps
         else:
-            rows, text = self.source.database.rows, f"trim({self.source.columns[name].text})"
-            distinct = f"SELECT DISTINCT coalesce({text}, '') FROM"
+            rows, text = self.source.database.rows, self.source.columns[name].text
+            distinct = f"SELECT DISTINCT coalesce(trim({text}), '') FROM"
+            padded = f"CASE WHEN contains({text}, '.') THEN trim({text}) LIKE '%._%0' END"
             values = {value for (value,) in rows(f"{distinct} (FROM cells LIMIT {_OPENING})")} - gaps
-            if may_be_versions(values) and rows(f"FROM cells WHERE {text} LIKE '%._%0' LIMIT 1"):
+            if may_be_versions(values) and rows(f"FROM cells WHERE {padded} LIMIT 1"):
                 values = {value for (value,) in rows(f"{distinct} cells")} - gaps
         if not (may_be_versions(values) and (rivals := rival_versions(values))):
             return None
@@ -188,8 +189,8 @@ class FileTable:
 
     def _long_column(self, name: str) -> TextColumn:
         database, text = self.source.database, f"coalesce({self.source.columns[name].text}, '')"
-        opening = f"SELECT approx_count_distinct({text}) FROM (FROM cells LIMIT {4 * _FEW})"
-        if database.rows(opening)[0][0] > _FEW:
+        opening = f"SELECT approx_count_distinct({text}) FROM (FROM cells LIMIT {_FEW})"
+        if database.rows(opening)[0][0] > _FEW // 2:
             [cells] = database.arrays(f"SELECT {text} FROM cells")
             return TextColumn(name, cells.tolist(), np.arange(len(cells)))
         database.rows(f"CREATE OR REPLACE TYPE seen AS ENUM (SELECT DISTINCT {text} FROM cells ORDER BY 1)")

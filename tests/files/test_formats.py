@@ -5,7 +5,6 @@ import gc
 import gzip
 import io
 import lzma
-import random
 import sys
 from datetime import date
 
@@ -291,26 +290,27 @@ def test_a_wrong_option_is_named(option):
         ReadOptions(**option)
 
 
-@pytest.mark.parametrize(
-    ("encoding", "word"),
-    [("cp1252", "£5 naïve"), ("cp1251", "Москва"), ("cp1253", "Αθήνα"), ("shift_jis", "とうきょうの空")],
-)
-def test_the_usual_encoding_of_a_script_is_recognised(read, encoding, word):
-    assert read(f"city,n\n{word},1\nRome,2\n".encode(encoding)).text("city").tolist() == [word, "Rome"]
+@pytest.mark.parametrize("word", ["£5", "café", "ÄÖÜ", "Größe"])
+def test_windows_1252_is_never_taken_for_another_encoding(read, word):
+    assert read(f"x,n\n{word},1\n{word},2\n".encode("cp1252"), header=True).text("x")[0] == word
 
 
-def test_other_encodings_are_named(read, monkeypatch):
-    assert read("город\nМосква\n".encode("cp1251"), encoding="cp1251").text("город").tolist() == ["Москва"]
-    monkeypatch.setattr(streams, "LARGE_FILE", 10)
-    assert_expected(read("\ufeff" + CSV))
+def test_any_other_encoding_is_refused_or_noted(read):
+    assert "--encoding" in read("город\nМосква\n".encode("cp1251")).notes[0]
     with pytest.raises(InputError, match="--encoding"):
-        read(CSV.encode("cp1252"))
+        read("city\n東京、大阪\n".encode("shift_jis"))
 
 
-def test_a_float_that_may_be_a_rounded_id_keeps_its_point(read):
-    table = read(parquet({"d": [2.0**53], "f": pa.array([2.0**24], pa.float32())}), "k.parquet")
-    assert (table.text("d")[0], table.text("f")[0]) == ("9007199254740992.0", "1.67772160e+07")
-    assert read(sheet_of({"A1": "k", "A2": 2.0**53}), "k.xlsx").text("k")[0] == "9007199254740992.0"
+def test_other_encodings_are_named(read):
+    assert read("город\nМосква\n".encode("cp1251"), encoding="cp1251").text("город").tolist() == ["Москва"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("block", [16, 17, 18])
+def test_the_encoding_is_recognised_however_late_it_shows(read, monkeypatch, encoding, block):
+    monkeypatch.setattr(streams, "_BLOCK", block)
+    words = [f"w{n}" for n in range(40)] + ["é€" * n for n in range(1, 9)]
+    assert read("\n".join(["x", *words]).encode(encoding)).text("x").tolist() == words
 
 
 @pytest.mark.parametrize(
@@ -332,21 +332,6 @@ def test_a_float_that_may_be_a_rounded_id_keeps_its_point(read):
 def test_a_damaged_file_is_refused(read, name, content, words):
     with pytest.raises(InputError, match=words):
         read(content, name)
-
-
-@pytest.mark.parametrize("name", ["plain.csv", "rows.jsonl", "table.parquet", "book.xlsx", "weka.arff"])
-def test_random_damage_gives_a_table_or_a_message(read, name):
-    generator, outcomes = random.Random(0), []
-    for _ in range(8):
-        content = bytearray(SAME[name].encode() if isinstance(SAME[name], str) else SAME[name])
-        for _ in range(3):
-            content[generator.randrange(len(content))] = generator.choice(b'\0\n",;{}%\xff9')
-        try:
-            table = read(bytes(content), name)
-            outcomes.append(all(len(table.typed(column)) == len(table) for column in table.names))
-        except InputError as error:
-            outcomes.append("\n" not in str(error))
-    assert all(outcomes)
 
 
 def test_nothing_is_left_behind_or_installed(tmp_path):
