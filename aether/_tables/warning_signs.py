@@ -78,7 +78,7 @@ def _quantity_error(labels: Sequence[Hashable]) -> InputError:
     return InputError(
         f"the target looks like a quantity, with {len(labels):,} different numbers from {spell(labels[0])} "
         f"to {spell(labels[-1])}. Rules explain classes, so cut it into a few, such as target >= {middle} or "
-        "pandas.qcut(target, 4). If the numbers do name classes, give them as text"
+        "pandas.qcut(target, 4).astype(str). If the numbers name classes, give them as text"
     )
 
 
