@@ -22,6 +22,7 @@ from aether.domains._table import Table
 FEW_ROWS_MARK = "*"
 _MOST_VALUES_COUNTED = 1 << 15
 _NORMAL_95 = 1.959964
+_EVENTS = ("true", "yes", "1")
 # A rule rests on few rows if it decides no more than so many, or than so many that are a tiny share.
 _FEW_ROWS, _FEW_AMONG_MANY, _TINY_SHARE = 2, 9, 1 / 200
 
@@ -108,7 +109,7 @@ def _domain_shares(rules: Rules, lines: Sequence[_Line]) -> list[str] | None:
 
 
 def _rates(rules: Rules, lines: Sequence[_Line]) -> tuple[str, list[str]]:
-    """Of two labels, the rate of the rarer one; of more, that of each line's own."""
+    """Of two labels, the rate of the one that says yes, or else of the rarer; of more, that of each line's own."""
 
     def rate(events: float, rows: float) -> str:
         if not rows:
@@ -119,7 +120,7 @@ def _rates(rules: Rules, lines: Sequence[_Line]) -> tuple[str, list[str]]:
     if len(rules.labels) > 2:
         return "right", [rate(line.right, line.rows) for line in lines]
     totals = np.sum([line.counts for line in lines if line.counts], axis=0)
-    event = int(totals[1] <= totals[0])
+    event = int(str(rules.labels[1]).lower() in _EVENTS or totals[1] <= totals[0])
     rates = [rate(line.counts[event], line.rows) if line.counts else "" for line in lines]
     return f"rate of {spell(rules.labels[event])}", rates
 

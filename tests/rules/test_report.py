@@ -50,11 +50,12 @@ def test_a_rule_that_few_rows_need_is_marked_unless_every_value_was_seen():
     assert "*" not in str(learn(observe(d.Integers(0, 99), labelled)))
 
 
-def test_noisy_lines_show_the_rate_of_the_rarer_label():
+def test_noisy_lines_show_the_rate_of_the_event():
     on = np.arange(400) < 100
     rules = learn_table({"on": on}, np.where(np.arange(400) % 10 == 0, ~on, on))
     rates = {" ".join(rate.split()) for rate in report_of(rules).figures["rate of True"]}
     assert rates == {"90.0% (82-95)", "10.0% (7-14)"}
+    assert "rate of rare" in str(learn_table({"on": on}, np.where(np.arange(400) % 10, "usual", "rare")))
     assert "rate of" not in str(learn_table({"on": on}, on))
 
 
