@@ -109,7 +109,7 @@ def _domain_shares(rules: Rules, lines: Sequence[_Line]) -> list[str] | None:
 
 
 def _rates(rules: Rules, lines: Sequence[_Line]) -> tuple[str, list[str]]:
-    """Of two labels, the rate of the one that says yes, or else of the rarer; of more, that of each line's own."""
+    """Of two labels, that which says yes or else the rarer one has its rate. Of more, each line's own."""
 
     def rate(events: float, rows: float) -> str:
         if not rows:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 import attrs
@@ -50,8 +50,7 @@ class FrameSource:
         return {name: self._frame.coded(name).rows(self._kept) for name in self._names}
 
     def summaries(self) -> Mapping[str, Summary]:
-        orders = self._frame.orders()
-        return {name: _summary(name, column, orders.get(name, ())) for name, column in self._columns.items()}
+        return {name: _summary(name, column) for name, column in self._columns.items()}
 
     def examples(self, domain: Table, unit: float) -> InMemory:
         names = set(self._names)
@@ -80,7 +79,7 @@ def _weights(frame: Frame, given: str | Iterable[float] | None) -> Codes:
         raise InputError(f"the weight of row {error.index + 1:,} is not a finite number, 0 or more") from None
 
 
-def _summary(name: str, column: Coded, order: Sequence[Hashable]) -> Summary:
+def _summary(name: str, column: Coded) -> Summary:
     values = column.values
     try:
         stand_ins = np.fromiter(set(values.tolist()), object) if values.dtype.kind == "O" else values
@@ -93,4 +92,4 @@ def _summary(name: str, column: Coded, order: Sequence[Hashable]) -> Summary:
     def count_distinct() -> int:
         return sum(not is_missing(value) for value in set(stand_ins.tolist()))
 
-    return Summary(stand_ins, count_present, count_distinct, order)
+    return Summary(stand_ins, count_present, count_distinct, column.order)

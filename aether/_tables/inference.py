@@ -138,8 +138,7 @@ def infer(summaries: Mapping[str, Summary], rows: int) -> tuple[Table, list[str]
             notes.append(f"{spell(name)} has more than {MOST_CATEGORIES:,} categories, so no rule uses it.")
             continue
         values = plain_cells(summary.values)
-        order = plain_cells(objects(summary.order)).tolist()
-        scalar = Ordinal(order) if order else _scalar(name, values)
+        scalar = Ordinal(plain_cells(objects(summary.order))) if summary.order else _scalar(name, values)
         if scalar is None:
             continue
         if _is_id(name, scalar, summary, rows):
@@ -147,7 +146,7 @@ def infer(summaries: Mapping[str, Summary], rows: int) -> tuple[Table, list[str]
         else:
             fields[name] = Maybe(scalar) if _has_gaps(values) else scalar
         notes += misread_text(name, scalar)
-        if is_duration(summary.values):
+        if values is not summary.values and is_duration(summary.values):
             notes.append(f"{spell(name)} is a duration, which rules and their exports read in seconds.")
     if not fields:
         raise InputError(" ".join(["no column is left to learn from.", *notes]))

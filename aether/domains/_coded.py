@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -23,6 +23,8 @@ class Coded:
     values: Column
     places: Places | None = None
     """None if there is a value for each row."""
+    order: Sequence[Any] = ()
+    """Its categories, if it is marked as ordered."""
 
     def __len__(self) -> int:
         return len(self.values if self.places is None else self.places)
@@ -45,8 +47,8 @@ class Coded:
     def rows(self, chosen: Places | slice) -> Coded:
         """These rows, with only the values that they hold."""
         if self.places is None:
-            return Coded(self.values[chosen])
+            return Coded(self.values[chosen], None, self.order)
         places = self.places[chosen]
         used = np.zeros(len(self.values), bool)
         used[places] = True
-        return Coded(self.values[used], (used.cumsum() - 1).take(places))
+        return Coded(self.values[used], (used.cumsum() - 1).take(places), self.order)

@@ -38,15 +38,32 @@ def as_coded(values: Any, *, exact: bool = False) -> Coded:
         raise InputError(f"a column must have one dimension; this one has the shape {shape}")
     if type(values) is np.ndarray:
         return Coded(values.astype(object) if values.dtype.kind in "UST" else values)
-    series = values.to_native() if hasattr(values, "to_native") else values
-    kind: Any = getattr(series, "dtype", getattr(series, "type", None))
+    series = values.to_native() if hasattr(type(values), "to_native") else values
+    kind = series.dtype if hasattr(type(series), "dtype") else getattr(series, "type", None)
+    if isinstance(kind, np.dtype) and not isinstance(series, np.ndarray):
+        return as_coded(np.asarray(series))
+    coded = _from_series(series, kind, exact)
+    return attrs.evolve(coded, order=order) if (order := _order(series, kind)) else coded
+
+
+def _from_series(series: Any, kind: Any, exact: bool) -> Coded:
     if hasattr(kind, "categories") and hasattr(kind, "ordered"):  # pandas has numbered its values already
         return _with_gap(kind.categories.tolist(), getattr(series, "array", series).codes)
     is_zoned = getattr(kind, "tz", None) or getattr(kind, "time_zone", None)
-    is_arrow_date = not hasattr(series, "dtype") and str(kind).startswith("date")
+    is_arrow_date = not hasattr(type(series), "dtype") and str(kind).startswith("date")
     if not exact and (is_zoned or is_arrow_date):  # Python's objects for these are slow
         return Coded(np.asarray(series, "M8[us]"))  # in UTC, which is all that rules read
     return _from_keys(key_column(series, "a column"), exact)
+
+
+def _order(series: Any, kind: Any) -> list[Any]:
+    """The categories of a column, if its library marks them as ordered."""
+    if not (getattr(kind, "ordered", False) or type(kind).__name__ == "Enum"):
+        return []
+    if hasattr(kind, "categories"):
+        return list(kind.categories)
+    array = series.combine_chunks() if hasattr(series, "chunks") else series
+    return list(array.dictionary.to_pylist())
 
 
 def _with_gap(values: list[Any], places: Any) -> Coded:
@@ -98,23 +115,6 @@ class Frame(Mapping[str, Column]):
     def is_named(self) -> bool:
         """Whether its columns came with names, and not with numbers or nothing."""
         return all(isinstance(key, str) for key in self._keys.values())
-
-    def orders(self) -> dict[str, list[Any]]:
-        """The categories of the columns that their library marks as ordered."""
-        if isinstance(self._source, Mapping | np.ndarray):
-            return {}
-        import narwhals
-
-        data = narwhals.to_native(self._source, pass_through=True)
-        if narwhals.dependencies.is_pandas_dataframe(data):  # asking narwhals would inspect every text column
-            kinds = data.dtypes.items()
-            return {str(name): k.categories.tolist() for name, k in kinds if getattr(k, "ordered", False)}
-        kinds = self._source.schema.items()
-        orders = {name: list(kind.categories) for name, kind in kinds if isinstance(kind, narwhals.Enum)}
-        for name in self if narwhals.dependencies.is_pyarrow_table(data) else ():
-            if getattr(data[name].type, "ordered", False):
-                orders[name] = data[name].combine_chunks().dictionary.to_pylist()
-        return orders
 
     def _given(self, name: str) -> Any:
         require_column(name, self._keys)

@@ -14,14 +14,19 @@ from aether.domains._scalars import Categories, Column, Scalar, Unseen
 
 # No saved file or export has a type for these, and each spells itself the same way in every process.
 _READ_AS_TEXT = frozenset({"Interval", "Period", "time", "UUID"})
-
-
-def is_duration(column: Column) -> bool:
-    return column.dtype.kind == "m" or isinstance(_first(column), datetime.timedelta | np.timedelta64)
+_DURATIONS = (datetime.timedelta, np.timedelta64)
 
 
 def _first(column: Column) -> object:
-    return next((cell for cell in column if not is_missing(cell)), None) if column.dtype == object else None
+    """The first cell that is not missing, if the column is of objects."""
+    for cell in column if column.dtype.kind == "O" else ():
+        if type(cell) is str or not is_missing(cell):
+            return cell
+    return None
+
+
+def is_duration(column: Column) -> bool:
+    return column.dtype.kind == "m" or isinstance(_first(column), _DURATIONS)
 
 
 def _plain_cell(cell: Any) -> Any:
@@ -38,7 +43,7 @@ def plain_cells(column: Column) -> Column:
     """Durations as seconds, and such values as the intervals of `pandas.cut` as text."""
     if column.dtype.kind == "m":
         return np.asarray(column / np.timedelta64(1, "s"))
-    if is_duration(column) or type(_first(column)).__name__ in _READ_AS_TEXT:
+    if isinstance(first := _first(column), _DURATIONS) or type(first).__name__ in _READ_AS_TEXT:
         return objects(map(_plain_cell, column))
     return column
 
