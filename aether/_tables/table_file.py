@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import attrs
 import numpy as np
 
-from aether._limits import MOST_ROWS_IN_MEMORY
+from aether._limits import MAX_INTEGER, MOST_ROWS_IN_MEMORY
 from aether._tables.column_types import kind_for, scalars_of, without_row_numbers
 from aether._tables.frame_source import FrameSource
 from aether._tables.source import Source
@@ -20,7 +20,7 @@ from aether.domains._scalars import Categories, Column, Integers, Reals, Scalar
 from aether.domains._table import Slots, Table, encode_frame
 
 if TYPE_CHECKING:
-    from aether._files import FileTable, ReadOptions
+    from aether._files import CellType, FileTable, ReadOptions
 
 MOST_CELLS_IN_MEMORY = 50_000_000
 _CELLS_A_BATCH = 500_000
@@ -98,7 +98,7 @@ class TableFile:
 
     def labels(self, target: str) -> Column:
         """Whole numbers stay whole beside a blank, which would otherwise turn 1 into 1.0."""
-        column = self.file.typed(target)
+        column = self._typed(target, None)
         if column.dtype.kind != "f" or not all(math.isnan(v) or v.is_integer() for v in set(column.tolist())):
             return column
         return as_column([None if math.isnan(value) else int(value) for value in column.tolist()])
@@ -110,10 +110,26 @@ class TableFile:
             if isinstance(scalar, Integers) or any(abs(end or 0) >= 1_000 for end in ends):
                 self.file.expect_thousands(name)
 
+    def _typed(self, name: str, kind: CellType | None) -> Column:
+        """The reader rounds long whole numbers beside a gap, or takes them for text."""
+        from aether._tables.long_integers import long_integers
+
+        file, column = self.file, self.file.typed(name, kind)
+        name = file.find(name)
+        if column.dtype.kind == "O":
+            is_suspect = str(next(filter(None, column), "")).removeprefix("-").isdigit()
+        else:
+            is_suspect = column.dtype.kind == "f" and bool((abs(column) >= MAX_INTEGER).any())
+        may_be_numbers = (kind or file.declared(name)) in (None, "number")
+        if not (is_suspect and may_be_numbers and (exact := long_integers(file, name))):
+            return column
+        cells = file.source.database.rows(f"SELECT {exact.sql} FROM cells")
+        return as_column([None if cell is None else int(cell) for (cell,) in cells])
+
     def _column(self, name: str, scalar: Scalar[Any] | None) -> Column:
         file, kind = self.file, None if scalar is None else kind_for(scalar)
         if not isinstance(scalar, Categories) or kind in ("boolean", "number"):
-            return file.typed(name, kind)
+            return self._typed(name, kind)
         # A listed category is itself, even if it is spelt like a word for "missing".
         listed = {str(getattr(value, "name", value)): value for value in scalar.values}
         column = file.column(name)

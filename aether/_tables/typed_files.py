@@ -23,6 +23,7 @@ from aether._language.predicates import portable
 from aether._limits import MAX_INTEGER
 from aether._missing import GAPS
 from aether._tables.column_types import kind_for, unnumbered, without_row_numbers
+from aether._tables.long_integers import long_integers
 from aether._tables.sql_columns import SQL_TYPES, TypedColumn
 from aether.domains._scalars import Categories, Scalar
 
@@ -127,6 +128,8 @@ def _reading(table: FileTable, name: str, scalar: Scalar[Any] | None) -> _Readin
     if own != "text" and kind in (None, own) and not table.options.missing:
         # The reader goes by the digits of a single float, not by its bits.
         return _Reading(Field(f"{field.text}::DOUBLE", "DOUBLE") if field.type == "FLOAT" else field)
+    if kind in (None, "number") and (exact := long_integers(table, name)):
+        return _Reading(exact)
     if kind is None:
         # One word settles it, and spares listing every value of a column of names.
         query = f"SELECT coalesce({field.text}, '') FROM cells LIMIT {_OPENING}"

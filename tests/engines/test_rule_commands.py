@@ -101,3 +101,15 @@ def test_a_late_word_among_numbers_is_named(tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"^column 'x' has 'many', which is not a number"):
         run(predict, saved, bad, "--engine", "duckdb")
     assert "column 'x' has 'many'" in run(learn, bad, "--engine", "duckdb").stderr
+
+
+@pytest.mark.parametrize("engine", ["memory", "duckdb"])
+@pytest.mark.parametrize("cell", ["{}", " {} ", "NA"], ids=["plain", "padded", "with a gap"])
+def test_nineteen_digits_in_a_file_stay_distinct(tmp_path, engine, cell):
+    first, file, saved = 1_700_000_000_000_000_000, tmp_path / "a.csv", tmp_path / "rules.json"
+    lines = [f"{first + k % 60},{k % 60 > 40}" for k in range(1, 240)]
+    file.write_text("\n".join(["x,y", f"{cell.format(first)},False", *lines]))
+    run(learn, file, "--out", saved, "--engine", engine)
+    assert Certificate.load(saved).condition_count == 1
+    said = json.loads(run(predict, saved, file, "--json", "--engine", engine).stdout)["prediction"]
+    assert said == [k % 60 > 40 for k in range(240)]

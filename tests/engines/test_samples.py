@@ -159,3 +159,18 @@ def test_too_many_labels_or_categories(frame, monkeypatch):
 def test_a_path_is_a_table(tmp_path, rules):
     duckdb.from_arrow(pa.table(loans(2_000))).write_parquet(str(tmp_path / "loans.parquet"))
     assert aether.learn_table(tmp_path / "loans.parquet", target="label").to_json() == rules.to_json()
+
+
+def test_whole_numbers_beyond_doubles_are_cut_exactly_on_samples(frame, monkeypatch):
+    monkeypatch.setattr(examples, "SAMPLE_ROWS", 512)
+    steps = np.arange(3_000)
+    table = frame(x=steps + 1_700_000_000_000_000_000, y=steps > 1_234)
+    found = learn_table(table, "y")
+    assert (found.condition_count, predictions(predict_table(found, table))) == (1, (steps > 1_234).tolist())
+
+
+def test_durations_are_seconds_in_an_engine_too(frame):
+    columns = {"wait": pa.array(np.arange(90).astype("timedelta64[s]") * 60), "y": np.arange(90) >= 30}
+    found = learn_table(frame(**columns), "y")
+    assert found == learn_table(pa.table(columns), "y")
+    assert predictions(predict_table(found, frame(**columns))) == columns["y"].tolist()

@@ -1,6 +1,7 @@
 """One table gives one result, whether it lies in memory, in a file, in DuckDB or in Spark."""
 
 import datetime
+from decimal import Decimal
 
 import duckdb
 import numpy as np
@@ -82,6 +83,8 @@ def test_few_different_rows_give_the_same_certificate(place, samples_of_512, opt
 DAY = datetime.date(2020, 1, 1)
 KINDS = {
     "whole": lambda k: k,
+    "64 bits": lambda k: 1_700_000_000_000_000_000 + k,
+    "20 digits": lambda k: Decimal(10**19 + k),
     "real": lambda k: k / 8,
     "text": lambda k: f"v{k}",
     "day": lambda k: DAY + datetime.timedelta(k),

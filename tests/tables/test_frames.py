@@ -148,6 +148,10 @@ UNUSUAL = {
     "pandas durations": lambda: pd.DataFrame({"x": pd.to_timedelta(STEPS, "min")}),
     "polars durations": lambda: pl.DataFrame({"x": STEPS.astype("timedelta64[ms]")}),
     "python durations": lambda: {"x": [datetime.timedelta(step) for step in STEPS.tolist()]},
+    "int64": lambda: {"x": np.array(BIG)},
+    "uint64": lambda: pa.table({"x": np.array(BIG, np.uint64) + np.uint64(2**63)}),
+    "nullable int64": lambda: pd.DataFrame({"x": pd.array([None, *BIG[1:]], "Int64")}),
+    "int128": lambda: pl.DataFrame({"x": pl.Series([big + 2**100 for big in BIG], dtype=pl.Int128)}),
     "small int128": lambda: pl.DataFrame({"x": pl.Series(STEPS).cast(pl.Int128)}),
 }
 
