@@ -26,14 +26,14 @@ _EVENTS = ("true", "yes", "1")
 # A rule rests on few rows if it decides no more than so many, or than so many that are a tiny share.
 _FEW_ROWS, _FEW_AMONG_MANY, _TINY_SHARE = 2, 9, 1 / 200
 
-Rules = DecisionList[Any, Any]
+AnyRules = DecisionList[Any, Any]
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def size_of(rules: Rules) -> str:
+def size_of(rules: AnyRules) -> str:
     sizes = counted(len(rules.rules), "rule"), counted(rules.condition_count, "condition")
     return f"{', '.join(sizes)}, {rules.bits:.1f} bits"
 
@@ -58,7 +58,7 @@ class _Line:
         return sum(self.counts)
 
 
-def _lines(rules: Rules) -> list[_Line]:
+def _lines(rules: AnyRules) -> list[_Line]:
     def line(number: int, conditions: Sequence[Condition], label: object, counts: tuple[float, ...]) -> _Line:
         right = counts[rules.labels.index(label)] if counts else 0
         return _Line(number, conjunction(conditions), label, counts, right)
@@ -74,7 +74,7 @@ def _is_noisy(lines: Sequence[_Line]) -> bool:
     return any(line.right < line.rows for line in lines)
 
 
-def _stand_alone(rules: Rules, lines: Sequence[_Line]) -> bool:
+def _stand_alone(rules: AnyRules, lines: Sequence[_Line]) -> bool:
     """Whether a line can be read without those above it. Where labels are noisy, its rate depends on them."""
     have_one_label = len({rule.label for rule in rules.rules}) == 1
     if _is_noisy(lines):
@@ -82,7 +82,7 @@ def _stand_alone(rules: Rules, lines: Sequence[_Line]) -> bool:
     return rules.independent or have_one_label
 
 
-def _sentences(rules: Rules, lines: Sequence[_Line]) -> list[str]:
+def _sentences(rules: AnyRules, lines: Sequence[_Line]) -> list[str]:
     *tests, default = lines
     later = "if" if _stand_alone(rules, lines) else "else if"
     return [
@@ -91,7 +91,7 @@ def _sentences(rules: Rules, lines: Sequence[_Line]) -> list[str]:
     ]
 
 
-def _domain_shares(rules: Rules, lines: Sequence[_Line]) -> list[str] | None:
+def _domain_shares(rules: AnyRules, lines: Sequence[_Line]) -> list[str] | None:
     """For a finite type, whose observations were often chosen and so say little of how common a case is."""
     count = rules.domain.count
     if isinstance(rules.domain, Table) or count is None or count > MAX_ENUMERATED:
@@ -108,7 +108,7 @@ def _domain_shares(rules: Rules, lines: Sequence[_Line]) -> list[str] | None:
     return [text if text[0] in "<>" else f"~{text}" for text in estimates]
 
 
-def _rates(rules: Rules, lines: Sequence[_Line]) -> tuple[str, list[str]]:
+def _rates(rules: AnyRules, lines: Sequence[_Line]) -> tuple[str, list[str]]:
     """Of two labels, that which says yes or else the rarer one has its rate. Of more, each line's own."""
 
     def rate(events: float, rows: float) -> str:
@@ -125,7 +125,7 @@ def _rates(rules: Rules, lines: Sequence[_Line]) -> tuple[str, list[str]]:
     return f"rate of {spell(rules.labels[event])}", rates
 
 
-def _rest_on_few_rows(rules: Rules, lines: Sequence[_Line]) -> list[bool]:
+def _rest_on_few_rows(rules: AnyRules, lines: Sequence[_Line]) -> list[bool]:
     total = sum(line.rows for line in lines)
     if not total or (total == rules.domain.count and not _is_noisy(lines)):  # every value was seen
         return [False] * len(lines)
@@ -134,7 +134,7 @@ def _rest_on_few_rows(rules: Rules, lines: Sequence[_Line]) -> list[bool]:
 
 
 @attrs.frozen
-class Report:
+class Printout:
     """`figures` maps a heading to one cell for each of the `sentences`."""
 
     summary: str
@@ -148,7 +148,7 @@ class Report:
         return Sheet([(*self.figures, ""), *lines], ">" * len(self.figures) + "<")
 
 
-def report_of(rules: Rules) -> Report:
+def report_of(rules: AnyRules) -> Printout:
     lines = _lines(rules)
     total, marked = sum(line.rows for line in lines), _rest_on_few_rows(rules, lines)
     numbers = zip(marked, (line.number or "" for line in lines), strict=True)
@@ -170,14 +170,14 @@ def report_of(rules: Rules) -> Report:
     if rules.capped:
         remarks.append(f"The cap on {rules.capped} cut the search short; these are the best rules it found.")
     remarks += map(one_line, rules.notes)
-    return Report(summary, figures, _sentences(rules, lines), remarks)
+    return Printout(summary, figures, _sentences(rules, lines), remarks)
 
 
-def as_text(rules: Rules) -> str:
+def as_text(rules: AnyRules) -> str:
     report = report_of(rules)
     return "\n".join([report.summary, str(report.sheet), *report.remarks])
 
 
-def as_html(rules: Rules) -> str:
+def as_html(rules: AnyRules) -> str:
     report = report_of(rules)
     return notebook_html([report.sheet.as_html(report.summary)], report.remarks)

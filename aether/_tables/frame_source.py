@@ -12,7 +12,7 @@ from aether._errors import InputError
 from aether._orbits.keys import is_missing
 from aether._search.examples import InMemory, settled
 from aether._search.rows import canonical_rows
-from aether._tables.source import Summary, Target, label_codes
+from aether._tables.source import LabelTotals, Summary, label_codes
 from aether.domains._base import Codes, Outside
 from aether.domains._coded import Coded
 from aether.domains._frames import Frame, as_coded
@@ -38,7 +38,7 @@ class FrameSource:
         self._kept = slice(None) if kept.all() else np.flatnonzero(kept)
         rows = np.bincount(codes[self._kept], minlength=len(labels))
         self._codes, self._weights = ((rows > 0).cumsum() - 1)[codes[self._kept]], weight[self._kept]
-        self.target = Target(
+        self.target = LabelTotals(
             labels=tuple(label for label, count in zip(labels, rows, strict=True) if count),
             totals=np.bincount(self._codes, self._weights).astype(float),
             rows=rows[rows > 0],

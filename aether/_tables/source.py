@@ -23,7 +23,7 @@ MOST_CATEGORIES = 100_000
 
 
 @attrs.frozen(eq=False)
-class Target:
+class LabelTotals:
     """The labels of the rows that have a label and a weight above zero."""
 
     labels: tuple[Any, ...]
@@ -51,7 +51,7 @@ class Summary:
 
 class Source(Protocol):
     @property
-    def target(self) -> Target: ...
+    def target(self) -> LabelTotals: ...
 
     def summaries(self) -> Mapping[str, Summary]: ...
 

@@ -13,7 +13,7 @@ from aether._limits import MAX_LABELS
 from aether._rules.sql_dialects import spelling_of
 from aether._search.examples import Examples
 from aether._tables.frame_source import FrameSource
-from aether._tables.source import Source, Summary, Target, label_codes
+from aether._tables.source import LabelTotals, Source, Summary, label_codes
 from aether._tables.sql_columns import TypedColumn, check_domain, fetched_frame, summarise, typed_columns
 from aether._tables.sql_examples import examples_in, sample_size_in
 from aether.domains._table import Table
@@ -69,7 +69,7 @@ def _weight(engine: Engine, name: str, column: TypedColumn) -> str:
     return weight
 
 
-def _labels(engine: Engine, column: TypedColumn, weight: str) -> tuple[Target, str]:
+def _labels(engine: Engine, column: TypedColumn, weight: str) -> tuple[LabelTotals, str]:
     """The target, and SQL for the position of a row's label in it."""
     found = engine.rows(
         f"SELECT {column.key}, SUM({weight}), COUNT_IF({weight} > 0), COUNT(*) FROM {engine.source.name} "
@@ -86,5 +86,5 @@ def _labels(engine: Engine, column: TypedColumn, weight: str) -> tuple[Target, s
     order, literals = codes.argsort(), column.spelling.values(keys)
     whens = " ".join(f"WHEN {literals[key]} THEN {code}" for key, code in zip(keys, codes, strict=True))
     unlabelled = sum(count for key, *_, count in found if key is None)
-    target = Target(labels, np.array(totals)[order], np.array(rows)[order], unlabelled)
+    target = LabelTotals(labels, np.array(totals)[order], np.array(rows)[order], unlabelled)
     return target, f"CASE {column.key} {whens} END"
