@@ -34,6 +34,8 @@ if TYPE_CHECKING:
         InputError as InputError,
         PremiseError as PremiseError,
     )
+    from aether._evaluating.entry import evaluate as evaluate
+    from aether._evaluating.evaluation import Evaluation as Evaluation
     from aether._learning.diagnosis import (
         Ceiling as Ceiling,
         Diagnosis as Diagnosis,
@@ -100,6 +102,8 @@ else:
         "._auditing.in_engine.tables": ["audit_table"],
         "._auditing.in_engine.result": ["TableAudit"],
         "._errors": ["DomainError", "FormatError", "InputError", "PremiseError"],
+        "._evaluating.entry": ["evaluate"],
+        "._evaluating.evaluation": ["Evaluation"],
         "._learning.diagnosis": ["Ceiling", "Diagnosis", "ceiling", "diagnose", "occam_bound"],
         "._learning.learn": ["learn", "recompress", "repair"],
         "._learning.observations": ["Contradiction", "ObservationSet", "Tally", "observe", "tally"],

@@ -9,14 +9,16 @@ import click
 from aether._cli.engine_choice import engine_option
 from aether._cli.output import json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
-from aether._cli.show import as_json as certificate_json
+from aether._cli.show import as_json as model_json
 from aether._errors import InputError
+from aether._evaluating.entry import held_out
 from aether._files import ReadOptions
 from aether._language.features import spell
 from aether._language.language import WEIGHTS, Language
+from aether._rules.model import Model
 from aether._tables.column_types import scalars_of
-from aether._tables.holdout import held_out
-from aether._tables.learn_table import RuleLearner, TableCertificate
+from aether._tables.learn_scorecard import ScorecardLearner
+from aether._tables.learn_table import RuleLearner
 from aether._tables.preparing import as_table, prepare
 from aether._tables.table_file import Place, TableFile
 from aether.domains import from_json
@@ -26,6 +28,7 @@ EXAMPLES = """\b
 Examples:
   aether learn mushrooms.csv --target class --out rules.json
   aether learn loans.xlsx --target default --ignore customer --max-conditions 8
+  aether learn loans.csv --target default --scorecard --falls income --report loans.html
   aether learn builds.csv --target status --independent --suspects 10
   aether learn people.csv --target risk --feature 'bmi=weight/height**2'
   aether learn games.csv --target winner --schema board.json
@@ -35,7 +38,12 @@ Examples:
 @click.command("learn", epilog=EXAMPLES)
 @click.argument("file")
 @click.option("--target", metavar="COLUMN", help="The labels to explain. Without it, the last column.")
-@click.option("--out", metavar="CERT.json", help="Save the rules, for `predict` and `show`.")
+@click.option("--out", metavar="CERT.json", help="Save the rules, for `predict`, `evaluate` and `show`.")
+@click.option("--scorecard", is_flag=True, help="Learn a sum of points for the risk, not a list of rules.")
+@click.option("--event", metavar="LABEL", help="Of two labels, the one that a scorecard gives points to.")
+@click.option("--rises", multiple=True, metavar="COLUMN", help="A scorecard's risk never falls as it grows.")
+@click.option("--falls", multiple=True, metavar="COLUMN", help="A scorecard's risk never rises as it grows.")
+@click.option("--report", metavar="FILE.html", help="Write a page with the rules, their rates and plots.")
 @click.option("--ignore", multiple=True, metavar="COLUMN", help="A column that no rule may use.")
 @click.option("--forbid", multiple=True, metavar="CONDITION", help="Keep it out, as in 'debt > income'.")
 @click.option("--schema", metavar="FILE.json", help="Declare a domain over the columns, such as a grid.")
@@ -75,6 +83,11 @@ def command(
     file: str,
     target: str | None,
     out: str | None,
+    scorecard: bool,
+    event: str | None,
+    rises: tuple[str, ...],
+    falls: tuple[str, ...],
+    report: str | None,
     ignore: tuple[str, ...],
     forbid: tuple[str, ...],
     schema: str | None,
@@ -88,11 +101,15 @@ def command(
     options: ReadOptions,
     **settings: Any,
 ) -> None:
-    """Find the shortest list of rules that explains a column of FILE, and test it on held-out rows."""
+    """Find the shortest list of rules, or a scorecard, for a column of FILE, and test it on held-out rows."""
     language = Language(without=without, named=dict(map(_named, feature)))
     by_label = {name: settings.pop(name) for name in ("costs", "precision", "recall")}
-    learner = RuleLearner(language=language, class_weights="balanced" if balanced else None, **settings)
-    with progress("Reading") as report:
+    settings |= {"language": language, "class_weights": "balanced" if balanced else None}
+    if not scorecard and (event is not None or rises or falls):
+        raise InputError("--event, --rises and --falls go with --scorecard")
+    if scorecard and settings.pop("independent"):
+        raise InputError("the rules of a scorecard always stand alone; leave out --independent")
+    with progress("Reading") as tell:
         table = TableFile.open(file, options, engine)
         if suspects and not table.in_memory:
             table = _held_in_memory(table)
@@ -101,29 +118,35 @@ def command(
         names = [name for name in table.columns if name not in unused]
         domain = as_table(from_json(Path(schema).read_bytes()), None, names) if schema else None
 
-        def reporting(stage: str) -> RuleLearner:
+        if scorecard:
+            settings["monotone"] = _directions(list(map(table.find, rises)), list(map(table.find, falls)))
+
+        def learner(stage: str) -> RuleLearner | ScorecardLearner:
             def watch(done: float) -> bool:
-                report(stage, done or None)
+                tell(stage, done or None)
                 return True
 
-            report(stage)
-            return attrs.evolve(learner, watch=watch)
+            tell(stage)
+            return (ScorecardLearner if scorecard else RuleLearner)(**settings, watch=watch)
 
         with prepare(table, target, domain, names, weights, forbid=forbid) as prepared:
-            wanted = {name: _by_label(given, prepared.labels) for name, given in by_label.items() if given}
-            learner = attrs.evolve(learner, **wanted)
-            certificate = reporting("Learning")(prepared)
+            settings |= {name: _by_label(given, prepared.labels) for name, given in by_label.items() if given}
+            if event is not None:
+                settings["event"] = _written(prepared.labels).get(event, event)
+            model = learner("Learning")(prepared)
             if out:
-                certificate.save(out)
-            tested = held_out(prepared, reporting("Testing on held-out rows"))
+                model.save(out)
+            tested = held_out(prepared, learner("Testing on held-out rows"), model)
+    if report and tested:
+        tested.save_report(report, f"Model of {spell(target)}")
     for text in table.file.notes:
         note(text)
-    suspected = _suspects(certificate, table, target, suspects) if suspects else []
+    suspected = _suspects(model, table, target, suspects) if suspects else []
     if as_json:
         extras = {"target": target, "held_out": tested and tested.as_json(), "suspects": suspected}
-        print_json(certificate_json(certificate) | extras)
+        print_json(model_json(model) | extras)
     else:
-        say(f"Rules for {spell(target)}: {certificate}\n")
+        say(f"{'Scorecard' if scorecard else 'Rules'} for {spell(target)}: {model}\n")
         say(tested or "There are too few rows to hold any out, so nothing is known of the accuracy.")
         for row in suspected:
             say(
@@ -132,6 +155,16 @@ def command(
             )
     if out:
         note(f"saved the rules to {out}")
+    if report and not tested:
+        raise InputError(f"there are too few rows to hold any out, so {report} was not written")
+    if report:
+        note(f"saved the report to {report}")
+
+
+def _directions(rises: list[str], falls: list[str]) -> dict[str, int]:
+    if both := set(rises) & set(falls):
+        raise InputError(f"--rises and --falls both name {min(both)!r}; to leave it out, use --ignore")
+    return dict.fromkeys(rises, 1) | dict.fromkeys(falls, -1)
 
 
 def _held_in_memory(table: TableFile) -> TableFile:
@@ -148,9 +181,13 @@ def _named(feature: str) -> tuple[str, str]:
     return name.strip(), formula
 
 
+def _written(labels: tuple[Any, ...]) -> dict[str, Any]:
+    return {text: label for label in labels for text in (str(label), spell(label))}
+
+
 def _by_label(given: tuple[str, ...], labels: tuple[Any, ...]) -> Any:
     """Each LABEL=NUMBER as an entry, under the label that is written so."""
-    written = {text: label for label in labels for text in (str(label), spell(label))}
+    written = _written(labels)
     pairs = [each.rpartition("=") for each in given]
     try:
         return {written[text]: float(number) for text, _, number in pairs}
@@ -159,11 +196,9 @@ def _by_label(given: tuple[str, ...], labels: tuple[Any, ...]) -> Any:
         raise InputError(f"{' '.join(given)!r} is not LABEL=NUMBER, where the labels are {known}") from None
 
 
-def _suspects(
-    certificate: TableCertificate, table: TableFile, target: str, most: int
-) -> list[dict[str, Any]]:
-    scalars, labels = scalars_of(certificate.domain), table.labels(target)
-    frame = Frame.of(table.read({name: scalars[name] for name in certificate.columns}), len(labels))
-    rows, said = certificate.exceptions(frame, labels)[:most], certificate.predict(frame)
+def _suspects(model: Model[Any, Any], table: TableFile, target: str, most: int) -> list[dict[str, Any]]:
+    scalars, labels = scalars_of(model.domain), table.labels(target)
+    frame = Frame.of(table.read({name: scalars[name] for name in model.columns}), len(labels))
+    rows, said = model.exceptions(frame, labels)[:most], model.predict(frame)
     found = zip(rows, labels[rows].tolist(), strict=True)
     return [{"row": row + 1, "label": label, "prediction": said[row]} for row, label in found]

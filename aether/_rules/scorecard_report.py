@@ -30,37 +30,33 @@ def verdict(card: PointSum[Any, Any]) -> str:
     return f"The label with the most points is predicted. A lead of {doubling:.2g} doubles its odds."
 
 
-def _point_columns(card: PointSum[Any, Any]) -> dict[str, list[str]]:
-    """The points of each rule, then those that a row starts with."""
+def _point_columns(card: PointSum[Any, Any]) -> list[list[str]]:
+    """Under each heading, the points that a row starts with and those of each rule. None if too wide."""
     if card.is_binary:
-        return {"points": [*(f"{rule.points[0]:+}" for rule in card.rules), "0"]}
-    names, every = list(map(spell, card.labels)), [*(rule.points for rule in card.rules), card.head_starts]
-    if sum(max(len(name), 3) + 2 for name in names) > _WIDEST_POINTS or len(set(names)) < len(names):
-        return {}
-    return {name: [f"{each[at]:+}" if each[at] else "" for each in every] for at, name in enumerate(names)}
+        return [["points", "0", *(f"{rule.points[0]:+}" for rule in card.rules)]]
+    names, every = list(map(spell, card.labels)), [card.head_starts, *(rule.points for rule in card.rules)]
+    if sum(max(len(name), 3) + 2 for name in names) > _WIDEST_POINTS:
+        return []
+    return [[name, *(f"{each[at]:+}" if each[at] else "" for each in every)] for at, name in enumerate(names)]
 
 
-def sentences(card: PointSum[Any, Any]) -> Sheet:
-    """Each rule, then the start, with the points but without the counts."""
-    columns, words = _point_columns(card), [*(f"if {rule.when}" for rule in card.rules), "to start"]
-    if not columns:
-        every = [*(rule.points for rule in card.rules), card.head_starts]
-        words = [f"{text}: {awarded(points, card.scored)}" for text, points in zip(words, every, strict=True)]
-    return Sheet([(*columns, ""), *zip(*columns.values(), words, strict=True)], ">" * len(columns) + "<")
+def sentences(card: PointSum[Any, Any]) -> list[str]:
+    """The start and then each rule, with their points."""
+    start = "every row starts with " + ("0" if card.is_binary else awarded(card.head_starts, card.scored))
+    return [start, *(f"{awarded(rule.points, card.scored)} if {rule.when}" for rule in card.rules)]
 
 
 def rules_sheet(card: PointSum[Any, Any]) -> Sheet:
-    every = [*(rule.counts for rule in card.rules), card.counts]
-    columns = [["rule", *map(str, range(1, len(every))), ""]]
+    every, points = [card.counts, *(rule.counts for rule in card.rules)], _point_columns(card)
+    columns = [["rule", "", *map(str, range(1, len(every)))]]
     if all(map(sum, every)):
         columns.append(["rows", *(weight(sum(counts)) for counts in every)])
     if all(map(sum, every)) and card.is_binary:
         event = card.labels.index(card.scored[0])
         rates = (percent(counts[event] / sum(counts)) for counts in every)
         columns.append([f"rate of {spell(card.scored[0])}", *rates])
-    said = sentences(card)
-    header, *lines, start = [(*cells, *line) for *cells, line in zip(*columns, said.lines, strict=True)]
-    return Sheet([header, start, *lines], ">" * len(columns) + said.sides)
+    words = ["to start", *(f"if {rule.when}" for rule in card.rules)] if points else sentences(card)
+    return Sheet(list(zip(*columns, *points, ["", *words], strict=True)), ">" * len(columns + points) + "<")
 
 
 def risk_sheet(card: PointSum[Any, Any]) -> Sheet:

@@ -57,6 +57,7 @@ def learn_scorecard(
     event: object = ...,
     domain: Domain[Any] | None = None,
     columns: Sequence[str] | None = None,
+    forbid: Iterable[str] = (),
     weights: str | Iterable[float] | None = None,
     class_weights: ClassWeights = None,
     costs: ClassWeights = None,
@@ -95,5 +96,5 @@ def learn_scorecard(
         effort=effort,
         watch=watch,
     )
-    with prepare(data, target, domain, columns, weights) as table:
+    with prepare(data, target, domain, columns, weights, forbid=forbid) as table:
         return learner(table)

@@ -11,8 +11,8 @@ import pytest
 
 from aether import InputError, learn_table
 from aether import domains as d
+from aether._evaluating.entry import held_out
 from aether._search import examples
-from aether._tables.holdout import held_out
 from aether._tables.learn_table import RuleLearner
 from aether._tables.preparing import prepare
 from aether._tables.table_file import TableFile

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from aether._tables.holdout import held_out
+from aether._evaluating.entry import held_out
 from aether._tables.learn_table import RuleLearner
 from aether._tables.preparing import prepare
 
@@ -36,7 +36,7 @@ def test_an_oversampled_class_is_not_recalled_from_noise():
     columns, labels = random.normal(size=(1_000, 4)), np.arange(1_000) < 40
     chosen = np.concatenate([np.arange(1_000), random.integers(0, 40, 900)])
     tested = held_out_of(columns[chosen], labels[chosen])
-    assert tested.right[True] / tested.rows[True] < 0.3
+    assert tested.recall[True] < 0.3
 
 
 def truth_table(random):

@@ -6,7 +6,6 @@ import polars as pl
 import pytest
 
 from aether import DomainError, InputError, learn_table
-from aether._tables.holdout import HeldOut
 
 RANDOM = np.random.default_rng(0)
 FRAME = pd.DataFrame({"size": RANDOM.uniform(1, 2000, 200).round(2), "floor": RANDOM.integers(1, 9, 200)})
@@ -58,12 +57,6 @@ def test_a_quantity_as_the_target_is_named():
 def test_labels_that_differ_by_a_slip_are_named():
     assert "'Big.' and 'big' count as different" in notes(FRAME, ["Big.", *LABELS[1:]])
     assert notes(FRAME, np.where(LABELS == "big", "A", "a")) == ""
-
-
-def test_held_out_accuracy_lists_only_the_commonest_labels():
-    rows = {label: 1 + (label == 99) for label in range(100)}
-    lines = str(HeldOut("folds", rows, rows)).splitlines()
-    assert lines[-2:] == ["  99  100.0% of 2", "  and 70 more, which --json lists"]
 
 
 @pytest.mark.parametrize("copies", [1, 5])

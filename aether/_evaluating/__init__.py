@@ -1,0 +1,1 @@
+"""How well rules or a scorecard do on labelled rows that they were not learned from."""

@@ -1,0 +1,133 @@
+"""Testing a model: on new rows, or on rows that are held out while it is learned again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from aether._errors import InputError
+from aether._evaluating.drift import drift_of
+from aether._evaluating.evaluation import Evaluation
+from aether._evaluating.findings import Curve
+from aether._evaluating.lines import AnyModel, event_of, lines_of
+from aether._evaluating.measures import Cases, area_under_roc
+from aether._language.features import spell
+from aether._learning.learn import plan_of
+from aether._rules.certificate import Certificate
+from aether._rules.scorecard import Scorecard
+from aether._scoring.outcomes import Outcomes
+from aether._search.examples import settled
+from aether._tables.holdout import folds
+from aether._tables.preparing import Prepared, prepare
+from aether.domains._base import Codes, Indices
+
+_MOST_NAMED = 5
+
+
+def _tested(model: AnyModel, table: Prepared) -> tuple[Cases, Codes]:
+    """The cases, and the rows of the default or start and of each rule, all by the table's own labels."""
+    examples, count = table.examples, len(table.labels)
+    if isinstance(model, Scorecard):
+        outcomes = Outcomes.of(examples, model._conjunctions)
+        summaries, places = np.unique(model._totals(outcomes.holds), axis=0, return_inverse=True)
+        counts = outcomes.tabulated(places.ravel(), len(summaries), count)
+        lines = np.array([outcomes.by_label(holds, count) for holds in (True, *outcomes.holds)])
+    else:
+        summaries = np.arange(-1, len(model.rules), dtype=np.int32)
+        counts = lines = examples.counts([(0, rule) for _, rule in plan_of(model, model.labels)])
+    return Cases(model._codes_of(summaries), model._chances_of(summaries), counts), lines
+
+
+def _measured(tests: Sequence[Cases], labels: tuple[Hashable, ...], event: int | None) -> Evaluation:
+    every = Cases.joined(tests)
+
+    def curve(label: int) -> Iterable[Curve]:
+        if (auc := area_under_roc(tests, label)) is not None:
+            ranking = every.ranking(label)
+            yield Curve(labels[label], auc, ranking.roc(), ranking.calibration())
+
+    return Evaluation(
+        labels=labels,
+        confusion=tuple(map(tuple, settled(every.confusion()).tolist())),
+        log_loss=abs(every.log_loss()),
+        curves=tuple(
+            each for label in (range(len(labels)) if event is None else [event]) for each in curve(label)
+        ),
+    )
+
+
+def held_out(
+    table: Prepared, learner: Callable[[Prepared], AnyModel], model: AnyModel | None = None
+) -> Evaluation | None:
+    """Run `learner` on each fold, and test it on the rows that it did not see. `model` saw them all."""
+    method, pairs = folds(table)
+    if not pairs:
+        return None
+    learned = [learner(train) for train, _ in pairs]
+    tests = [_tested(each, test)[0] for each, (_, test) in zip(learned, pairs, strict=True)]
+    found = _measured(tests, table.labels, event_of(model or learned[0]))
+    return attrs.evolve(found, method=method, model=model, lines=lines_of(model) if model else ())
+
+
+def _folded(label: Hashable) -> str:
+    return (label if isinstance(label, str) else spell(label)).strip().casefold()
+
+
+def _matched(
+    known: tuple[Hashable, ...], given: tuple[Hashable, ...]
+) -> tuple[tuple[Hashable, ...], Indices]:
+    """The model's labels and then the new ones, and the place among those of each given label.
+
+    A file may spell the label True as "true". Where that is not in doubt, they are the same.
+    """
+    places, spellings = {label: at for at, label in enumerate(known)}, list(map(_folded, known))
+    for label in given:
+        if label not in places and spellings.count(_folded(label)) == 1:
+            places[label] = spellings.index(_folded(label))
+    new = [label for label in given if label not in places]
+    if len(new) == len(given):
+        raise InputError(
+            f"the target has the labels {_named(given)}, and the model knows only {_named(known)}; "
+            "name the right column, or recode it"
+        )
+    places |= {label: at for at, label in enumerate(new, len(known))}
+    return (*known, *new), np.array([places[label] for label in given])
+
+
+def _named(labels: Sequence[Hashable]) -> str:
+    return ", ".join(map(repr, labels[:_MOST_NAMED])) + (", ..." if len(labels) > _MOST_NAMED else "")
+
+
+def evaluate(
+    model: Certificate[Any, Any] | Scorecard[Any, Any],
+    data: object,
+    target: str | int | Iterable[Hashable],
+    *,
+    weights: str | Iterable[float] | None = None,
+) -> Evaluation:
+    """How rules or a scorecard do on labelled rows, and which of the columns that they read have drifted.
+
+    >>> from aether import learn_table
+    >>> rules = learn_table({"age": list(range(10, 50))}, ["teen"] * 10 + ["adult"] * 30)
+    >>> evaluate(rules, {"age": [12, 18, 25, 40]}, ["teen", "adult", "adult", "adult"]).accuracy
+    0.75
+
+    It takes the tables that `learn_table` takes, with columns matched by name. In an engine, only counts and
+    a sample leave it.
+    """
+    if not isinstance(model, Certificate | Scorecard):
+        raise InputError(f"model is a {type(model).__name__}; give a Certificate or a Scorecard")
+    with prepare(data, target, model.domain, None, weights, model.columns) as table:
+        labels, places = _matched(model.labels, table.labels)
+        cases, line_counts = _tested(model, table)
+        sample = table.examples.sample(table.examples.sample_size)
+    relabel, unknown = np.eye(len(labels))[places], labels[len(model.labels) :]
+    cases = Cases(cases.said, np.pad(cases.chances, [(0, 0), (0, len(unknown))]), cases.counts @ relabel)
+    found = _measured([cases], labels, event_of(model))
+    lines = lines_of(model, (line_counts @ relabel).tolist(), found.total)
+    drift = drift_of(table.domain.slots, sorted(model._needed), sample, lines, isinstance(model, Certificate))
+    notes = [f"The model never saw {_named(unknown)} as a label, so those rows are wrong."] if unknown else []
+    return attrs.evolve(found, model=model, lines=lines, drift=tuple(drift), notes=(*table.notes, *notes))
