@@ -17,6 +17,7 @@ from aether._auditing.witness import truth
 from aether._errors import InputError
 from aether._orbits.arrays import SAME_CONTENT, Counts, Positions, positions, rank_within, read_only
 from aether._orbits.columns import KeyColumn, Values
+from aether._orbits.grouping import code_counts, marked_rows
 
 
 @final
@@ -145,12 +146,11 @@ def audit_in_memory(
 
 
 def audit_buckets(answers: KeyColumn, buckets: Buckets, premise: wording.Premise) -> Audit:
-    sizes = np.zeros(len(buckets.capacity), np.int32)
-    np.add.at(sizes, buckets.cells, np.int32(1))
+    sizes = code_counts(buckets.cells, len(buckets.capacity))
     sizes[ABSTAINS] = 0
     excused = _excused(buckets, sizes, premise.duplicates)
     totals = Totals.of_blocks(buckets.n, sizes[1:], buckets.capacity[1:], excused)
-    flagged = np.flatnonzero((sizes > buckets.capacity).take(buckets.cells))
+    flagged = marked_rows(buckets.cells, sizes > buckets.capacity)
     return Audit(totals, flagged, sizes, buckets, answers, premise)
 
 

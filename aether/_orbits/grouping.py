@@ -1,6 +1,8 @@
-"""From a column to the first row that holds each row's key."""
+"""From a column to the first row that holds each row's key, and to the sizes of the blocks."""
 
-from aether._orbits.arrays import Positions, positions
+import numpy as np
+
+from aether._orbits.arrays import Counts, Marks, Positions, positions
 from aether._orbits.columns import KeyColumn
 from aether._orbits.keys import first_equal
 
@@ -17,3 +19,35 @@ def first_rows(column: KeyColumn) -> Positions:
         if (firsts := hashed_first_rows(column)) is not None:
             return firsts
     return first_equal(column.take(positions(n)))
+
+
+def code_counts(codes: Positions, size: int) -> Counts:
+    """How often each of the codes 0..size-1 comes."""
+    if len(codes) < COMPILE_FROM:
+        return np.bincount(codes, minlength=size).astype(np.int32)
+    from aether._orbits.native import kernels
+
+    counts = np.zeros(size, np.int32)
+    kernels.count_codes(codes, counts)
+    return counts
+
+
+def block_sizes(firsts: Positions) -> Counts:
+    """The size of each row's block."""
+    sizes = code_counts(firsts, len(firsts))
+    if len(firsts) < COMPILE_FROM:
+        return sizes[firsts]
+    from aether._orbits.native import kernels
+
+    kernels.spread_counts(firsts, sizes)
+    return sizes
+
+
+def marked_rows(codes: Positions, marks: Marks) -> Positions:
+    """The rows whose code is marked."""
+    if len(codes) < COMPILE_FROM:
+        return np.flatnonzero(marks[codes])
+    from aether._orbits.native import kernels
+
+    rows = np.empty(len(codes), np.int64)  # pages that stay empty are never touched
+    return rows[: kernels.list_marked(codes, marks, rows)]

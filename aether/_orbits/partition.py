@@ -18,7 +18,7 @@ import numpy as np
 from aether._errors import InputError
 from aether._orbits.arrays import MAX_ROWS, Counts, Positions, positions, read_only
 from aether._orbits.columns import ArrayColumn, Values, key_column
-from aether._orbits.grouping import COMPILE_FROM, first_rows
+from aether._orbits.grouping import block_sizes, first_rows
 from aether._orbits.ratio import Ratio
 
 _EDGE_BATCH = 1 << 15
@@ -209,16 +209,6 @@ def first_pairs(a: Positions, b: Positions) -> Positions:
     pairs = np.empty((len(a), 2), np.int32)
     pairs[:, 0], pairs[:, 1] = a, b
     return first_rows(ArrayColumn(pairs.view(np.int64).ravel()))
-
-
-def block_sizes(firsts: Positions) -> Counts:
-    if len(firsts) < COMPILE_FROM:
-        return np.bincount(firsts)[firsts].astype(np.int32)
-    from aether._orbits.native import kernels
-
-    sizes = np.zeros(len(firsts), np.int32)
-    kernels.count_members(firsts, sizes)
-    return sizes
 
 
 def edge_array(edges: Iterable[Any]) -> Positions:

@@ -84,7 +84,7 @@ def resolve(
 
     from aether._auditing.resolving.assignment import assign
 
-    graph = build_graph(a, b, np.flatnonzero(eligible), gains, zero)
+    graph = build_graph(a, b, np.flatnonzero(eligible).astype(np.int32), gains, zero)
     assignment = assign(graph)
     reasons = {cut_off: complete & ~eligible & ~unscored, "without a score": unscored}
     counts = [f"{np.count_nonzero(marks):,} {words}" for words, marks in reasons.items() if marks.any()]
@@ -124,7 +124,7 @@ def _cut_off(min_score: float | None, max_distance: float | None) -> tuple[float
 
 
 def _limit(value: object, name: str, endless: float) -> float:
-    if isinstance(value, Real) and (value == endless or -_LARGEST < value < _LARGEST):
+    if isinstance(value, Real) and (value == endless or (value < _LARGEST and -value < _LARGEST)):
         return float(value)
     raise InputError(f"{name} is {reprlib.repr(value)}; give a number, or {endless} for no limit.")
 

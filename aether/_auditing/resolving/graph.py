@@ -20,6 +20,7 @@ from aether._orbits.partition import Partition
 # Weights are whole numbers of up to this many digits. Doubles add a few of them, and halve them, exactly.
 DIGITS = 14
 NO_RECORD = -1
+_TINY = 1e-290  # its unit is still a double of full precision
 
 
 @attrs.frozen(eq=False)
@@ -40,7 +41,7 @@ def number_records(end: End, groups: Positions | None, equivalence: Equivalence,
     used = used[_order(end.ids, row_of[used], equivalence)]
     numbers = np.full(len(row_of), NO_RECORD, np.int32)
     numbers[used] = positions(len(used))
-    of_pair, capacity = numbers[buckets.cells][end.rows], buckets.capacity[used]
+    of_pair, capacity = numbers.take(buckets.cells).take(end.rows), buckets.capacity[used]
     if groups is None:
         return Records(of_pair, capacity)
     named = of_pair != NO_RECORD
@@ -73,9 +74,10 @@ class Graph:
     pairs: Positions  # the candidate that each edge stands for
     left: Positions
     right: Positions
+    first_edge: Positions  # of each left record, and then the number of edges
     weights: Scores  # whole numbers of at least 1
-    units: Scores  # the score that a weight of 1 stands for, on each edge
-    bonus: Scores | None  # the weight that an edge gets just for being a pair, if there is no cut-off
+    units: Scores  # the score that a weight of 1 stands for, at each left record
+    bonus: Scores | None  # likewise the weight that an edge gets for being a pair, if there is no cut-off
     left_capacity: Counts
     right_capacity: Counts
 
@@ -91,40 +93,31 @@ def build_graph(left: Records, right: Records, pairs: Positions, gains: Scores, 
 
     With a `zero` of minus infinity, one more pair is worth more than any gain.
     """
-    pairs = pairs[(left.capacity[left.of_pair[pairs]] > 0) & (right.capacity[right.of_pair[pairs]] > 0)]
-    pairs = _distinct(pairs, left.of_pair[pairs].astype(np.int64) << 32 | right.of_pair[pairs], gains)
-    a, b, n = left.of_pair[pairs], right.of_pair[pairs], len(left.capacity)
+    from aether._auditing.resolving.kernels import sorted_edges
+
+    n = len(left.capacity)
+    pairs, a, b = sorted_edges(pairs, left.of_pair, right.of_pair, left.capacity, right.capacity, gains)
+    first_edge = np.searchsorted(a, positions(n + 1))
     parts = Partition.from_edges(n + len(right.capacity), np.column_stack([a, n + b]))
     assert parts is not None  # every end is a record
-    part = parts.representatives[a]
+    part, linked = parts.representatives[:n], np.flatnonzero(np.diff(first_edge))
 
     def highest(values: Scores) -> Scores:
-        """On each edge, the highest value in its connected part. Parts do not affect each other."""
+        """For each left record, the highest value on an edge of its part. Parts do not affect each other."""
         tops = np.full(n, -np.inf)
-        np.maximum.at(tops, part, values)
+        np.maximum.at(tops, part[linked], np.maximum.reduceat(values, first_edge[linked]))
         return tops[part]
 
-    worth, bonus = gains[pairs], None
+    worth, bonus = gains.take(pairs), None
     if zero == -np.inf:
-        worth = worth + highest(-worth)
+        worth += highest(-worth)[a]
         # A chain of swaps visits a record once at most, so it cannot gain or lose half of this.
-        bonus = np.maximum(highest(worth), 1e-290) * parts.block_sizes[a] * 2
-        worth = worth + bonus
+        bonus = np.maximum(highest(worth), _TINY) * parts.block_sizes[:n] * 2
+        worth += bonus[a]
     else:
-        worth = worth - zero
+        worth -= zero
     # A power of ten, so that 0.1 + 0.2 ties with 0.3.
-    units = 10.0 ** (np.ceil(np.log10(np.maximum(highest(worth), 1e-290))) - DIGITS)
-    weights = np.maximum(np.rint(worth / units), 1)
+    units = 10.0 ** (np.ceil(np.log10(np.maximum(highest(worth), _TINY))) - DIGITS)
+    weights = np.maximum(np.rint(worth / np.repeat(units, np.diff(first_edge))), 1)
     bonus = None if bonus is None else bonus / units
-    return Graph(pairs, a, b, weights, units, bonus, left.capacity, right.capacity)
-
-
-def _distinct(pairs: Positions, ends: Positions, gains: Scores) -> Positions:
-    """The pairs in the order of their ends. Of those with the same ends, the first with the best gain."""
-    if (ends[1:] > ends[:-1]).all():
-        return pairs
-    order = np.argsort(ends)
-    is_first = np.diff(ends[order], prepend=-1) > 0
-    if not is_first.all():
-        order = np.lexsort((-gains[pairs], ends))[is_first]
-    return pairs[order]
+    return Graph(pairs, a, b, first_edge, weights, units, bonus, left.capacity, right.capacity)

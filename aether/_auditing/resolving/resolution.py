@@ -100,10 +100,10 @@ class Resolution:
         from aether._auditing.resolving.assignment import margins
 
         graph, kept = self._graph, self._assignment.kept
-        weights, is_exact = margins(graph, self._assignment)
+        (weights, is_exact), records = margins(graph, self._assignment), graph.left[kept]
         if graph.bonus is not None:
-            weights[weights > graph.bonus[kept] / 2] = np.inf  # there would be one pair fewer
-        order, units = np.argsort(graph.pairs[kept]), graph.units[kept]
+            weights[weights > graph.bonus[records] / 2] = np.inf  # there would be one pair fewer
+        order, units = np.argsort(graph.pairs[kept]), graph.units[records]
         # Dividing by a whole power of ten gives the float nearest to the decimal.
         return np.where(units < 1, weights / np.rint(1 / units), weights * units)[order], is_exact[order]
 
@@ -130,7 +130,8 @@ class Resolution:
         lost, worst = best_edges(~kept, graph.weights), best_edges(kept, -graph.weights)
         worst[np.bincount(graph.left[kept], minlength=n) < graph.left_capacity] = -1
         lost, worst = lost[lost >= 0], worst[lost >= 0]
-        loss = (graph.weights[lost] - np.where(worst < 0, 0, graph.weights[worst])) * graph.units[lost]
+        loss = graph.weights[lost] - np.where(worst < 0, 0, graph.weights[worst])
+        loss *= graph.units[graph.left[lost]]
         order = np.argsort(-loss, kind="stable")[: np.count_nonzero(loss > 0)]
         return graph.pairs[lost[order]], np.where(worst < 0, -1, graph.pairs[worst])[order]
 

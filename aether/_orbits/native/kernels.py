@@ -321,15 +321,31 @@ def refute_objects(
 
 
 @kernel
-def count_members(representatives: Positions, sizes: Counts) -> None:
-    """Fill `sizes`, given as zeros, with the size of each row's block."""
+def count_codes(codes: Positions, sizes: Counts) -> None:
+    """Fill `sizes`, given as zeros, with how often each code comes."""
+    base, last = u64(sizes.ctypes.data), len(codes) - 1
+    for row in range(len(codes)):
+        prefetch(base + u64(4) * u64(codes[u64(min(row + 2 * _AHEAD, last))]))
+        sizes[u64(codes[row])] += 1
+
+
+@kernel
+def spread_counts(representatives: Positions, sizes: Counts) -> None:
+    """Give each row the count at its representative."""
     base, last = u64(sizes.ctypes.data), len(sizes) - 1
     for row in range(len(sizes)):
         prefetch(base + u64(4) * u64(representatives[u64(min(row + 2 * _AHEAD, last))]))
-        sizes[u64(representatives[row])] += 1
-    for row in range(len(sizes)):
-        prefetch(base + u64(4) * u64(representatives[u64(min(row + 2 * _AHEAD, last))]))
         sizes[row] = sizes[u64(representatives[row])]
+
+
+@kernel
+def list_marked(codes: Positions, marks: Marks, rows: Positions) -> int:
+    """List in `rows` those whose code is marked, and count them."""
+    count = u64(0)
+    for row in range(len(codes)):
+        rows[count] = row
+        count += u64(marks[u64(codes[row])])
+    return int(count)
 
 
 @kernel
