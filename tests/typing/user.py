@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal, assert_type
 
+from duckdb import DuckDBPyRelation
 from hypothesis.strategies import SearchStrategy
 
 import aether
@@ -100,6 +101,13 @@ def a_refusal_must_be_handled(answers: list[str], edges: list[tuple[int, int]]) 
     assert_type(partition, Partition)
     assert_type(Partition.from_edges(2, edges), Partition | None)
     partition.join(partition.join(partition))  # type: ignore[arg-type]
+
+
+def an_audit_in_an_engine_has_its_own_type(relation: DuckDBPyRelation, scores: list[float]) -> None:
+    assert_type(aether.audit(relation, gold=["a"]), aether.TableAudit)
+    assert_type(aether.audit(scores), aether.Audit)
+    aether.audit(relation, by=["a"])  # type: ignore[call-overload]
+    assert_type(aether.resolve(["a"], ["x"], scores).total, float)
 
 
 def strategies_keep_their_types() -> None:

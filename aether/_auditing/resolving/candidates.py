@@ -43,8 +43,10 @@ class Candidates:
     @property
     def worsen_upwards(self) -> bool:
         """Whether the scores rise with the rank, as distances do, in every row and in enough of them."""
+        if not self.is_ranked:
+            return False
         steps = np.diff(self.scores)[np.diff(self.left.rows) == 0]
-        return self.is_ranked and not (steps < 0).any() and int(np.count_nonzero(steps > 0)) >= 20
+        return not (steps < 0).any() and int(np.count_nonzero(steps > 0)) >= 20
 
 
 def read_candidates(left: Values, right: Values | Frame, scores: Values | Frame) -> Candidates:

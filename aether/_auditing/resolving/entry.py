@@ -124,7 +124,7 @@ def _cut_off(min_score: float | None, max_distance: float | None) -> tuple[float
 
 
 def _limit(value: object, name: str, endless: float) -> float:
-    if isinstance(value, Real) and (value == endless or (value < _LARGEST and -value < _LARGEST)):
+    if isinstance(value, Real) and (value == endless or (value < _LARGEST and not value <= -_LARGEST)):
         return float(value)
     raise InputError(f"{name} is {reprlib.repr(value)}; give a number, or {endless} for no limit.")
 

@@ -118,6 +118,7 @@ def build_graph(left: Records, right: Records, pairs: Positions, gains: Scores, 
         worth -= zero
     # A power of ten, so that 0.1 + 0.2 ties with 0.3.
     units = 10.0 ** (np.ceil(np.log10(np.maximum(highest(worth), _TINY))) - DIGITS)
-    weights = np.maximum(np.rint(worth / np.repeat(units, np.diff(first_edge))), 1)
+    worth /= np.repeat(units, np.diff(first_edge))
+    weights = np.maximum(np.rint(worth, out=worth), 1, out=worth)
     bonus = None if bonus is None else bonus / units
     return Graph(pairs, a, b, first_edge, weights, units, bonus, left.capacity, right.capacity)
