@@ -16,7 +16,7 @@ from aether._errors import InputError
 from aether._language.describing import applied
 from aether._language.evaluator import Evaluator
 from aether._language.expressions import QUANTIFIERS, Expression
-from aether._language.features import Comparison, Feature, Flag, Scale, span_of, spell_code
+from aether._language.features import Comparison, Feature, Flag, Scale, is_zero_or_one, span_of, spell_code
 from aether._language.operations import OPERATIONS
 from aether._limits import MAX_INTEGER
 from aether.domains._scalars import BOOLEAN, Categories, Dates, Ordinal, plain
@@ -109,6 +109,9 @@ class Condition:
         return f"<Condition {self.text}>"
 
 
+_AS_FLAG = ((">=", 1), ("<=", 0))
+
+
 def _words(condition: Condition) -> str:
     name, scale = condition.feature.name, condition.feature.scale
     operator, constants = condition.operator, condition.constants
@@ -123,6 +126,8 @@ def _words(condition: Condition) -> str:
         name = f"({name})"
     elif _is_boolean(scale) and operator not in ("!=", "not in") and sum(condition._outcomes(0, 1)) == 1:
         return name if condition._outcomes(1)[0] else f"not {name}"
+    elif not condition.closed and is_zero_or_one(condition.feature) and (operator, *constants) in _AS_FLAG:
+        return name if operator == ">=" else f"not {name}"
     elif isinstance(scale, Categories) and not isinstance(scale, Ordinal) and operator in CUTS:
         operator, constants = "in", tuple(code for code in range(scale.count) if condition._outcomes(code)[0])
     if operator in ("in", "not in"):

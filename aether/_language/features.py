@@ -108,6 +108,12 @@ def is_numeric(scale: Scale) -> bool:
     return isinstance(scale, Integers | Reals)
 
 
+def is_zero_or_one(feature: Feature) -> bool:
+    """Whether it is a field of whole numbers that stands for a flag."""
+    scale = feature.scale
+    return isinstance(scale, Integers) and scale.span == (0, 1) and feature.expression.op == "slot"
+
+
 def is_whole(scale: Scale) -> bool:
     return not isinstance(scale, Reals)
 

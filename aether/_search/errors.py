@@ -29,7 +29,7 @@ from aether._search.layout import (
 from aether._search.objective import Effort
 from aether._search.rule_lists import Plan, condition_count, plan_bits
 from aether._search.tuning import TUNING
-from aether._search.vocabulary import Vocabulary
+from aether._search.vocabulary import Vocabulary, spans_columns
 from aether.domains._base import Codes, Indices
 
 _WAYS = ("one", "any", "any", "label", "atom", "atom", "swap", "swap", "default")
@@ -45,6 +45,7 @@ class Errors:
     exception_bits: float | None = None  # a fixed price, where each exception must be named
     thrift: float = 1.0
     condition_bits: float = 0.0  # added for each condition, to keep long lists readable
+    spanning: float = 1.0  # how many times its bits a condition over several columns costs
     only: int | None = None  # of two labels, the one that every rule gives; the other is the default
 
     def exceptions(self, errors: float) -> float:
@@ -69,10 +70,16 @@ class Errors:
     def cost(self, plan: Plan, counts: Codes) -> float:
         errors = counts.sum() - counts[np.arange(len(plan)), [label for label, _ in plan]].sum()
         bits = plan_bits(plan, self.labels) + self.condition_bits * condition_count(plan)
+        bits += (self.spanning - 1) * sum(c.bits for _, each in plan for c in each if spans_columns(c))
         return bits * self.thrift + self.exceptions(max(float(errors), 0.0))
 
     def search(self, vocabulary: Vocabulary, layout: Layout, start: Rules, effort: Effort) -> list[Rules]:
-        board = vocabulary.board(layout, 1 + math.log2(self.labels), self.condition_bits)
+        prices = vocabulary.prices
+        if self.spanning != 1:
+            prices = np.where(vocabulary.spans, prices * self.spanning, prices)
+        # A condition also costs the bit that announces it.
+        costs, rule_bits = prices + 1 + self.condition_bits, 1 + math.log2(self.labels)
+        board = Board.of(vocabulary.masks, costs, vocabulary.groups, layout, rule_bits)
         return Search(self, board, layout.unit, effort).run(start)
 
 

@@ -43,7 +43,9 @@ class LogLoss:
         return float(TUNING.error_bits * errors - (counts * np.log2(rates)).sum())
 
     def prices(self, bits: Codes, spans: Mask) -> Codes:
-        return np.asarray(self.thrift * (bits + 1) * np.where(spans, self.spanning, 1) + self.condition_bits)
+        return np.asarray(
+            (self.thrift * (bits + 1) + self.condition_bits) * np.where(spans, self.spanning, 1)
+        )
 
     @property
     def rule_bits(self) -> float:

@@ -18,7 +18,12 @@ from aether._search.tuning import TUNING
 
 def _strict(task: Task, distinct: int) -> LogLoss:
     style = task.style
-    return LogLoss(len(task.labels), style.thrift, distinct / style.rows_for_a_bit, style.spanning)
+    return LogLoss(
+        len(task.labels),
+        style.thrift,
+        distinct / style.rows_for_a_bit,
+        1 if style.closed else TUNING.noisy_spanning,
+    )
 
 
 def _with_room(fit: Fit, room: int) -> Fit:
@@ -37,7 +42,6 @@ def _imitating(fit: Fit, plan: Plan, rows: Rows, strict: LogLoss) -> Plan:
         strict,
         thrift=TUNING.lenience,
         condition_bits=TUNING.least_share * strict.label_bits(counts),
-        spanning=TUNING.lenient_spanning,
     )
     imitator = _with_room(
         attrs.evolve(fit, rows=rows, layout=layout, vocabulary=vocabulary), TUNING.risk_conditions

@@ -62,7 +62,13 @@ class Task:
         if self.exact:
             return Errors(labels, total, rule_bits([point_price(self.domain)], labels))
         condition_bits = (distinct or len(rows)) / self.style.rows_for_a_bit
-        return Errors(labels, total, thrift=self.style.thrift, condition_bits=condition_bits)
+        return Errors(
+            labels,
+            total,
+            thrift=self.style.thrift,
+            condition_bits=condition_bits,
+            spanning=self.style.spanning,
+        )
 
     def breadth(self, rows: Rows) -> Breadth:
         if not self.style.closed:

@@ -32,7 +32,7 @@ class Style:
     thrift: float
     # A condition costs one more bit for each so many distinct rows.
     rows_for_a_bit: float
-    # How many times its bits a condition over several columns costs, where risks are weighed.
+    # How many times its bits a condition over several columns costs.
     spanning: float
     # The steps that a search may take after its first descent.
     work: float
@@ -44,8 +44,8 @@ class Tuning:
     declared: Style = Style(closed=True, thrift=1.0, rows_for_a_bit=float("inf"), spanning=1, work=1e8)
     # A table has many near-copies of each atom, any of which would do, so the code overstates what a rule
     # costs. Among many rows every faint pattern pays, and the list would grow past reading. A condition
-    # over several columns must say as much as two plain ones, or it only mimics their sum.
-    inferred: Style = Style(closed=False, thrift=0.75, rows_for_a_bit=15_000, spanning=2, work=3e7)
+    # over several columns must beat the plain ones that say the same, and the luck of the many tried.
+    inferred: Style = Style(closed=False, thrift=0.75, rows_for_a_bit=15_000, spanning=1.2, work=3e7)
     least_price: float = 0.05  # of an error: near chance the code is flat, and would pay for no first rule
     harm_shift: int = 6  # an exact rule that stands alone cannot be patched, so a row it breaks weighs 2^6
 
@@ -119,6 +119,7 @@ class Tuning:
     prior: float = 0.5  # rows of each label added to a line, so that a small pure one is not certain
     error_bits: float = 0.25  # for each wrong label, beside its log loss; without them accuracy falls
     rate_bits: float = 2  # what a line's own rate costs
+    noisy_spanning: float = 2  # for a table, as a sum of any two columns that matter lowers the log loss
     risk_depth: int = 3  # conditions of a new rule; revising may add more
     risk_width: int = 2  # of the beam; wider was no more accurate
     cooling: float = 1.5  # by which the surcharge on conditions falls each turn
@@ -132,9 +133,11 @@ class Tuning:
     imitated_rows: int = 16_384  # at most; with fewer, the list fits the luck of the draw
     lenience: float = 0.07  # what a bit of a rule counts, where there is little noise to pay for
     least_share: float = 0.0005  # of the labels' bits, which a condition must save to be worth reading
-    lenient_spanning: float = 2
 
-    # Settling thresholds.
+    # Settling thresholds and sets.
+    listed_numbers: int = (
+        64  # a whole number with so few values may be tested by a set, as days and weeks are
+    )
     refinements: int = 4  # turns of moving thresholds and searching again; two are usual
     gaps: int = 12  # priced for each threshold; a worse gap is seldom round enough to win
     rows_to_screen: int = 4096  # sorting all of a long table for each option would outlast the search

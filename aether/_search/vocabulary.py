@@ -11,7 +11,7 @@ from aether._language.conditions import Condition, Mask
 from aether._language.evaluator import Evaluator
 from aether._language.expressions import Expression
 from aether._search.atoms import ATOM, Atoms, Features, choose_atoms, condition_of
-from aether._search.layout import Board, Layout, Rules, Words, as_rules, lay_out, lines_of
+from aether._search.layout import Layout, Rules, Words, as_rules, lay_out, lines_of
 from aether._search.rows import Rows, mix
 from aether._search.rule_lists import Plan
 from aether._search.rulers import measured, with_rulers
@@ -66,10 +66,6 @@ class Vocabulary:
         return [
             [(label, list(map(spelt, literals))) for label, literals in lines_of(rules)] for rules in lists
         ]
-
-    def board(self, layout: Layout, rule_bits: float, condition_bits: float) -> Board:
-        """For the kernels. A condition costs its price, `condition_bits` and the bit that announces it."""
-        return Board.of(self.masks, self.prices + 1 + condition_bits, self.groups, layout, rule_bits)
 
     @property
     def spans(self) -> Mask:

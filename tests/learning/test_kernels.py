@@ -13,7 +13,7 @@ from aether import domains as d
 from aether._learning.verify import holds
 from aether._search import bit_kernels, exact, list_kernels
 from aether._search.fitting import Fit
-from aether._search.layout import LENGTH, LONGEST_RULE, as_rules, lay_out, lines_of
+from aether._search.layout import LENGTH, LONGEST_RULE, Board, as_rules, lay_out, lines_of
 from aether._search.rows import canonical_rows
 from aether._search.task import Task
 
@@ -43,7 +43,11 @@ class Scene:
         rows = canonical_rows(codes, labels, numbers.integers(1, 1 + 3 ** (seed % 3), 150).astype(float))
         task = Task(domain=DOMAIN, labels=(0, 1, 2), exact=False, language=Language(without=["arithmetic"]))
         fit = Fit.of(task, rows)
-        board = fit.vocabulary.board(fit.layout, 1 + math.log2(3), 0)._replace(error_price=PRICE)
+        vocabulary = fit.vocabulary
+        board = Board.of(
+            vocabulary.masks, vocabulary.prices + 1, vocabulary.groups, fit.layout, 1 + math.log2(3)
+        )
+        board = board._replace(error_price=PRICE)
         valid, literals = bits_of(board.valid), {}
         for atom, mask in enumerate(map(bits_of, board.masks)):
             for flip in np.flatnonzero(np.isfinite(board.costs[:, atom])).tolist():

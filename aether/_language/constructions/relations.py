@@ -17,6 +17,7 @@ from aether._language.features import (
     evenly,
     is_numeric,
     is_ordered,
+    is_zero_or_one,
     numbers,
     span_of,
 )
@@ -108,15 +109,16 @@ def relations(scalars: Sequence[Feature]) -> list[Family]:
     """Every family over pairs of scalars of one type."""
     by_type: dict[object, list[Feature]] = defaultdict(list)
     for scalar in scalars:
-        by_type[type_of(scalar)].append(scalar)
+        by_type["flag" if is_zero_or_one(scalar) else type_of(scalar)].append(scalar)
     groups = [group for group in by_type.values() if len(group) > 1]
-    ordered = [group for group in groups if is_ordered(group[0].scale)]
+    # Flags are only equal or not: their order, sum or product is a riddle for an "and" or an "or".
+    ordered = [group for group in groups if is_ordered(group[0].scale) and not is_zero_or_one(group[0])]
     numeric = by_type["number"]
     by_scale: dict[object, list[Feature]] = defaultdict(list)
     for scalar in numeric:
         by_scale[scalar.scale].append(scalar)
     return [
-        *_over_pairs("comparisons", [group for group in groups if not is_ordered(group[0].scale)], _equal),
+        *_over_pairs("comparisons", [group for group in groups if group not in ordered], _equal),
         *_over_pairs("comparisons", ordered, _compare),
         *_over_pairs("differences", ordered, difference, _distance),
         *_over_pairs(

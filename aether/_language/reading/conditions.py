@@ -13,13 +13,13 @@ from aether._language.conditions import CUTS, Condition, Operator, condition
 from aether._language.constructions.quantifiers import Quantified
 from aether._language.constructions.relations import type_of
 from aether._language.describing import applied
-from aether._language.features import Comparison, Each, Family, Feature, Flag, is_ordered
+from aether._language.features import Comparison, Each, Family, Feature, Flag, is_ordered, is_zero_or_one
 from aether._language.language import Language, families, is_inferred, member_families
 from aether._language.points import point_condition
 from aether._language.prices import is_short
 from aether._language.reading.features import Lexicon, Phrase, TooIntricate, is_bracketed
 from aether._language.reading.points import read_value
-from aether._language.reading.pricing import price_of_test, spelt_price
+from aether._language.reading.pricing import price_of_condition, price_of_test, spelt_price
 from aether._language.reading.values import nearest, quoted, read_code, read_list
 from aether.domains._base import Domain, encode
 from aether.domains._scalars import BOOLEAN, Interval
@@ -127,6 +127,8 @@ class ConditionParser:
         for name, code in ((text, 1), (text.removeprefix("not ").strip(), 0)):
             if (phrase := lexicon.listed(name)) and phrase.feature.scale == BOOLEAN:
                 yield self._test(phrase, "=", [code], text)
+            elif phrase and is_zero_or_one(phrase.feature):
+                yield self._test(phrase, ">=" if code else "<=", [code], text)
         for sign in _OPERATOR.finditer(text):
             operator = cast(Operator, sign[0].strip().replace("==", "="))
             try:
@@ -193,8 +195,8 @@ class ConditionParser:
             # A cut at the end of a long scale is printed as an equality.
             lo, hi = feature.scale.span
             operator = "<=" if constants[0] == lo else ">=" if constants[0] == hi else "="
-        test = price_of_test(feature.scale, operator, constants)
-        bits = spelt_price(text) if test is None else phrase.price + test
+        price = price_of_condition(phrase.price, feature.scale, operator, constants)
+        bits = spelt_price(text) if price is None else price
         return condition(feature, operator, constants, bits, short=False, closed=closed)
 
 

@@ -12,6 +12,7 @@ from aether._language import prices
 from aether._language.conditions import CUTS, Operator, passes
 from aether._language.features import CODED, Comparison, Flag, Scale, is_whole, numbers, span_of
 from aether._limits import MAX_INTEGER
+from aether.domains._scalars import Integers
 
 _BITS_OF_A_BYTE = 9  # with a bit that says whether another follows
 _BITS_TO_SPELL = 16  # for the choice to spell words out
@@ -20,6 +21,24 @@ _BITS_TO_SPELL = 16  # for the choice to spell words out
 def spelt_price(text: str) -> float:
     """For what no family offers."""
     return _BITS_TO_SPELL + _BITS_OF_A_BYTE * len(text.encode(errors="replace"))
+
+
+def price_of_condition(
+    feature_price: float, scale: Scale, operator: Operator, constants: Sequence[Any]
+) -> float | None:
+    """None if the language has no such test.
+
+    A set of numbers has no code word of its own. `not in` takes that of its `!=` tests in one rule, and `in`
+    that of its `=` tests, which no rule needs since they contradict each other.
+    """
+    if not (isinstance(scale, Integers) and len(constants) > 1):
+        test = price_of_test(scale, operator, constants)
+        return None if test is None else feature_price + test
+    each = [price_of_test(scale, "=" if operator == "in" else "!=", [constant]) for constant in constants]
+    if None in each:
+        return None
+    flagged = math.fsum(feature_price + test + 1 for test in each if test is not None)
+    return flagged - 1 - math.log2(math.factorial(len(each)))
 
 
 def price_of_test(scale: Scale, operator: Operator, constants: Sequence[Any]) -> float | None:
