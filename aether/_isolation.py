@@ -88,7 +88,7 @@ class Died:
 Outcome = Returned[R] | Raised | Died
 
 
-def _packed(value: object, what: str) -> bytes:
+def packed(value: object, what: str) -> bytes:
     import cloudpickle
 
     try:
@@ -103,11 +103,11 @@ def _packed(value: object, what: str) -> bytes:
 def _packed_error(error: BaseException) -> bytes:
     trace = "In a worker process:\n" + "".join(traceback.format_exception(error)).rstrip()
     try:
-        pickle.loads(_packed(error, "the exception"))
+        pickle.loads(packed(error, "the exception"))
     except Exception:  # such as a class whose constructor needs more than its `args`
         error = RuntimeError(f"{type(error).__name__}: {error}")
     error.add_note(trace)
-    return _packed(Raised(error), "the exception")
+    return packed(Raised(error), "the exception")
 
 
 def _end_with_parent(lifeline: Connection) -> None:
@@ -134,7 +134,7 @@ def _serve(connection: Connection, lifeline: Connection) -> None:
                     function, value = pickle.loads(message), None
                 else:
                     value = function(pickle.loads(message))
-                answer = _packed(Returned(value), "the function's result")
+                answer = packed(Returned(value), "the function's result")
             except BaseException as error:
                 answer = _packed_error(error)
             for stream in (sys.stdout, sys.stderr):
@@ -206,7 +206,7 @@ class Workers(Generic[A, R]):
     """
 
     def __init__(self, function: Callable[[A], R], jobs: int = 1, timeout: float | None = None) -> None:
-        self._function = _packed(function, "the function")
+        self._function = packed(function, "the function")
         self._jobs, self._timeout = jobs, timeout or math.inf
         self._workers: list[_Worker] = []
 
@@ -243,7 +243,7 @@ class Workers(Generic[A, R]):
             for worker in self._workers:
                 if waiting and worker.is_ready and worker.task is None:
                     worker.task, argument = waiting.popleft()
-                    worker.send(_packed(argument, "an input"))
+                    worker.send(packed(argument, "an input"))
                     worker.deadline = time.monotonic() + self._timeout
             busy = [worker for worker in self._workers if worker.task is not None or not worker.is_ready]
             soonest = min(worker.deadline for worker in busy) - time.monotonic()

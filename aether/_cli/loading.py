@@ -7,6 +7,8 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
+
 from aether._errors import InputError
 
 
@@ -28,7 +30,7 @@ def load(name: str, what: str) -> Any:
 
 def _run(path: Path) -> object:
     """The file as a module, which runs once and takes no library's name."""
-    found = importlib.util.find_spec(path.stem) if path.stem.isidentifier() else None
+    found = importlib.util.find_spec(path.stem) if "." not in path.stem else None
     if found is not None and found.origin and Path(found.origin).resolve() == path:
         return importlib.import_module(path.stem)
     if (name := str(path)) not in sys.modules:
@@ -36,4 +38,5 @@ def _run(path: Path) -> object:
         assert spec is not None and spec.loader is not None
         sys.modules[name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(sys.modules[name])
+        cloudpickle.register_pickle_by_value(sys.modules[name])  # a worker process could not import it
     return sys.modules[name]

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
+from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from contextlib import suppress
 from enum import Enum
 from typing import Any, Unpack, overload
 
@@ -11,7 +14,7 @@ import numpy as np
 
 from aether._discovery.entry import FailureOptions, Known, discover
 from aether._discovery.focus import Focus
-from aether._discovery.oracle import Catching
+from aether._discovery.oracle import Catching, domain_of
 from aether._discovery.result import Discovery
 from aether._discovery.subject import Compound, Ended, Judge, Side, Subject, subject_of
 from aether._errors import InputError
@@ -20,8 +23,9 @@ from aether._learning.observations import Contradiction
 from aether._programs.command import Command
 from aether._programs.running import Run
 from aether._rules.model import Model
-from aether.domains._base import Domain, X, brief
+from aether.domains._base import Domain, X, brief, encode
 from aether.domains._scalars import plain
+from aether.domains._schema import domain_from_data, domain_to_data
 
 SAME, DIFFERS, OTHER_OUTPUT = "same", "differs", "output differs"
 
@@ -35,8 +39,21 @@ def _lacks_equality(value: Any) -> bool:
     return method is object.__eq__ and not isinstance(value, Enum | type | None)
 
 
+def _contents(value: Any) -> Any:
+    """Each version of a module has classes of its own, whose values never equal the other's."""
+    if isinstance(value, Enum):
+        return value.name
+    if dataclasses.is_dataclass(value):
+        return {
+            field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.compare
+        }
+    return attrs.asdict(value, recurse=False) if attrs.has(type(value)) else value
+
+
 def _equal(old: Any, new: Any) -> bool:
     """As `==`, but NaN equals itself at any depth, and arrays and frames are equal only as wholes."""
+    if type(old) is not type(new) and type(old).__name__ == type(new).__name__:
+        old, new = _contents(old), _contents(new)
     if isinstance(old, Mapping) and isinstance(new, Mapping):
         return old.keys() == new.keys() and all(_equal(old[key], new[key]) for key in old)
     if any(isinstance(old, kind) and isinstance(new, kind) for kind in (list, tuple)):
@@ -66,6 +83,7 @@ class _Changes(Judge):
 
     def __init__(self) -> None:
         self._words: set[str | None] = set()
+        self._outputs: Counter[str | None] = Counter()  # the failures, and None for all else
 
     @property
     def _are_few(self) -> bool:
@@ -75,6 +93,7 @@ class _Changes(Judge):
         old, new = words = [_word(output) for output in outputs]
         if self._are_few:
             self._words.update(words)
+        self._outputs.update(word if Focus().explained([word]) else None for word in words)
         if _equal(*outputs):
             return SAME
         if old == new and isinstance(outputs[0], Run):
@@ -83,6 +102,14 @@ class _Changes(Judge):
             return f"{old} -> {new}"
         old, new = (output.label if isinstance(output, Ended) else "returns" for output in outputs)
         return DIFFERS if old == new else f"{old} -> {new}"
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        if None in self._outputs or not self._outputs:
+            return ()
+        return (
+            f"Neither side ever succeeded ({', '.join(map(str, self._outputs))}); check how they are called.",
+        )
 
     def merged(self, labels: Collection[Hashable]) -> Mapping[Any, Any]:
         changes = [label for label in labels if label not in (SAME, DIFFERS, OTHER_OUTPUT)]
@@ -121,9 +148,13 @@ class Comparison(Compound):
         second = subject_of(sides[1], first.domain, catching, timeout)
         if isinstance(self.new, Command) and domain is None and self.new.domain != first.domain:
             raise InputError(f"{self.old} and {self.new} vary in different ways; give both the same options")
+        later = _whole(second.sides[0])
         return attrs.evolve(
             first,
-            sides=(_whole(first.sides[0]), _whole(second.sides[0])),
+            sides=(
+                _whole(first.sides[0]),
+                later if domain else _in_own_classes(later, self.new, first.domain),
+            ),
             judge=_Changes(),
             focus=Focus(normal=SAME),
             deadline=first.deadline or second.deadline,
@@ -135,6 +166,21 @@ def _callable(side: Callable[..., object]) -> Callable[..., object]:
     if isinstance(side, Model):
         return lambda value: side.predict([value])[0]
     return side
+
+
+def _in_own_classes(side: Side, function: Callable[..., object], shared: Domain[Any]) -> Side:
+    """The side, given values of the classes in its own annotations, matched to the others by name."""
+    try:
+        own, by_name = domain_of(function), domain_from_data(domain_to_data(shared))
+    except InputError:
+        return side
+
+    def call(value: object) -> object:
+        with suppress(InputError):
+            value = own.validate(by_name._decode(encode(shared, [value]))[0])
+        return side.call(value)
+
+    return Side(side.name, call)
 
 
 def _whole(side: Side) -> Side:

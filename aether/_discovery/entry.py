@@ -25,6 +25,7 @@ from aether._errors import InputError
 from aether._isolation import check_timeout
 from aether._language.language import PLAIN, Language
 from aether._learning.observations import Contradiction, ObservationSet, observe
+from aether._programs.voice import Voice
 from aether._rules.certificate import Inputs, Y
 from aether._rules.report import counted
 from aether.domains._base import Domain, X, check_count, refusing
@@ -154,7 +155,7 @@ def discover(
     if not budget and not len(answers):
         raise InputError("budget is 0 and nothing is known; allow at least one call")
     space = Space.of(domain, _constraint(where, domain), budget + len(answers))
-    first = _examples(space, examples)
+    first = _examples(space, examples, subject.voice)
     focus = subject.focus if explain is ... else attrs.evolve(subject.focus, wanted=explain)
     with (
         recording(save, domain, list(answers.entries())) as record,
@@ -168,7 +169,7 @@ def discover(
             ),
             answers=answers,
             judge=subject.judge,
-            setting=Setting(subject.voice, focus, subject.timeout, subject.unvaried),
+            setting=Setting(subject.voice, focus, subject.timeout, subject.remarks),
             assumptions=domain.assumptions,
             budget=budget,
             jobs=jobs or 1,
@@ -219,10 +220,10 @@ def _known_answers(domain: Domain[X], known: Known[Y, X]) -> Answers[X, Y] | Con
     return answers
 
 
-def _examples(space: Space[X], examples: Iterable[object]) -> Batch:
+def _examples(space: Space[X], examples: Iterable[object], voice: Voice) -> Batch:
     if isinstance(examples, str | bytes | Mapping) or not isinstance(examples, Iterable):
         raise InputError(f"examples is {reprlib.repr(examples)}; give a list of inputs")
-    values = list(examples)
+    values = list(map(voice.read, examples))
     with refusing(len(values), "example"):
         points = space.domain._encode(values)
     if refused := [value for value, ok in zip(values, space.allows(points), strict=True) if not ok]:

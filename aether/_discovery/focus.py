@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 import re
 from collections import Counter
-from collections.abc import Collection, Hashable
+from collections.abc import Collection
 from enum import Enum
 from typing import Any
 
@@ -31,20 +31,19 @@ class Focus:
     wanted: object = ...
     normal: object = ...
 
-    def _is_wanted(self, label: Hashable) -> bool:
-        """Text also names a label by its spelling or its first words: `crashes`."""
+    def _named(self, labels: Collection[Y]) -> list[Y]:
+        """Text also names a label by its spelling, or several by a word: `crashes`, `ValueError`."""
         wanted = self.wanted
-        if isinstance(wanted, str):
-            return (
-                wanted in (spell(label), label)
-                or re.match(rf"{re.escape(wanted)}[ (]", str(label)) is not None
-            )
-        return bool(label == wanted)
+        if not isinstance(wanted, str):
+            return [label for label in labels if label == wanted]
+        word = re.compile(rf"(?<![\w.-]){re.escape(wanted)}(?![\w.])")
+        whole = [label for label in labels if wanted in (spell(label), label)]
+        return whole or [label for label in labels if isinstance(label, str) and word.search(label)]
 
     def explained(self, labels: Collection[Y]) -> list[Y]:
         """Those of the labels that get rules of their own."""
         if self.wanted is not ...:
-            named = [label for label in labels if self._is_wanted(label)]
+            named = self._named(labels)
             if named or self.wanted != ANY_FAILURE:
                 return named
         if self.normal is not ...:

@@ -313,7 +313,7 @@ class Inquiry(Generic[X, Y]):
             stop,
             counts=answers.tally if answers.flaky else None,
             assumptions=self.assumptions,
-            setting=self.setting,
+            setting=attrs.evolve(self.setting, remarks=self.setting.remarks + self.judge.remarks),
         )
 
     def run(self) -> Discovery[X, Y] | Contradiction[X, Y] | None:
@@ -333,7 +333,7 @@ class Inquiry(Generic[X, Y]):
             self._state(rules, stop), explanations=tuple(sorted(explanations, key=lambda each: -each.share))
         )
         if is_complete and self._repeats.made < repeats.FEWEST:
-            return attrs.evolve(found, setting=attrs.evolve(self.setting, lacks_repeats=True))
+            return attrs.evolve(found, setting=attrs.evolve(found._setting, lacks_repeats=True))
         if is_complete and self.assumptions:
             return attrs.evolve(found, stopped="bounded")
         if is_complete:

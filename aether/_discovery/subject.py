@@ -48,6 +48,11 @@ class Judge:
     def label(self, outputs: Sequence[Any]) -> Any:
         return outputs[0].label if isinstance(outputs[0], Ended) else outputs[0]
 
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """What the labels hide from the reader."""
+        return ()
+
     def merged(self, labels: Collection[Hashable]) -> Mapping[Any, Any]:
         """New names for those of the labels so far that should be one."""
         return {}
@@ -65,7 +70,7 @@ class Subject:
     """What `hangs` means. Where a command times itself, `deadline` is None."""
     deadline: float | None = None
     needs_workers: bool = False
-    unvaried: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
 
     def __call__(self, value: object) -> Any:
         """The label of a value, found in this process."""
@@ -92,12 +97,13 @@ def function_subject(
     check_callable("function", function)
     from_annotations, domain = domain is None, domain_of(function) if domain is None else domain
     check_parts([domain])
+    fixed = unvaried(function) if from_annotations else []
     return Subject(
         domain=domain,
         sides=(function_side(function, domain, from_annotations, catching),),
         timeout=timeout,
         deadline=timeout,
-        unvaried=tuple(unvaried(function)) if from_annotations else (),
+        remarks=(f"Left at the default, for lack of an annotation: {', '.join(fixed)}.",) if fixed else (),
     )
 
 

@@ -48,7 +48,7 @@ class Setting:
     voice: Voice = attrs.Factory(Voice)
     focus: Focus = attrs.Factory(Focus)
     timeout: float | None = None
-    unvaried: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
     lacks_repeats: bool = False
 
 
@@ -163,8 +163,7 @@ def _limits(found: Discovery[Any, Any]) -> Iterator[str]:
     setting = found._setting
     if found.assumptions:
         yield f"Nothing is known beyond these bounds, which aether chose: {'; '.join(found.assumptions)}."
-    if setting.unvaried:
-        yield f"Left at the default, for lack of an annotation: {', '.join(setting.unvaried)}."
+    yield from setting.remarks
     if setting.timeout and any(HANGS in str(label).split() for label in found.certificate.labels):
         yield f"A call that hangs is one that ran for over {setting.timeout:g} s."
 

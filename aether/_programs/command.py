@@ -24,6 +24,8 @@ from aether._programs.templates import Field, Template
 from aether.domains._base import Domain
 from aether.domains._records import Record
 
+DEFAULT_TIMEOUT = 60.0
+
 _FILE_STEM = "aether-input"
 _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
@@ -74,7 +76,7 @@ class Command:
     stdin: Domain[Any] | str | None = attrs.field(default=None, kw_only=True)
     file: Domain[Any] | str | None = attrs.field(default=None, kw_only=True)
     pattern: str | None = attrs.field(default=None, kw_only=True)
-    timeout: float | None = attrs.field(default=60, kw_only=True)
+    timeout: float | None = attrs.field(default=DEFAULT_TIMEOUT, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         check_timeout(self.timeout)
@@ -177,6 +179,27 @@ class Command:
             line = f"{_printed(call.stdin)} | {line}"
         writes = [f"{_printed(call.file or b'')} > {_FILE_STEM}{suffix}" for suffix in self._suffixes]
         return " && ".join([*writes, line])
+
+    def value(self, example: str) -> Any:
+        """The value of `domain` for some options or a whole line. What is not given is at its simplest.
+
+        If the command takes generated text, the example is that text.
+        """
+        texts = [example for source in self._sources.values() if isinstance(source, Domain)]
+        try:
+            words = [] if texts else shlex.split(example)
+        except ValueError as error:
+            raise InputError(f"the example {example!r} is not a command line ({error})") from None
+        parts = [
+            *(("", each) for each in self._templates),
+            *((f"{n}=", t) for n, t in self._settings.items()),
+        ]
+        values = []
+        for lead, template in parts:
+            values += template.taken_from(words, lead) or template.simplest
+        if words:
+            raise InputError(f"the example has {words[0]!r}, for which there is no place in {self}")
+        return self.domain.validate((*values, *texts))
 
     def __str__(self) -> str:
         return " ".join([*(f"{name}={value}" for name, value in self.env), *self.arguments])

@@ -157,6 +157,29 @@ class Template:
             name = before.rstrip(" =:") or choice.text
             yield Field(name, _or_absent(choice.domain) if self.is_optional else choice.domain, before, after)
 
+    def taken_from(self, words: list[str], lead: str = "") -> list[object] | None:
+        """The values of the fields where `words` hold this argument, which is then removed from them."""
+
+        def pattern(piece: Piece) -> str:
+            if not isinstance(piece, Choice):
+                return re.escape(piece) if isinstance(piece, str) else ".*"
+            values = piece.domain.values if isinstance(piece.domain, Nominal) else None
+            return f"({'|'.join(map(re.escape, values))})" if values else r"(-?\d+)"
+
+        form = re.compile(re.escape(lead) + "\0".join("".join(map(pattern, word)) for word in self.words))
+        for at in range(len(words)):
+            if match := form.fullmatch("\0".join(words[at : at + len(self.words)])):
+                del words[at : at + len(self.words)]
+                pairs = zip(self.choices, match.groups(), strict=True)
+                values = [int(text) if isinstance(each.domain, Integers) else text for each, text in pairs]
+                return [*values, *[True] * (self.is_optional and not values)]
+        return None
+
+    @property
+    def simplest(self) -> list[object]:
+        """The values of the fields where nothing is said of them."""
+        return ["" if "" in field.domain else next(iter(field.domain)) for field in self.fields()]
+
     def filled(self, values: Iterator[object], path: str) -> list[str]:
         """The arguments, with one of `values` taken for each field, and `path` for the input file."""
         chosen: Sequence[object] = [next(values) for _ in range(len(self.choices) or self.is_optional)]

@@ -23,6 +23,10 @@ _MOST_SPELT = 12
 
 @attrs.frozen
 class Voice:
+    def read(self, example: object) -> object:
+        """The input that a user means by an example."""
+        return example
+
     def input(self, value: object) -> str:
         text, name = repr(value), f"{Record.__name__}("
         return text.removeprefix(name).removesuffix(")") if text.startswith(name) else text
@@ -34,6 +38,9 @@ class Voice:
 @attrs.frozen
 class CommandVoice(Voice):
     command: Command
+
+    def read(self, example: object) -> object:
+        return self.command.value(example) if isinstance(example, str) else example
 
     def input(self, value: object) -> str:
         return self.command.line(value)

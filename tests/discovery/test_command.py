@@ -11,6 +11,7 @@ from aether._cli.main import main
 
 SOURCE = """
 from __future__ import annotations
+import functools, os, sys, threading
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -31,6 +32,24 @@ def serial(build):
 
 def ratio(a: Annotated[int, range(4)], b: Annotated[int, range(4)]):
     return a / b >= 0
+
+def fragile(n: Annotated[int, range(20)]):
+    if n == 7:
+        os.kill(os.getpid(), 11)
+    if n == 13:
+        sys.exit(4)
+    os.write(1, b"chatter")
+
+def tax(income: Annotated[float, (0, 1e5)]):
+    return round(max(0, income - 40_000) * 0.2, 2)
+
+def greeting(n: int):
+    return f"hello {n}"
+
+def locked(on: bool, lock=threading.Lock()):
+    return on
+
+unsendable = functools.partial(locked, lock=threading.Lock())
 
 def stopped(n: int, calls=[]):
     calls.append(n)
@@ -104,6 +123,14 @@ def test_an_interrupt_keeps_the_calls_unasked(run):
         ("subject:passes --known absent.jsonl", "absent.jsonl"),
         ("subject:passes --out absent/rules.json", "folder"),
         ("subject:passes --out a --save a", "two files"),
+        ("subject:tax --out rules.json", "looks like a quantity"),
+        ("subject:greeting", "different answers"),
+        ("subject:passes --pattern x --in-process --jobs 2", "--pattern is for a command"),
+        ("subject:passes --in-process --jobs 2", "leave out --in-process"),
+        ("subject:passes --example [9,true]", "jobs is 9"),
+        ("--env A -- true [-x]", "NAME=VALUE"),
+        ("--example=-y -- true [-x]", "'-y', for which there is no place"),
+        ("-- true -x", "nothing varies"),
     ],
 )
 def test_failures_are_one_line(run, line, message):
@@ -111,3 +138,34 @@ def test_failures_are_one_line(run, line, message):
     assert result.exit_code == 2
     assert message in result.stderr.splitlines()[-1]
     assert "building" not in result.stderr
+
+
+def test_a_crash_is_a_label_and_its_input_is_in_the_journal(run, capfd):
+    result = run("subject:fragile --catch SystemExit --save calls.jsonl")
+    assert "crashes (SIGSEGV) if x = 7\n    smallest: 7\n" in result.stdout
+    assert "raises SystemExit(4) if x = 13\n" in result.stdout
+    assert dict(load_observations("calls.jsonl"))[7] == "crashes (SIGSEGV)"
+    assert "chatter" not in capfd.readouterr().out
+
+
+def test_a_function_that_cannot_travel_is_called_here(run):
+    result = run("subject:unsendable")
+    assert result.exit_code == 0 and "cannot be sent to a worker" in result.stderr
+
+
+def test_a_command_is_announced_and_explained_in_its_own_spelling(run, tmp_path):
+    (tmp_path / "tool").write_text(
+        '#!/bin/sh\ncase "$MODE $*" in fast*-O[23]*-g*) exit 0;; fast*-O[23]*) exit 3;; esac'
+    )
+    (tmp_path / "tool").chmod(0o755)
+    line = "--env MODE={safe,fast} --json -- ./tool -O{0..3} [-g] [-v]"
+    result = run(line)
+    assert result.stderr.startswith("Note: running up to 500 times") and "./tool -O" in result.stderr
+    [explanation] = json.loads(result.stdout)["explanations"]
+    assert explanation["rule"] == "exit 3 if -O{2..3} and no -g and MODE=fast"
+    assert (explanation["smallest"], explanation["share"]) == ("MODE=fast ./tool -O2", 1 / 8)
+
+
+def test_a_dry_run_runs_nothing(run, tmp_path):
+    result = run("--dry-run -- touch made{1..3}")
+    assert "touch made" in result.stdout and not list(tmp_path.glob("made*"))
