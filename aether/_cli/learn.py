@@ -9,6 +9,7 @@ import click
 from aether._cli.engine_choice import engine_option
 from aether._cli.output import json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
+from aether._cli.reports import explain_reports, holds_reports
 from aether._cli.show import as_json as model_json
 from aether._errors import InputError
 from aether._evaluating.entry import held_out
@@ -32,6 +33,7 @@ Examples:
   aether learn builds.csv --target status --independent --suspects 10
   aether learn people.csv --target risk --feature 'bmi=weight/height**2'
   aether learn games.csv --target winner --schema board.json
+  aether learn junit-reports/
 """
 
 
@@ -102,6 +104,9 @@ def command(
     **settings: Any,
 ) -> None:
     """Find the shortest list of rules, or a scorecard, for a column of FILE, and test it on held-out rows."""
+    if holds_reports(file):
+        explain_reports(file, out, as_json)
+        return
     language = Language(without=without, named=dict(map(_named, feature)))
     by_label = {name: settings.pop(name) for name in ("costs", "precision", "recall")}
     settings |= {"language": language, "class_weights": "balanced" if balanced else None}

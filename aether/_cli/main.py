@@ -28,7 +28,8 @@ COMMANDS = {
     "evaluate": "Test saved rules on new labelled rows, and look for drift.",
     "show": "Print saved rules as text, SQL or Python.",
     "edit": "Read printed rules back after you have changed them.",
-    "discover": "Learn the rules of a Python function by calling it.",
+    "discover": "Learn when a command fails, or the rules of a Python function.",
+    "compare": "Find where two functions, commands or saved rule sets differ.",
 }
 
 EXAMPLES = """\b
@@ -38,6 +39,7 @@ Examples:
   aether learn mushrooms.csv --target class --out rules.json
   aether predict rules.json new.csv > predictions.csv
   aether show rules.json --as sql
+  aether discover -- gcc t.c '[-static]' '[-fsanitize=address]' '-O{0..3}'
 
 Run `aether COMMAND --help` for the options of a command.
 """

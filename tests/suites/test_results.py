@@ -4,8 +4,10 @@ import itertools
 import zlib
 
 import pytest
+from click.testing import CliRunner
 
-from aether import InputError
+from aether import Certificate, InputError
+from aether._cli.main import main
 from aether._suites.junit import read_results
 from aether._suites.results import Result, findings, report
 
@@ -81,3 +83,13 @@ def test_other_files_are_refused(tmp_path, text, message):
     (tmp_path / "r.xml").write_text(text)
     with pytest.raises(InputError, match=message):
         read_results(tmp_path / "r.xml")
+
+
+def test_learn_reads_a_report(tmp_path):
+    cases = [(f"t[{n}]", "<failure/>" * (n > 5)) for n in range(9)]
+    write(tmp_path / "r.xml", [*cases, ("broken", "<error/>")])
+    learn = ["learn", str(tmp_path / "r.xml")]
+    result = CliRunner().invoke(main, [*learn, "--out", str(tmp_path / "rules.json")])
+    assert "c::t: 3 of 9 failed\n    fails if parameter >= 6\n1 test failed in every run." in result.stdout
+    assert Certificate.load(tmp_path / "rules.json").predict([("5",), ("6",)]) == ["passes", "fails"]
+    assert "--target is for a table" in CliRunner().invoke(main, [*learn, "--target", "y"]).stderr
