@@ -32,7 +32,11 @@ def _taught(fit: Fit, plan: Plan, objective: LogLoss) -> Codes | None:
             cover *= condition._holds(evaluate)
     prices = np.array([objective.price(conditions) for _, conditions in plan[1:]])
     bars = TUNING.teacher_bar * math.log(2) * prices
-    lesson = teach(covers, bars, Curves.of(rows.codes, fit.task.domain.slots, targets), targets)
+    # A forbidden column stays out, or the list would be taught to stand in for it.
+    slots, forbidden = fit.task.domain.slots, fit.vocabulary.features.forbidden.slots
+    allowed = [at for at in range(len(slots)) if at not in forbidden]
+    curves = Curves.of((rows.codes[at] for at in allowed), [slots[at] for at in allowed], targets)
+    lesson = teach(covers, bars, curves, targets)
     counts = line_counts(plan, rows, objective.labels) + 1e-9
     loss = -(counts * np.log(counts / counts.sum(axis=1, keepdims=True))).sum()
     if loss + bars[~lesson.kept].sum() - lesson.loss - lesson.freedom < TUNING.teacher_lead:

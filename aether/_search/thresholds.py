@@ -9,20 +9,46 @@ import numpy as np
 
 from aether._language.conditions import Condition, Mask
 from aether._language.expressions import Evaluator, Expression
-from aether._language.features import is_whole
+from aether._language.features import Scale, is_whole
 from aether._language.prices import is_short
-from aether._search.atoms import Features, condition_of, number_atoms
+from aether._search.atoms import ATOM, Atoms, Features, condition_of, number_atoms
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan
 from aether._search.rulers import measured
 from aether._search.tuning import TUNING
 from aether.domains._base import Codes, Indices
+from aether.domains._scalars import Dates
 
 _Option = tuple[Expression, bool]  # what to cut, and whether the upper side passes
 
 
+def _cut_within(scale: Scale, lo: float, hi: float) -> Atoms:
+    return number_atoms([scale], np.zeros(1, np.int64), np.array([lo]), np.array([hi]))
+
+
+def _natural(scale: Scale, lo: float, hi: float, price: float) -> Atoms:
+    """The cut that a person would put in a gap, if that is not its roundest number, which has `price`.
+
+    It is the start of a year, month, day, hour or minute; or else a number near the middle.
+    """
+    if isinstance(scale, Dates):
+        moments = np.array([(lo + hi) // 2, hi]).astype(np.int64).astype(f"datetime64[{scale.unit}]")
+        for unit in "YM" if scale.unit == "D" else "YMDhm":
+            for start in (
+                moments.astype(f"datetime64[{unit}]").astype(moments.dtype).astype(np.int64).tolist()
+            ):
+                if start >= lo:
+                    return _cut_within(scale, max(start - 0.25, lo), max(start, lo + 0.25))
+    if np.isfinite(width := hi - lo):
+        inset = width * TUNING.margin // 1 if is_whole(scale) else width * TUNING.margin
+        if lo + inset < hi - inset:
+            centred = _cut_within(scale, lo + inset, hi - inset)
+            return centred[centred["price"] < price + TUNING.no_accident]
+    return np.zeros(0, ATOM)
+
+
 @attrs.frozen
-class _Cut:
+class Cut:
     """A place for one threshold in a rule, and the rows whose outcome depends on it."""
 
     features: Features
@@ -49,13 +75,8 @@ class _Cut:
         winner = int(savings.argmax())
         if (saving := float(savings[winner])) < least:
             return None
-        if central and np.isfinite(width := hi[winner] - lo[winner]):
-            inset = width * TUNING.margin // 1 if is_whole(scale) else width * TUNING.margin
-            inner = lo[winner : winner + 1] + inset, hi[winner : winner + 1] - inset
-            if inner[0] < inner[1]:
-                centred = number_atoms([scale], np.zeros(1, np.int64), *inner)
-                if centred["price"][0] < atoms["price"][winner] + TUNING.no_accident:
-                    atoms, winner = centred, 0
+        if central and len(natural := _natural(scale, lo[winner], hi[winner], atoms["price"][winner])):
+            atoms, winner = natural, 0
         atoms["feature"] = self.index
         atoms["price"] = atoms["negated"] = atoms["price"] + self.features.prices[self.index]
         return saving, condition_of(self.features, atoms[winner], upper)
@@ -85,7 +106,7 @@ def refine(plan: Plan, features: Features, rows: Rows, price: float) -> Plan:
 
         def saving(option: _Option) -> float:
             values = measure(option[0])[at[::stride]]
-            place = _Cut(features, long[option[0]], values, gains[at[::stride]] * stride)
+            place = Cut(features, long[option[0]], values, gains[at[::stride]] * stride)
             return found[0] if (found := place.best(option[1], False, -np.inf)) else -np.inf
 
         return max(options, key=saving)
@@ -107,7 +128,7 @@ def refine(plan: Plan, features: Features, rows: Rows, price: float) -> Plan:
             if len(at) > 2 * TUNING.rows_to_screen and len(options) > 1:
                 options = [likeliest(options, at, gains)]
             for expression, side in options:
-                place = _Cut(features, long[expression], measure(expression)[at], gains[at])
+                place = Cut(features, long[expression], measure(expression)[at], gains[at])
                 if found := place.best(side, central, old + lead):
                     lead = found[0] - old + 1e-6
                     best = [found[1] if c == cut else c for c in conditions if c == cut or c in others]

@@ -134,4 +134,4 @@ def proposals(vocabulary: Vocabulary, rows: Rows, said: Indices, margin: float) 
             found += _sets(features, index, rows, said)
     found += _cuts(vocabulary, long, rows, said, margin) if long else ()
     had = set(vocabulary.extra)
-    return [each for each in dict.fromkeys(found) if each not in had and features.forbidden.allows(each)]
+    return [each for each in dict.fromkeys(found) if each not in had]
