@@ -26,9 +26,10 @@ mutate: $(VENV)/.extra-test $(VENV)/.extra-mutate
 test-install: $(VENV)/.extra-test
 	$(BIN)/pytest -q -m install
 
-# The proofs and the other marked tests say nothing more about a library's version.
+# The proofs and the checks of types are slow, and say nothing more about a library's version.
 test-lowest: $(LOWEST)/.installed
-	NUMBA_CACHE_DIR=$(LOWEST)/numba $(LOWEST)/bin/python -m pytest -q --numprocesses auto --maxprocesses 4 tests
+	NUMBA_CACHE_DIR=$(LOWEST)/numba $(LOWEST)/bin/python -m pytest -q --numprocesses auto --maxprocesses 4 \
+		tests --ignore tests/typing
 
 test-postgres: $(VENV)/.extra-test
 	$(BIN)/pytest -q -m postgres

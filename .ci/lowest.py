@@ -13,7 +13,7 @@ extras = [
     each for name, extra in project["optional-dependencies"].items() if name not in TOOLS for each in extra
 ]
 for requirement in [*project["dependencies"], *extras]:
-    if bound := re.match(r"([\w.-]+)[^;]*?>=\s*([\w.]+)", requirement):
+    if bound := re.match(r"([\w.-]+)[^;]*?[>=~]=\s*([\w.]+)", requirement):
         print(f"{bound[1]}=={bound[2]}")
     elif not requirement.startswith(f"{project['name']}["):
         sys.exit(f"pyproject.toml: give {requirement!r} a lower bound, as in name>=1.2")

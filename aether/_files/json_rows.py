@@ -7,6 +7,8 @@ from aether._files.database import Database, literal, path_literal
 from aether._files.layout import check_width
 from aether._files.options import CellType
 
+_OPENING = 1_000
+
 
 def load_json(file: TextIO, database: Database) -> tuple[list[str], dict[int, CellType]]:
     """Fill `cells`. Returns the column names, and the type "text" for each column of strings."""
@@ -41,8 +43,11 @@ def load_json(file: TextIO, database: Database) -> tuple[list[str], dict[int, Ce
         f"""CREATE TABLE cells AS SELECT {", ".join(f"cell[{i + 1}] AS c{i}" for i in range(len(names)))}
             FROM (SELECT json_extract_string(json, [{pointers}]) AS cell FROM objects)"""
     )
-    # A column with one true number among its first rows is not typed as text, whatever follows.
-    kinds = database.rows(f"SELECT DISTINCT json_type(json, [{pointers}]) FROM (FROM objects LIMIT 1000)")
+    kinds = database.rows(
+        f"SELECT DISTINCT json_type(json, [{pointers}]) FROM (FROM objects LIMIT {_OPENING})"
+    )
     database.rows("DROP TABLE objects")
-    columns = zip(*(row for (row,) in kinds), strict=True)
-    return names, {i: "text" for i, found in enumerate(columns) if set(found) - {None, "NULL"} == {"VARCHAR"}}
+    columns = [set(found) - {None, "NULL"} for found in zip(*(row for (row,) in kinds), strict=True)]
+    texts: dict[int, CellType] = {i: "text" for i, found in enumerate(columns) if found == {"VARCHAR"}}
+    # Some programs quote every value, and then the quotes say nothing.
+    return names, texts if len(texts) < sum(map(bool, columns)) else {}

@@ -115,7 +115,7 @@ class FileTable:
         self._notes[text] = None
 
     def _as_versions(self, name: str) -> CellType | None:
-        if self.source.format not in ("csv", "xlsx") or self.options.decimal:
+        if self.source.format == "parquet" or (self.source.format == "csv" and self.options.decimal):
             return None
         gaps = {"", *MISSING, *GAPS, *(self.options.missing or ())}
         if len(self) <= _SHORT:
@@ -129,7 +129,7 @@ class FileTable:
                 values = {value for (value,) in rows(f"{distinct} cells")} - gaps
         if not (may_be_versions(values) and (rivals := rival_versions(values))):
             return None
-        if self.source.format == "xlsx":  # there, only text ends in a spare zero
+        if self.source.format != "csv":  # elsewhere, only text ends in a spare zero
             return "text"
         raise InputError(
             f"column {name!r} has {rivals[0]!r} and {rivals[1]!r}, which may be versions or numbers; "

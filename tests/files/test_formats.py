@@ -185,6 +185,11 @@ def test_what_a_format_types_as_text_stays_text(read, name):
     assert read(content, name, types={"k": "number"}).typed("k").tolist() == [2.1, 2.1, 3]
 
 
+def test_quotes_in_json_mean_text_only_beside_a_value_without_them(read):
+    assert read('{"zip": "10115", "n": 1}', "k.jsonl").typed("zip").tolist() == ["10115"]
+    assert read('{"price": "1.5", "n": "1"}', "k.jsonl").typed("price").tolist() == [1.5]
+
+
 def arff(declaration, *rows):
     return f"@relation r\n@attribute\tx {declaration}\n@attribute y {{a,b}}\n@data\n" + "\n".join(rows)
 
