@@ -48,8 +48,8 @@ def _exactly(combine: Callable[[float, float], float]) -> Callable[..., float]:
 
 
 def _modulo(k: float, a: float) -> float:
-    if isinstance(a, int) and not k % 1:
-        return a % int(k)
+    if (isinstance(a, int) or (abs(a) < 2**53 and not a % 1)) and not k % 1:
+        return int(a) % int(k)
     return _double(a) - float(k) * math.floor(_double(a) / k) if math.isfinite(_double(a) / k) else MISSING
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property
 from pathlib import Path
 
 import attrs
@@ -14,6 +15,7 @@ from aether._rules import report, saved
 from aether._rules.decision_list import DecisionList, Rule, deciders
 from aether._rules.model import Cap, Dialect, Inputs, Y
 from aether._rules.python import to_python
+from aether._rules.single import predictor
 from aether.domains._base import Domain, X, check_parts
 
 __all__ = ["Cap", "Certificate", "Dialect", "Inputs", "Rule", "Y", "deciders"]
@@ -22,6 +24,13 @@ __all__ = ["Cap", "Certificate", "Dialect", "Inputs", "Rule", "Y", "deciders"]
 @attrs.frozen(repr=False)
 class Certificate(DecisionList[X, Y]):
     """Readable rules for a function from `domain` to `labels`."""
+
+    @cached_property
+    def _predictor(self) -> Callable[[X], Y]:
+        return predictor(self)
+
+    def __call__(self, x: X) -> Y:
+        return self._predictor(x)
 
     def __str__(self) -> str:
         return report.as_text(self)

@@ -184,7 +184,7 @@ def function_source(
 ) -> str:
     """A function of `x` that runs the lines of each branch whose conditions hold, and its constants."""
     inputs = Inputs(model.domain, model._needed)
-    translator = _Translator(model.domain.slots, inputs.variables, inputs.integers, inputs)
+    translator = _Translator(inputs.slots, inputs.variables, inputs.integers, inputs)
     tests = [line for conditions, body in branches for line in _branch(conditions, body, translator)]
     lines = [*inputs.lines, *[""] * bool(inputs.lines), *opening, *tests, f"return {result}"]
     parts = [

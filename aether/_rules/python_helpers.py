@@ -8,6 +8,7 @@ from __future__ import annotations
 import datetime
 import math
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from enum import Enum
 from math import nan
 from typing import Any
@@ -54,19 +55,29 @@ def missing(value: object) -> bool:
 
 
 def number(value: Any) -> float:
-    return nan if missing(value) else float(value)
+    """A duration counts in seconds."""
+    if missing(value):
+        return nan
+    return value.total_seconds() if isinstance(value, datetime.timedelta) else float(value)
 
 
 def integer(value: Any) -> float:
     """A float, or an int where that would round."""
-    if missing(value):
-        return nan
     value = value.item() if hasattr(value, "item") else value
-    return float(value) if -(2**53) < value < 2**53 or value in (math.inf, -math.inf) else int(value)
+    value = value if isinstance(value, (int, Decimal)) else number(value)
+    return int(value) if value == value and 2**53 <= abs(value) < math.inf else float(value)
 
 
 def category(value: object) -> object:
     return nan if missing(value) else value
+
+
+def folded(value: object, exact: Sequence[str] = ()) -> object:
+    """Text without its letter case and outer spaces, unless those tell categories apart."""
+    if missing(value):
+        return nan
+    fold = str(value).strip(" ").lower()
+    return value if fold in exact else fold
 
 
 def by_name(value: object) -> object:

@@ -11,12 +11,17 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
+import attrs
+
 from aether._errors import InputError
 from aether._language.features import is_wide
+from aether._language.language import is_inferred
 from aether._language.predicates import portable
+from aether._rules.folding import folded_values
 from aether._rules.python_source import NAMES
 from aether.domains._base import Domain, Step, path_text
 from aether.domains._collections import Collection, Grid
+from aether.domains._open_columns import ambiguous_folds
 from aether.domains._records import Maybe, Record
 from aether.domains._scalars import Categories, Dates, Integers, Interval, Reals, Scalar
 from aether.domains._table import Table
@@ -56,7 +61,8 @@ class Inputs:
         self.constants: dict[tuple[Any, ...], str] = {}
         self.variables: dict[int, str] = {}
         self.integers: set[int] = set()  # the slots that may hold an integer which no double does
-        self._is_open = isinstance(domain, Table) and domain.open
+        self.slots = list(domain.slots)  # with the categories as the variables spell them
+        self._is_open = is_inferred(domain)
         self._taken, self._needed = set(_RESERVED), set(needed)
         self._read(domain, "x", 0, ())
 
@@ -98,6 +104,13 @@ class Inputs:
             if is_wide(domain) or (self._is_open and isinstance(domain, Integers)):
                 self.integers.add(start)
             reading = f"integer({source})" if start in self.integers else _scalar(domain, source)
+            if self._is_open and (folded := folded_values(domain)):
+                assert isinstance(domain, Categories)
+                self.slots[start] = attrs.evolve(self.slots[start], scalar=type(domain)(folded.values()))
+                shared = tuple(sorted(ambiguous_folds(domain)))
+                reading = (
+                    f"folded({source}, {self.listing(shared, 'EXACT')})" if shared else f"folded({source})"
+                )
             self.variables[start] = self._assign(reading, path)
             return
         opened = self._open(domain, source)

@@ -6,7 +6,6 @@ import ast
 import inspect
 import math
 from collections.abc import Iterator
-from decimal import Decimal
 from functools import cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -42,7 +41,7 @@ def _reachable(functions: list[Any]) -> dict[str, Any]:
 
 
 NAMES = _reachable(
-    [Decimal, *filter(_is_ours, vars(python_helpers).values()), *(op.python for op in OPERATIONS.values())]
+    [*filter(_is_ours, vars(python_helpers).values()), *(op.python for op in OPERATIONS.values())]
 )
 """What generated Python may call."""
 

@@ -17,6 +17,7 @@ from aether._language.conditions import Condition, Operator
 from aether._language.describing import Describer
 from aether._language.expressions import Expression, node
 from aether._language.features import is_wide
+from aether._language.language import is_inferred
 from aether._language.operations import OPERATIONS
 from aether._language.operations.record import sql_chain
 from aether._language.predicates import (
@@ -28,16 +29,15 @@ from aether._language.predicates import (
     Related,
     are_alike,
     categories_of,
-    portable,
     predicate,
 )
 from aether._limits import MAX_INTEGER
 from aether._rules.decision_list import DecisionList
 from aether._rules.model import Model
-from aether._rules.sql_dialects import kind_of, spelling_of
+from aether._rules.sql_dialects import spelling_of
+from aether._rules.sql_reading import ColumnReader
 from aether.domains._base import Domain
-from aether.domains._scalars import Categories, Dates, Integers, Interval, Reals
-from aether.domains._table import Table
+from aether.domains._scalars import Dates, Integers, Reals
 
 _FALSE_FOR_NAN = ("<", "<=", "=", "in")
 _SECONDS_A_DAY = 86_400
@@ -56,14 +56,28 @@ def case(branches: Sequence[tuple[str, str]], otherwise: str) -> str:
 
 
 class Translator:
-    """Conditions on a domain as SQL. `columns` gives the SQL for each column that they read."""
+    """Conditions on a domain as SQL. `columns` gives the SQL for each column that they read.
 
-    def __init__(self, domain: Domain[Any], dialect: str, columns: Mapping[str, str]) -> None:
-        self._spelling, self._slots, self._columns = spelling_of(dialect), domain.slots, columns
-        is_open = isinstance(domain, Table) and domain.open
-        self._optional = [is_open or slot.optional for slot in self._slots]
+    `exact_text` spares the folding of categories, for rows that are known to spell them as the domain does.
+    """
+
+    def __init__(
+        self, domain: Domain[Any], dialect: str, columns: Mapping[str, str], *, exact_text: bool = False
+    ) -> None:
+        self._spelling, self._slots = spelling_of(dialect), domain.slots
         self.dialect, self._describe = dialect, Describer.of(domain)
-        self._literals: dict[int, dict[Any, str]] = {}
+        is_open = is_inferred(domain)
+        self._columns = {
+            place: ColumnReader(
+                columns[slot.name],
+                slot.scalar,
+                self._spelling,
+                is_open or slot.optional,
+                is_open and not exact_text,
+            )
+            for place, slot in enumerate(self._slots)
+            if slot.name in columns
+        }
 
     def labels(self, certificate: DecisionList[Any, Any]) -> str:
         labels = self._spelling.values(certificate.labels)
@@ -97,8 +111,8 @@ class Translator:
             case Listed(slot, (), negated):
                 return self._conjuncts(Missing(node("slot", k=slot), True)) if negated else ["FALSE"]
             case Listed(slot, values, negated):
-                literals = list(map(self._literals_of(slot).__getitem__, values))
-                operator = ("not in" if negated else "in") if len(values) > 1 else "!=" if negated else "="
+                literals = self._columns[slot].literals(values)
+                operator = ("not in" if negated else "in") if len(literals) > 1 else "!=" if negated else "="
                 return self._on_column(slot, operator, literals)
             case Bounded():
                 return self._bounded(test)
@@ -108,7 +122,7 @@ class Translator:
         slot = int(expression.k) if expression.op == "slot" else -1
         literals = list(map(self.literal, test.constants))
         if expression.op == "slot" and isinstance(dates := self._slots[slot].scalar, Dates):
-            if bounds := self._period(self._column(slot), operator, test.constants[0], dates):
+            if bounds := self._period(self._columns[slot].source, operator, test.constants[0], dates):
                 return bounds
         elif expression.op == "slot":
             # An engine would round a large integer in the column to compare it with a double.
@@ -127,11 +141,10 @@ class Translator:
         return f"{sql} {_sign(operator)} {right}"
 
     def _on_column(self, slot: int, operator: Operator, literals: Sequence[str]) -> list[str]:
-        is_nan = None if operator in _FALSE_FOR_NAN else self._is_nan(slot)
-        return [
-            self._compared(self._column(slot), operator, literals),
-            *([f"NOT {is_nan}"] if is_nan else []),
-        ]
+        column = self._columns[slot]
+        is_safe = operator in _FALSE_FOR_NAN and not self._spelling.hides_nan
+        screens = [] if is_safe or not column.is_gap else [f"NOT {column.is_gap}"]
+        return [self._compared(column.plain, operator, literals), *screens]
 
     def _period(self, column: str, operator: Operator, code: float, dates: Dates) -> list[str]:
         """Bounds that spell the date out, if it can be. A code stands for a whole day or second."""
@@ -151,34 +164,12 @@ class Translator:
         }
         return [f"{self._spelling.moment.format(column)} {bound}" for bound in bounds.get(operator, ())]
 
-    def _column(self, slot: int) -> str:
-        return self._columns[self._slots[slot].name]
-
-    def _literals_of(self, slot: int) -> dict[Any, str]:
-        if slot not in self._literals:
-            scalar = self._slots[slot].scalar
-            assert isinstance(scalar, Categories)
-            self._literals[slot] = self._spelling.values(scalar.values)
-        return self._literals[slot]
-
-    def _is_nan(self, slot: int) -> str | None:
-        """The test for NaN, if the column could hold one."""
-        scalar, template = self._slots[slot].scalar, self._spelling.is_nan
-        if not template or not self._optional[slot] or isinstance(scalar, Dates):
-            return None
-        if not isinstance(scalar, Categories | Interval):
-            return None
-        if isinstance(scalar, Categories) and any(kind_of(portable(v)) != "number" for v in scalar.values):
-            return None
-        return template.format(self._column(slot))
-
     # What operations ask for, as `SqlWriter` describes it.
 
     def value(self, expression: Expression) -> str:
         if expression.op != "slot":
             return self.number(expression)
-        column, is_nan = self._column(int(expression.k)), self._is_nan(int(expression.k))
-        return f"CASE WHEN NOT {is_nan} THEN {column} END" if is_nan else column
+        return self._columns[int(expression.k)].value
 
     def comparable(self, expressions: Sequence[Expression]) -> list[str]:
         return list(map(self.value if are_alike(expressions, self._slots) else self.number, expressions))
@@ -208,9 +199,8 @@ class Translator:
     def number(self, expression: Expression) -> str:
         if not self._is_double(expression):
             return self._in_own_type(expression)
-        could_be_nan = expression.op != "slot" or self._is_nan(int(expression.k))
         sql = self.double(expression)
-        return self._spelling.without_nan.format(sql) if could_be_nan else sql
+        return sql if expression.op == "slot" else self._spelling.without_nan.format(sql)
 
     def member(self, expression: Expression) -> str:
         return self.number(expression) if self._is_double(expression) else self.double(expression)
@@ -220,10 +210,10 @@ class Translator:
             return self.as_double(self.number(expression))
         if expression.op != "slot":
             return self._operation(expression)
-        scalar, column = self._slots[int(expression.k)].scalar, self._column(int(expression.k))
-        if not isinstance(scalar, Dates):
-            return self.as_double(column)
-        seconds = self.as_double(self._spelling.seconds.format(column))
+        column = self._columns[int(expression.k)]
+        if not isinstance(scalar := column.scalar, Dates):
+            return self.as_double(column.value)
+        seconds = self.as_double(self._spelling.seconds.format(column.source))
         return self.as_double(f"FLOOR({seconds}{f' / {_SECONDS_A_DAY}' * (scalar.unit == 'D')})")
 
     def _is_double(self, expression: Expression) -> bool:
@@ -233,10 +223,9 @@ class Translator:
 
     def _in_own_type(self, expression: Expression) -> str:
         if categories := categories_of(expression.identity, self._slots):
-            slot = int(expression.identity.k)
-            literals = self._literals_of(slot)
-            whens = " ".join(f"WHEN {literals[v]} THEN {code}" for code, v in enumerate(categories.values))
-            code = f"CASE {self._column(slot)} {whens} END"
+            column, values = self._columns[int(expression.identity.k)], enumerate(categories.values)
+            whens = (f"WHEN {each} THEN {code}" for code, v in values for each in column.literals([v]))
+            code = f"CASE {column.plain} {' '.join(whens)} END"
             unseen = f"CASE WHEN {self.value(expression.identity)} IS NOT NULL THEN -1 END"
             return code if expression.op == "position" else f"COALESCE({code}, {unseen})"
         if expression.op == "slot":

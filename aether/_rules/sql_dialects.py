@@ -8,7 +8,7 @@ from __future__ import annotations
 import datetime
 import math
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -25,12 +25,18 @@ from aether.domains._scalars import is_number
 
 @attrs.frozen(kw_only=True)
 class Spelling:
-    """One dialect. The defaults are DuckDB's."""
+    """One dialect. Most defaults are DuckDB's."""
 
     name: str
-    is_nan: str | None = "ISNAN({0})"
+    # DuckDB would answer a plain ISNAN, too, from statistics that leave NaN out.
+    is_nan: str | None = "ISNAN(NEXTAFTER({0}, 0))"
     """None where there is no NaN."""
     without_nan: str = "NULLIF({0}, 'NaN')"
+    hides_nan: bool = False
+    """Whether it may answer a comparison from statistics that leave NaN out, as Arrow's Parquet files do."""
+    as_text: str = "{0}"
+    readings: Mapping[str, str] = attrs.Factory(dict)
+    """How to read a column of each kind, where a table may hold any of them as text."""
     floor: str = "FLOOR({0})"
     widened: str = "({0} + CAST(0 AS HUGEINT))"
     """An integer in the widest type that there is. A double stays one."""
@@ -113,20 +119,32 @@ _SPARK_MICROSECONDS = (
     "IF(TYPEOF({0}) = 'timestamp', UNIX_MICROS(CAST({0} AS TIMESTAMP)), "
     "TIMESTAMPDIFF(MICROSECOND, TIMESTAMP_NTZ '1970-01-01', CAST({0} AS TIMESTAMP_NTZ)))"
 )
+# SQLite reads only offsets like +02:00, and would round a fraction of a second up. So both are cut out.
+_SQLITE_ZONE = "LTRIM(SUBSTR({0}, 12), '0123456789:. ')"
+_SQLITE_CLOCK = f"SUBSTR({{0}}, 1, MIN(19, LENGTH({{0}}) - LENGTH({_SQLITE_ZONE})))"
+_SQLITE_HHMM = f"CAST(SUBSTR(REPLACE({_SQLITE_ZONE}, ':', '') || '00', 1, 5) AS INT)"
+_SQLITE_UTC = f"{_SQLITE_CLOCK}, REPLACE(PRINTF('%+06.2f', {_SQLITE_HHMM} / -100.0), '.', ':')"
+_SQLITE_READINGS = {
+    # The comparison takes text for a number only if all of it is one. The cast alone would make a gap 0.
+    "number": "CASE WHEN {0} = CAST({0} AS NUMERIC) THEN CAST({0} AS NUMERIC) END",
+    "boolean": "CASE WHEN LOWER(TRIM({0})) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN TRUE "
+    "WHEN LOWER(TRIM({0})) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN FALSE END",
+}
 _SPELLINGS = [
-    Spelling(name="duckdb"),
+    Spelling(name="duckdb", hides_nan=True),
     Spelling(
         name="sqlite",
         is_nan=None,
         without_nan="{0}",
         widened="{0}",
-        # The fraction is cut out first, because SQLite would round it up.
-        seconds="STRFTIME('%s', SUBSTR({0}, 1, 19) || LTRIM(SUBSTR({0}, 20), '.0123456789'))",
-        moment="DATETIME(SUBSTR({0}, 1, 19) || LTRIM(SUBSTR({0}, 20), '.0123456789'))",
+        readings=_SQLITE_READINGS,
+        seconds=f"STRFTIME('%s', {_SQLITE_UTC})",
+        moment=f"DATETIME({_SQLITE_UTC})",
         instant="'{0}'",
     ),
     Spelling(
         name="postgres",
+        as_text="CAST({0} AS TEXT)",  # the column may be an enum
         widened="({0} + CAST(0 AS NUMERIC))",
         is_nan="{0} = CAST('NaN' AS DOUBLE PRECISION)",
         seconds="EXTRACT(EPOCH FROM {0})",
@@ -135,6 +153,7 @@ _SPELLINGS = [
     ),
     Spelling(
         name="spark",
+        is_nan="ISNAN({0})",
         widened="({0} + CAST(0 AS DECIMAL(20, 0)))",
         without_nan="NANVL({0}, NULL)",
         floor="IF(ABS({0}) < 1e18, FLOOR({0}), {0})",  # Spark's own gives a 64-bit integer

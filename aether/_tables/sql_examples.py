@@ -83,7 +83,8 @@ class SqlExamples(Examples):
 
     @cached_property
     def _translator(self) -> Translator:
-        return Translator(self.domain, self.engine.dialect, {n: c.sql for n, c in self.columns.items()})
+        columns = {name: column.sql for name, column in self.columns.items()}
+        return Translator(self.domain, self.engine.dialect, columns, exact_text=True)
 
     def _choice(self, plan: Plan, results: Sequence[object]) -> str:
         tests = (self._translator.all_of(conditions) for _, conditions in plan[1:])

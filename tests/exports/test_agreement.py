@@ -268,5 +268,16 @@ def test_learned_rules(agrees):
     agrees([certificate, Certificate.from_json(certificate.to_json())], rows)
 
 
+@pytest.mark.parametrize(
+    "towns", [["Oslo", "Ørje", "Bodø", "St. Paul"], ["Oslo", "OSLO", "Ørje", "ørje", "Bodø"]]
+)
+def test_a_category_of_an_inferred_table_matches_in_any_letter_case(agrees, towns):
+    domain, town = table_of(town=d.Nominal(towns)), node("slot")
+    spelt = [case(name) for name in [*towns, "Paris"] for case in (str, str.upper, str.lower, " {} ".format)]
+    tests = [(town, op, code) for op in ("=", "!=") for code in range(len(towns))]
+    tests += [(town, "not in", 0, 1), (node("add", node("position", town), node("constant")), ">", 0)]
+    agrees([only(domain, condition(*test)) for test in tests], [{"town": name} for name in [*spelt, None]])
+
+
 def test_a_default_alone(agrees):
     agrees([learn(observe(d.Integers(0, 3), [(0, True), (1, True)]))], [0, 3])

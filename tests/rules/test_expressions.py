@@ -96,8 +96,8 @@ def test_an_operation_equals_its_definition(op):
 
 @pytest.mark.parametrize("op", NUMERIC)
 def test_an_operation_on_integers_of_any_size_equals_its_definition(op):
-    numbers = [_, -(2**63), 0, 3, 2**53 - 1, 2**53, 2**53 + 1, 2**53 + 2, 10**400]
-    for n, k in product(filter(OPERATIONS[op].fits, range(4)), (3, 2**53 + 1)):
+    numbers = [_, -(2**63), 1 - 2**53, 0, 3, 2**53 - 1, 2**53, 2**53 + 1, 2**53 + 2, 10**400]
+    for n, k in product(filter(OPERATIONS[op].fits, range(4)), (3, 2**53 + 1 if op == "count" else 7)):
         cases = list(product(numbers, repeat=n))
         assert_agreement(on_slots(op, k, n), cases, as_batch(np.array(cases, object).T))
 

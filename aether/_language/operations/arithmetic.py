@@ -15,7 +15,8 @@ import numpy as np
 
 from aether._language.expressions import Expression
 from aether._language.features import Feature, Scale, is_whole, numbers, span_of
-from aether._language.operations.record import Operation, SqlWriter, is_number, unless
+from aether._language.operations.record import Doubles, Operation, SqlWriter, is_number, unless
+from aether._limits import MAX_INTEGER
 
 
 def double(number: float) -> float:
@@ -65,8 +66,19 @@ def divide(a: float, b: float) -> float:
 def modulo(a: float, k: float) -> float:
     if isinstance(a, int) and k % 1 == 0:
         return a % int(k)
+    if -(2**53) < a < k - 2**53:  # where the product below would round
+        return a % k
     quotient = double(a) / k
     return double(a) - float(k) * (math.floor(quotient) if math.isfinite(quotient) else quotient)
+
+
+def _modulo(args: Sequence[Doubles], k: float) -> Doubles:
+    """Several times quicker than `np.mod`, which is needed only where the product below would round."""
+    (a,) = args
+    remainders: Doubles = a - k * np.floor(a / k)
+    if (edge := (a < k - MAX_INTEGER) & (a > -MAX_INTEGER)).any():
+        remainders[edge] = np.mod(a[edge], k)
+    return remainders
 
 
 def _corners(combine: Callable[[float, float], float], args: Sequence[Feature], whole: bool) -> Scale:
@@ -169,7 +181,7 @@ OPERATIONS = (
         words="{0} mod {k}",
         binds=3,
         python=modulo,
-        numpy=lambda a, k: a[0] - k * np.floor(a[0] / k),
+        numpy=_modulo,
         sql=_modulo_sql,
         in_doubles=True,
     ),

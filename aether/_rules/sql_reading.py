@@ -1,0 +1,109 @@
+"""One column of a table as exported SQL reads it, so that it holds what `predict` would see."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import attrs
+
+from aether._language.predicates import portable
+from aether._missing import missing_words
+from aether._rules.folding import folded_values
+from aether._rules.sql_dialects import Spelling, kind_of
+from aether.domains._open_columns import ambiguous_folds, fold
+from aether.domains._scalars import Categories, Dates, Interval, Scalar
+
+
+@attrs.frozen
+class ColumnReader:
+    """`source` is the column's own SQL."""
+
+    source: str
+    scalar: Scalar[Any]
+    spelling: Spelling
+    optional: bool
+    folds: bool  # whether text matches a category in any letter case
+
+    @cached_property
+    def _kind(self) -> str:
+        if isinstance(self.scalar, Categories):
+            kinds = {kind_of(portable(value)) for value in self.scalar.values}
+            return kinds.pop() if len(kinds) == 1 else "text"
+        return (
+            "date"
+            if isinstance(self.scalar, Dates)
+            else "number"
+            if isinstance(self.scalar, Interval)
+            else ""
+        )
+
+    @cached_property
+    def _folded(self) -> dict[Any, Any]:
+        return folded_values(self.scalar) if self.folds else {}
+
+    def _spellings(self, text: str) -> list[str]:
+        """An engine's LOWER may know only ASCII, so other text is listed in each usual case."""
+        text = text.strip(" ")
+        if text.isascii():
+            return [self.spelling.text(text.lower())]
+        cases = (
+            case for case in (text, text.lower(), text.upper(), text.title()) if case.lower() == text.lower()
+        )
+        return [f"LOWER({self.spelling.text(case)})" for case in dict.fromkeys(cases)]
+
+    @cached_property
+    def plain(self) -> str:
+        """What to compare with constants. It may still hold a gap that `is_gap` tells."""
+        if not self._folded:
+            return self.spelling.readings.get(self._kind, "{0}").format(self.source)
+        text = self.spelling.as_text.format(self.source)
+        lowered = f"LOWER(TRIM({text}))"
+        exact = [spelt for value in self._ambiguous for spelt in self._spellings(value)]
+        if not exact:
+            return lowered
+        return f"CASE WHEN {lowered} IN ({', '.join(dict.fromkeys(exact))}) THEN {text} ELSE {lowered} END"
+
+    @cached_property
+    def _ambiguous(self) -> dict[str, None]:
+        assert isinstance(self.scalar, Categories)
+        shared = ambiguous_folds(self.scalar)
+        return dict.fromkeys(value for value in self._folded if fold(value) in shared)
+
+    @cached_property
+    def is_gap(self) -> str | None:
+        """The test for what is missing without being NULL, if the column could hold that."""
+        if not self.optional:
+            return None
+        if self._kind == "number":
+            return self.spelling.is_nan and self.spelling.is_nan.format(self.source)
+        if self.spelling.readings and isinstance(self.scalar, Categories) and self._kind in ("text", "date"):
+            known = {str(portable(value)).strip(" ") for value in self.scalar.values}
+            words = sorted({"", *missing_words({"NA", *known}, None)} - known)
+            return f"TRIM({self.source}) IN ({', '.join(map(self.spelling.text, words))})"
+        return None
+
+    @property
+    def value(self) -> str:
+        """NULL if missing."""
+        if self._kind == "date" and self.spelling.readings and isinstance(self.scalar, Dates):
+            return self.spelling.moment.format(self.source)
+        return f"CASE WHEN NOT {self.is_gap} THEN {self.plain} END" if self.is_gap else self.plain
+
+    @cached_property
+    def _exact_literals(self) -> dict[Any, str]:
+        assert isinstance(self.scalar, Categories)
+        return self.spelling.values(self.scalar.values)
+
+    def literals(self, categories: Iterable[Any]) -> list[str]:
+        """What `plain` equals where it holds one of these."""
+        return [
+            literal
+            for value in categories
+            for literal in (
+                self._spellings(value)
+                if value in self._folded and value not in self._ambiguous
+                else [self._exact_literals[value]]
+            )
+        ]
