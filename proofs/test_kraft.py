@@ -2,16 +2,19 @@
 
 import math
 from itertools import combinations, product
+from typing import get_args
 
+import attrs
 import numpy as np
 
-from aether import Certificate, Language
+from aether import Certificate, Condition, Language
 from aether import domains as d
 from aether._language import prices
 from aether._language.conditions import rule_bits
-from aether._language.language import WEIGHTS, families
+from aether._language.constructions.quantifiers import Quantified, Quantifier
+from aether._language.language import WEIGHTS, families, member_families
 from aether._language.points import point_price
-from aether._search.atoms import choose_features, number_atoms
+from aether._search.atoms import choose_features, features_of, number_atoms
 from aether.examples import Board, Hand
 from proofs.brute_force import atoms
 from proofs.theorem import Evidence, exhaustive, theorem
@@ -63,6 +66,37 @@ def test_the_conditions_that_rules_are_made_of():
         assert share(bits.values()) + points_share(domain) <= ONE, domain
     assert len(DOMAINS) == 30
     return Evidence("checked on the conditions that two samples of each bring up")
+
+
+@theorem(FEATURES)
+def test_the_features_that_quantifiers_may_propose():
+    """Whatever the search proposes is some set of the members' atoms, so all such sets are added up."""
+    item = d.Record(a=BIT, b=d.Nominal("xyz"))
+    cards = d.SetOf(d.Vector(d.Nominal("xyz"), 3), size=3)
+    for domain in (d.ListOf(item, max_size=2), d.Record(p=item, q=item, b=d.Nominal("xyz")), cards):
+        for family in (
+            family for _, family in families(domain, Language()) if isinstance(family, Quantified)
+        ):
+            features = features_of(member_families(family, Language()), WIDE, closed=True)
+            tests = [
+                Condition(feature, "=", entry.constants[:1], price + own)
+                for feature, price in zip(features.members, features.prices, strict=True)
+                if prices.is_short(feature.scale)
+                for entry in prices.menu(feature.scale)
+                for own in (entry.price, entry.negated_price)
+            ]
+            assert features.whole
+            assert share(test.bits for test in tests) <= ONE
+            # The coefficient of t^k in Π (1 + 2^-bits t) is the share of all sets of k tests.
+            by_length = np.abs(np.poly([-(2.0**-test.bits) for test in tests])[1:13])
+            free = [attrs.evolve(test, bits=0.0) for test in tests[:12]]
+            shares = [
+                each * 2 ** -family.feature(quantifier, free[:k])[0]
+                for k, each in enumerate(by_length, 1)
+                for quantifier in get_args(Quantifier)
+            ]
+            assert 0.1 < math.fsum(shares) <= ONE
+    return Evidence("summed over all conjunctions of up to 12 tests, on 3 domains")
 
 
 @theorem(ATOMS)

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from aether._discovery.rivals import Points
 from aether._discovery.space import MOST_LISTED, Space, some
-from aether._language.expressions import Evaluator
+from aether._language.evaluator import Evaluator
 from aether._language.features import Feature, Flag, is_whole, span_of
 from aether._language.language import Language
 from aether._language.prices import is_unordered

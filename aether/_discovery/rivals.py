@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from aether._language.conditions import Condition, Mask
-from aether._language.expressions import Evaluator
+from aether._language.evaluator import Evaluator
 from aether._search.fitting import Fit
 from aether._search.layout import Words
 from aether._search.rule_lists import Plan

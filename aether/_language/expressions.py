@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
-
-if TYPE_CHECKING:
-    from aether._language.evaluator import Evaluator as Evaluator
-
 
 QUANTIFIERS = ("passing", "failing")  # the operations whose parameter is a tuple of conditions
 
@@ -47,11 +43,3 @@ class Expression:
 
 def node(op: str, *args: Expression, k: object = 0) -> Expression:
     return Expression(op, args, k)
-
-
-def __getattr__(name: str) -> object:
-    if name != "Evaluator":
-        raise AttributeError(name)
-    from aether._language.evaluator import Evaluator
-
-    return Evaluator

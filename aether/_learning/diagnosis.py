@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from aether._errors import InputError
-from aether._language.expressions import Evaluator
+from aether._language.evaluator import Evaluator
 from aether._language.features import Feature, Flag
 from aether._language.language import PLAIN, Language, families, is_inferred
 from aether._learning.learn import rows_of

@@ -23,13 +23,25 @@ __all__ = ["Cap", "Certificate", "Dialect", "Inputs", "Rule", "Y", "deciders"]
 
 @attrs.frozen(repr=False)
 class Certificate(DecisionList[X, Y]):
-    """Readable rules for a function from `domain` to `labels`."""
+    """Readable rules for a function from `domain` to `labels`.
+
+    Parts that break the first three invariants raise `InputError`. `proofs/` checks these contracts.
+
+    inv: len(set(self.labels)) == len(self.labels)
+    inv: {self.default, *(rule.label for rule in self.rules)} <= set(self.labels)
+    inv: {len(self.default_counts), *(len(rule.counts) for rule in self.rules)} <= {0, len(self.labels)}
+    inv: 2**self.bits >= 2 * len(self.labels)
+    """
 
     @cached_property
     def _predictor(self) -> Callable[[X], Y]:
         return predictor(self)
 
     def __call__(self, x: X) -> Y:
+        """The label of one value.
+
+        post: [_] == self.predict([x])
+        """
         return self._predictor(x)
 
     def __str__(self) -> str:
@@ -81,7 +93,11 @@ class Certificate(DecisionList[X, Y]):
         return restated_or_noted(self, seconds, default)
 
     def to_json(self) -> str:
-        """The certificate and its domain as versioned JSON."""
+        """The certificate and its domain as versioned JSON.
+
+        post: Certificate.from_json(_) == self
+        post: str(Certificate.from_json(_)) == str(self)
+        """
         return saved.certificate_to_json(self)
 
     @staticmethod

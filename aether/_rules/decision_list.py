@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import reprlib
 from collections.abc import Sequence
 from typing import Generic
 
@@ -10,6 +11,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from aether._errors import InputError
 from aether._language.conditions import Condition, conjunction, rule_bits
 from aether._language.features import spell
 from aether._rules.model import Cap, Inputs, Model, Summaries, Y, holdings
@@ -53,6 +55,16 @@ class DecisionList(Model[X, Y]):
     """The cap that cut the search short, if one did."""
     notes: tuple[str, ...] = ()
 
+    def __attrs_post_init__(self) -> None:
+        labels = set(self.labels)
+        if len(labels) < len(self.labels):
+            raise InputError(f"the labels {reprlib.repr(self.labels)} list one twice")
+        for line in (Rule((), self.default, self.default_counts), *self.rules):
+            if line.label not in labels:
+                raise InputError(f"{line.label!r} is not one of the labels {reprlib.repr(self.labels)}")
+            if len(line.counts) not in (0, len(labels)) or min(line.counts, default=0) < 0:
+                raise InputError(f"the counts {reprlib.repr(line.counts)} are not one weight a label")
+
     @property
     def bits(self) -> float:
         """The length of the certificate in the prefix code of its language."""
@@ -80,7 +92,12 @@ class DecisionList(Model[X, Y]):
         )
 
     def decide(self, inputs: Inputs) -> NDArray[np.int32]:
-        """For each input, the index in `rules` of the rule that decides it; -1 for the default."""
+        """For each input, the index in `rules` of the rule that decides it; -1 for the default.
+
+        post: len(_) == len(inputs)
+        post: all(-1 <= at < len(self.rules) for at in _)
+        post: [self.rules[at].label if at >= 0 else self.default for at in _] == self.predict(inputs)
+        """
         return self._summaries(inputs)
 
     def _chances(self) -> NDArray[np.float64]:

@@ -14,7 +14,7 @@ import attrs
 import numpy as np
 
 from aether._language.conditions import Condition
-from aether._language.expressions import Evaluator
+from aether._language.evaluator import Evaluator
 from aether._search.rows import Rows, canonical_rows, content_hashes
 from aether._search.rule_lists import Plan, line_counts, mistakes
 from aether.domains._base import Codes, Indices

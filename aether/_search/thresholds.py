@@ -8,7 +8,8 @@ import attrs
 import numpy as np
 
 from aether._language.conditions import Condition, Mask
-from aether._language.expressions import Evaluator, Expression
+from aether._language.evaluator import Evaluator
+from aether._language.expressions import Expression
 from aether._language.features import Scale, is_whole
 from aether._language.prices import is_short
 from aether._search.atoms import ATOM, Atoms, Features, condition_of, number_atoms

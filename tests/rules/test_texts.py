@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from aether._language.expressions import Evaluator
+from aether._language.evaluator import Evaluator
 from aether._language.features import Flag, is_whole, span_of
 from aether.domains._base import encode
 from tests.rules.reader import Reader, constants_of, plain
