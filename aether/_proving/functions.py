@@ -10,7 +10,7 @@ import importlib.util
 import operator
 import time
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any
@@ -31,6 +31,7 @@ from aether.domains._batch import Batch
 from aether.domains._variation import Variation
 
 Outcome = Proved | list[Counterexample[Any]] | Unproved
+_Method = Callable[[DecisionList[Any, Any]], Outcome]
 
 _FEW_INPUTS = 1 << 10  # trying them all is as quick as the solver, and trusts less
 _MOST_INPUTS = 1 << 16  # where the solver has given up
@@ -79,14 +80,17 @@ class Prover:
     accepts: Callable[[Any, Hashable], bool] = operator.eq
     _deadline: float = 0.0
 
-    def attempt(self, rules: DecisionList[Any, Any]) -> Outcome:
-        self._deadline = time.monotonic() + self.seconds
+    def _methods(self) -> list[_Method]:
         count = self.target.domain.count or np.inf
-        methods = [self.by_every_input] if count <= _FEW_INPUTS else [self.by_paths]
-        methods += [self.by_every_input] if _FEW_INPUTS < count <= _MOST_INPUTS else []
+        if count <= _FEW_INPUTS:
+            return [self.by_every_input]
+        return [self.by_paths, self.by_every_input] if count <= _MOST_INPUTS else [self.by_paths]
+
+    def attempt(self, rules: DecisionList[Any, Any], methods: Sequence[_Method] = ()) -> Outcome:
+        self._deadline = time.monotonic() + self.seconds
         reasons = []
         try:
-            for method in methods:
+            for method in methods or self._methods():
                 try:
                     return method(rules)
                 except Undecided as reason:

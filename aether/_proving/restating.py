@@ -26,7 +26,8 @@ from aether._proving.equality import countable, find
 from aether._proving.results import OUT_OF_TIME, Proved, Undecided, check_seconds
 from aether._proving.terms import any_of
 from aether._proving.unknowns import Unknown
-from aether._rules.decision_list import DecisionList, Rule, deciders
+from aether._rules.decision_list import DecisionList, Rule
+from aether._rules.model import holdings
 from aether._search.fitting import Fit
 from aether._search.independent import independent_plan
 from aether._search.rows import canonical_rows
@@ -46,10 +47,6 @@ _MOST_ROUNDS = 60
 _CLEVER_BITS = 12.0  # added to a condition that is not plain: about one more rule of plain ones
 _NO_EXCEPTIONS = 1000.0  # bits; more than any rule that could mend one
 _GROWTH, _SPARE_CONDITIONS = 4, 24  # past which a restatement would be harder to read than the list
-
-
-def _covered(plan: Plan, points: Batch) -> Iterator[tuple[int, Mask]]:
-    return ((label, deciders([conditions], points) == 0) for label, conditions in plan[1:])
 
 
 @attrs.define(eq=False)
@@ -73,12 +70,17 @@ class _Restatement:
 
     def failing(self, plan: Plan, points: Batch) -> Mask:
         """Where a rule is false, or where none holds and the default is."""
-        truth = self.truth(points)
-        wrong, left = np.zeros(points.size, bool), truth != plan[0][0]
-        for label, holds in _covered(plan, points):
-            wrong |= holds & (truth != label)
-            left &= ~holds
-        return np.asarray(wrong | left)
+        given, codes = self.rules.rules, self.rules._label_codes()
+        # Both lists go through one evaluation, as they share most of their features.
+        both = [*(rule.conditions for rule in given), *(conditions for _, conditions in plan[1:])]
+        holds = np.concatenate(list(holdings(both, points)), axis=1)
+        truth = np.full(points.size, codes[-1])
+        for code, row in zip(codes, holds[: len(given)], strict=False):
+            truth[row] = code
+        claims, said = holds[len(given) :], np.array([label for label, _ in plan[1:]])[:, None]
+        return np.asarray(
+            (claims & (said != truth)).any(axis=0) | ~claims.any(axis=0) & (truth != plan[0][0])
+        )
 
     def formulas(self, plan: Plan) -> Iterator[z3.BoolRef]:
         """`failing`, for the solver."""
