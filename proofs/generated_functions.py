@@ -17,7 +17,8 @@ import z3
 
 from aether import Proved, learn, observe
 from aether import domains as d
-from aether._discovery.oracle import catching, on_values
+from aether._discovery.oracle import Catching
+from aether._discovery.subject import subject_of
 from aether._proving.functions import Prover
 from aether._proving.targets import Target
 from aether._proving.terms import all_of, any_of, number, same
@@ -43,22 +44,42 @@ FIELDS = {
 }
 # Whole numbers made of each field.
 NUMBERS = {
-    "n": ["n", "n // 2", "n % -3", "n * n", "abs(n)", "n >> 1", "(n & 3)", "(n ^ 5)", "[3, 1, 4][n]", "6 // n",
-          "len(str(n))", "sum(range(n))", "round(n, -1)", "int(np.abs(n))", "cached(n)", "n.bit_length()"],
-    "big": ["big - 2**62", "big % 7", "int(np.int64(2) * big > 0)", "int(SCALE * big > 0)", "big // 2**61"],
-    "x": ["int(x + 0.1 > 0.4)", "int(x * 3 == 0.9)", "int(x - 0.1 > 0.2)", "int(x > 0.3)", "int(x + 1 == 1.3)"],
-    "flag": ["flag + flag", "(2 if flag else -1)", "int(flag is True)", "-flag", "len(str(flag))"],
-    "word": ["len(word)", "word.count('a')", "int(word.lower() == 'ba')", "int(word)", "int(word in 'abc')",
-             "int(word < 'a')", "len(f'{word!r:>3}')", "{'ab': 1}.get(word, 2)", "int(isinstance(word, str))",
-             "int(word in ('ab', '7'))", "len('-'.join([word, word]))", "int('abc'.startswith(word))",
-             "int(type(word) is str)", "int(word in frozenset(['7']))", "len(word + 'z')", "int(not word)"],
-    "colour": ["colour.value", "int(colour is Colour.RED)", "int(colour != Colour.BLUE)", "len(colour.name)",
-               "{Colour.RED: 4}[colour]", "list(Colour).index(colour)", "len(str(colour))"],
-    "tags": ["len(tags)", "int('ab' in tags)", "int(tags <= {'c', '7'})", "len(tags & {'c'})", "int(bool(tags))",
-             "int({'c'} == tags)", "sum(map(len, tags))", "len({'z'} | tags)", "int(tags.isdisjoint(['7']))"],
-    "xs": ["sum(xs)", "len(xs)", "max(xs)", "len(set(xs))", "xs.count(1)", "int(list(xs) == sorted(xs))",
-           "xs[-1]", "int(2 in xs)", "int(all(xs))"],
-    "maybe": ["(maybe or 0)", "int(maybe is None)", "maybe + 1", "int(maybe == 1)"],
+    "n": [
+        "n", "n // 2", "n % -3", "n * n", "abs(n)", "n >> 1", "(n & 3)", "(n ^ 5)", "[3, 1, 4][n]",
+        "6 // n", "len(str(n))", "sum(range(n))", "round(n, -1)", "int(np.abs(n))", "cached(n)",
+        "n.bit_length()",
+    ],
+    "big": [
+        "big - 2**62", "big % 7", "int(np.int64(2) * big > 0)", "int(SCALE * big > 0)", "big // 2**61",
+    ],
+    "x": [
+        "int(x + 0.1 > 0.4)", "int(x * 3 == 0.9)", "int(x - 0.1 > 0.2)", "int(x > 0.3)",
+        "int(x + 1 == 1.3)",
+    ],
+    "flag": [
+        "flag + flag", "(2 if flag else -1)", "int(flag is True)", "-flag", "len(str(flag))",
+    ],
+    "word": [
+        "len(word)", "word.count('a')", "int(word.lower() == 'ba')", "int(word)", "int(word in 'abc')",
+        "int(word < 'a')", "len(f'{word!r:>3}')", "{'ab': 1}.get(word, 2)", "int(isinstance(word, str))",
+        "int(word in ('ab', '7'))", "len('-'.join([word, word]))", "int('abc'.startswith(word))",
+        "int(type(word) is str)", "int(word in frozenset(['7']))", "len(word + 'z')", "int(not word)",
+    ],
+    "colour": [
+        "colour.value", "int(colour is Colour.RED)", "int(colour != Colour.BLUE)", "len(colour.name)",
+        "{Colour.RED: 4}[colour]", "list(Colour).index(colour)", "len(str(colour))",
+    ],
+    "tags": [
+        "len(tags)", "int('ab' in tags)", "int(tags <= {'c', '7'})", "len(tags & {'c'})", "int(bool(tags))",
+        "int({'c'} == tags)", "sum(map(len, tags))", "len({'z'} | tags)", "int(tags.isdisjoint(['7']))",
+    ],
+    "xs": [
+        "sum(xs)", "len(xs)", "max(xs)", "len(set(xs))", "xs.count(1)", "int(list(xs) == sorted(xs))",
+        "xs[-1]", "int(2 in xs)", "int(all(xs))",
+    ],
+    "maybe": [
+        "(maybe or 0)", "int(maybe is None)", "maybe + 1", "int(maybe == 1)",
+    ],
 }  # fmt: skip
 STATEMENTS = [
     *["if {test}:\n    return {label}"] * 4,
@@ -115,11 +136,11 @@ def is_at(unknown, value):
 def trial(seed, seconds=4):
     """How the attempt ended. It fails if a proof, or the paths behind one, contradict enumeration."""
     source, function, domain, has_state = generate(seed)
-    answer = catching(on_values(function, domain, True), Exception)
-    prover = Prover(Target(domain, answer, None, [function]), seconds)
-    twin = catching(
-        on_values(generate(seed)[1], domain, True), Exception
-    )  # leaves the function's state alone
+    # A twin gives the truth, which leaves the function's own state alone.
+    subject, twin = (
+        subject_of(each, domain, Catching((Exception,)), None) for each in (function, generate(seed)[1])
+    )
+    prover = Prover(Target(domain, [subject.sides[0].call], subject.judge.label, None, [function]), seconds)
     with np.errstate(all="ignore"):
         pairs = [(value, twin(value)) for value in every_value(domain)]
         again = [(value, twin(value)) for value, _ in reversed(pairs)]

@@ -19,7 +19,10 @@ from aether._learning.observations import points_of
 from aether._search.rule_lists import Plan
 from aether.domains._batch import Batch, Key
 
-Purpose = Test | Literal["example", "explore", "sample", "show", "trial", "check", "repeat", "recheck"]
+Purpose = (
+    Test
+    | Literal["example", "counterexample", "explore", "sample", "show", "trial", "check", "repeat", "recheck"]
+)
 Query = tuple[Batch, Purpose]
 
 _EXPLORATIONS = 12  # in one round

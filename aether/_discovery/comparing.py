@@ -78,6 +78,22 @@ def _word(output: object) -> str | None:
     return spell(output) if is_simple and len(spell(output)) <= _LONGEST_OUTPUT else None
 
 
+def _coarse_change(outputs: Sequence[Any]) -> str:
+    if _equal(*outputs):
+        return SAME
+    if isinstance(outputs[0], Run) and _word(outputs[0]) == _word(outputs[1]):
+        return OTHER_OUTPUT
+    old, new = (output.label if isinstance(output, Ended) else "returns" for output in outputs)
+    return DIFFERS if old == new else f"{old} -> {new}"
+
+
+def _fine_change(outputs: Sequence[Any]) -> str:
+    if (coarse := _coarse_change(outputs)) in (SAME, OTHER_OUTPUT):
+        return coarse
+    old, new = map(_word, outputs)
+    return coarse if old == new or None in (old, new) else f"{old} -> {new}"
+
+
 class _Changes(Judge):
     """While the outputs are few, a label says from what to what. Then all differences become one label."""
 
@@ -90,18 +106,14 @@ class _Changes(Judge):
         return None not in self._words and len(self._words) <= _FEW_OUTPUTS
 
     def label(self, outputs: Sequence[Any]) -> str:
-        old, new = words = [_word(output) for output in outputs]
+        words = [_word(output) for output in outputs]
         if self._are_few:
             self._words.update(words)
         self._outputs.update(word if Focus().explained([word]) else None for word in words)
-        if _equal(*outputs):
-            return SAME
-        if old == new and isinstance(outputs[0], Run):
-            return OTHER_OUTPUT
-        if self._are_few and old != new:
-            return f"{old} -> {new}"
-        old, new = (output.label if isinstance(output, Ended) else "returns" for output in outputs)
-        return DIFFERS if old == new else f"{old} -> {new}"
+        return self.fixed()(outputs)
+
+    def fixed(self) -> Callable[[Sequence[Any]], str]:
+        return _fine_change if self._are_few else _coarse_change
 
     @property
     def remarks(self) -> tuple[str, ...]:

@@ -16,7 +16,8 @@ from aether._discovery.chooser import Chooser
 from aether._discovery.evidence import Evidence
 from aether._discovery.inquiry import Inquiry
 from aether._discovery.journal import FilePath, read_calls, recording
-from aether._discovery.oracle import Catch, Catching, check_callable, on_values
+from aether._discovery.oracle import Catch, Catching, constraint
+from aether._discovery.referee import Referee
 from aether._discovery.result import Discovery
 from aether._discovery.space import Space
 from aether._discovery.subject import asking, subject_of
@@ -45,6 +46,7 @@ class Options(TypedDict, Generic[X, Y], total=False):
     explain: object
     where: Callable[..., object] | None
     tolerance: float | None
+    prove: bool
     save: FilePath | None
     independent: bool | None
     language: Language
@@ -120,6 +122,7 @@ def discover(
     jobs: int | None = None,
     timeout: float | None = None,
     tolerance: float | None = None,
+    prove: bool = False,
     save: FilePath | None = None,
     recheck: int = 0,
     independent: bool | None = None,
@@ -144,17 +147,18 @@ def discover(
     `save` names a file that gets each call as it returns. `known` takes earlier observations or such a file,
     and `recheck` of them are asked again; answers that conflict with them give a `Contradiction`. With a
     `tolerance`, the work stops once a random check bounds the error rate by it. `watch` sees the state after
-    each call, and stops the work by returning False.
+    each call, and stops the work by returning False. With `prove`, a solver looks for inputs on which the
+    rules are wrong, and the work stops once it shows that there are none.
     """
     _check_options(budget=budget, seed=seed, recheck=recheck, jobs=jobs, timeout=timeout, tolerance=tolerance)
     subject = subject_of(function, domain, Catching.of(catch, by_place), timeout)
-    domain = subject.domain
+    domain, referee = subject.domain, Referee(subject, where) if prove else None
     answers = _known_answers(domain, known)
     if isinstance(answers, Contradiction):
         return answers
     if not budget and not len(answers):
         raise InputError("budget is 0 and nothing is known; allow at least one call")
-    space = Space.of(domain, _constraint(where, domain), budget + len(answers))
+    space = Space.of(domain, constraint(where, domain), budget + len(answers))
     first = _examples(space, examples, subject.voice)
     focus = subject.focus if explain is ... else attrs.evolve(subject.focus, wanted=explain)
     with (
@@ -174,6 +178,7 @@ def discover(
             budget=budget,
             jobs=jobs or 1,
             tolerance=tolerance,
+            referee=referee,
             independent=independent,
             watch=watch,
         )
@@ -231,13 +236,6 @@ def _examples(space: Space[X], examples: Iterable[object], voice: Voice) -> Batc
     return points
 
 
-def _constraint(where: Callable[..., object] | None, domain: Domain[X]) -> Callable[[X], object] | None:
-    if where is None:
-        return None
-    check_callable("where", where)
-    return on_values(where, domain)
-
-
 def _chooser(space: Space[X], observations: ObservationSet[X, Y], language: Language, seed: int) -> Chooser:
     # A resumed run must not replay the draws of the first.
     random = np.random.default_rng([seed, len(observations)])
@@ -270,12 +268,12 @@ def next_queries(
     check_count("seed", seed)
     domain = observations.domain
     if pool is None:
-        space = Space.of(domain, _constraint(where, domain), k + len(observations))
+        space = Space.of(domain, constraint(where, domain), k + len(observations))
     else:
         # An open table would let through values that cannot be observed.
         closed = attrs.evolve(domain, open=False) if isinstance(domain, Table) else domain
         rows = as_batch(encode_any(closed, pool, range(len(domain.slots))))
-        space = Space.of_pool(domain, _constraint(where, domain), rows)
+        space = Space.of_pool(domain, constraint(where, domain), rows)
     chooser = _chooser(space, observations, language, seed)
     evidence = Evidence.of(observations, language) if len(observations) else None
     plan = evidence.plan(evidence.polished(None, False)) if evidence else []

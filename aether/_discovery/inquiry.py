@@ -16,10 +16,12 @@ import attrs
 from aether._discovery import repeats
 from aether._discovery.answers import Answers
 from aether._discovery.chances import Chances
-from aether._discovery.chooser import Chooser, Query
+from aether._discovery.chooser import Chooser, Purpose, Query
 from aether._discovery.evidence import Evidence
 from aether._discovery.explanations import Exhibits
 from aether._discovery.focus import has_too_many, refuse_quantity
+from aether._discovery.plain_rules import as_a_person_would
+from aether._discovery.referee import Referee
 from aether._discovery.result import Call, Discovery, Stop, checks_needed, error_bound
 from aether._discovery.space import unseen
 from aether._discovery.subject import Ask, Judge
@@ -27,9 +29,10 @@ from aether._discovery.wording import Setting
 from aether._learning.observations import Contradiction
 from aether._learning.observations import _checked as as_label
 from aether._limits import MAX_LABELS
+from aether._proving.results import Proved, Unproved
 from aether._rules.certificate import Certificate, Y
 from aether._search.rule_lists import Plan, condition_count
-from aether.domains._base import X
+from aether.domains._base import X, encode
 from aether.domains._batch import Batch, Key
 
 _REST = 12  # answers without a surprise, after which the rules are worth a full search
@@ -55,6 +58,7 @@ class Inquiry(Generic[X, Y]):
     budget: int
     jobs: int
     tolerance: float | None
+    referee: Referee | None
     independent: bool | None
     watch: Callable[[Discovery[X, Y]], object] | None
     calls: list[Call[X, Y]] = attrs.Factory(list)
@@ -68,6 +72,8 @@ class Inquiry(Generic[X, Y]):
     _checked: list[Key] = attrs.Factory(list)  # the inputs of the check that the current rules passed
     _conflict: Contradiction[X, Y] | None = None
     _halted: bool = False
+    _proof: Proved | Unproved | None = None
+    _restated: Certificate[X, Y] | None = None
 
     def __attrs_post_init__(self) -> None:
         self._repeats = repeats.Repeats(self.chooser, frozenset(self.answers.given))
@@ -134,9 +140,9 @@ class Inquiry(Generic[X, Y]):
             if (self._misses and len(self.calls) - before >= least) or until():
                 return
 
-    def offer(self, points: Batch) -> None:
+    def offer(self, points: Batch, purpose: Purpose = "example") -> None:
         """Ask about points from outside, such as examples, unless they are known or not allowed."""
-        self._follow((point, "example") for point in points.points() if self.chooser.take(point))
+        self._follow((point, purpose) for point in points.points() if self.chooser.take(point))
 
     def recheck(self, n: int) -> None:
         """Ask again about some known points."""
@@ -172,6 +178,45 @@ class Inquiry(Generic[X, Y]):
             evidence = evidence or self._evidence()
             self._rules, self._polished = evidence.polished(self._rules, self.independent), True
         return self._rules
+
+    def _for_reading(self) -> Certificate[X, Y]:
+        """The rules after a full search, restated if that leaves them about as short."""
+        rules = self._update(polish=True)
+        if rules is not self._restated and self.independent is not False and not self.answers.flaky:
+            default = rules.default if self._explained else ...
+            self._rules = self._restated = as_a_person_would(rules, self.chooser.language, default)
+        return self._update()
+
+    # Proving
+
+    def _proof_due(self) -> bool:
+        is_open = self.referee is not None and self._proof is None and not self.answers.flaky
+        return is_open and not self._misses and self._streak >= _REST
+
+    def _prove(self, referee: Referee) -> None:
+        """Ask about the solver's counterexamples or, if it has none, what the reader is to be shown."""
+        before, outcome = len(self.calls), referee.attempt(self._update(polish=True))
+        if isinstance(outcome, list):
+            self.offer(encode(self.answers.domain, [each.point for each in outcome]), "counterexample")
+            if len(self.calls) == before:
+                self._proof = Unproved("an answer in the proof differs from one that was observed")
+            self._streak = 0
+            return
+        self._proof = outcome
+        if outcome:
+            self._follow(self._exhibits.queries(self._for_reading(), self._explained, self.answers))
+            self._repeat(repeats.BEFORE_EXACT)
+
+    def _last_proof(self, rules: Certificate[X, Y]) -> Proved | Unproved | None:
+        """Only a proof of the very rules that are returned counts."""
+        if self.referee is None or isinstance(self._proof, Unproved):
+            return self._proof
+        if self.answers.flaky:
+            return Unproved("its answers change")
+        outcome = self.referee.attempt(rules)
+        if isinstance(outcome, list):
+            return Unproved(f"the calls ran out while the rules were still wrong, as on {outcome[0].point!r}")
+        return outcome
 
     # Choosing
 
@@ -250,11 +295,13 @@ class Inquiry(Generic[X, Y]):
 
     def _is_closing(self) -> bool:
         is_near = self._left <= self.budget * _EXHIBIT_SHARE
-        return bool(self._check_due()) or (is_near and self._left <= self._owed_exhibits())
+        return (
+            self._proof_due() or bool(self._check_due()) or (is_near and self._left <= self._owed_exhibits())
+        )
 
     def _check(self) -> None:
         """Fix the rules, then try them on random inputs. Only a check that runs to its end gives a bound."""
-        rules = self._update(polish=True)
+        rules = self._for_reading()
         self._follow(self._exhibits.queries(rules, self._explained, self.answers), 1)
         if not self._misses:
             self._repeat(repeats.BEFORE_A_BOUND)
@@ -284,6 +331,10 @@ class Inquiry(Generic[X, Y]):
             if self._is_complete() and not self.answers.flaky:
                 self._repeat(repeats.BEFORE_EXACT)
                 if not self.answers.flaky:
+                    break
+            elif self.referee and self._proof_due():
+                self._prove(self.referee)
+                if self._proof:
                     break
             elif self._check_due():
                 self._check()
@@ -326,12 +377,15 @@ class Inquiry(Generic[X, Y]):
         # A label read from a file may only equal the function's own, as an Enum member's stand-in does.
         self.answers = self.answers.relabelled({call.label: call.label for call in self.calls})
         evidence = self._evidence()
-        rules = evidence.patched(self._update(True, evidence))
+        rules = evidence.patched(self._for_reading())
         explained = self.setting.focus.explained(rules.labels)
         explanations = self._exhibits.explanations(rules, explained, self.answers, self._checked)
         found = attrs.evolve(
             self._state(rules, stop), explanations=tuple(sorted(explanations, key=lambda each: -each.share))
         )
+        found = attrs.evolve(found, proof=self._last_proof(rules))
+        if found.proof:
+            return attrs.evolve(found, stopped="proved", error_bound=0.0)
         if is_complete and self._repeats.made < repeats.FEWEST:
             return attrs.evolve(found, setting=attrs.evolve(found._setting, lacks_repeats=True))
         if is_complete and self.assumptions:

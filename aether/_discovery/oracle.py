@@ -17,6 +17,7 @@ from aether.domains._records import Record
 
 R = TypeVar("R")
 Catch = type[Exception | SystemExit] | tuple[type[Exception | SystemExit], ...]
+Where = Callable[..., object] | None
 
 
 def name_of(function: object) -> str:
@@ -92,6 +93,13 @@ def _by_fields(
         return function(*positional, **named)
 
     return call
+
+
+def constraint(where: Where, domain: Domain[Any]) -> Callable[[Any], object] | None:
+    if where is None:
+        return None
+    check_callable("where", where)
+    return on_values(where, domain)
 
 
 def unvaried(function: Callable[..., object]) -> list[str]:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
 import attrs
 
-from aether._discovery.oracle import Catch, catching, check_callable, domain_of, on_values
+from aether._discovery.oracle import Catch, Catching, Where, check_callable, constraint
+from aether._discovery.referee import SECONDS, Referee, require_crosshair
+from aether._discovery.subject import subject_of
 from aether._errors import DomainError, InputError
-from aether._proving.results import Counterexample, Proved, Undecided, Unproved, check_seconds
+from aether._proving.results import Counterexample, Outcome, Proved, Undecided, Unproved, check_seconds
 from aether._proving.targets import Target
 from aether._rules.certificate import Certificate
 from aether.domains._base import Domain, X, brief
@@ -20,7 +22,6 @@ from aether.domains._scalars import Categories, Integers, Reals
 from aether.domains._table import Table
 
 Y = TypeVar("Y", bound=Hashable)
-SECONDS = 30.0
 
 
 def prove(
@@ -28,7 +29,7 @@ def prove(
     function: Callable[..., object] | None = None,
     *,
     always: Callable[[X, Y], object] | None = None,
-    where: Callable[..., object] | None = None,
+    where: Where = None,
     catch: Catch = (),
     seconds: float = SECONDS,
 ) -> Proved | Counterexample[X] | Unproved:
@@ -53,7 +54,11 @@ def prove(
         if where is not None or catch:
             raise InputError("two lists of rules are compared on their whole domain, with no where or catch")
         return _against_rules(rules, function, time.monotonic() + seconds)
-    return _against_code(rules, function, always, where, catch, seconds)
+    require_crosshair()
+    if always is not None:
+        return _against_property(rules, always, where, seconds)
+    assert function is not None
+    return _against_code(rules, function, where, catch, seconds)
 
 
 def _against_rules(
@@ -91,48 +96,44 @@ def _readable(domain: Domain[Any], point: Batch) -> Any:
     return row
 
 
-def _in_own_classes(domain: Domain[Any], function: Callable[..., object]) -> tuple[Domain[Any], bool]:
-    """The domain as the annotations give it, if they do, since a saved one has lost the user's classes."""
-    with suppress(DomainError):
-        if (annotated := domain_of(function)) == domain:
-            return annotated, True
-    return domain, False
-
-
 def _against_code(
-    rules: Certificate[X, Y],
-    function: Callable[..., object] | None,
-    always: Callable[[X, Y], object] | None,
-    where: Callable[..., object] | None,
-    catch: Catch,
-    seconds: float,
+    rules: Certificate[X, Any], function: Callable[..., object], where: Where, catch: Catch, seconds: float
 ) -> Proved | Counterexample[X] | Unproved:
-    from aether._proving.functions import Prover, require_crosshair
+    domain, catching = _closed(rules.domain), Catching.of(catch, by_place=False)
+    subject = None
+    with suppress(DomainError):  # a saved domain has lost the user's classes, and the annotations have them
+        subject = subject_of(function, None, catching, None)
+    if subject is None or subject.domain != domain:
+        subject = subject_of(function, domain, catching, None)
+    return _concluded(rules, Referee(subject, where, seconds).attempt(rules))
 
-    require_crosshair()
-    code = {"function": function, "always": always, "where": where}
-    for name, each in code.items():
-        if each is not None:
-            check_callable(name, each)
-    domain: Domain[Any] = rules.domain
-    labels, is_open = rules.labels, False
-    if isinstance(domain, Table) and domain.open:
-        domain, is_open = attrs.evolve(domain, open=False), True
-    if function is not None:
-        domain, spread = _in_own_classes(domain, function)
-        answer = catching(catching(on_values(function, domain, spread), catch), Exception)
-    else:
-        answer = lambda value: tuple(bool(always(value, label)) for label in labels)  # type: ignore[misc]  # noqa: E731
-    target = Target(domain, answer, where and on_values(where, domain), list(code.values()))
-    prover = Prover(target, seconds)
-    if function is None:
-        prover.accepts = lambda allowed, label: allowed[labels.index(label)]
-    outcome = prover.attempt(rules)
-    if isinstance(outcome, list):
-        return (
-            outcome[0] if function is not None else attrs.evolve(outcome[0], actual=False, of_property=True)
-        )
-    if isinstance(outcome, Proved) and is_open:
+
+def _against_property(
+    rules: Certificate[X, Y], always: Callable[[X, Y], object], where: Where, seconds: float
+) -> Proved | Counterexample[X] | Unproved:
+    from aether._proving.functions import Prover
+
+    def allowed(outputs: Sequence[object]) -> tuple[Y, ...]:
+        return tuple(label for label, output in zip(rules.labels, outputs, strict=True) if output)
+
+    def accepts(answer: object, label: Hashable) -> bool:
+        return isinstance(answer, tuple) and label in answer
+
+    check_callable("always", always)
+    domain = _closed(rules.domain)
+    sides = [lambda value, label=label: always(value, label) for label in rules.labels]
+    target = Target(domain, sides, allowed, constraint(where, domain), [always, where])
+    end = _concluded(rules, Prover(target, seconds, accepts).attempt(rules))
+    return attrs.evolve(end, actual=False, of_property=True) if isinstance(end, Counterexample) else end
+
+
+def _closed(domain: Domain[Any]) -> Domain[Any]:
+    """No function can be called on a category that nobody has named."""
+    return attrs.evolve(domain, open=False) if isinstance(domain, Table) else domain
+
+
+def _concluded(rules: Certificate[X, Any], outcome: Outcome) -> Proved | Counterexample[X] | Unproved:
+    if isinstance(outcome, Proved) and _closed(rules.domain) != rules.domain:
         seen = "that each column keeps to the categories or the range that the rules were learned on"
         return attrs.evolve(outcome, trusted=(*outcome.trusted, seen))
-    return outcome
+    return outcome[0] if isinstance(outcome, list) else outcome

@@ -11,11 +11,14 @@ from aether._discovery.chooser import Purpose
 from aether._discovery.explanations import ExplainedRule
 from aether._discovery.wording import CONFIDENCE, Setting, findings, verdict
 from aether._learning.observations import ObservationSet, Tally
+from aether._proving.results import Proved, Unproved
 from aether._rules.certificate import Certificate, Y
 from aether._rules.report import counted
 from aether.domains._base import X
 
-Stop = Literal["exact", "bounded", "tolerance", "budget", "no inputs", "too many labels", "watch", "running"]
+Stop = Literal[
+    "exact", "proved", "bounded", "tolerance", "budget", "no inputs", "too many labels", "watch", "running"
+]
 
 
 def _risk(attempt: int) -> float:
@@ -60,6 +63,8 @@ class Discovery(Generic[X, Y]):
     """Every answer, if repeats disagreed. The rules then follow these, and need not fit each observation."""
     assumptions: tuple[str, ...] = ()
     """Bounds on the inputs that aether chose. Nothing is known of the inputs beyond them."""
+    proof: Proved | Unproved | None = None
+    """How the attempt ended, if `prove` asked for one."""
     _setting: Setting = attrs.field(factory=Setting, eq=False)
 
     @property
@@ -69,8 +74,8 @@ class Discovery(Generic[X, Y]):
 
     @property
     def exact(self) -> bool:
-        """Whether the rules were checked on every input, and repeated calls agreed."""
-        return self.stopped == "exact"
+        """Whether the rules were checked on every input and repeated calls agreed, or else were proved."""
+        return self.stopped in ("exact", "proved")
 
     @property
     def flaky(self) -> bool:

@@ -40,6 +40,8 @@ class Side:
 
     name: str
     call: Callable[[Any], Any]
+    code: object = None
+    """The user's own function behind `call`, if it is written in Python."""
 
 
 class Judge:
@@ -47,6 +49,10 @@ class Judge:
 
     def label(self, outputs: Sequence[Any]) -> Any:
         return outputs[0].label if isinstance(outputs[0], Ended) else outputs[0]
+
+    def fixed(self) -> Callable[[Sequence[Any]], Any]:
+        """`label` as it is now, with no state. Two that are equal give the same labels."""
+        return self.label
 
     @property
     def remarks(self) -> tuple[str, ...]:
@@ -88,7 +94,7 @@ def function_side(
         except catching.kinds as error:
             return Ended(catching.label(error))
 
-    return Side(name_of(function), caught)
+    return Side(name_of(function), caught, function)
 
 
 def function_subject(

@@ -25,6 +25,7 @@ CONFIDENCE = 0.95
 
 _WHY = {
     "exact": "every input has been checked",
+    "proved": "no input is left on which the rules could be wrong",
     "bounded": "every input within the bounds below has been checked",
     "tolerance": "the error bound is within the tolerance",
     "budget": "the budget is spent",
@@ -78,7 +79,7 @@ def _details(found: Discovery[Any, Any], each: ExplainedRule[Any, Any]) -> Itera
     share = f"{_percent(each.share)} of inputs" if each.share else "too few inputs to show in a sample"
     if each.trials:
         yield f"covers {share}; right on {each.hits:,} of {counted(each.trials, 'fresh input')} inside it"
-    elif found.stopped in ("exact", "bounded"):
+    elif found.exact or found.stopped == "bounded":
         yield f"covers {share}; right on every one"
     else:
         yield f"covers {share}; no fresh input inside it was tried"
@@ -121,7 +122,7 @@ def _absences(found: Discovery[Any, Any]) -> Iterator[str]:
         purposes = Counter[str](call.purpose for call in found.calls)
         tried = [f"{purposes[purpose]:,} {words}" for purpose, words in _TRIED.items() if purposes[purpose]]
         yield f"Only one label was seen: every input gave {spell(labels[0])}."
-        if tried and found.stopped not in ("exact", "bounded"):
+        if tried and not found.exact and found.stopped != "bounded":
             yield f"Inputs tried: {', '.join(tried)}. If you know another case, give it as an example."
     elif focus.wanted is not ... and not focus.explained(labels):
         seen = ", ".join(map(spell, labels[:_MOST_LISTED])) + ", ..." * (len(labels) > _MOST_LISTED)
@@ -144,7 +145,7 @@ def _claim(found: Discovery[Any, Any]) -> Iterator[str]:
     if found.flaky:
         yield from _flakiness(found)
     elif found.exact:
-        yield "The rules are exact."
+        yield "The rules are exact." + f" {found.proof}" * (found.stopped == "proved")
     elif found.stopped == "bounded":
         yield f"The rules fit all {fitted}."
     elif found._setting.lacks_repeats:
@@ -161,6 +162,8 @@ def _claim(found: Discovery[Any, Any]) -> Iterator[str]:
 
 def _limits(found: Discovery[Any, Any]) -> Iterator[str]:
     setting = found._setting
+    if found.proof is not None and not found.exact:
+        yield str(found.proof)
     if found.assumptions:
         yield f"Nothing is known beyond these bounds, which aether chose: {'; '.join(found.assumptions)}."
     yield from setting.remarks

@@ -6,7 +6,6 @@ is what lets `discover` learn from counterexamples. Only a real call refutes rul
 
 from __future__ import annotations
 
-import importlib.util
 import operator
 import time
 from collections import defaultdict
@@ -19,9 +18,8 @@ import attrs
 import numpy as np
 import z3
 
-from aether._errors import InputError
 from aether._proving.forking import in_a_copy
-from aether._proving.results import Counterexample, Method, Proved, Undecided, Unproved
+from aether._proving.results import Counterexample, Method, Outcome, Proved, Undecided, Unproved
 from aether._proving.targets import EXCLUDED, Calls, Path, Target
 from aether._proving.terms import all_of, any_of
 from aether._proving.unknowns import Unknown
@@ -30,7 +28,6 @@ from aether.domains._base import every_point
 from aether.domains._batch import Batch
 from aether.domains._variation import Variation
 
-Outcome = Proved | list[Counterexample[Any]] | Unproved
 _Method = Callable[[DecisionList[Any, Any]], Outcome]
 
 _FEW_INPUTS = 1 << 10  # trying them all is as quick as the solver, and trusts less
@@ -44,11 +41,6 @@ _TRUSTED: dict[Method, tuple[str, ...]] = {
     "every input": ("that the function is deterministic, as it was when each input was tried twice",),
     "all paths": ("z3, and CrossHair's models of Python and its library", "that globals keep their values"),
 }
-
-
-def require_crosshair() -> None:
-    if importlib.util.find_spec("crosshair") is None:
-        raise InputError("proving a function needs CrossHair: in aether's folder, run pip install '.[prove]'")
 
 
 def _followed(target: Target, trial: Batch, deadline: float) -> Iterator[Path]:
@@ -167,7 +159,7 @@ class Prover:
         ]
         if len(faithful) < len(found):
             doubt = doubt or "CrossHair's model of it differs from a real call"
-        return _Summary(faithful, calls, calls.unsteady or calls.opaque or doubt)
+        return _Summary(faithful, calls, calls.opaque or calls.unsteady or doubt)
 
     def _differences(self, rules: DecisionList[Any, Any]) -> Iterator[z3.BoolRef]:
         """Where the rules are wrong; path by path if those are few, which gives more to learn from."""
@@ -183,7 +175,7 @@ class Prover:
     def by_paths(self, rules: DecisionList[Any, Any]) -> Outcome:
         if wrong := self._refuting(rules, self._fresh):
             return wrong
-        if doubt := self._fresh.unsteady or self._fresh.opaque:
+        if doubt := self._fresh.opaque or self._fresh.unsteady:
             raise Undecided(doubt)
         if wrong := self._refuting(rules, self._summary.calls):
             return wrong

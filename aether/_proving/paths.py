@@ -22,8 +22,9 @@ from crosshair.util import ControlFlowException, NotDeterministic, UnexploredPat
 
 from aether._proving.results import Undecided
 from aether._proving.stand_ins import Identity, stand_in
-from aether._proving.targets import EXCLUDED, Path, Target, portable
+from aether._proving.targets import Path, Target, portable
 from aether._proving.unknowns import Unknown
+from aether.domains._base import REFUSED
 
 _MOST_SINGLE_VALUES = 300  # that one path may pass by; each path after that is slower than the last
 _MONITOR = 3  # one of the tool numbers that Python leaves free
@@ -58,12 +59,15 @@ class _Handlers(TracingModule):  # type: ignore[misc]
 
 
 def _answer(target: Target, unknown: Unknown) -> object:
-    try:
-        value = stand_in(target.domain, unknown.slots)
-    except ValueError:  # the user's class refuses it
-        return EXCLUDED
+    def make() -> object:
+        with NoTracing():
+            try:
+                return stand_in(target.domain, unknown.slots)
+            except ValueError:  # the user's class refuses it
+                return REFUSED
+
     with ResumedTracing():
-        return deep_realize(target.ask(value))
+        return deep_realize(target.ask(make))
 
 
 def _follow(target: Target, unknown: Unknown, space: StateSpace, handlers: _Handlers) -> Path:

@@ -40,18 +40,31 @@ from aether.domains._variation import Variation
 
 R = TypeVar("R", bound=DecisionList[Any, Any])
 
-_PLAIN = Language(plain=True)
 _DRAWS, _EDITS = 4096, 2048
 _POINTS_A_LINE = 12  # that one round adds for each line of the given rules
-_MOST_ROUNDS = 60
+_MOST_ROUNDS = 40
+_TOO_LONG = "rules that each stand alone would be many times as long"
 _CLEVER_BITS = 12.0  # added to a condition that is not plain: about one more rule of plain ones
 _NO_EXCEPTIONS = 1000.0  # bits; more than any rule that could mend one
 _GROWTH, _SPARE_CONDITIONS = 4, 24  # past which a restatement would be harder to read than the list
 
 
+@attrs.frozen
+class Wish:
+    """What a restatement must be like. `longest` counts conditions."""
+
+    seconds: float
+    longest: float
+    default: object = ...
+    lead: float = 1.1
+    """With no `default`, how many times as wide another label must be to take the present one's place."""
+    without: frozenset[str] = frozenset()
+
+
 @attrs.define(eq=False)
 class _Restatement:
     rules: DecisionList[Any, Any]
+    wish: Wish
     deadline: float
     random: np.random.Generator = attrs.Factory(lambda: np.random.default_rng(0))
 
@@ -133,21 +146,31 @@ class _Restatement:
         return offered
 
     def learned(self, known: Batch, default: int) -> Plan:
-        task = Task(domain=self.rules.domain, labels=self.rules.labels, exact=True, language=_PLAIN)
+        language = Language(without=self.wish.without, plain=True)
+        task = Task(domain=self.rules.domain, labels=self.rules.labels, exact=True, language=language)
         fit = Fit.of(task, canonical_rows(known, self.truth(known), np.ones(known.size)))
         offered: Plan = [(0, [condition]) for condition in self.borrowed(fit)]
         fit.vocabulary = fit.vocabulary.adding(offered, fit.rows, fit.layout)[0]
         fit.objective = attrs.evolve(fit.objective, exception_bits=_NO_EXCEPTIONS)
         return with_sets(independent_plan(fit, default), fit.vocabulary.features)
 
-    def plan(self, default: int | None) -> Plan:
-        default = int(np.bincount(self.truth(self.pool)).argmax()) if default is None else default
+    def default(self) -> int:
+        if self.wish.default is not ...:
+            return self.rules.labels.index(self.wish.default)
+        shares = np.bincount(self.truth(self.pool), minlength=len(self.rules.labels)).astype(float)
+        shares[self.rules.labels.index(self.rules.default)] *= self.wish.lead
+        return int(shares.argmax())
+
+    def plan(self) -> Plan:
+        default = self.default()
         known = self.spread(self.around(self.spread(self.pool))).distinct()
         for _ in range(_MOST_ROUNDS):
             plan = self.learned(known, default)
-            if condition_count(plan) > _GROWTH * self.rules.condition_count + _SPARE_CONDITIONS:
-                raise Undecided("rules that each stand alone would be many times as long")
+            if condition_count(plan) > 2 * self.wish.longest:  # a plan may shrink again as it learns
+                raise Undecided(_TOO_LONG)
             if isinstance(found := self.refutation(plan, known), Proved):
+                if condition_count(plan) > self.wish.longest:
+                    raise Undecided(_TOO_LONG)
                 return plan
             if time.monotonic() > self.deadline:
                 raise Undecided(OUT_OF_TIME)
@@ -157,20 +180,16 @@ class _Restatement:
         raise Undecided("no rules that each stand alone were found to be equal to these")
 
 
-def restated(rules: R, seconds: float, default: object = ...) -> R:
-    """Equal rules over `default`, or else over the commonest label; or it raises `Undecided`."""
-    restatement = _Restatement(rules, time.monotonic() + seconds)
-    (code, _), *lines = restatement.plan(None if default is ... else rules.labels.index(default))
+def restated(rules: R, wish: Wish) -> R:
+    """Equal rules that each stand alone; or it raises `Undecided`."""
+    (default, _), *lines = _Restatement(rules, wish, time.monotonic() + wish.seconds).plan()
     alone = tuple(
-        Rule(
-            in_reading_order([attrs.evolve(each, bits=each.bits + 1) for each in conditions]),
-            rules.labels[label],
-        )
+        Rule(in_reading_order(attrs.evolve(c, bits=c.bits + 1) for c in conditions), rules.labels[label])
         for label, conditions in reversed(lines)
     )
     return attrs.evolve(
         rules,
-        default=rules.labels[code],
+        default=rules.labels[default],
         rules=alone,
         default_counts=(),
         independent=True,
@@ -183,6 +202,6 @@ def restated_or_noted(rules: R, seconds: float, default: object) -> R:
     if default is not ... and default not in rules.labels:
         raise InputError(f"default is {default!r}, which is none of the labels {list(rules.labels)}")
     try:
-        return restated(rules, seconds, default)
+        return restated(rules, Wish(seconds, _GROWTH * rules.condition_count + _SPARE_CONDITIONS, default))
     except Undecided as reason:
         return attrs.evolve(rules, notes=(*rules.notes, f"These rules were not restated: {reason}."))

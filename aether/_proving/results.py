@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import attrs
 
@@ -65,6 +65,9 @@ class Unproved:
 
     def __str__(self) -> str:
         return f"Not proved: {self.reason}."
+
+
+Outcome = Proved | list[Counterexample[Any]] | Unproved
 
 
 class Undecided(Exception):

@@ -119,7 +119,7 @@ class Identity(TracingModule):  # type: ignore[misc]
     opcodes_wanted = frozenset([IS_OP])
 
     def trace_op(self, frame: FrameType, code: CodeType, opcode: int) -> None:
-        if str(frame.f_globals.get("__name__")).startswith("crosshair"):
+        if str(frame.f_globals.get("__name__")).startswith(("crosshair.", "aether._")):
             return
         operands = [frame_stack_read(frame, place) for place in (-1, -2)]
         for place, operand in zip((-1, -2), operands, strict=True):

@@ -55,17 +55,22 @@ def portable(answer: object) -> Hashable:
 
 @attrs.frozen(eq=False)
 class Target:
-    """`answer` and `where` take a value of the domain. `code` lists the user's own callables behind them."""
+    """`label` makes one answer of the outputs of the `sides`. `code` lists the user's own callables."""
 
     domain: Domain[Any]
-    answer: Callable[[Any], object]
+    sides: Sequence[Callable[[Any], object]]
+    label: Callable[[Sequence[object]], object]
     where: Callable[[Any], object] | None
     code: Sequence[object]
 
-    def ask(self, value: object) -> object:
-        if value is REFUSED or (self.where is not None and not self.where(value)):
+    def ask(self, make: Callable[[], object]) -> object:
+        """The answer for the value that `make` gives. Each callable gets its own, which it may change."""
+        if (value := make()) is REFUSED or (self.where is not None and not self.where(value)):
             return EXCLUDED
-        return self.answer(value)
+        try:
+            return self.label([side(make()) for side in self.sides])
+        except Exception as error:
+            return f"raises {type(error).__name__}"
 
     def watch(self) -> Watch:
         watch = Watch()
@@ -76,7 +81,7 @@ class Target:
         return watch
 
     def calls(self, points: Batch, watch: Watch) -> Calls:
-        """Real calls. An exception that `answer` lets out ends the proof."""
+        """Real calls, as the watch sees them."""
         answers = []
         for point in points.points():
             try:
@@ -84,8 +89,8 @@ class Target:
             except Undecided:
                 raise
             except Exception as error:
-                raise Undecided(f"a predicate or a class of the inputs raised {error!r}") from None
+                raise Undecided(f"`where` or a class of the inputs raised {error!r}") from None
         return Calls(points, answers, watch.unsteady, watch.opaque)
 
     def _ask_at(self, point: Batch) -> object:
-        return self.ask(self.domain._built(point)[0])
+        return self.ask(lambda: self.domain._built(point)[0])

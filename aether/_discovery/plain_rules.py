@@ -1,0 +1,34 @@
+"""The form in which rules are shown: restated, unless that is much longer."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+import attrs
+
+from aether._discovery.explanations import is_exception
+from aether._language.language import Language
+from aether._proving.results import Undecided
+from aether._rules.certificate import Certificate, Y
+from aether.domains._base import X
+
+_GROWTH, _SPARE_CONDITIONS = 1.4, 2
+_LEAD = 3  # rules that stand alone already keep their default unless it is the exception
+_SECONDS = 30.0  # a backstop: the rounds are counted, so that results repeat
+
+
+def as_a_person_would(
+    rules: Certificate[X, Y], language: Language, default: object = ...
+) -> Certificate[X, Y]:
+    """Rules with exceptions, or over text and trees, stay as they are."""
+    is_opaque = any(slot.scalar._motion.opaque for slot in rules.domain.slots)
+    if is_opaque or not rules.rules or any(is_exception(rules, rule) for rule in rules.rules):
+        return rules
+    from aether._proving.restating import Wish, restated  # z3 is slow to import
+
+    wish = Wish(
+        _SECONDS, _GROWTH * rules.condition_count + _SPARE_CONDITIONS, default, without=language.without
+    )
+    with suppress(Undecided):
+        return restated(rules, attrs.evolve(wish, lead=_LEAD) if rules.independent else wish)
+    return rules
