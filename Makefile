@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 LOWEST := $(VENV)/lowest
 
-.PHONY: demo test prove lint mutate test-install test-lowest test-postgres test-spark
+.PHONY: demo test prove lint mutate test-browser test-install test-lowest test-postgres test-spark
 
 demo: $(VENV)/.base
 	@$(BIN)/aether demo
@@ -30,6 +30,9 @@ test-install: $(VENV)/.extra-test
 test-lowest: $(LOWEST)/.installed
 	NUMBA_CACHE_DIR=$(LOWEST)/numba $(LOWEST)/bin/python -m pytest -q --numprocesses auto --maxprocesses 4 \
 		tests --ignore tests/typing
+
+test-browser: $(VENV)/.extra-test
+	$(BIN)/pytest -q -m browser
 
 test-postgres: $(VENV)/.extra-test
 	$(BIN)/pytest -q -m postgres

@@ -2,13 +2,11 @@
 
 import functools
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, get_args
 
 import attrs
 import click
 
-from aether._errors import InputError
 from aether._files.options import DateOrder, Format, ReadOptions
 
 _OPTIONS = [
@@ -58,10 +56,3 @@ def read_options(function: Callable[..., Any]) -> Callable[..., Any]:
     for option in reversed(_OPTIONS):
         option(with_options)
     return with_options
-
-
-def refuse_overwrite(out: str | None, *inputs: str | None) -> None:
-    if out and Path(out).is_file():
-        for given in filter(None, inputs):
-            if Path(given).is_file() and Path(out).samefile(given):
-                raise InputError(f"--out would overwrite the input {given}; choose another name.")
