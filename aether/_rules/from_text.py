@@ -66,7 +66,7 @@ def _rule(text: str, parser: ConditionParser, label_of: Callable[[str], Hashable
     for at in reversed(range(max(len(parts) - _MOST_THENS, 1), len(parts))):
         try:
             conditions = parser.conjunction(" then ".join(parts[:at]).strip())
-            return Rule(tuple(dict.fromkeys(conditions)), label_of(" then ".join(parts[at:]).strip()))
+            return Rule(tuple(conditions), label_of(" then ".join(parts[at:]).strip()))
         except InputError as error:
             errors.append(error)
     raise errors[0] if errors else InputError("`then` and a label are missing")

@@ -73,7 +73,7 @@ class ConditionParser:
         try:
             if " and " in text and (whole := self._as_quantifier(text)):
                 return [whole]
-            return read_list(text, " and ", self._one)
+            return list(dict.fromkeys(read_list(text, " and ", self._one)))
         except TooIntricate:
             raise InputError(f"{quoted(text)} is too intricate to read; write simpler conditions") from None
 
