@@ -78,13 +78,13 @@ class TypedColumn:
         spelling = self.spelling
         if self.kind == "date":
             return f"CAST(FLOOR({spelling.seconds.format(self.sql)}) AS BIGINT)"
-        return spelling.without_nan.format(spelling.as_double(self.sql)) if self._is_real else self.sql
+        return spelling.without_nan.format(self.fetched) if self._is_real else self.sql
 
     @property
     def fetched(self) -> str:
         """SQL for the cell as it crosses into an array, which would round a long integer."""
         if self._is_real:  # NaN needs no screening here, and screening thousands of columns is slow
-            return self.spelling.as_double(self.sql)
+            return f"CAST({self.sql} AS DOUBLE)"
         return f"CAST({self.sql} AS STRING)" if self.is_long else self.key
 
     @property

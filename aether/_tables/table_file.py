@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 MOST_CELLS_IN_MEMORY = 50_000_000
 _CELLS_A_BATCH = 500_000
+_STORED_NUMBERS = ("DOUBLE", "BIGINT", "INTEGER", "SMALLINT", "TINYINT")
 
 Place = Literal["memory", "duckdb"]
 
@@ -94,7 +95,22 @@ class TableFile:
 
     def read(self, wanted: Mapping[str, Scalar[Any] | None]) -> dict[str, Column]:
         """These columns in memory, each read as its scalar if it has one."""
-        return {name: self._column(name, scalar) for name, scalar in wanted.items()}
+        stored = self._stored_numbers([n for n, s in wanted.items() if s is None or kind_for(s) == "number"])
+        return {n: stored[n] if n in stored else self._column(n, scalar) for n, scalar in wanted.items()}
+
+    def _stored_numbers(self, names: Sequence[str]) -> dict[str, Column]:
+        """The columns that a binary format holds as numbers, in one query and with no detour through text."""
+        file = self.file
+        if file.source.format != "parquet" or file.options.missing:
+            return {}
+        fields = {name: file.source.columns[file.find(name)] for name in names}
+        chosen = {
+            name: field.sql
+            for name, field in fields.items()
+            if field.type in _STORED_NUMBERS and file.declared(file.find(name)) in (None, "number")
+        }
+        query = f"SELECT {', '.join(chosen.values())} FROM cells"
+        return dict(zip(chosen, file.source.database.arrays(query) if chosen else (), strict=True))
 
     def labels(self, target: str) -> Column:
         """Whole numbers stay whole beside a blank, which would otherwise turn 1 into 1.0."""

@@ -89,15 +89,15 @@ class Choices:
 
 
 @lru_cache(maxsize=64)
-def _categories(scale: Categories[Any], _kind: type) -> Choices:
-    """The type of the values is part of the key, since (0, 1) equals (False, True)."""
+def _categories(scale: Categories[Any], _first: str) -> Choices:
+    """The spelling of a value is part of the key, since (0, 1) equals (False, True)."""
     return Choices(scale.values, "value")
 
 
 def read_code(scale: Scale, text: str) -> Any:
     """The cell that `spell_code` spells this way."""
     if isinstance(scale, Categories):
-        return float(_categories(scale, type(scale.values[0])).place_of(text))
+        return float(_categories(scale, repr(scale.values[0])).place_of(text))
     if isinstance(scale, Dates):
         with suppress(ValueError):
             if _MOMENT.fullmatch(text):
