@@ -24,6 +24,8 @@ from aether._search.task import Task
 from aether._search.tuning import TUNING
 from aether.domains._base import Codes
 
+_FEW_MISTAKES = 1 / 64  # of a sample: so few lie at a misplaced threshold, and are not noise
+
 
 @attrs.frozen(eq=False)
 class Judged:
@@ -86,7 +88,9 @@ def search_by_samples(
         gain = cost - objective.cost(found.plan, found.counts)
         if gain > 0:
             best, cost = found, cost - gain
-        if gain < cost * TUNING.least_gain or fit.out_of_time or not best.errors:
+        # Where mistakes are very few, those of a worse proposal show what the sample still lacks.
+        is_informative = gain < 0 and found.errors < examples.sample_size * _FEW_MISTAKES
+        if (gain < cost * TUNING.least_gain and not is_informative) or fit.out_of_time or not best.errors:
             break
-        draws.append(best.draw(examples.sample_size))
+        draws.append(found.draw(examples.sample_size))
     return best.plan, fit

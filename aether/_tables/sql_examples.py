@@ -35,10 +35,15 @@ def sample_size_in(engine: Engine, columns: Collection[TypedColumn]) -> int:
 
 
 def examples_in(
-    engine: Engine, source: str, columns: Mapping[str, TypedColumn], domain: Table, label_count: int
+    engine: Engine,
+    source: str,
+    columns: Mapping[str, TypedColumn],
+    domain: Table,
+    label_count: int,
+    is_own_domain: bool,
 ) -> Examples:
     """The rows with their copies merged, if they have many. A few different rows are fetched."""
-    rows = SqlExamples(engine, source, columns, domain, label_count, 0)
+    rows = SqlExamples(engine, source, columns, domain, label_count, 0, is_own_domain)
     query = f"SELECT COUNT(*) FROM {source} GROUP BY {rows.hash_of('y')} % {_BUCKETS}"
     sizes = [size for (size,) in engine.rows(query)]
     # Copies share a bucket, so they show as variance. That is far cheaper than grouping the rows.
@@ -61,6 +66,8 @@ class SqlExamples(Examples):
     domain: Table
     label_count: int
     count: int
+    is_own_domain: bool
+    """Whether the domain was inferred from these rows, so that no category needs folding."""
 
     @property
     def distinct(self) -> int:
@@ -84,7 +91,7 @@ class SqlExamples(Examples):
     @cached_property
     def _translator(self) -> Translator:
         columns = {name: column.sql for name, column in self.columns.items()}
-        return Translator(self.domain, self.engine.dialect, columns, exact_text=True)
+        return Translator(self.domain, self.engine.dialect, columns, exact_text=self.is_own_domain)
 
     def _choice(self, plan: Plan, results: Sequence[object]) -> str:
         tests = (self._translator.all_of(conditions) for _, conditions in plan[1:])

@@ -32,19 +32,24 @@ def source_in(
         )
         return FrameSource(fetched_frame(columns, cells, domain), names, target, weights)
     weight = "CAST(1 AS DOUBLE)" if weights is None else _weight(engine, weights, columns[weights])
-    return SqlSource(engine, {name: columns[name] for name in names}, columns[target], weight)
+    return SqlSource(engine, {name: columns[name] for name in names}, columns[target], weight, domain is None)
 
 
 class SqlSource:
-    """`weight` is SQL for the weight of a row."""
+    """`weight` is SQL for the weight of a row. `is_untyped` says that the domain will be inferred."""
 
     def __init__(
-        self, engine: Engine, columns: Mapping[str, TypedColumn], target: TypedColumn, weight: str
+        self,
+        engine: Engine,
+        columns: Mapping[str, TypedColumn],
+        target: TypedColumn,
+        weight: str,
+        is_untyped: bool,
     ) -> None:
         self.target, code = _labels(engine, target, weight)
         named = "".join(f"{each.sql} AS x{at}, " for at, each in enumerate(columns.values()))
         every = f"(SELECT {named}{code} AS y, {weight} AS w FROM {engine.source.name})"
-        self._engine, self._given = engine, columns
+        self._engine, self._given, self._is_untyped = engine, columns, is_untyped
         self._kept = f"(SELECT * FROM {every} WHERE y >= 0 AND w > 0)"
         self._columns = {n: attrs.evolve(each, sql=f"x{at}") for at, (n, each) in enumerate(columns.items())}
 
@@ -58,7 +63,7 @@ class SqlSource:
         columns = {name: self._columns[name] for name in domain.columns if name in self._columns}
         kept = "".join(f"{each.sql}, " for each in columns.values())
         source = f"(SELECT {kept}y, w / {spelling.number(unit)} AS w FROM {self._kept})"
-        return examples_in(engine, source, columns, domain, len(self.target.labels))
+        return examples_in(engine, source, columns, domain, len(self.target.labels), self._is_untyped)
 
 
 def _weight(engine: Engine, name: str, column: TypedColumn) -> str:

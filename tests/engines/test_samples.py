@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 import aether
-from aether import InputError, learn_table, predict_table
+from aether import InputError, learn_table, predict_table, refit
 from aether import domains as d
 from aether._search import examples
 
@@ -174,3 +174,17 @@ def test_durations_are_seconds_in_an_engine_too(frame):
     found = learn_table(frame(**columns), "y")
     assert found == learn_table(pa.table(columns), "y")
     assert predictions(predict_table(found, frame(**columns))) == columns["y"].tolist()
+
+
+def test_a_category_in_another_case_is_that_category_in_an_engine_too(frame):
+    towns = ["Oslo", "Rome", "Malmö"] * 30
+    found = learn_table({"town": towns}, towns)
+    assert predictions(predict_table(found, frame(town=["OSLO", " rome", "MALMÖ"]))) == towns[:3]
+
+
+def test_rules_are_counted_again_in_an_engine_as_they_predict(frame, monkeypatch):
+    monkeypatch.setattr(examples, "SAMPLE_ROWS", 512)
+    x, towns = np.arange(3_000) / 7, np.array(["Oslo", "Rome"] * 1_500)
+    labels = (towns == "Rome") & (x > 100)
+    found = learn_table({"x": x, "town": towns}, labels)
+    assert refit(found, frame(x=x, town=np.char.upper(towns), y=labels), "y").rules == found.rules

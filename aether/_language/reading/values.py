@@ -79,7 +79,7 @@ class Choices:
         inner = unquoted(text)
         if inner != text and inner in self._texts:
             return self._texts[inner]
-        if len(places := self._places.get(text, ())) == 1:
+        if len(places := self._places.get(text, [])) == 1:
             return places[0]
         if places:
             raise InputError(f"{quoted(text)} could be more than one {self._noun}")
