@@ -112,7 +112,9 @@ def certificate_from_json(text: str | bytes) -> DecisionList[object, Hashable]:
 
         def rule(data: Any, conditions: Any) -> Rule[Hashable]:
             counts = read_counts(data["counts"], len(labels))
-            tests = (migrated(read(c), c["text"]) if body["version"] == 1 else read(c) for c in conditions)
+            tests = (
+                migrated(read(c), c["text"], domain) if body["version"] == 1 else read(c) for c in conditions
+            )
             return Rule(tuple(tests), labels[index(data["label"], len(labels), "a label")], counts)
 
         default = rule(body["default"], ())

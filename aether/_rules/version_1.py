@@ -8,12 +8,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
+from typing import Any
 
 import attrs
 
 from aether._language.conditions import Condition
 from aether._language.features import Comparison, Feature, Flag
 from aether._rules.saved_conditions import line
+from aether.domains._base import Domain
 from aether.domains._scalars import BOOLEAN, Cyclic
 
 _WEEK = Cyclic(("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"))
@@ -21,7 +24,7 @@ _SIGN = re.compile(r" (?:[<>]=?|!?=|(?:not )?in(?= \{)) ")
 _NUMBER_LAST = re.compile(r" (?:[<>]=?|!?=) -?\d[\d.e+-]*$")
 
 
-def _readings(derived: Feature, text: str) -> Iterator[Feature]:
+def _readings(derived: Feature, text: str, domain: Domain[Any]) -> Iterator[Feature]:
     """The features that these words may speak of, the likeliest first."""
     expression = derived.expression
     yield derived
@@ -32,8 +35,8 @@ def _readings(derived: Feature, text: str) -> Iterator[Feature]:
         if expression.op == "compare":
             yield Feature(f"{left} vs {right}", expression, Comparison(left, right))
         elif not isinstance(derived.scale, Flag):
-            yield Feature(left, expression, derived.scale)
-            yield Feature(left, expression, _WEEK)
+            own = (domain.slots[slot].scalar for slot in islice(expression.slots(), 1))
+            yield from (Feature(left, expression, scale) for scale in (derived.scale, *own, _WEEK))
     if derived.scale == BOOLEAN:
         yield Feature(text.removeprefix("not "), expression, BOOLEAN)
     if expression.op not in ("slot", "compare") and not (_NUMBER_LAST.search(text) and text[:5] != "x is "):
@@ -41,11 +44,11 @@ def _readings(derived: Feature, text: str) -> Iterator[Feature]:
         yield Feature(f"not ({text})", expression, Flag(text, f"not ({text})"))
 
 
-def migrated(condition: Condition, text: object) -> Condition:
+def migrated(condition: Condition, text: object, domain: Domain[Any]) -> Condition:
     """`condition` has its derived name, and gets the one that `text` gave it."""
     readings = [
         attrs.evolve(condition, feature=feature, closed=closed)
-        for feature in _readings(condition.feature, line(text))
+        for feature in _readings(condition.feature, line(text), domain)
         for closed in (False, True)
     ]
     return next((reading for reading in readings if reading.text == text), condition)
