@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator as python
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import attrs
@@ -16,10 +16,20 @@ from aether._errors import InputError
 from aether._language.describing import applied
 from aether._language.evaluator import Evaluator
 from aether._language.expressions import QUANTIFIERS, Expression
-from aether._language.features import Comparison, Feature, Flag, Scale, is_zero_or_one, span_of, spell_code
+from aether._language.features import (
+    Comparison,
+    Feature,
+    Flag,
+    Scale,
+    is_whole,
+    is_zero_or_one,
+    span_of,
+    spell_code,
+)
 from aether._language.operations import OPERATIONS
+from aether._language.operations.record import Doubles
 from aether._limits import MAX_INTEGER
-from aether.domains._scalars import BOOLEAN, Categories, Dates, Ordinal, plain
+from aether.domains._scalars import BOOLEAN, Categories, Dates, Integers, Ordinal, plain
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">=", "in", "not in"]
 Mask = NDArray[np.bool_]
@@ -31,6 +41,14 @@ CUTS: dict[Operator, Callable[[Any, Any], Any]] = {
     "<=": python.le,
     ">": python.gt,
     ">=": python.ge,
+}
+# Called with the right side first. Each is false for NaN.
+_MIRRORED: dict[Operator | None, Callable[[Doubles, Doubles], Mask]] = {
+    "<": np.greater,
+    "<=": np.greater_equal,
+    ">": np.less,
+    ">=": np.less_equal,
+    "=": np.equal,
 }
 # How two values are related, by whether a comparison passes when the first is (below, at, above) the second.
 RELATIONS: dict[tuple[bool, ...], Operator] = {
@@ -92,15 +110,34 @@ class Condition:
     def _outcomes(self, *values: float) -> tuple[bool, ...]:
         return tuple(passes(value, self.operator, self.constants) for value in values)
 
+    @cached_property
+    def _on_doubles(self) -> Callable[[Doubles], Mask] | None:
+        """The test of a column, made once, as long lists call it very often. None if a constant is held."""
+        operator, constants = self.operator, self.constants
+        if not all(type(constant) is float for constant in constants):
+            return None
+        if operator in _MIRRORED:
+            return partial(_MIRRORED[operator], np.array(constants[0]))
+        if operator == "in":
+            return lambda values: np.isin(values, constants)
+        return lambda values: np.isin(values, constants, invert=True) & (values == values)
+
+    def _passing(self, values: NDArray[Any]) -> Mask:
+        """Given the exact values of its expression."""
+        if values.dtype != object and (test := self._on_doubles):
+            return test(values)
+        each = (
+            v is not None and v == v and passes(v, self.operator, self.constants) for v in values.tolist()
+        )
+        return np.fromiter(each, bool, len(values))
+
     def _holds(self, evaluate: Evaluator) -> Mask:
-        values, operator, constants = evaluate.exact(self.expression), self.operator, self.constants
-        if values.dtype == object or not all(type(constant) is float for constant in constants):
-            each = (v is not None and v == v and passes(v, operator, constants) for v in values.tolist())
-            return np.fromiter(each, bool, len(values))
-        if operator in CUTS:
-            return np.asarray(CUTS[operator](values, constants[0]))
-        found: Mask = values == constants[0] if len(constants) == 1 else np.isin(values, constants)
-        return found if operator in ("=", "in") else ~found & (values == values)
+        expression = self.expression
+        if expression.op == "compare" and (relation := RELATIONS.get(self._outcomes(-1, 0, 1))) in _MIRRORED:
+            left, right = map(evaluate.exact, expression.args)  # one pass, where the sign would take six
+            if left.dtype != object and right.dtype != object:
+                return _MIRRORED[relation](right, left)
+        return self._passing(evaluate.exact(expression))
 
     def __str__(self) -> str:
         return self.text
@@ -135,13 +172,24 @@ def _words(condition: Condition) -> str:
     (constant,) = constants
     if isinstance(scale, Categories | Dates) and operator in CUTS and 0 < constant % 1 < 1:
         operator, constant = "<=" if operator in ("<", "<=") else ">", constant // 1
-    if condition.closed and operator in CUTS and _is_end(scale, operator, constant):
-        operator = "="
+    if condition.closed and operator in CUTS:
+        operator, constant = _at_an_end(condition.feature, operator, constant)
     return f"{name} {operator} {spell_code(scale, constant)}"
 
 
 def _is_boolean(scale: Scale) -> bool:
     return scale == BOOLEAN and isinstance(scale.values[0], bool)
+
+
+def _at_an_end(feature: Feature, operator: Operator, constant: float) -> tuple[Operator, float]:
+    """A cut that only the end of a closed scale passes is an equality. A remainder above 0 is just not 0."""
+    inclusive = operator, constant
+    if is_whole(feature.scale) and operator in ("<", ">") and constant % 1 == 0:
+        inclusive = ("<=", int(constant) - 1) if operator == "<" else (">=", int(constant) + 1)
+    if _is_end(feature.scale, *inclusive):
+        return "=", inclusive[1]
+    is_remainder = feature.expression.op == "modulo" and isinstance(feature.scale, Integers)
+    return ("!=", 0) if is_remainder and inclusive == (">=", 1) else (operator, constant)
 
 
 def _is_end(scale: Scale, operator: Operator, constant: float) -> bool:

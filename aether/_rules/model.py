@@ -41,23 +41,36 @@ class Columnar(Protocol):
 Inputs = Iterable[object] | Columnar
 
 
+def _steps(
+    users: dict[Expression, dict[Condition, list[int]]],
+) -> Iterator[tuple[Expression, list[tuple[Condition, list[int]]], list[Expression]]]:
+    """Each expression, its tests, and the values that no later one needs. Neighbours read the same slots."""
+    ordered = sorted(users, key=lambda each: next(each.slots(), 0))
+    last_use = {part: each for each in ordered for part in (each, *each.args)}
+    for each in ordered:
+        yield each, list(users[each].items()), [part for part in (each, *each.args) if last_use[part] is each]
+
+
 def holdings(rules: Sequence[Sequence[Condition]], slots: Slots | Codes) -> Iterator[Mask]:
     """For each chunk of the values in turn, where each rule holds. There is always a first chunk."""
     users: dict[Expression, dict[Condition, list[int]]] = {}
     for place, conditions in enumerate(rules):
         for condition in conditions:
             users.setdefault(condition.expression, {}).setdefault(condition, []).append(place)
-    n = len(slots[0])
+    steps, n = list(_steps(users)), len(slots[0])
     for start in range(0, n or 1, CHUNK):
         evaluate = Evaluator(slots if n <= CHUNK else [slot[start : start + CHUNK] for slot in slots])
         holds = np.ones((len(rules), min(CHUNK, n - start)), bool)
+        rows = list(holds)
         # All tests of an expression run while its values are in the cache, and then their memory is reused.
-        for expression, tests in users.items() if n else ():
-            for condition, places in tests.items():
-                mask = condition._holds(evaluate)
+        for expression, tests, spent in steps if n else ():
+            values = None if expression.op == "compare" else evaluate.exact(expression)
+            for condition, places in tests:
+                mask = condition._holds(evaluate) if values is None else condition._passing(values)
                 for place in places:
-                    np.logical_and(row := holds[place], mask, out=row)
-            evaluate.forget(expression)
+                    np.logical_and(rows[place], mask, rows[place])
+            for part in spent:
+                evaluate.forget(part)
         yield holds
 
 

@@ -6,6 +6,8 @@ from functools import cache
 import numpy as np
 import pytest
 
+from aether import domains as d
+from aether import learn, observe
 from aether._language.evaluator import Evaluator
 from aether._language.features import Flag, is_whole, span_of
 from aether.domains._base import encode
@@ -53,3 +55,12 @@ def test_features_stay_on_their_scales(world):
         assert (values >= lo).all(), feature.name
         assert isinstance(feature.scale, Flag) or (values <= hi).all(), feature.name
         assert not is_whole(feature.scale) or (values % 1 == 0).all(), feature.name
+
+
+@pytest.mark.parametrize(
+    ("check", "words"), [(lambda n: n % 4 != 0, "x mod 4 != 0"), (lambda n: n > 60, "x = 61")]
+)
+def test_a_cut_at_the_end_of_a_scale_reads_as_an_equality(check, words):
+    domain = d.Integers(1, 61)
+    rules = learn(observe(domain, [(n, check(n)) for n in domain]), independent=True, default=False)
+    assert str(rules.rules[0]) == f"True if {words}"
