@@ -1,7 +1,9 @@
 """What a user can say about a file when the file itself leaves it open."""
 
+import codecs
 import io
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Literal, get_args
 
 import attrs
@@ -25,10 +27,12 @@ def _separator(given: str | None) -> str | None:
 
 
 def _encoding(given: str | None) -> str | None:
-    try:
-        return None if given is None else io.TextIOWrapper(io.BytesIO(), given).encoding
-    except LookupError:
-        raise InputError(f"{given!r} is not an encoding; try one such as cp1250 or shift_jis") from None
+    if given is None:
+        return None
+    with suppress(LookupError):
+        if "escape" not in codecs.lookup(given).name:  # those decode Python's literals, not files
+            return io.TextIOWrapper(io.BytesIO(), given).encoding
+    raise InputError(f"{given!r} is not an encoding; try one such as cp1250 or shift_jis")
 
 
 def _types(given: Mapping[str, str] | Iterable[tuple[str, str]]) -> tuple[tuple[str, CellType], ...]:

@@ -289,7 +289,10 @@ def test_json_keys_are_data(read):
     assert {n: table.text(n)[0] for n in table.names} == {"a/b": "1", "A'": "[1,2]", "a'": "x", "$.*": None}
 
 
-@pytest.mark.parametrize("option", [{"encoding": "base64"}, {"encoding": "latin-99"}, {"separator": "::"}])
+@pytest.mark.parametrize(
+    "option",
+    [{"encoding": "base64"}, {"encoding": "latin-99"}, {"encoding": "unicode_escape"}, {"separator": "::"}],
+)
 def test_a_wrong_option_is_named(option):
     with pytest.raises(InputError, match=next(iter(option.values()))):
         ReadOptions(**option)
