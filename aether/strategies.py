@@ -7,6 +7,8 @@ from collections.abc import Hashable, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
+import attrs
+
 try:
     from hypothesis import strategies as st
 except ImportError as error:
@@ -27,6 +29,13 @@ Y = TypeVar("Y", bound=Hashable)
 
 _CATEGORIES = ("a", "b", "c d", "e,'f", 0, 7, -2.5, (1, "g"))
 _FIELDS = ("p", "q", "r", "two words", "class")
+_SUMS = {"<start>": ["<digit>", "(<start>+<start>)"], "<digit>": ["0", "1", "2"]}
+
+
+@attrs.frozen
+class _Chain:
+    link: bool
+    rest: _Chain | None
 
 
 def partitions(min_size: int = 1, max_size: int = 12) -> st.SearchStrategy[Partition]:
@@ -66,6 +75,15 @@ def _scalars() -> st.SearchStrategy[Domain[Any]]:
         st.builds(d.Integers, st.none() | st.integers(-9, 0), st.none() | st.integers(0, 10**6)),
         st.builds(d.Reals, st.none() | st.floats(-9, 0), st.none() | st.floats(0.125, 1e6)),
         st.builds(d.Dates, st.none() | st.just(datetime.date(2000, 1, 1)), st.none(), st.sampled_from("Ds")),
+        st.builds(
+            d.Decimals,
+            st.none() | st.integers(-9, 0),
+            st.none() | st.just("2.5"),
+            places=st.none() | st.just(2),
+        ),
+        st.builds(d.Durations, st.none() | st.just(0), st.none() | st.integers(1, 10**6)),
+        st.sampled_from((d.Grammar(_SUMS), d.Grammar(_SUMS, start="<digit>"), d.of(_Chain))),
+        st.builds(d.Json, max_depth=st.integers(0, 3), allow_nan=st.booleans()),
     )
 
 
@@ -73,7 +91,9 @@ def _containers(parts: st.SearchStrategy[Domain[Any]]) -> st.SearchStrategy[Doma
     sizes = st.integers(1, 3)
     return st.one_of(
         st.builds(d.Record, st.dictionaries(st.sampled_from(_FIELDS), parts, min_size=1, max_size=3)),
-        st.builds(d.Maybe, parts),
+        st.builds(d.Maybe, parts.filter(lambda part: not isinstance(part, d.Json))),
+        st.builds(lambda part: d.OneOf(d.Nominal(["none"]), d.Record(some=part)), parts),
+        st.builds(d.DictOf, st.sampled_from((d.Nominal("ab"), d.Integers())), parts, sizes),
         st.builds(d.Vector, parts, sizes),
         st.builds(d.ListOf, parts, sizes),
         st.builds(d.Grid, parts, sizes, sizes, wrap=st.booleans()),

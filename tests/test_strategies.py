@@ -45,7 +45,7 @@ def test_domains_of_every_kind_are_drawn_with_their_values():
         domain = data.draw(strategies.domains(max_depth=1))
         value = data.draw(strategies.values(domain))
         kinds.add(type(domain).__name__)
-        assert domain.validate(value) == value
+        assert repr(domain.validate(value)) == repr(value) or domain.validate(value) == value
         assert all(each in domain for each in domain.sample(3))
 
     check()

@@ -26,6 +26,7 @@ from aether._search.atoms import choose_features
 from aether._search.rule_lists import Plan
 from aether._search.tuning import Breadth
 from aether.domains._batch import Batch, Cells, Codes, as_batch
+from aether.domains._scalars import Opaque
 
 Levels = NDArray[np.int32]
 
@@ -36,6 +37,7 @@ _FINE_QUANTILES = tuple(step / 48 for step in range(1, 48))
 _VIEWS = 96
 _MOST_BLOCKS = 1 << 16
 _POOL, _BROOD, _POOL_CELLS = 3072, 1024, 1 << 20
+_OPAQUE_WIDTH = 3000
 _FIRST_GENERATIONS = 16
 _USED_SHARE = 0.25
 
@@ -202,8 +204,10 @@ class Survey:
 
 
 def _scaled(size: int, space: Space[Any]) -> int:
-    """Wide points get a smaller pool."""
-    return max(8, min(size, size * _POOL_CELLS // (_POOL * len(space.domain.slots))))
+    """Wide points get a smaller pool, and so do texts and trees, which are measured one at a time."""
+    slots = space.domain.slots
+    width = len(slots) + _OPAQUE_WIDTH * any(isinstance(slot.scalar, Opaque) for slot in slots)
+    return max(8, min(size, size * _POOL_CELLS // (_POOL * width)))
 
 
 def _read(gauges: list[_Gauge], points: Batch) -> Levels:

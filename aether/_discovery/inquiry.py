@@ -32,7 +32,7 @@ from aether._limits import MAX_LABELS
 from aether._proving.results import Proved, Unproved
 from aether._rules.certificate import Certificate, Y
 from aether._search.rule_lists import Plan, condition_count
-from aether.domains._base import X, encode
+from aether.domains._base import X, encode, standard
 from aether.domains._batch import Batch, Key
 
 _REST = 12  # answers without a surprise, after which the rules are worth a full search
@@ -104,6 +104,7 @@ class Inquiry(Generic[X, Y]):
             self._halted = self.watch(self._state(rules, "running")) is False
 
     def _ask(self, queries: Sequence[Query]) -> None:
+        queries = [(standard(self.chooser.space.domain, point), purpose) for point, purpose in queries]
         points, rules = Batch.join([point for point, _ in queries]), self._rules
         said = rules._labels_of(rules._decide(points)) if rules else [_UNPREDICTED] * len(queries)
         early: dict[int, Y] = {}

@@ -10,6 +10,8 @@ import math
 import operator
 from collections import Counter
 from collections.abc import Callable, Sequence
+from datetime import timedelta
+from decimal import Decimal
 from functools import partial, reduce
 from itertools import count
 from typing import Any, Generic
@@ -57,6 +59,68 @@ def _run_down_from(top: float, members: list[float]) -> int:
     return next(length for length in count(1) if length == len(members) or top - length not in members)
 
 
+def _lineage(tree: Any) -> list[tuple[Any, ...]]:
+    """Each node in reading order, with its role and then all above it. A run counts once."""
+    found, pending = [], list[tuple[Any, ...]]([(tree, None)])
+    while pending:
+        node, _, *above = entry = pending.pop()
+        if not (node.is_run and above and above[0].kind == node.kind):
+            found.append(entry)
+        pending += [(child, role, node, *above) for role, child in node.parts.items()][::-1]
+    return found
+
+
+def _of_kind(k: Any, tree: Any) -> list[tuple[Any, ...]]:
+    return [entry for entry in _lineage(tree) if k in (entry[0].kind, (entry[0].kind, entry[0].value))]
+
+
+def _place(k: Sequence[str], text: str) -> float:
+    return k.index(text) if text in k else MISSING
+
+
+def _leaf_number(whole: bool, tree: Any) -> Any:
+    if tree.kind == "int":
+        return int(tree) if whole else _double(int(tree))
+    value = tree.value.total_seconds() if isinstance(tree.value, timedelta) else tree.value
+    return float(value) if isinstance(value, float | Decimal) and not whole else MISSING
+
+
+def _spelt_number(whole: bool, text: str) -> Any:
+    if (
+        not set(text) <= set("+-0123456789" if whole else "+-0123456789.eE")
+        or len(text.lstrip("+-")) * whole > 600
+    ):
+        return MISSING
+    try:
+        return int(text) if whole else float(text)
+    except ValueError:
+        return MISSING
+
+
+def _owner(above: Sequence[Any]) -> Any:
+    return next((node for node in above if node.kind not in ("list", "dict")), MISSING)
+
+
+_ON_TREES: dict[str, Callable[..., Any]] = {
+    "part": lambda k, a: a.parts.get(k, MISSING),
+    "inside": lambda k, a: next((node for node, _, *above in _of_kind(k, a) if above), MISSING),
+    "occurrences": lambda k, a: len(_of_kind(k, a)),
+    "nesting": lambda k, a: max(
+        sum(each.kind in k for each in (node, *above)) for node, _, *above in _lineage(a)
+    ),
+    "breadth": lambda k, a: len(a.parts) if a.kind in ("list", "dict") else MISSING,
+    "kind_among": lambda k, a: _place(k, a.kind),
+    "text_among": _place,
+    "form_among": lambda k, a: _place(k, a.value),
+    "leaf_number": _leaf_number,
+    "spelt_number": _spelt_number,
+    "decimal_places": lambda k, a: max(-int(Decimal(a).as_tuple().exponent), 0),
+    "symbol_nodes": lambda k, a: [[node] for node, *_ in _of_kind(k, a)],
+    "class_nodes": lambda k, a: [[node, _owner(above)] for node, _, *above in _of_kind(k, a)],
+    "json_nodes": lambda k, a: [
+        [node, role if isinstance(role, str) else MISSING] for node, role, *_ in _lineage(a)
+    ],
+}
 # Missing if any argument is; called with the parameter k, then the arguments.
 _STRICT: dict[str, Callable[..., Any]] = {
     "constant": lambda k: k,
@@ -73,6 +137,7 @@ _STRICT: dict[str, Callable[..., Any]] = {
     "divide": _rounding(lambda a, b: a / b if b else MISSING),
     "abs": lambda k, a: abs(a),
     "modulo": _modulo,
+    **_ON_TREES,
 }
 # Called with k and those arguments that are not missing.
 _OVER_MEMBERS: dict[str, Callable[[Any, list[Any]], Any]] = {

@@ -13,11 +13,19 @@ from enum import Enum
 from math import nan
 from typing import Any
 
+from aether.domains._records.one_of import option_of
+from aether.domains._trees.nodes import parsed, tree_of
+
+
+def absent() -> complex:
+    """A part that is not there. Unlike None and NaN, this is no value of JSON."""
+    return complex(nan)
+
 
 def fields(value: Any, names: Sequence[str]) -> Any:
     """A mapping, a tuple in field order or an object, as a mapping."""
     if missing(value):
-        return dict.fromkeys(names)
+        return dict.fromkeys(names, absent())
     if hasattr(value, "keys"):
         return value
     in_order = isinstance(value, (tuple, list, str)) or hasattr(value, "ndim")
@@ -29,11 +37,34 @@ def fields(value: Any, names: Sequence[str]) -> Any:
 def members(value: Any, key: Callable[[Any], Any] | None = None) -> list[Any] | None:
     if missing(value):
         return None
+    value = value.items() if hasattr(value, "keys") else value
     return list(value) if key is None else sorted(value, key=key)
 
 
 def member(values: list[Any] | None, place: int) -> Any:
-    return values[place] if values is not None and place < len(values) else None
+    return values[place] if values is not None and place < len(values) else absent()
+
+
+def options(value: Any, signs: Sequence[Any]) -> dict[str | None, Any]:
+    """The name of the value's option under None, and the value under that name."""
+    name = None if missing(value) else option_of(value, signs)
+    return {None: name} | {sign[0]: value if sign[0] == name else absent() for sign in signs}
+
+
+def json_tree(value: object) -> object:
+    return nan if isinstance(value, complex) else tree_of(value)
+
+
+def class_tree(value: object) -> object:
+    return nan if missing(value) else tree_of(value)
+
+
+def grammar_tree(text: Any, productions: Any, start: str) -> object:
+    return nan if missing(text) else parsed(text, productions, start)
+
+
+def decimal_text(value: Any) -> object:
+    return nan if missing(value) else str(Decimal(value))
 
 
 def length(values: list[Any] | None) -> float:

@@ -22,12 +22,14 @@ from aether._rules.python_source import NAMES
 from aether.domains._base import Domain, Step, path_text
 from aether.domains._collections import Collection, Grid
 from aether.domains._open_columns import ambiguous_folds
-from aether.domains._records import Maybe, Record
-from aether.domains._scalars import Categories, Dates, Integers, Interval, Reals, Scalar
+from aether.domains._records import Maybe, OneOf, Record
+from aether.domains._scalars import Categories, Dates, Decimals, Integers, Interval, Reals, Scalar
 from aether.domains._table import Table
+from aether.domains._trees import Grammar, Json, Tree
 
 _RESERVED = {"x", "predict", "tally", "float", "frozenset", *keyword.kwlist, *NAMES}
 _LONGEST_INLINE = 60
+_READERS: dict[type, str] = {Json: "json_tree", Tree: "class_tree", Decimals: "decimal_text"}
 
 
 def literal(value: Any) -> str:
@@ -43,6 +45,8 @@ def literal(value: Any) -> str:
             return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
         case frozenset():
             return f"frozenset([{', '.join(sorted(map(literal, value)))}])"
+        case datetime.timedelta():
+            return f"datetime.timedelta({value.days}, {value.seconds}, {value.microseconds})"
         case Decimal():
             return f"Decimal({str(value)!r})"
         case datetime.date():
@@ -103,7 +107,7 @@ class Inputs:
         if isinstance(domain := _plainest(domain), Scalar):
             if is_wide(domain) or (self._is_open and isinstance(domain, Integers)):
                 self.integers.add(start)
-            reading = f"integer({source})" if start in self.integers else _scalar(domain, source)
+            reading = f"integer({source})" if start in self.integers else self._scalar(domain, source)
             if self._is_open and (folded := folded_values(domain)):
                 assert isinstance(domain, Categories)
                 self.slots[start] = attrs.evolve(self.slots[start], scalar=type(domain)(folded.values()))
@@ -119,9 +123,18 @@ class Inputs:
             self._read(part, reading, start, (*path, *steps))
             start += len(part.slots)
 
+    def _scalar(self, scalar: Scalar[Any], source: str) -> str:
+        if isinstance(scalar, Grammar):
+            productions = self.listing(scalar._symbols.productions, "GRAMMAR")
+            return f"grammar_tree({source}, {productions}, {literal(scalar.start)})"
+        reader = _READERS.get(type(scalar))
+        return f"{reader}({source})" if reader else _scalar(scalar, source)
+
     def _open(self, domain: Domain[Any], source: str) -> str:
         if isinstance(domain, Record):
             return f"fields({source}, {self.listing(domain.names, 'FIELDS')})"
+        if isinstance(domain, OneOf):
+            return f"options({source}, {self.listing(domain._signs, 'OPTIONS')})"
         if not isinstance(domain, Collection):
             return source
         # Sums of fractions depend on their order, so members that have none are put in the usual one.
@@ -134,7 +147,7 @@ class Inputs:
     def _codes(self, domain: Domain[Any], source: str) -> list[str]:
         """One expression for the code of each slot."""
         if isinstance(domain := _plainest(domain), Scalar):
-            value = _scalar(domain, source)
+            value = self._scalar(domain, source)
             return [self.position(value, domain) if isinstance(domain, Categories) else value]
         parts = _parts(domain, self._open(domain, source))
         return [code for _, part, reading in parts for code in self._codes(part, reading)]
@@ -164,6 +177,9 @@ def _parts(domain: Domain[Any], whole: str) -> list[tuple[tuple[Step, ...], Doma
         named = zip(domain.names, domain.parts, strict=True)
         return [((name,), part, f"{whole}[{literal(name)}]") for name, part in named]
     own = domain.slots[0]
+    if isinstance(domain, OneOf):
+        each = [(steps, option, f"{whole}[{literal(steps[0])}]") for steps, option in domain._children]
+        return [(own.path, own.scalar, f"{whole}[None]"), *each]
     if isinstance(domain, Maybe):
         return [(own.path, own.scalar, f"None if missing({whole}) else True"), ((), domain.inner, whole)]
     assert isinstance(domain, Collection)

@@ -14,8 +14,8 @@ from aether._language.operations import OPERATIONS
 from aether._rules import python_helpers
 
 
-def _is_ours(value: object) -> bool:
-    return isinstance(value, FunctionType) and value.__module__.startswith("aether.")
+def _is_ours(value: Any) -> bool:
+    return isinstance(inspect.unwrap(value), FunctionType | type) and value.__module__.startswith("aether.")
 
 
 def _names_used(code: CodeType) -> Iterator[str]:
@@ -34,14 +34,14 @@ def _reachable(functions: list[Any]) -> dict[str, Any]:
             assert found[name] is value, f"exports have one namespace, and {name} has two meanings"
             continue
         found[name] = value
-        if _is_ours(value):
-            names = set(_names_used(value.__code__)) & value.__globals__.keys()
-            pending += [(used, value.__globals__[used]) for used in names]
+        if _is_ours(value) and isinstance(function := inspect.unwrap(value), FunctionType):
+            names = set(_names_used(function.__code__)) & function.__globals__.keys() - {"__name__"}
+            pending += [(used, function.__globals__[used]) for used in names]
     return found
 
 
 NAMES = _reachable(
-    [*filter(_is_ours, vars(python_helpers).values()), *(op.python for op in OPERATIONS.values())]
+    [cache, *filter(_is_ours, vars(python_helpers).values()), *(op.python for op in OPERATIONS.values())]
 )
 """What generated Python may call."""
 
@@ -61,8 +61,8 @@ def _source(name: str) -> str:
         return "" if module == "builtins" else f"from {module} import {name}"
 
     class Unannotated(ast.NodeTransformer):
-        def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
-            return ast.Assign([node.target], node.value, lineno=node.lineno) if node.value else ast.Pass()
+        def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST | None:
+            return node.value and ast.Assign([node.target], node.value, lineno=node.lineno)
 
     tree = Unannotated().visit(ast.parse(inspect.getsource(value)))
     for part in ast.walk(tree):

@@ -17,9 +17,9 @@ from aether._rules.model import Y
 from aether._rules.python import function_source
 from aether._rules.python_source import NAMES
 from aether.domains._base import Domain, X
-from aether.domains._collections import Collection, Grid, SetOf
+from aether.domains._collections import Collection, DictOf, Grid, SetOf
 from aether.domains._records import Maybe, Record
-from aether.domains._scalars import Categories, Dates, Integers, Reals, Scalar
+from aether.domains._scalars import Categories, Dates, Durations, Integers, Reals, Scalar
 from aether.domains._table import Table
 
 _MOST_LISTED = 1024
@@ -52,10 +52,13 @@ def _few_values(domain: Domain[Any]) -> frozenset[object] | None:
     return frozenset(domain) if is_few or isinstance(domain, Categories) else None
 
 
-@singledispatch
-def _test(domain: Domain[Any], value: str, names: _Names) -> str:
+def _asked(domain: Domain[Any], value: str, names: _Names) -> str:
     """Python that is true only if what `value` reads is in the domain. It may also raise."""
     return f"{value} in {names.of(domain)}"
+
+
+_test = singledispatch(_asked)
+_test.register(DictOf | Durations, _asked)
 
 
 @_test.register(Categories)

@@ -25,13 +25,15 @@ EDGE = 2**50  # ranks start here, where a double still holds halves
 
 def _roundest(lo: int, hi: int) -> tuple[int, int]:
     """As `prices.roundest`, in integers: the roundest from `lo` to `hi`, and its level."""
-    level = 2 * math.ceil(max(abs(lo), abs(hi)).bit_length() * math.log10(2))
-    while True:
-        step = 10 ** (level // 2) * (5 if level % 2 else 1)
-        nearest = (lo + hi + step) // (2 * step) * step
-        if lo <= nearest <= hi:
-            return nearest, level
-        level -= 1
+
+    def nearest(level: int) -> int:
+        step: int = 10 ** (level // 2) * (5 if level % 2 else 1)
+        return (lo + hi + step) // (2 * step) * step
+
+    # A step divides all coarser ones, so the levels that have a number in the range come first.
+    levels = range(2 * math.ceil(max(abs(lo), abs(hi)).bit_length() * math.log10(2)) + 1)
+    level = bisect_left(levels, True, key=lambda level: not lo <= nearest(level) <= hi) - 1
+    return nearest(level), level
 
 
 @attrs.frozen(cache_hash=True)

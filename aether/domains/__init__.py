@@ -2,22 +2,29 @@
 
 from aether.domains._annotations import of
 from aether.domains._base import Domain
-from aether.domains._collections import BagOf, Grid, ListOf, SetOf, Vector
-from aether.domains._records import Maybe, Record
-from aether.domains._scalars import Cyclic, Dates, Integers, Nominal, Ordinal, Reals
+from aether.domains._collections import BagOf, DictOf, Grid, ListOf, SetOf, Vector
+from aether.domains._records import Maybe, OneOf, Record
+from aether.domains._scalars import Cyclic, Dates, Decimals, Durations, Integers, Nominal, Ordinal, Reals
 from aether.domains._schema import from_json
 from aether.domains._table import Table
+from aether.domains._trees import Grammar, Json
 
 __all__ = [
     "BagOf",
     "Cyclic",
     "Dates",
+    "Decimals",
+    "DictOf",
     "Domain",
+    "Durations",
+    "Grammar",
     "Grid",
     "Integers",
+    "Json",
     "ListOf",
     "Maybe",
     "Nominal",
+    "OneOf",
     "Ordinal",
     "Reals",
     "Record",

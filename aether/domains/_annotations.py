@@ -6,7 +6,6 @@ A domain read here has every value of its annotation, in the annotated class, or
 
 from __future__ import annotations
 
-import dataclasses
 import datetime
 import enum
 import inspect
@@ -15,23 +14,36 @@ import operator
 import types
 import typing
 from collections import abc
+from decimal import Decimal
 from functools import partial, reduce
-from typing import Annotated, Any, Literal, NotRequired, Required, Union, overload
+from typing import Any, Literal, NotRequired, Union, overload
 
 import attrs
 
 from aether._errors import DomainError
 from aether._limits import MAX_NESTING
 from aether.domains._base import Domain, X
-from aether.domains._collections import Collection, ListOf, SetOf, Vector
+from aether.domains._collections import Collection, DictOf, ListOf, SetOf, Vector
+from aether.domains._hints import (
+    MAPPINGS,
+    SEQUENCES,
+    SETS,
+    constructor,
+    has_fields,
+    hints_of,
+    marked,
+    options_of,
+    unwrapped,
+)
 from aether.domains._marks import Marks, next_whole
-from aether.domains._records import Maybe, Record
-from aether.domains._scalars import BOOLEAN, Dates, Integers, Nominal, Ordinal, Reals
+from aether.domains._records import Maybe, OneOf, Record
+from aether.domains._records.one_of import is_own
+from aether.domains._recursive import is_recursive, read_tree
+from aether.domains._scalars import BOOLEAN, Dates, Decimals, Durations, Integers, Nominal, Ordinal, Reals
 
 DEFAULT_MAX_SIZE = 16
 _MOST_LISTED_MEMBERS = 64
-_SEQUENCES = (tuple, list, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection)
-_SETS = (set, frozenset, abc.Set, abc.MutableSet)
+_FINEST_PLACES = 12  # by which an end that is left out is moved
 _BUILDERS: dict[object, abc.Callable[[abc.Iterable[Any]], object]] = {
     str: "".join,
     abc.MutableSequence: list,
@@ -58,20 +70,8 @@ def fields_of(hints: abc.Mapping[str, object], owner: str, depth: int = 0) -> di
     return {name: _read(hint, f"{owner}.{name}", depth + 1) for name, hint in hints.items()}
 
 
-def hints_of(owner: Any) -> dict[str, Any]:
-    try:
-        return typing.get_type_hints(owner, include_extras=True)
-    except NameError as error:
-        raise DomainError(f"the annotations of {owner.__name__} cannot be read: {error}") from None
-
-
 def _as_tuple(**fields: object) -> tuple[object, ...]:
     return tuple(fields.values())
-
-
-def _by_aliases(cls: Any, /, **fields: object) -> object:
-    """An attrs class takes the field `_x` as the argument `x`."""
-    return cls(**{field.alias: fields[field.name] for field in attrs.fields(cls) if field.init})
 
 
 def _flags(cls: type[enum.Flag], members: abc.Iterable[enum.Flag]) -> enum.Flag:
@@ -80,34 +80,24 @@ def _flags(cls: type[enum.Flag], members: abc.Iterable[enum.Flag]) -> enum.Flag:
 
 def _read(annotation: Any, where: str, depth: int) -> Domain[Any]:
     if depth > MAX_NESTING:
-        raise DomainError(f"{where} is recursive or nested more than {MAX_NESTING} deep")
-    given: list[object] = []
-    if typing.get_origin(annotation) is Annotated:
-        annotation, *given = typing.get_args(annotation)
-    if isinstance(annotation, Domain):
-        return annotation
-    if (meant := _meant_by(annotation)) is not None:
-        return _read(_marked(meant, given), where, depth + 1)
+        raise DomainError(f"{where} is an alias of itself, or is nested more than {MAX_NESTING} deep")
+    bare, given = unwrapped(annotation, where)
+    if isinstance(bare, Domain):
+        return bare
     if declared := [mark for mark in given if isinstance(mark, Domain)]:
-        return _in_class(declared[-1], annotation)
-    if typing.get_origin(annotation) in (Union, types.UnionType):
-        return _read_union([_marked(kind, given) for kind in typing.get_args(annotation)], where, depth)
+        return _in_class(declared[-1], bare)
+    if is_recursive(annotation, where):
+        return read_tree(annotation, where, partial(_read, depth=depth + 1))
+    if kinds := options_of(bare):
+        union = _read_union([marked(kind, given) for kind in kinds], where, depth)
+        return (
+            union._assuming("is of a subclass that was defined by then") if inspect.isclass(bare) else union
+        )
     marks = Marks.of(given, where)
-    reader = _read_class if typing.get_origin(annotation) is None else _read_generic
-    domain = reader(annotation, marks, depth)
-    marks.refuse_the_rest(annotation)
+    reader = _read_class if typing.get_origin(bare) is None else _read_generic
+    domain = reader(bare, marks, depth)
+    marks.refuse_the_rest(bare)
     return domain
-
-
-def _marked(annotation: Any, marks: list[object]) -> Any:
-    return Annotated[annotation, *marks] if marks and annotation is not type(None) else annotation
-
-
-def _meant_by(annotation: Any) -> Any:
-    """What an alias or a `NewType` stands for, or a key's qualifier wraps; else None."""
-    if typing.get_origin(annotation) in (Required, NotRequired):
-        return typing.get_args(annotation)[0]
-    return getattr(annotation, "__value__", getattr(annotation, "__supertype__", None))
 
 
 def _in_class(domain: Domain[Any], annotation: Any) -> Domain[Any]:
@@ -122,24 +112,33 @@ def _in_class(domain: Domain[Any], annotation: Any) -> Domain[Any]:
             raise DomainError(f"a str cannot be made of the members of {domain}; list characters")
         element = _in_class(domain.element, kinds[0]) if kinds and origin is not tuple else domain.element
         return attrs.evolve(domain, element=element, build=_BUILDERS[origin])
-    if (
-        isinstance(domain, Record)
-        and inspect.isclass(origin)
-        and set(_field_names(origin)) >= set(domain.names)
-    ):
-        return domain._altered(build=_constructor(origin))
+    if isinstance(domain, Record) and has_fields(origin) and set(hints_of(origin)) >= set(domain.names):
+        return domain._altered(build=constructor(origin))
     return domain
 
 
 def _read_union(kinds: list[Any], where: str, depth: int) -> Domain[Any]:
-    options = [_read(kind, where, depth + 1) for kind in kinds if kind is not type(None)]
-    is_optional = type(None) in kinds or any(isinstance(option, Maybe) for option in options)
-    options = [option.inner if isinstance(option, Maybe) else option for option in options]
-    if len(options) > 1:
-        if not all(isinstance(option, Nominal) for option in options):
-            raise DomainError(f"{where} is a union; only unions of Literal, Enum and None are read")
-        options = [_listed([value for option in options for value in option], where)]
-    return Maybe(options[0]) if is_optional else options[0]
+    read = [_read(kind, where, depth + 1) for kind in kinds if kind is not type(None)]
+    is_optional = type(None) in kinds or any(isinstance(option, Maybe) for option in read)
+    present = (option.inner if isinstance(option, Maybe) else option for option in read)
+    options = [
+        each for option in present for each in (option.options if isinstance(option, OneOf) else [option])
+    ]
+    others = [option for option in options if not isinstance(option, Nominal)]
+    # A listed value that another option has too, as in `Literal[0] | int`, needs no option of its own.
+    values = [
+        value
+        for option in options
+        if isinstance(option, Nominal)
+        for value in option
+        if not any(is_own(value, other) for other in others)
+    ]
+    options = [_listed(values, where), *others] if values else others
+    try:
+        union = OneOf(*options) if len(options) > 1 else options[0]
+    except DomainError as error:
+        raise DomainError(f"{where} is a union in which {error}") from None
+    return Maybe(union) if is_optional and None not in union else union
 
 
 def _listed(values: abc.Iterable[abc.Hashable], where: str) -> Domain[Any]:
@@ -154,7 +153,7 @@ def _read_generic(annotation: Any, marks: Marks, depth: int) -> Domain[Any]:
     if origin is Literal:
         listed = _listed([value for value in arguments if value is not None], marks.where)
         return Maybe(listed) if None in arguments else listed
-    if origin not in (*_SEQUENCES, *_SETS) or not arguments:
+    if origin not in (*SEQUENCES, *SETS, *MAPPINGS) or not arguments:
         return _read_class(annotation, marks, depth)
     parts = [_read(part, marks.where, depth + 1) for part in arguments if part is not ...]
     if origin is tuple and ... not in arguments:
@@ -164,10 +163,13 @@ def _read_generic(annotation: Any, marks: Marks, depth: int) -> Domain[Any]:
     element, (shortest, longest), build = parts[0], marks.sizes(), _BUILDERS.get(origin)
     is_listed = isinstance(element, Nominal | Ordinal) or (element.count or math.inf) <= _MOST_LISTED_MEMBERS
     assumed = []
-    if longest is None and not (origin in _SETS and is_listed):
+    if longest is None and (origin in SEQUENCES or not is_listed):
         longest = shortest + DEFAULT_MAX_SIZE
         assumed = [f"has at most {longest} members"]
-    kind = SetOf if origin in _SETS else ListOf
+    if origin in MAPPINGS:
+        assumed.append("has its keys in one order")
+        return DictOf(element, parts[1], longest, min_size=shortest)._assuming(*assumed)
+    kind = SetOf if origin in SETS else ListOf
     return kind(element, max_size=longest, min_size=shortest, build=build)._assuming(*assumed)  # type: ignore[arg-type]
 
 
@@ -199,6 +201,12 @@ def _read_dates(cls: type[datetime.date], marks: Marks) -> Domain[datetime.date]
     return Dates(lo, hi, "s")._assuming("is a whole second, with no time zone")
 
 
+def _read_decimals(marks: Marks) -> Domain[Decimal]:
+    places = min(marks.take("decimal_places"), default=None)
+    step = Decimal(1).scaleb(-(_FINEST_PLACES if places is None else places))
+    return Decimals(*marks.ends(lambda end, direction: Decimal(str(end)) + direction * step), places=places)
+
+
 def _read_flags(cls: type[enum.Flag], where: str) -> Domain[Any]:
     """A set of the single flags."""
     named = reduce(operator.or_, (member.value for member in cls.__members__.values()), 0)
@@ -218,6 +226,10 @@ def _read_class(annotation: Any, marks: Marks, depth: int) -> Domain[Any]:
         return _read_integers(marks)
     if annotation is float:
         return Reals(*marks.ends(lambda end, direction: math.nextafter(end, direction * math.inf)))
+    if annotation is Decimal:
+        return _read_decimals(marks)
+    if annotation is datetime.timedelta:
+        return Durations(*marks.ends(lambda end, direction: end + datetime.timedelta(microseconds=direction)))
     if annotation in (datetime.date, datetime.datetime):
         return _read_dates(annotation, marks)
     if inspect.isclass(annotation):
@@ -225,33 +237,19 @@ def _read_class(annotation: Any, marks: Marks, depth: int) -> Domain[Any]:
             return _read_flags(annotation, marks.where)
         if issubclass(annotation, enum.Enum):
             return Ordinal(sorted(annotation)) if issubclass(annotation, int) else Nominal(annotation)
-        if _field_names(annotation):
+        if has_fields(annotation) and hints_of(annotation):
             return _read_fields(annotation, depth)
     raise DomainError(
         f"{marks.where} is {annotation!r}, whose values cannot be listed; "
-        "use Literal[...], an Enum, or Annotated[type, a domain]"
+        "use Literal[...], an Enum, or Annotated[type, a domain] such as d.Json()"
     )
 
 
 def _read_fields(cls: type, depth: int) -> Record:
     hints = hints_of(cls)
-    fields = fields_of({name: hints.get(name, Any) for name in _field_names(cls)}, cls.__name__, depth)
+    fields = fields_of(hints, cls.__name__, depth)
     # With postponed annotations, the class itself does not see `NotRequired`.
     optional = getattr(cls, "__optional_keys__", ())
     keys = [name for name in fields if name in optional or typing.get_origin(hints[name]) is NotRequired]
-    record = Record(fields)._altered(build=_constructor(cls))
+    record = Record(fields)._altered(build=constructor(cls))
     return record._assuming(*(f"has the key {key!r}" for key in keys))
-
-
-def _constructor(cls: type) -> abc.Callable[..., object]:
-    return partial(_by_aliases, cls) if attrs.has(cls) else cls
-
-
-def _field_names(cls: Any) -> list[str]:
-    if dataclasses.is_dataclass(cls):
-        return [field.name for field in dataclasses.fields(cls) if field.init]
-    if attrs.has(cls):
-        return [field.name for field in attrs.fields(cls) if field.init]
-    if typing.is_typeddict(cls):
-        return list(cls.__annotations__)
-    return list(getattr(cls, "_fields", ()))

@@ -21,7 +21,7 @@ from numpy.random import Generator
 
 from aether._errors import DomainError, FormatError
 from aether._limits import MAX_NESTING, MAX_SLOTS
-from aether.domains._batch import Batch, Cell
+from aether.domains._batch import Batch, Cell, objects
 from aether.domains._batch import Codes as Codes
 from aether.domains._batch import Indices as Indices
 from aether.domains._data import Data, plain, value_from_data, value_to_data
@@ -54,7 +54,7 @@ class Aspect(Enum):
 
     LENGTH = "length"
     PRESENT = "present"
-    KIND = "kind"
+    TYPE = "type"
     EACH = "*"
 
 
@@ -270,7 +270,7 @@ class Domain(ABC, Generic[X]):
             if key not in kinds:
                 raise FormatError(f"{cls.__name__} has no {reprlib.repr(key)}; it takes {', '.join(kinds)}")
             if not kinds[key].startswith("tuple"):
-                return load(data) if kinds[key].startswith("Domain") else data
+                return (load if kinds[key].startswith("Domain") else value_from_data)(data)
             if not isinstance(data, list):
                 raise FormatError(f'"{key}" is {reprlib.repr(data)}; give a list')
             return list(map(value_from_data, data))
@@ -283,6 +283,15 @@ def encode(domain: Domain[Any], values: Iterable[object]) -> Batch:
     listed = values if isinstance(values, list) else list(values)
     with refusing(len(listed)):
         return domain._encode(listed)
+
+
+def standard(domain: Domain[Any], points: Batch) -> Batch:
+    """Points that were drawn or edited, as `encode` would give them."""
+    held = {
+        slot: objects(None if cell is None else domain.slots[slot].scalar._standard(cell) for cell in cells)
+        for slot, cells in points.held.items()
+    }
+    return Batch(points.codes, held)
 
 
 def every_point(domain: Domain[Any]) -> Iterator[Batch]:

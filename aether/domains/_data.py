@@ -10,7 +10,6 @@ from decimal import Decimal
 from enum import Enum
 from typing import Any
 
-import attrs
 import numpy as np
 
 from aether._errors import FormatError, InputError
@@ -25,12 +24,13 @@ def plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-@attrs.frozen(eq=False, repr=False)
 class Member:
     """A saved Enum member. Its class is not imported, but it equals the member that it was saved from."""
 
-    owner: str
-    name: str
+    __slots__ = __match_args__ = ("owner", "name")
+
+    def __init__(self, owner: str, name: str) -> None:
+        self.owner, self.name = owner, name
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Enum):

@@ -12,7 +12,7 @@ from aether._errors import DomainError
 from aether.domains._base import brief
 
 # As `annotated_types` and pydantic name them.
-_LIMITS = ("ge", "gt", "le", "lt", "multiple_of", "min_length", "max_length")
+_LIMITS = ("ge", "gt", "le", "lt", "multiple_of", "min_length", "max_length", "decimal_places")
 # Marks that say nothing about which values there are.
 _REMARKS = {"Doc", "DocInfo", "Unit", "Strict", "deprecated"}
 

@@ -42,12 +42,6 @@ class Options(TypedDict):
 
 
 @dataclasses.dataclass
-class Tree:
-    left: "Tree | None"
-    right: "Tree | None"
-
-
-@dataclasses.dataclass
 class Letter:
     body: str
 
@@ -118,10 +112,9 @@ def test_values_have_the_annotated_type(annotation, count, first):
     ("annotation", "message"),
     [
         (Letter, "Letter.body is <class 'str'>.*use Literal"),
-        (Tree, "Tree.left is recursive"),
+        (list[bool] | list[int], "cannot be told apart"),
         (Orphan, "annotations of Orphan cannot be read"),
-        (int | float, "only unions of Literal"),
-        (dict[bool, bool], "cannot be listed"),
+        (dict, "cannot be listed"),
         (list, "cannot be listed"),
         (Any, "cannot be listed"),
     ],

@@ -54,7 +54,7 @@ def test_a_table_gets_its_one_threshold(frame):
     )
 
 
-@pytest.mark.parametrize("centre", [2**53, -(2**63), 2**64 + 12345, 7**200, -(7**900)])
+@pytest.mark.parametrize("centre", [2**53, -(2**63), 2**64 + 12345, 7**200, -(7**900)], ids=int.bit_length)
 def test_neighbours_are_parted_however_far_apart_the_others_lie(centre):
     draw = random.Random(0)
     numbers = {centre + sign * draw.getrandbits(bits) for bits in range(0, 90, 2) for sign in (-1, 1)} | {

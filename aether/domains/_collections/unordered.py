@@ -33,6 +33,10 @@ def _combinations(universe: int, length: int, ranks: Indices) -> list[Indices]:
     return members
 
 
+def _stack(element: Domain[Any], ranks: Iterable[Indices], n: int) -> Batch:
+    return Batch.stack([Batch(np.empty((0, n))), *map(element._unrank, ranks)])
+
+
 @attrs.frozen
 class Unordered(Collection[C]):
     """Exactly `size` members, or from `min_size` to `max_size`, in no order."""
@@ -63,9 +67,6 @@ class Unordered(Collection[C]):
     def lengths(self) -> range:
         return range(self.size or self.min_size, (self._longest or 0) + 1)
 
-    def _stack(self, members: Iterable[Indices], n: int) -> Batch:
-        return Batch.stack([Batch(np.empty((0, n))), *map(self.element._unrank, members)])
-
 
 @saved
 @attrs.frozen
@@ -83,47 +84,35 @@ class BagOf(Unordered[tuple[X, ...]]):
 
     def _unrank_members(self, length: int, ranks: Indices) -> Batch:
         spread = _combinations((self.element.count or 0) + length - 1, length, ranks)
-        return self._stack((member - place for place, member in enumerate(spread)), len(ranks))
+        return _stack(self.element, (member - place for place, member in enumerate(spread)), len(ranks))
 
 
-@saved
 @attrs.frozen
-class SetOf(Unordered[frozenset[X]]):
-    """Different members in no order; any number of them if no size is given. Values are frozensets.
+class Distinct(Unordered[C]):
+    """No two members agree in their first slots, which are those of `_identity`."""
 
-    >>> SetOf(Integers(1, 52), size=5).count
-    2598960
-    """
-
-    element: Domain[X]
-    size: int | None = None
-    _usual = frozenset
+    @property
+    def _identity(self) -> Domain[Any]:
+        return self.element
 
     def __attrs_post_init__(self) -> None:
         Unordered.__attrs_post_init__(self)
-        if self.lengths.start > (self.element.count or math.inf):
-            raise DomainError(f"no set holds {self.lengths.start} of {self.element.count} different values")
+        if self.lengths.start > (self._identity.count or math.inf):
+            raise DomainError(f"no set holds {self.lengths.start} of {self._identity.count} different values")
 
     @property
     def _longest(self) -> int | None:
-        limits = [limit for limit in (self.max_size, self.element.count) if limit is not None]
+        limits = [limit for limit in (self.max_size, self._identity.count) if limit is not None]
         return min(limits, default=None) if self.size is None else self.size
 
-    def _ways(self, universe: int, length: int) -> int:
-        return math.comb(universe, length)
-
-    def _ways_up_to(self, universe: int, longest: int) -> int:
-        if longest == universe:
-            return 1 << universe
-        return sum(accumulate(range(longest), lambda ways, k: ways * (universe - k) // (k + 1), initial=1))
-
     def _unrank_members(self, length: int, ranks: Indices) -> Batch:
-        return self._stack(_combinations(self.element.count or 0, length, ranks), len(ranks))
+        return _stack(self._identity, _combinations(self._identity.count or 0, length, ranks), len(ranks))
 
     def _repeats(self, points: Batch) -> Mask:
         """For each value and each place, whether the member there equals the one before."""
         lengths, members = self._unpack(points)
-        block, repeats = self._padded(lengths, members.ranks()), self._filled(lengths)
+        block = self._padded(lengths, members[: len(self._identity.slots)].ranks())
+        repeats = self._filled(lengths)
         left, right = block[:, :, :-1], block[:, :, 1:]
         repeats[:, 1:] &= ((left == right) | (np.isnan(left) & np.isnan(right))).all(axis=0)
         repeats[:, 0] = False
@@ -138,11 +127,11 @@ class SetOf(Unordered[frozenset[X]]):
         return points
 
     def _draw_members(self, lengths: Indices, random: Generator) -> Batch:
-        universe = self.element.count
+        universe = self._identity.count
         if universe is None or universe > 4 * self.lengths[-1]:  # independent draws seldom repeat a member
-            return Collection._draw_members(self, lengths, random)
+            return self._identity._draw(int(lengths.sum()), random)
         shuffled = random.random((len(lengths), universe)).argsort(axis=1)
-        return self.element._unrank(shuffled[:, : self.lengths[-1]][self._filled(lengths)])
+        return self._identity._unrank(shuffled[:, : self.lengths[-1]][self._filled(lengths)])
 
     def _draw(self, n: int, random: Generator) -> Batch:
         """Only repeated members are drawn again: a large set would hardly ever be free of them."""
@@ -174,6 +163,29 @@ class SetOf(Unordered[frozenset[X]]):
     def _shrink(self, point: Batch) -> Batch:
         simpler = Collection._shrink(self, point)
         return simpler.take(self._repeats(simpler).sum(axis=1) == 0)
+
+
+@saved
+@attrs.frozen
+class SetOf(Distinct[frozenset[X]]):
+    """Different members in no order; any number of them if no size is given. Values are frozensets.
+
+    >>> from aether.domains import Integers
+    >>> SetOf(Integers(1, 52), size=5).count
+    2598960
+    """
+
+    element: Domain[X]
+    size: int | None = None
+    _usual = frozenset
+
+    def _ways(self, universe: int, length: int) -> int:
+        return math.comb(universe, length)
+
+    def _ways_up_to(self, universe: int, longest: int) -> int:
+        if longest == universe:
+            return 1 << universe
+        return sum(accumulate(range(longest), lambda ways, k: ways * (universe - k) // (k + 1), initial=1))
 
     def _strategy(self) -> SearchStrategy[Any]:
         from hypothesis import strategies as st

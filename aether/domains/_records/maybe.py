@@ -9,10 +9,11 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
+from aether._errors import DomainError
 from aether._orbits.keys import is_missing
 from aether.domains._base import Aspect, Domain, Is, Match, Outside, Path, Slot, X, all_of, check_parts, saved
 from aether.domains._batch import Batch, Cell, Indices
-from aether.domains._scalars import BOOLEAN, Scalar
+from aether.domains._scalars import BOOLEAN, Opaque, Scalar
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -31,6 +32,8 @@ class Maybe(Domain[X | None]):
         check_parts([self.inner])
         if isinstance(self.inner, Maybe):
             object.__setattr__(self, "inner", self.inner.inner)
+        if isinstance(self.inner, Opaque) and not self.inner._is_absent(None):
+            raise DomainError(f"None is a value of {self.inner} already; leave out d.Maybe")
 
     @property
     def _flags(self) -> int:

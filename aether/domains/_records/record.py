@@ -39,16 +39,21 @@ _POSITIONAL = (tuple, list, str, np.ndarray)
 
 
 @cache
-def _row_class(names: tuple[str, ...]) -> Any:
+def _row_class(names: tuple[str, ...], title: str) -> Any:
     def reduce(row: Iterable[object]) -> object:  # pickle cannot find the class by name
-        return _make_row, (names, tuple(row))
+        return _make_row, (names, tuple(row), title)
 
     base = namedtuple("Record", names, rename=True)  # type: ignore[misc]
-    return type("Record", (base,), {"__slots__": (), "__reduce__": reduce})
+    return type(title, (base,), {"__slots__": (), "__reduce__": reduce})
 
 
-def _make_row(names: tuple[str, ...], parts: Iterable[object]) -> object:
-    return _row_class(names)._make(parts)
+def _make_row(names: tuple[str, ...], parts: Iterable[object], title: str) -> object:
+    return _row_class(names, title)._make(parts)
+
+
+def named_row(title: str, /, **fields: object) -> object:
+    """A named tuple whose class has this name."""
+    return _make_row(tuple(fields), fields.values(), title)
 
 
 @saved
@@ -113,7 +118,7 @@ class Record(Domain[Any]):
         return set(self.names) <= set(getattr(value, "_fields", ()))
 
     def _encode(self, values: Sequence[Any]) -> Batch:
-        in_order = set(map(type, values)) <= {tuple, _row_class(self.names)}
+        in_order = set(map(type, values)) <= {tuple, _row_class(self.names, "Record")}
         if not (in_order and set(map(len, values)) <= {len(self.names)}):
             values = [self._fields_of(index, value) for index, value in enumerate(values)]
         blocks = []
@@ -140,7 +145,7 @@ class Record(Domain[Any]):
     def _maker(self) -> Callable[[Sequence[object]], object]:
         """Makes a value from its fields in order."""
         if (build := self._build) is None:
-            return _row_class(self.names)._make  # type: ignore[no-any-return]
+            return _row_class(self.names, "Record")._make  # type: ignore[no-any-return]
         return lambda row: build(**dict(zip(self.names, row, strict=True)))
 
     def _built(self, points: Batch) -> list[Any]:

@@ -3,6 +3,8 @@
 from aether.domains._data import plain
 from aether.domains._scalars.categories import BOOLEAN, Categories, Cyclic, Nominal, Ordinal
 from aether.domains._scalars.dates import Dates, read_moments
+from aether.domains._scalars.decimals import Decimals
+from aether.domains._scalars.durations import Durations
 from aether.domains._scalars.numbers import Integers, Interval, Reals, is_number
 from aether.domains._scalars.opaque import Opaque
 from aether.domains._scalars.scalar import Column, Scalar, Unseen
@@ -13,6 +15,8 @@ __all__ = [
     "Column",
     "Cyclic",
     "Dates",
+    "Decimals",
+    "Durations",
     "Integers",
     "Interval",
     "Nominal",

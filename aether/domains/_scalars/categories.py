@@ -6,6 +6,7 @@ import math
 import reprlib
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
+from random import Random
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import attrs
@@ -116,6 +117,12 @@ class Categories(Scalar[H]):
         return Motion(
             kin=self, reach=(self.count - 1) / 4, period=self.count, ordered=isinstance(self, Ordinal)
         )
+
+    def _random(self, random: Random) -> Cell:
+        return float(random.randrange(self.count))
+
+    def _value(self, cell: Cell) -> H:
+        return self.values[int(cell)]
 
     def _simpler(self, cell: Cell) -> Iterable[Cell]:
         return towards(0, int(cell))

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _UNBOUNDED_REACH = 2.0**20  # of a draw from an open range
 _OPEN_STEP = 1e3  # the longest step in one
+_FINEST_STEP = 1e-4
 _NUMBERS = (int, float, numbers.Real, Decimal)  # asking the abstract class is slow
 
 
@@ -137,8 +138,8 @@ class Interval(Scalar[X]):
             )
         if self.count < 2**63:
             return self._unrank(random.integers(self.count, size=n))
-        single, lo = one_at_a_time(random), int(self.span[0])
-        return as_batch([objects(lo + single.randrange(self.count) for _ in range(n))])
+        single = one_at_a_time(random)
+        return as_batch([objects(self._random(single) for _ in range(n))])
 
     @property
     def _open_start(self) -> float:
@@ -176,6 +177,16 @@ class Interval(Scalar[X]):
             return math.nan
         return number if abs(number) >= MAX_INTEGER and not isinstance(self, Reals) else float(number)
 
+    def _random(self, random: Random) -> Cell:
+        if self.count is not None:
+            return int(self.span[0]) + random.randrange(self.count)
+        least, most = self._extremes
+        return min(max(int(self._open_start) + int(self._open_step(random)), least), most)
+
+    def _open_step(self, random: Random) -> float:
+        is_up = self.lo is not None or (self.hi is None and random.random() < 0.5)
+        return float(_UNBOUNDED_REACH ** random.random() - 1) * (1 if is_up else -1)
+
     def _edit(self, cell: Cell, other: Cell, random: Random) -> Cell:
         """A step of any order of magnitude up to the size of the range, or of the number."""
         bits = (self.count or int(cell)).bit_length()
@@ -190,7 +201,7 @@ class Interval(Scalar[X]):
         from hypothesis import strategies as st
 
         cells = st.integers(*(None if math.isinf(end) else int(end) for end in self._limits))
-        return cells.map(lambda cell: self._decode(as_batch([objects([cell])]))[0])
+        return cells.map(self._value)
 
 
 def _is_whole(cell: Cell) -> bool:
@@ -224,6 +235,9 @@ class Integers(Interval[int]):
     @property
     def _kin(self) -> Hashable:
         return "number"
+
+    def _value(self, cell: Cell) -> int:
+        return int(cell)
 
     def _decode(self, points: Batch) -> list[int]:
         column = points[0]
@@ -275,6 +289,16 @@ class Reals(Interval[float]):
 
     def _settle(self, points: Batch, random: Generator) -> Batch:
         return Scalar._settle(self, Batch(points.codes), random)
+
+    def _random(self, random: Random) -> Cell:
+        if self.lo is None or self.hi is None:
+            return self._open_start + self._open_step(random)
+        share = random.random()
+        return float(min(max(self.lo * (1 - share) + self.hi * share, self.lo), self.hi))
+
+    def _edit(self, cell: Cell, other: Cell, random: Random) -> Cell:
+        size = abs(cell) or 1 if self.lo is None or self.hi is None else self._motion.reach
+        return cell + random.choice((-1, 1)) * size * _FINEST_STEP ** random.random()
 
     def _simpler(self, cell: Cell) -> Iterable[Cell]:
         """The origin, then fewer digits."""

@@ -35,10 +35,6 @@ class Opaque(Scalar[X]):
         """The cell of a value, which is never a number or None. Else a `ValueError` that says why."""
 
     @abstractmethod
-    def _random(self, random: Random) -> Cell:
-        """A random cell within the declared limits."""
-
-    @abstractmethod
     def _edit(self, cell: Cell, other: Cell, random: Random) -> Cell: ...
 
     def _value(self, cell: Cell) -> X:

@@ -22,6 +22,8 @@ from aether.domains._data import Data, plain, value_from_data, value_to_data
 Column = NDArray[Any]
 Unseen = dict[object, float]
 
+_LANDMARK_SHARE = 0.2
+
 
 @attrs.frozen(kw_only=True)
 class Motion:
@@ -70,8 +72,29 @@ class Scalar(Domain[X]):
     def _simpler(self, cell: Cell) -> Iterable[Cell]:
         """Cells that are a step simpler, the simplest first. Those outside the domain are dropped."""
 
+    @abstractmethod
+    def _random(self, random: Random) -> Cell:
+        """One random cell, for a leaf of a tree."""
+
     def _edit(self, cell: Cell, other: Cell, random: Random) -> Cell:
-        """A neighbour of a cell that is held. It may take a part of `other`, and may leave the domain."""
+        """A cell near one cell. It may take a part of `other`, and may leave the domain."""
+        return self._random(random)
+
+    def _neighbour(self, cell: Cell, random: Random) -> Cell:
+        """An edit, a landmark or a random cell, within the domain."""
+        fresh, roll = self._random(random), random.random()
+        near = (
+            random.choice(self._motion.landmarks)
+            if roll < _LANDMARK_SHARE
+            else self._edit(cell, fresh, random)
+        )
+        return near if near == near and self._holds(as_batch([objects([near])])[0])[0] else fresh
+
+    def _value(self, cell: Cell) -> X:
+        return self._decode(as_batch([objects([cell])]))[0]
+
+    def _standard(self, cell: Cell) -> Cell:
+        """A cell that was drawn or edited, as `_read` would give it."""
         return cell
 
     def _save(self, cell: Cell) -> Data:

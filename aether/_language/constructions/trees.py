@@ -1,0 +1,260 @@
+"""What trees offer: the nodes that have a fixed place as fields, and the others as members.
+
+A member is itself a tree, so the tests inside `some <test> has ...` are derived by the same functions.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial, reduce
+from random import Random
+from typing import Any
+
+import attrs
+
+from aether._language.conditions import missing_flag
+from aether._language.constructions.records import scalar
+from aether._language.describing import applied
+from aether._language.evaluator import Evaluator
+from aether._language.features import Each, Family, Feature, Priced, listed
+from aether._language.offers import Offer, Scope, Site, derive
+from aether._language.operations.trees import MEMBER, spelt_number
+from aether.domains._batch import as_objects
+from aether.domains._records import Record
+from aether.domains._scalars import BOOLEAN, Categories, Decimals, Integers, Reals, Scalar
+from aether.domains._trees import Field, Grammar, Json, Tree
+from aether.domains._trees.branching import Growth
+from aether.domains._trees.nodes import Role, leaf, pieces
+from aether.domains._trees.symbols import MANY, symbols_in
+
+_MOST_CHOICES = 128
+_TRIAL_TEXTS = 48
+_LEAST_NUMERIC_SHARE = 0.1
+_FIELD_LEVELS = 2
+_MOST_PATHS, _LONGEST_PATH = 24, 4
+
+
+def _offer(measures: Sequence[Priced], nodes: Iterable[Feature] = ()) -> Offer:
+    """Measures at their relative prices. The `nodes` are only compared with each other."""
+    total = sum(2**-price for price, _ in measures)
+    scalars = [(price + math.log2(total), measure) for price, measure in measures]
+    return Offer(scalars, [*(measure for price, measure in measures if price <= 1), *nodes])
+
+
+def _scope(source: Feature) -> Scope:
+    assert isinstance(source.scale, Each)
+    (name, own), *others = source.scale.slots
+    parts: dict[str, Any] = {name: own} | dict(others)
+    return Scope(source, Record(parts), math.inf)
+
+
+def _is_member(site: Site) -> bool:
+    return site.path[:1] in ((MEMBER,), ("parent",))
+
+
+@lru_cache(maxsize=1024)
+def _number_scale(grammar: Grammar) -> Integers | Reals | None:
+    """That of a symbol which often spells a number. The trial is the same for every set of observations."""
+    listed_texts, random = grammar._symbols.language(grammar.start, _MOST_CHOICES), Random(0)
+    texts = listed_texts or [grammar._grow(grammar.start, Growth(random, 2)) for _ in range(_TRIAL_TEXTS)]
+    numbers = [text for text in texts if not math.isnan(spelt_number(text, k=False))]
+    if len(numbers) < (len(list(filter(None, texts))) if listed_texts else len(texts) * _LEAST_NUMERIC_SHARE):
+        return None
+    wholes = [spelt_number(text, k=True) for text in numbers]
+    if len(numbers) < 2 or not all(isinstance(whole, int) for whole in wholes):
+        return Reals() if len(numbers) > 1 else None
+    return Integers(int(min(wholes)), int(max(wholes))) if listed_texts else Integers()
+
+
+def _readings(node: Feature) -> Iterator[Priced]:
+    """What a symbol says itself: a number, one of a few texts, or which of its expansions it is."""
+    grammar = node.scale
+    assert isinstance(grammar, Grammar)
+    symbols = grammar._symbols
+    texts, expansions = symbols.language(grammar.start, _MOST_CHOICES), symbols.rules[grammar.start]
+    if scale := _number_scale(grammar):
+        number = applied("spelt_number", node, k=isinstance(scale, Integers))
+        yield 0, attrs.evolve(number, scale=scale, optional=symbols.least[grammar.start][0] == 0)
+    elif texts and len(texts) > 1:
+        yield 0, applied("text_among", node, k=tuple(map(str, texts)))
+    if not texts and 1 < len(expansions) <= _MOST_CHOICES and grammar.start not in symbols.runs:
+        yield 1, applied("form_among", node, k=expansions)
+
+
+def _placed(whole: Feature, grammar: Grammar) -> Iterator[Feature]:
+    """The symbols that stand at most once below the whole, and its children that are not among them."""
+    symbols, most = grammar._symbols, grammar._symbols.most[grammar.start]
+    yield from (applied("inside", whole, k=symbol) for symbol in symbols.rules if most.get(symbol) == 1)
+    if grammar.start not in symbols.runs:
+        children = (pair for expansion in symbols.rules[grammar.start] for pair in pieces(expansion))
+        for symbol, role in dict.fromkeys(children):
+            if role and most[symbol] == MANY:
+                yield applied("part", whole, k=role)
+
+
+def _counts(whole: Feature, grammar: Grammar) -> Iterator[Feature]:
+    """Of each symbol that may repeat; then of each of its expansions, the symbols with fewest first."""
+    symbols = grammar._symbols
+    repeated = [symbol for symbol in symbols.rules if symbols.most[grammar.start].get(symbol) == MANY]
+    yield from (applied("occurrences", whole, k=symbol) for symbol in repeated)
+    for symbol in repeated:
+        if symbol in symbols.below[symbol] and symbol not in symbols.runs:
+            yield applied("nesting", whole, k=(symbol,))
+    for symbol in sorted(repeated, key=lambda symbol: len(symbols.rules[symbol])):
+        if len(symbols.rules[symbol]) > 1 and symbol not in symbols.runs:
+            yield from (applied("occurrences", whole, k=(symbol, each)) for each in symbols.rules[symbol])
+
+
+def _is_worth_a_scope(grammar: Grammar) -> bool:
+    """Counts say all there is to say of a choice among texts, and an alias says nothing of its own."""
+    expansions = grammar._symbols.rules[grammar.start]
+    if len(expansions) == 1 and symbols_in(expansions[0]) == list(expansions):
+        return False
+    return any(map(symbols_in, expansions)) or (
+        _number_scale(grammar) is not None and max(map(len, expansions)) > 1
+    )
+
+
+@derive.register(Grammar)
+def _grammar(domain: Grammar, site: Site) -> Offer:
+    whole, symbols = scalar(domain, site).fields[0], domain._symbols
+    nodes = list(_placed(whole, domain))
+    measures = list(_readings(whole))
+    for node in nodes:
+        assert isinstance(node.scale, Grammar)
+        readings = list(_readings(node))
+        measures += readings
+        if node.scale.start not in symbols.certain[domain.start] or node.expression.op == "part":
+            measures.append((1, missing_flag(node)))
+    offer = _offer(measures, [whole, *nodes])
+    offer.families += listed("counts", list(_counts(whole, domain)))
+    repeated = [symbol for symbol in symbols.rules if symbols.most[domain.start].get(symbol) == MANY]
+    for symbol in repeated if not _is_member(site) else ():
+        if _is_worth_a_scope(domain._from(symbol)):
+            offer.scopes.append(_scope(applied("symbol_nodes", whole, k=symbol)))
+    return offer
+
+
+def _kinds(field: Field) -> tuple[str, ...]:
+    leaves = (leaf(value).kind for each in field.scalars for value in _typical(each))
+    own = [field.container] if field.container else []
+    return tuple(dict.fromkeys((*own, *field.classes, *leaves, *["None"] * (None in field.options))))
+
+
+@lru_cache(maxsize=1024)
+def _typical(domain: Scalar[Any]) -> Sequence[object]:
+    return domain.values if isinstance(domain, Categories) else domain.sample(1)
+
+
+def _leaf_measures(node: Feature, domain: Scalar[Any]) -> Iterator[Feature]:
+    if isinstance(domain, Categories):
+        texts = tuple(str(leaf(value)) for value in domain.values)
+        yield attrs.evolve(applied("text_among", node, k=texts), scale=domain)
+    elif isinstance(domain, Integers | Reals | Decimals):
+        number = applied("leaf_number", node, k=isinstance(domain, Integers))
+        yield attrs.evolve(number, scale=domain._reals if isinstance(domain, Decimals) else domain)
+
+
+def _fields(node: Feature, levels: int, price: float = 0) -> Iterator[tuple[float, Feature]]:
+    """A node, and those within some levels below it. Of a list, that is its first member."""
+    yield price, node
+    tree = node.scale
+    assert isinstance(tree, Tree)
+    if tree.root.shape in ("list", "tuple"):
+        yield from _fields(applied("part", node, k=0), levels, price + 1) if levels else ()
+    elif levels and not tree.root.shape:
+        for role in dict.fromkeys(role for name in tree.root.classes for role in tree._fields[name]):
+            yield from _fields(applied("part", node, k=role), levels - 1, price + 1)
+
+
+@derive.register(Tree)
+def _tree(domain: Tree, site: Site) -> Offer:
+    whole, measures = scalar(domain, site).fields[0], list[Priced]()
+    is_parent = site.path[:1] == ("parent",)
+    nodes = list(_fields(whole, 1 if is_parent else _FIELD_LEVELS))
+    for price, node in nodes:
+        assert isinstance(node.scale, Tree)
+        field = node.scale.root
+        own = [applied("kind_among", node, k=kinds)] if len(kinds := _kinds(field)) > 1 else []
+        own += [applied("breadth", node)] if field.shape else []
+        own += [measure for each in field.scalars for measure in _leaf_measures(node, each)]
+        measures += [(price, measure) for measure in own]
+    offer = _offer(measures, (node for price, node in nodes if price <= 1 and not is_parent))
+    if not is_parent and (names := domain._below):
+        counts = [applied("occurrences", whole, k=name) for name in names]
+        counts += [applied("nesting", whole, k=kinds) for kinds in dict.fromkeys([names, *zip(names)])]
+        offer.families += listed("counts", counts)
+        if not _is_member(site):
+            offer.scopes += [_scope(applied("class_nodes", whole, k=name)) for name in names]
+    return offer
+
+
+def _json_measures(node: Feature) -> list[Feature]:
+    assert isinstance(node.scale, Json)
+    whole = applied("leaf_number", node, k=True)
+    return [
+        applied("kind_among", node, k=node.scale._kinds),
+        applied("leaf_number", node, k=False),
+        attrs.evolve(whole, name="integer" if node.name == MEMBER else f"int({node.name})"),
+        attrs.evolve(
+            applied("text_among", node, k=("False", "True")), name=f"{node.name} is true", scale=BOOLEAN
+        ),
+        applied("breadth", node),
+    ]
+
+
+def _path_price(path: Sequence[Role]) -> float:
+    """Each step has a bit that says whether another follows, and one for whether it is a key or an index."""
+    return sum(
+        2 + (text_bits(step) if isinstance(step, str) else math.log2((step + 1) * (step + 2)))
+        for step in path
+    )
+
+
+def _common_paths(whole: Feature, site: Site) -> list[tuple[Role, ...]]:
+    """The paths that most of the sampled values have, if several do."""
+    if site.sample is None:
+        return []
+    trees, seen = (
+        as_objects(Evaluator(site.sample.points).exact(whole.expression)),
+        Counter[tuple[Role, ...]](),
+    )
+    for tree in filter(None, trees):
+        level = [((), tree)]
+        for _ in range(1 if _is_member(site) else _LONGEST_PATH):
+            level = [
+                ((*path, role), part)
+                for path, node in level
+                for role, part in node.parts.items()
+                if isinstance(role, str) or role < 2
+            ]
+            seen.update(path for path, _ in level)
+    ranked = sorted(seen.items(), key=lambda item: (-item[1], repr(item[0])))
+    return [path for path, times in ranked[:_MOST_PATHS] if times > 1]
+
+
+def _along_paths(whole: Feature, site: Site) -> Iterator[Priced]:
+    for path in _common_paths(whole, site):
+        node = reduce(lambda above, step: applied("part", above, k=step), path, whole)
+        measures = [missing_flag(node), *_json_measures(node)]
+        yield from ((_path_price(path) + math.log2(len(measures)), measure) for measure in measures)
+
+
+@derive.register(Json)
+def _json(domain: Json, site: Site) -> Offer:
+    whole = scalar(domain, site).fields[0]
+    # The measures are of one value, so there is nothing to relate.
+    offer = Offer(fields=[whole], families=listed("values", _json_measures(whole)))
+    counts = [applied("nesting", whole, k=kinds) for kinds in (("list", "dict"), ("list",), ("dict",))]
+    if not _is_member(site):
+        counts += [applied("occurrences", whole, k=kind) for kind in domain._kinds]
+        offer.scopes.append(_scope(applied("json_nodes", whole)))
+    offer.families += listed("counts", counts)
+    offer.families.append(Family("values", partial(_along_paths, whole, site), proposed=True))
+    return offer
+
+
+def text_bits(text: str) -> float:
+    return 1 + 9 * len(text.encode("utf-8", "surrogatepass"))

@@ -1,0 +1,245 @@
+"""Operations on the nodes of a tree. Each is missing if its node is.
+
+A node is its own text, with a `kind`, a `value` and `parts`. The scale of a node is the domain of what can
+stand in its place. `it` names the member that a quantifier speaks of.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from math import nan
+from typing import Any
+
+from aether._language.features import Each, Feature, Scale
+from aether._language.operations.arithmetic import double
+from aether._language.operations.record import Operation
+from aether.domains._scalars import Decimals, Integers, Nominal, Reals
+from aether.domains._trees import Branching, Field, Grammar, Json, Tree
+from aether.domains._trees.nodes import descendants
+
+MEMBER = "it"
+COUNT = Integers(0)
+
+
+def part(tree: Any, *, k: str | int) -> Any:
+    """The child in a role: a field, a key, an index or a symbol."""
+    return tree.parts.get(k, nan) if tree == tree else nan
+
+
+def inside(tree: Any, *, k: str) -> Any:
+    """The first node of a kind below this one."""
+    if tree == tree:
+        for entry in descendants(tree):
+            if entry[0].kind == k and entry[3]:
+                return entry[0]
+    return nan
+
+
+def occurrences(tree: Any, *, k: Any) -> float:
+    """Of a kind, or of a kind with an expansion, here and below."""
+    if tree != tree:
+        return nan
+    if tree.census is None:
+        tree.census = Counter([entry[0].kind for entry in descendants(tree)])
+        tree.census.update([(entry[0].kind, entry[0].value) for entry in descendants(tree)])
+    return float(tree.census.get(k, 0))
+
+
+def nesting(tree: Any, *, k: Sequence[str]) -> float:
+    """The most nodes of these kinds that stand one inside the other."""
+    if tree != tree:
+        return nan
+    deepest, pending = 0, [(tree, 0)]
+    while pending:
+        each, above = pending.pop()
+        above += each.kind in k
+        deepest = max(deepest, above)
+        pending += [(child, above) for child in each.parts.values() if child.parts or child.kind in k]
+    return float(deepest)
+
+
+def breadth(tree: Any) -> float:
+    return float(len(tree.parts)) if tree == tree and tree.kind in ("list", "dict") else nan
+
+
+def kind_among(tree: Any, *, k: Sequence[str]) -> float:
+    return float(k.index(tree.kind)) if tree == tree and tree.kind in k else nan
+
+
+def text_among(tree: Any, *, k: Sequence[str]) -> float:
+    return float(k.index(tree)) if tree in k else nan
+
+
+def form_among(tree: Any, *, k: Sequence[str]) -> float:
+    return float(k.index(tree.value)) if tree == tree and tree.value in k else nan
+
+
+def leaf_number(tree: Any, *, k: bool) -> float:
+    """An int if k; else an int, a float or a Decimal as a double, or a timedelta in seconds."""
+    value: Any = tree.value if tree == tree and tree.kind != "bool" else None
+    if k:
+        return int(value) if isinstance(value, int) else nan
+    if hasattr(value, "total_seconds"):
+        return float(value.total_seconds())
+    return double(value) if hasattr(value, "as_integer_ratio") else nan
+
+
+def spelt_number(text: Any, *, k: bool) -> float:
+    """The number that a text spells in decimal digits: an int if k, else a double."""
+    pattern = r"[+-]?[0-9]{1,600}" if k else r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
+    if text != text or not re.fullmatch(pattern, text):
+        return nan
+    return int(text) if k else float(text)
+
+
+def decimal_places(text: Any) -> float:
+    digits, _, exponent = text.partition("E") if text == text else ("", "", "")
+    return float(max(len(digits.partition(".")[2]) - int(exponent or 0), 0)) if digits else nan
+
+
+def symbol_nodes(tree: Any, *, k: str) -> Any:
+    return [(entry[0],) for entry in descendants(tree) if entry[0].kind == k] if tree == tree else nan
+
+
+def class_nodes(tree: Any, *, k: str) -> Any:
+    """Each instance of a class, with the nearest instance above it."""
+    if tree != tree:
+        return nan
+    found, pending = [], [(tree, nan)]
+    while pending:
+        each, owner = pending.pop()
+        found += [(each, owner)] if each.kind == k else []
+        pending += [
+            (child, owner if each.kind in ("list", "dict") else each) for child in each.parts.values()
+        ]
+    return found
+
+
+def json_nodes(tree: Any) -> Any:
+    """Each node, with the key under which it stands."""
+    if tree != tree:
+        return nan
+    return [(each, role if isinstance(role, str) else nan) for each, _, role, _ in descendants(tree)]
+
+
+def _own(word: str, otherwise: str = "{0}") -> Callable[[Sequence[str], str], str]:
+    """A member's own measure is one word."""
+    return lambda names, k: (word if names[0] == MEMBER else otherwise).format(*names, k=k)
+
+
+def _plain(name: str) -> str:
+    """A symbol, a class or a field needs no quotes."""
+    return name if name.isprintable() else repr(name)
+
+
+def _part_words(names: Sequence[str], k: str) -> str:
+    if k.startswith("["):
+        return f"{names[0]}{k}"
+    return k if names[0] in (MEMBER, "x") else f"{names[0]}.{k}"
+
+
+def _role_words(args: Sequence[Feature], k: str | int) -> str:
+    scale = args[0].scale
+    is_indexed = isinstance(scale, Json) or (isinstance(scale, Tree) and scale.root.shape is not None)
+    return f"[{k!r}]" if is_indexed else _plain(str(k))
+
+
+def _counted_words(_: Sequence[Feature], k: Any) -> str:
+    return _plain(k) if isinstance(k, str) else f"{_plain(k[0])} as {k[1]!r}"
+
+
+def _is_text(k: object) -> bool:
+    return isinstance(k, str)
+
+
+def _are_texts(k: object) -> bool:
+    return isinstance(k, tuple) and bool(k) and all(map(_is_text, k))
+
+
+def _below(args: Sequence[Feature], k: str | int) -> Scale:
+    scale = args[0].scale
+    assert isinstance(scale, Grammar | Json | Tree)
+    return scale._at(k)
+
+
+def _listed_scale(_: Sequence[Feature], k: tuple[str, ...]) -> Scale:
+    return Nominal(k)
+
+
+def _number_scale(_: Sequence[Feature], k: bool) -> Scale:
+    return Integers() if k else Reals()
+
+
+def _noun(kind: str, whole: Feature) -> str:
+    return kind if whole.name == "x" else f"{kind} of {whole.name}"
+
+
+def _symbol_scale(args: Sequence[Feature], k: str) -> Scale:
+    return Each(_noun(_plain(k), args[0]), ((MEMBER, _below(args, k)),))
+
+
+def _class_scale(args: Sequence[Feature], k: str) -> Scale:
+    tree = args[0].scale
+    assert isinstance(tree, Tree)
+    return Each(_noun(_plain(k), args[0]), ((MEMBER, tree._from(Field((k,)))), ("parent", tree._above(k))))
+
+
+def _json_scale(args: Sequence[Feature], _: object) -> Scale:
+    return Each(_noun("node", args[0]), ((MEMBER, args[0].scale), ("key", Grammar({"<start>": [""]}))))
+
+
+def _on(takes: type | tuple[type, ...], python: Callable[..., Any], **record: Any) -> Operation:
+    return Operation(
+        name=python.__name__, takes=takes if isinstance(takes, tuple) else (takes,), python=python, **record
+    )
+
+
+def _count(python: Callable[..., Any], takes: type, word: str, otherwise: str, **record: Any) -> Operation:
+    return _on(takes, python, gives=lambda _, k: COUNT, words=_own(word, otherwise), **record)
+
+
+def _is_flag(k: object) -> bool:
+    return isinstance(k, bool)
+
+
+OPERATIONS = (
+    _on(
+        Branching,
+        part,
+        parameter=lambda k: type(k) in (str, int),
+        spell=_role_words,
+        words=_part_words,
+        gives=_below,
+    ),
+    _on(Grammar, inside, parameter=_is_text, spell=_role_words, words=_part_words, gives=_below),
+    _on(
+        Branching,
+        occurrences,
+        parameter=lambda k: _is_text(k) or (_are_texts(k) and len(k) == 2),
+        spell=_counted_words,
+        words=lambda names, k: f"count({k})" if names[0] in (MEMBER, "x") else f"count({k} in {names[0]})",
+        gives=lambda _, k: COUNT,
+    ),
+    _on(
+        Branching,
+        nesting,
+        parameter=_are_texts,
+        spell=lambda _, k: " or ".join(map(_plain, k)),
+        words=lambda names, k: (
+            f"nesting({k})" if names[0] in (MEMBER, "x") else f"nesting({k} in {names[0]})"
+        ),
+        gives=lambda _, k: COUNT,
+    ),
+    _count(breadth, Branching, "size", "size({0})"),
+    _count(decimal_places, Decimals, "places", "places({0})"),
+    _on(Branching, kind_among, parameter=_are_texts, words=_own("type", "type({0})"), gives=_listed_scale),
+    _on(Branching, text_among, parameter=_are_texts, words=_own("text"), gives=_listed_scale),
+    _on(Grammar, form_among, parameter=_are_texts, words=_own("form", "form({0})"), gives=_listed_scale),
+    _on((Json, Tree), leaf_number, parameter=_is_flag, words=_own("value"), gives=_number_scale),
+    _on((Grammar, Decimals), spelt_number, parameter=_is_flag, words=_own("value"), gives=_number_scale),
+    _on(Grammar, symbol_nodes, parameter=_is_text, words="{k}", gives=_symbol_scale),
+    _on(Tree, class_nodes, parameter=_is_text, words="{k}", gives=_class_scale),
+    _on(Json, json_nodes, words="node", gives=_json_scale),
+)

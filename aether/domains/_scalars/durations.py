@@ -1,0 +1,75 @@
+"""Lengths of time. A cell is a number of seconds."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from aether._errors import DomainError
+from aether._orbits.keys import is_missing
+from aether.domains._base import Outside, brief, saved
+from aether.domains._batch import Batch, Cells, Codes, Mask
+from aether.domains._scalars.numbers import Reals
+from aether.domains._scalars.scalar import Column, Unseen
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+_LONGEST = 2**32  # seconds, or 136 years; up to here a double tells every microsecond from the next
+
+
+def _seconds(end: timedelta | float | None) -> float | None:
+    seconds = end.total_seconds() if isinstance(end, timedelta) else end
+    if isinstance(seconds, int | float) and not (abs(seconds) <= _LONGEST and round(seconds, 6) == seconds):
+        raise DomainError(
+            f"{brief(end)} cannot be an end of Durations: give whole microseconds, within 136 years"
+        )
+    return seconds
+
+
+@saved
+@attrs.frozen(init=False)
+class Durations(Reals):
+    """Values of `timedelta` from `lo` to `hi`, within 136 years. Rules, and the ends, count in seconds."""
+
+    def __init__(self, lo: timedelta | float | None = None, hi: timedelta | float | None = None) -> None:
+        self.__attrs_init__(_seconds(lo), _seconds(hi))
+
+    @property
+    def _expected(self) -> str:
+        return f"a timedelta{(self._within and f'{self._within} seconds') or ' within 136 years'}"
+
+    @property
+    def _kin(self) -> Hashable:
+        return "duration"
+
+    def _read(self, values: Sequence[Any] | Column, unseen: Unseen) -> Codes:
+        if not (isinstance(values, np.ndarray) and values.dtype.kind == "m"):
+            for index, value in enumerate(values):
+                if not (isinstance(value, timedelta | np.timedelta64) or is_missing(value)):
+                    raise Outside(index, value, "not a timedelta")
+            values = np.array([None if is_missing(value) else value for value in values], "timedelta64[us]")
+        return np.asarray(values / np.timedelta64(1, "s"))
+
+    def _holds(self, column: Cells) -> Mask:
+        return Reals._holds(self, column) & (np.abs(column) <= _LONGEST)
+
+    def _decode(self, points: Batch) -> list[Any]:
+        return [timedelta(microseconds=round(seconds * 1e6)) for seconds in points.codes[0].tolist()]
+
+    def _draw(self, n: int, random: Generator) -> Batch:
+        return Batch(Reals._draw(self, n, random).codes.clip(-_LONGEST, _LONGEST).round(6))
+
+    def _settle(self, points: Batch, random: Generator) -> Batch:
+        return Reals._settle(self, Batch(points.codes.clip(-2 * _LONGEST, 2 * _LONGEST).round(6)), random)
+
+    def _strategy(self) -> SearchStrategy[Any]:
+        from hypothesis import strategies as st
+
+        lo, hi = (timedelta(seconds=min(max(end, -_LONGEST), _LONGEST)) for end in self.span)
+        return st.timedeltas(lo, hi)

@@ -1,0 +1,171 @@
+"""What follows from the productions of a grammar alone: which symbols end, recurse and stand below which."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from functools import cached_property, lru_cache
+from itertools import product
+from typing import TypeVar
+
+import attrs
+
+from aether._errors import DomainError
+from aether.domains._trees.nodes import Node, Production, expanded, pieces
+
+T = TypeVar("T")
+Rules = tuple[tuple[str, tuple[str, ...]], ...]
+
+MANY = 2
+
+
+def symbols_in(expansion: str) -> list[str]:
+    return [piece for piece, role in pieces(expansion) if role]
+
+
+@attrs.frozen(eq=False, slots=False)
+class Symbols:
+    """The analysis of some rules, shared by every grammar that has them."""
+
+    rules: Mapping[str, tuple[str, ...]]
+    _languages: dict[tuple[str, int], list[Node] | None] = attrs.Factory(dict)
+
+    def _settled(self, start: T, step: Callable[[str, Mapping[str, T]], T]) -> dict[str, T]:
+        """For each symbol, the value that no further `step` changes."""
+        values, changed = dict.fromkeys(self.rules, start), True
+        while changed:
+            changed = False
+            for symbol in reversed(values):  # grammars are mostly written from the top down
+                if (value := step(symbol, values)) != values[symbol]:
+                    values[symbol], changed = value, True
+        return values
+
+    @staticmethod
+    def _cost(expansion: str, costs: Mapping[str, tuple[float, float]]) -> tuple[float, float]:
+        parts = [costs[piece] if role else (len(piece), 0) for piece, role in pieces(expansion)]
+        length = sum(length for length, _ in parts)
+        return length, math.inf if math.isinf(length) else 1 + max((height for _, height in parts), default=0)
+
+    @cached_property
+    def least(self) -> dict[str, tuple[float, float]]:
+        """The length of each symbol's shortest text, and the height of its tree."""
+        return self._settled(
+            (math.inf, math.inf),
+            lambda symbol, costs: min(self._cost(each, costs) for each in self.rules[symbol]),
+        )
+
+    @cached_property
+    def below(self) -> dict[str, frozenset[str]]:
+        def step(symbol: str, below: Mapping[str, frozenset[str]]) -> frozenset[str]:
+            children = {child for expansion in self.rules[symbol] for child in symbols_in(expansion)}
+            return frozenset(children).union(*(below[child] for child in children))
+
+        return self._settled(frozenset[str](), step)
+
+    def recurses(self, symbol: str, expansion: str) -> bool:
+        return any(symbol in self.below[child] for child in symbols_in(expansion))
+
+    @cached_property
+    def endings(self) -> dict[str, list[str]]:
+        """The expansions by which each symbol's recursion comes to an end."""
+        return {
+            symbol: [each for each in expansions if not self.recurses(symbol, each)]
+            or [self.shortest(symbol)]
+            for symbol, expansions in self.rules.items()
+        }
+
+    def shortest(self, symbol: str) -> str:
+        return min(self.rules[symbol], key=lambda expansion: self._cost(expansion, self.least))
+
+    @cached_property
+    def runs(self) -> frozenset[str]:
+        """The symbols that only repeat single characters, one more at each step."""
+
+        def is_character(symbol: str) -> bool:
+            is_finite = all(child not in self.below[child] for child in (symbol, *self.below[symbol]))
+            return is_finite and all(
+                len(each) == 1 or (symbols_in(each) == [each] and is_character(each))
+                for each in self.rules[symbol]
+            )
+
+        def adds_one(symbol: str, expansion: str) -> bool:
+            rest = (
+                expansion.removeprefix(symbol)
+                if expansion.startswith(symbol)
+                else expansion.removesuffix(symbol)
+            )
+            return rest != expansion and (
+                len(rest) == 1 or (symbols_in(rest) == [rest] and is_character(rest))
+            )
+
+        return frozenset(
+            symbol
+            for symbol, expansions in self.rules.items()
+            if symbol in self.below[symbol]
+            and all(adds_one(symbol, each) for each in expansions if self.recurses(symbol, each))
+        )
+
+    @cached_property
+    def productions(self) -> tuple[Production, ...]:
+        return tuple((symbol, expansions, symbol in self.runs) for symbol, expansions in self.rules.items())
+
+    @cached_property
+    def most(self) -> dict[str, dict[str, int]]:
+        """How often a symbol can stand below another: once or `MANY` times."""
+
+        def step(symbol: str, most: Mapping[str, dict[str, int]]) -> dict[str, int]:
+            found: dict[str, int] = {}
+            for expansion in self.rules[symbol]:
+                times: dict[str, int] = {}
+                for child in symbols_in(expansion):
+                    own = [] if child == symbol and symbol in self.runs else [(child, 1)]
+                    for name, count in (*own, *most[child].items()):
+                        times[name] = min(times.get(name, 0) + count, MANY)
+                found |= {name: max(count, found.get(name, 0)) for name, count in times.items()}
+            return found
+
+        return self._settled(dict[str, int](), step)
+
+    @cached_property
+    def certain(self) -> dict[str, frozenset[str]]:
+        """The symbols that stand below each one, whichever expansions are taken."""
+
+        def step(symbol: str, certain: Mapping[str, frozenset[str]]) -> frozenset[str]:
+            children = map(symbols_in, self.rules[symbol])
+            return frozenset.intersection(
+                *(frozenset(each).union(*map(certain.__getitem__, each)) for each in children)
+            )
+
+        return self._settled(frozenset(self.rules), step)
+
+    def language(self, symbol: str, most: int) -> list[Node] | None:
+        """A tree for each text of a symbol, in the order of the rules; None if there are more than `most`."""
+        if (symbol, most) not in self._languages:
+            self._languages[symbol, most] = (
+                None if symbol in self.below[symbol] else self._listed(symbol, most)
+            )
+        return self._languages[symbol, most]
+
+    def _listed(self, symbol: str, most: int) -> list[Node] | None:
+        found: dict[Node, None] = {}
+        for expansion in self.rules[symbol]:
+            options = {role: self.language(piece, most) or [] for piece, role in pieces(expansion) if role}
+            if not 0 < math.prod(map(len, options.values())) <= most:
+                return None
+            for children in product(*options.values()):
+                found[expanded(symbol, expansion, dict(zip(options, children, strict=True)), False)] = None
+        return list(found) if len(found) <= most else None
+
+
+@lru_cache(maxsize=64)
+def analysed(rules: Rules) -> Symbols:
+    """The analysis, or a `DomainError` for a symbol that is undefined or never ends."""
+    symbols = Symbols(dict(rules))
+    for symbol, expansions in rules:
+        for name in (name for expansion in expansions for name in symbols_in(expansion)):
+            if name not in symbols.rules:
+                raise DomainError(f"{symbol} uses {name}, which the grammar does not define")
+    if endless := [symbol for symbol, (length, _) in symbols.least.items() if math.isinf(length)]:
+        culprit = next(symbol for symbol in endless if symbol in symbols.below[symbol])
+        raise DomainError(f"{culprit} never ends: each of its expansions leads back to an endless symbol")
+    return symbols
