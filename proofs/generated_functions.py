@@ -140,7 +140,9 @@ def trial(seed, seconds=4):
     subject, twin = (
         subject_of(each, domain, Catching((Exception,)), None) for each in (function, generate(seed)[1])
     )
-    prover = Prover(Target(domain, [subject.sides[0].call], subject.judge.label, None, [function]), seconds)
+    prover = Prover(
+        Target(domain, [(domain, subject.sides[0].call)], subject.judge.label, None, [function]), seconds
+    )
     with np.errstate(all="ignore"):
         pairs = [(value, twin(value)) for value in every_value(domain)]
         again = [(value, twin(value)) for value, _ in reversed(pairs)]

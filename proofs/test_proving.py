@@ -5,7 +5,10 @@ import z3
 
 from aether import Language
 from aether import domains as d
+from aether._language.conditions import CUTS, Condition
+from aether._language.describing import described
 from aether._language.evaluator import Evaluator
+from aether._language.expressions import node
 from aether._language.language import families
 from aether._proving.terms import _MEANINGS, number, same
 from aether._proving.unknowns import Unknown
@@ -62,7 +65,22 @@ def test_operations_mean_the_same():
             assert solver.check(is_at(unknown, value), z3.Not(z3.And(agree))) == z3.unsat, value
             cases += len(exact)
         operations |= {part.op for part in unknown.translator._terms if unknown.translator.is_exact(part)}
-    assert set(_MEANINGS) - operations == {"divide"}  # which only doubles have; generated functions try those
+    assert set(_MEANINGS) - operations == {"divide"}
+    return exhaustive("small domains", cases)
+
+
+@theorem("Each operation means to the solver what it means in prediction")
+def test_cuts_of_a_quotient_round_as_doubles_do():
+    domain = d.Record(a=d.Integers(-3, 3), b=d.Integers(-3, 10))
+    unknown, solver, cases = Unknown.of(domain), z3.Solver(), 0
+    quotient = described(node("divide", node("slot", k=0), node("slot", k=1)), domain)
+    cuts = [Condition(quotient, operator, [at], 1) for operator in CUTS for at in (0, 0.1, 0.3, -1 / 3, 1.5)]
+    solver.add(unknown.facts)
+    for value in domain:
+        evaluate = Evaluator(domain._encode([value]))
+        agree = [unknown.translator.holds(cut) == bool(cut._holds(evaluate)[0]) for cut in cuts]
+        assert solver.check(is_at(unknown, value), z3.Not(z3.And(agree))) == z3.unsat, value
+        cases += len(cuts)
     return exhaustive("small domains", cases)
 
 

@@ -57,6 +57,7 @@ _OPTIONS = [
     ),
     click.option("--where", metavar="MODULE:FUNCTION", help="Call only with inputs that this accepts."),
     click.option("--catch", multiple=True, metavar="EXCEPTION", help="Count this exception as a label."),
+    click.option("--prove", is_flag=True, help="Go on until a solver proves the rules equal to the code."),
     click.option("--by-place", is_flag=True, help="Tell exceptions apart by the line that raised them."),
     click.option("--in-process", is_flag=True, help="Call the function in this process, with no time limit."),
     click.option(
@@ -85,7 +86,7 @@ def calling_options(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
-def _domain(name: str, option: str) -> Any:
+def named_domain(name: str, option: str) -> Any:
     """A schema, a grammar as a JSON object of its symbols, or an object in a module."""
     if name == "text":
         return domains.of(str)
@@ -94,10 +95,14 @@ def _domain(name: str, option: str) -> Any:
     return domains.from_json(Path(name).read_bytes())
 
 
+def exception_named(name: str) -> Any:
+    return getattr(builtins, name, None) or load(name, "--catch")
+
+
 def command_of(words: Sequence[str], options: dict[str, Any]) -> Command:
     if malformed := [each for each in options["env"] if "=" not in each]:
         raise InputError(f"--env {malformed[0]!r} is not NAME=VALUE, such as 'LC_ALL={{C,C.UTF-8}}'")
-    texts = {name: _domain(options[name], f"--{name}") for name in ("stdin", "file") if options[name]}
+    texts = {name: named_domain(options[name], f"--{name}") for name in ("stdin", "file") if options[name]}
     timeout = DEFAULT_TIMEOUT if options["timeout"] is None else options["timeout"] or None
     env = [each.split("=", 1) for each in options["env"]]
     return Command(words, env=env, pattern=options["pattern"], timeout=timeout, **texts)
@@ -150,9 +155,9 @@ def _keywords(targets: Sequence[object], options: dict[str, Any]) -> dict[str, A
     options |= _isolation(targets, options)
     options |= {
         "examples": examples if is_command else list(map(_literal, examples)),
-        "domain": options["domain"] and _domain(options["domain"], "--domain"),
+        "domain": options["domain"] and named_domain(options["domain"], "--domain"),
         "where": options["where"] and load(options["where"], "--where"),
-        "catch": tuple(getattr(builtins, name, None) or load(name, "--catch") for name in options["catch"]),
+        "catch": tuple(map(exception_named, options["catch"])),
     }
     return {name: value for name, value in options.items() if value not in (None, (), "")}
 
@@ -226,6 +231,7 @@ def _explained(found: Discovery[Any, Any], each: ExplainedRule[Any, Any]) -> dic
 def _ending(found: Discovery[Any, Any]) -> dict[str, Any]:
     names = ("queries", "stopped", "exact", "checks", "error_bound", "flaky", "assumptions", "verdict")
     return {name: getattr(found, name) for name in names} | {
+        "proof": None if found.proof is None else str(found.proof),
         "purposes": Counter(call.purpose for call in found.calls),
         "explanations": [_explained(found, each) for each in found.explanations],
     }

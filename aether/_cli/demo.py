@@ -6,9 +6,10 @@ from typing import Any
 import click
 import numpy as np
 
-from aether import Certificate, Contradiction, audit, learn, observe
+from aether import Certificate, Contradiction, Language, audit, learn, observe
 from aether._cli.output import json_option, print_json, progress, say
 from aether._cli.show import as_json as certificate_json
+from aether._discovery.plain_rules import as_a_person_would
 from aether.domains._base import every_point
 from aether.examples import Hand, poker, poker_examples
 
@@ -57,6 +58,8 @@ def command(seed: int, as_json: bool) -> None:
     with progress("Learning"):
         certificate = learn(observe(Hand, examples))
     assert not isinstance(certificate, Contradiction)
+    with progress("Restating"):
+        certificate = as_a_person_would(certificate, Language())
     if not as_json:
         say(certificate)
     with progress("Checking every hand"):

@@ -30,6 +30,7 @@ COMMANDS = {
     "edit": "Read printed rules back after you have changed them.",
     "discover": "Learn when a command fails, or the rules of a Python function.",
     "compare": "Find where two functions, commands or saved rule sets differ.",
+    "prove": "Prove saved rules equal to a function, or find where they differ.",
 }
 
 EXAMPLES = """\b

@@ -192,7 +192,9 @@ def _in_own_classes(side: Side, function: Callable[..., object], shared: Domain[
             value = own.validate(by_name._decode(encode(shared, [value]))[0])
         return side.call(value)
 
-    return Side(side.name, call)
+    if domain_to_data(own) == domain_to_data(shared):
+        return Side(side.name, call, side.code, (own, side.call))
+    return Side(side.name, call, call)  # no proof can follow the conversion
 
 
 def _whole(side: Side) -> Side:

@@ -72,7 +72,7 @@ class Inquiry(Generic[X, Y]):
     _checked: list[Key] = attrs.Factory(list)  # the inputs of the check that the current rules passed
     _conflict: Contradiction[X, Y] | None = None
     _halted: bool = False
-    _proof: Proved | Unproved | None = None
+    _unproved: Certificate[X, Y] | None = None
     _restated: Certificate[X, Y] | None = None
 
     def __attrs_post_init__(self) -> None:
@@ -191,32 +191,30 @@ class Inquiry(Generic[X, Y]):
     # Proving
 
     def _proof_due(self) -> bool:
-        is_open = self.referee is not None and self._proof is None and not self.answers.flaky
-        return is_open and not self._misses and self._streak >= _REST
+        """Rules that stayed unproved get no second attempt, but later ones do."""
+        if self.referee is None or self.answers.flaky or self._rules is self._unproved:
+            return False
+        return not self._misses and self._streak >= _REST
 
-    def _prove(self, referee: Referee) -> None:
-        """Ask about the solver's counterexamples or, if it has none, what the reader is to be shown."""
+    def _prove(self, referee: Referee) -> bool:
+        """Ask about the solver's counterexamples or, after a proof, what the reader is to be shown."""
         before, outcome = len(self.calls), referee.attempt(self._update(polish=True))
         if isinstance(outcome, list):
             self.offer(encode(self.answers.domain, [each.point for each in outcome]), "counterexample")
-            if len(self.calls) == before:
-                self._proof = Unproved("an answer in the proof differs from one that was observed")
-            self._streak = 0
-            return
-        self._proof = outcome
-        if outcome:
+        elif outcome:
             self._follow(self._exhibits.queries(self._for_reading(), self._explained, self.answers))
             self._repeat(repeats.BEFORE_EXACT)
+        if len(self.calls) == before:
+            self._unproved = self._rules
+        return isinstance(outcome, Proved) and not self._misses
 
     def _last_proof(self, rules: Certificate[X, Y]) -> Proved | Unproved | None:
         """Only a proof of the very rules that are returned counts."""
-        if self.referee is None or isinstance(self._proof, Unproved):
-            return self._proof
-        if self.answers.flaky:
-            return Unproved("its answers change")
-        outcome = self.referee.attempt(rules)
+        if self.referee is None:
+            return None
+        outcome = Unproved("its answers change") if self.answers.flaky else self.referee.attempt(rules)
         if isinstance(outcome, list):
-            return Unproved(f"the calls ran out while the rules were still wrong, as on {outcome[0].point!r}")
+            return Unproved(f"the rules are still wrong, as on {outcome[0].point!r}")
         return outcome
 
     # Choosing
@@ -334,8 +332,7 @@ class Inquiry(Generic[X, Y]):
                 if not self.answers.flaky:
                     break
             elif self.referee and self._proof_due():
-                self._prove(self.referee)
-                if self._proof:
+                if self._prove(self.referee):
                     break
             elif self._check_due():
                 self._check()

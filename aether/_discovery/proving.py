@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import attrs
@@ -18,6 +19,7 @@ from aether._proving.targets import Target
 from aether._rules.certificate import Certificate
 from aether.domains._base import Domain, X, brief
 from aether.domains._batch import Batch
+from aether.domains._data import Member
 from aether.domains._scalars import Categories, Integers, Reals
 from aether.domains._table import Table
 
@@ -29,6 +31,7 @@ def prove(
     function: Callable[..., object] | None = None,
     *,
     always: Callable[[X, Y], object] | None = None,
+    domain: Domain[Any] | None = None,
     where: Where = None,
     catch: Catch = (),
     seconds: float = SECONDS,
@@ -44,6 +47,7 @@ def prove(
 
     In place of a function, `always` takes a property of an input and its label. `where` and `catch` are those
     of `discover`. The work ends after about `seconds`. The user's code runs only in a copy of this process.
+    Rules that were loaded take the classes of their inputs from the function's annotations, or from `domain`.
     """
     if not isinstance(rules, Certificate):
         raise InputError(f"rules is {brief(rules)}; give a Certificate")
@@ -55,6 +59,12 @@ def prove(
             raise InputError("two lists of rules are compared on their whole domain, with no where or catch")
         return _against_rules(rules, function, time.monotonic() + seconds)
     require_crosshair()
+    if domain is not None:
+        if domain != rules.domain:
+            raise InputError(
+                "domain is not that of the rules; it may differ only in the classes of its values"
+            )
+        rules = attrs.evolve(rules, domain=domain)
     if always is not None:
         return _against_property(rules, always, where, seconds)
     assert function is not None
@@ -103,9 +113,11 @@ def _against_code(
     subject = None
     with suppress(DomainError):  # a saved domain has lost the user's classes, and the annotations have them
         subject = subject_of(function, None, catching, None)
+    trusted = []
     if subject is None or subject.domain != domain:
-        subject = subject_of(function, domain, catching, None)
-    return _concluded(rules, Referee(subject, where, seconds).attempt(rules))
+        trusted = [] if subject is None else ["that inputs lie in the rules' domain, not the one annotated"]
+        subject = subject_of(function, _with_classes(domain), catching, None)
+    return _concluded(rules, Referee(subject, where, seconds).attempt(rules), trusted)
 
 
 def _against_property(
@@ -116,14 +128,18 @@ def _against_property(
     def allowed(outputs: Sequence[object]) -> tuple[Y, ...]:
         return tuple(label for label, output in zip(rules.labels, outputs, strict=True) if output)
 
+    def holds(label: Y, value: X) -> object:
+        return always(value, label)
+
     def accepts(answer: object, label: Hashable) -> bool:
         return isinstance(answer, tuple) and label in answer
 
     check_callable("always", always)
-    domain = _closed(rules.domain)
-    sides = [lambda value, label=label: always(value, label) for label in rules.labels]
+    domain = _with_classes(_closed(rules.domain))
+    sides = [(domain, partial(holds, label)) for label in rules.labels]
     target = Target(domain, sides, allowed, constraint(where, domain), [always, where])
-    end = _concluded(rules, Prover(target, seconds, accepts).attempt(rules))
+    by_value = ["that the property compares saved Enum labels with =="] * _has_stand_ins(rules.labels)
+    end = _concluded(rules, Prover(target, seconds, accepts).attempt(rules), by_value)
     return attrs.evolve(end, actual=False, of_property=True) if isinstance(end, Counterexample) else end
 
 
@@ -132,8 +148,27 @@ def _closed(domain: Domain[Any]) -> Domain[Any]:
     return attrs.evolve(domain, open=False) if isinstance(domain, Table) else domain
 
 
-def _concluded(rules: Certificate[X, Any], outcome: Outcome) -> Proved | Counterexample[X] | Unproved:
-    if isinstance(outcome, Proved) and _closed(rules.domain) != rules.domain:
-        seen = "that each column keeps to the categories or the range that the rules were learned on"
-        return attrs.evolve(outcome, trusted=(*outcome.trusted, seen))
-    return outcome[0] if isinstance(outcome, list) else outcome
+def _has_stand_ins(values: Iterable[object]) -> bool:
+    return any(isinstance(value, Member) for value in values)
+
+
+def _with_classes(domain: Domain[Any]) -> Domain[Any]:
+    """Code tells a saved Enum member from the real one with `is`, and would take other paths."""
+    if any(isinstance(part, Categories) and _has_stand_ins(part.values) for _, part in domain._walk()):
+        raise InputError(
+            "the saved rules lack your Enum classes; give their domain, as in domain=d.of(YourClass)"
+        )
+    return domain
+
+
+def _concluded(
+    rules: Certificate[X, Any], outcome: Outcome, trusted: list[str]
+) -> Proved | Counterexample[X] | Unproved:
+    if not isinstance(outcome, Proved):
+        return outcome[0] if isinstance(outcome, list) else outcome
+    if _closed(rules.domain) != rules.domain:
+        trusted = [
+            "that each column keeps to the categories or the range that the rules were learned on",
+            *trusted,
+        ]
+    return attrs.evolve(outcome, trusted=(*outcome.trusted, *trusted))

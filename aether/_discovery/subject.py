@@ -42,6 +42,8 @@ class Side:
     call: Callable[[Any], Any]
     code: object = None
     """The user's own function behind `call`, if it is written in Python."""
+    unconverted: tuple[Domain[Any], Callable[[Any], Any]] | None = None
+    """If `call` first converts its value: a domain with the same points, and the call on values of that."""
 
 
 class Judge:

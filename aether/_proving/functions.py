@@ -71,6 +71,7 @@ class Prover:
     seconds: float
     accepts: Callable[[Any, Hashable], bool] = operator.eq
     _deadline: float = 0.0
+    _first_reason: str | None = None
 
     def _methods(self) -> list[_Method]:
         count = self.target.domain.count or np.inf
@@ -79,6 +80,8 @@ class Prover:
         return [self.by_paths, self.by_every_input] if count <= _MOST_INPUTS else [self.by_paths]
 
     def attempt(self, rules: DecisionList[Any, Any], methods: Sequence[_Method] = ()) -> Outcome:
+        if self.seconds <= 0 and self._first_reason:
+            return Unproved(self._first_reason)
         self._deadline = time.monotonic() + self.seconds
         reasons = []
         try:
@@ -87,6 +90,7 @@ class Prover:
                     return method(rules)
                 except Undecided as reason:
                     reasons.append(str(reason))
+            self._first_reason = self._first_reason or reasons[0]
             return Unproved(reasons[0])
         finally:
             self.seconds = self._deadline - time.monotonic()
@@ -159,7 +163,7 @@ class Prover:
         ]
         if len(faithful) < len(found):
             doubt = doubt or "CrossHair's model of it differs from a real call"
-        return _Summary(faithful, calls, calls.opaque or calls.unsteady or doubt)
+        return _Summary(faithful, calls, calls.doubt or doubt)
 
     def _differences(self, rules: DecisionList[Any, Any]) -> Iterator[z3.BoolRef]:
         """Where the rules are wrong; path by path if those are few, which gives more to learn from."""
@@ -175,7 +179,7 @@ class Prover:
     def by_paths(self, rules: DecisionList[Any, Any]) -> Outcome:
         if wrong := self._refuting(rules, self._fresh):
             return wrong
-        if doubt := self._fresh.opaque or self._fresh.unsteady:
+        if doubt := self._fresh.doubt:
             raise Undecided(doubt)
         if wrong := self._refuting(rules, self._summary.calls):
             return wrong

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dis import opmap
 from types import CodeType, FrameType
+from typing import Any
 
 import crosshair.core_and_libs  # noqa: F401 - registers its models
 import z3
@@ -24,7 +25,7 @@ from aether._proving.results import Undecided
 from aether._proving.stand_ins import Identity, stand_in
 from aether._proving.targets import Path, Target, portable
 from aether._proving.unknowns import Unknown
-from aether.domains._base import REFUSED
+from aether.domains._base import REFUSED, Domain
 
 _MOST_SINGLE_VALUES = 300  # that one path may pass by; each path after that is slower than the last
 _MONITOR = 3  # one of the tool numbers that Python leaves free
@@ -59,10 +60,10 @@ class _Handlers(TracingModule):  # type: ignore[misc]
 
 
 def _answer(target: Target, unknown: Unknown) -> object:
-    def make() -> object:
+    def make(domain: Domain[Any]) -> object:
         with NoTracing():
             try:
-                return stand_in(target.domain, unknown.slots)
+                return stand_in(domain, unknown.slots)
             except ValueError:  # the user's class refuses it
                 return REFUSED
 
@@ -79,7 +80,7 @@ def _follow(target: Target, unknown: Unknown, space: StateSpace, handlers: _Hand
     try:
         answer = portable(_answer(target, unknown))
     except NotDeterministic:
-        raise Undecided("it does not take the same path each time") from None
+        raise Undecided("it keeps state, as its paths change from call to call") from None
     except UnexploredPath as error:
         doubt = str(error) or "the solver gave up on a path"
     except Undecided:

@@ -126,8 +126,8 @@ class Watch:
 
     unsteady: str | None = None
     """The first sign that an answer depends on more than the arguments."""
-    opaque: str | None = None
-    """The first sign of code that the solver cannot follow."""
+    doubt: str | None = None
+    """The first sign of that, or of code that the solver cannot follow."""
     _entries: set[types.CodeType] = attrs.Factory(set)  # of the functions that were reached
     _entered: set[types.CodeType] = attrs.Factory(set)
     _depth: int = 0  # of calls inside one of the entries; what runs outside them is aether's own
@@ -150,14 +150,14 @@ class Watch:
             owner = getattr(thing, "__self__", None)
             return [] if isinstance(owner, types.ModuleType) else [(owner, name)]
         if thing is os.environ:
-            self.unsteady = self.unsteady or "it reads the environment"
+            self._note("it reads the environment", unsteady=True)
         foreign = [kind for kind in kinds if kind not in _KNOWN and kind is not Generic and _is_native(kind)]
         if foreign and not isinstance(thing, type):
-            self._judge(foreign[0], name)
             if isinstance(thing, Iterator):
-                self.unsteady = self.unsteady or f"it keeps state in the iterator {name}"
+                self._note(f"it keeps state in the iterator {name}", unsteady=True)
+            self._judge(foreign[0], name)
             what = "a cache" if hasattr(thing, "cache_info") else f"a native {foreign[0].__name__}"
-            self.opaque = self.opaque or f"it uses {name}, which is {what}"
+            self._note(f"it uses {name}, which is {what}")
             return [(getattr(thing, "__wrapped__", None), name)]
         if isinstance(thing, types.FunctionType):
             self._entries.add(thing.__code__)
@@ -177,11 +177,15 @@ class Watch:
         is_computed = not attribute.startswith("__") and not self._names.isdisjoint(_BY_COMPUTED_NAME)
         return is_computed or attribute in self._names
 
+    def _note(self, sign: str, unsteady: bool = False) -> None:
+        self.doubt = self.doubt or sign
+        self.unsteady = self.unsteady or (sign if unsteady else None)
+
     def _judge(self, native: object, name: str) -> None:
         if _WORLDLY.match(_home(native)) or getattr(native, "__name__", "") in _IMPURE_NAMES:
-            self.unsteady = self.unsteady or f"it uses {name}, which depends on more than its arguments"
+            self._note(f"it uses {name}, which depends on more than its arguments", unsteady=True)
         elif _home(native).lstrip("_") not in _PURE_MODULES:
-            self.opaque = self.opaque or f"it uses {name}, which is native code of {_home(native)}"
+            self._note(f"it uses {name}, which is native code of {_home(native)}")
 
     def _enter(self, frame: types.FrameType) -> None:
         """Reach what some code names, before it first runs."""
@@ -193,12 +197,12 @@ class Watch:
         for step in dis.get_instructions(frame.f_code):
             name = step.argval
             if step.opname in ("STORE_GLOBAL", "DELETE_GLOBAL"):
-                self.unsteady = self.unsteady or f"it keeps state in the global {name}"
+                self._note(f"it keeps state in the global {name}", unsteady=True)
             elif step.opname == "LOAD_GLOBAL":
                 self.reach(frame.f_globals.get(name, frame.f_builtins.get(name)), name)
             elif step.opname == "IMPORT_NAME":
                 if name not in sys.modules:
-                    self.opaque = self.opaque or f"it imports {name or 'a module'} while it runs"
+                    self._note(f"it imports {name or 'a module'} while it runs")
                 self.reach(sys.modules.get(name), name)
 
     def _on_event(self, frame: types.FrameType, event: str, native: object) -> None:
@@ -227,4 +231,4 @@ class Watch:
         for thing, name, before in self._reached.values():
             now = _contents(thing)
             if len(now) != len(before) or not all(map(operator.is_, now, before)):
-                self.unsteady = self.unsteady or f"it keeps state: a call changed {name}"
+                self._note(f"it keeps state: a call changed {name}", unsteady=True)

@@ -42,7 +42,7 @@ class Calls:
     points: Batch
     answers: Sequence[Hashable]
     unsteady: str | None
-    opaque: str | None
+    doubt: str | None
 
 
 def portable(answer: object) -> Hashable:
@@ -58,23 +58,27 @@ class Target:
     """`label` makes one answer of the outputs of the `sides`. `code` lists the user's own callables."""
 
     domain: Domain[Any]
-    sides: Sequence[Callable[[Any], object]]
+    sides: Sequence[tuple[Domain[Any], Callable[[Any], object]]]
+    """Each with its own domain, which has the points of `domain` but maybe other classes."""
     label: Callable[[Sequence[object]], object]
     where: Callable[[Any], object] | None
     code: Sequence[object]
 
-    def ask(self, make: Callable[[], object]) -> object:
+    def ask(self, make: Callable[[Domain[Any]], object]) -> object:
         """The answer for the value that `make` gives. Each callable gets its own, which it may change."""
-        if (value := make()) is REFUSED or (self.where is not None and not self.where(value)):
+        if (value := make(self.domain)) is REFUSED or (self.where is not None and not self.where(value)):
             return EXCLUDED
+        values = [make(domain) for domain, _ in self.sides]
+        if any(value is REFUSED for value in values):
+            raise Undecided("the classes of the two sides refuse different inputs")
         try:
-            return self.label([side(make()) for side in self.sides])
+            return self.label([call(value) for (_, call), value in zip(self.sides, values, strict=True)])
         except Exception as error:
             return f"raises {type(error).__name__}"
 
     def watch(self) -> Watch:
         watch = Watch()
-        builders = (getattr(part, "_build", None) for _, part in self.domain._walk())
+        builders = (getattr(part, "_build", None) for domain, _ in self.sides for _, part in domain._walk())
         classes = (each.args[0] if isinstance(each, partial) else each for each in builders)
         for root in (*self.code, *(each for each in classes if isinstance(each, type))):
             watch.reach(root, getattr(root, "__name__", "the function"))
@@ -90,7 +94,7 @@ class Target:
                 raise
             except Exception as error:
                 raise Undecided(f"`where` or a class of the inputs raised {error!r}") from None
-        return Calls(points, answers, watch.unsteady, watch.opaque)
+        return Calls(points, answers, watch.unsteady, watch.doubt)
 
     def _ask_at(self, point: Batch) -> object:
-        return self.ask(lambda: self.domain._built(point)[0])
+        return self.ask(lambda domain: domain._built(point)[0])

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from fractions import Fraction
 from functools import partial, reduce
 from itertools import combinations
 from typing import Any
@@ -101,6 +102,20 @@ def _arithmetic(combine: Callable[[Any, Any], Any], a: Term, b: Term, exact: boo
 def _divide(a: Term, b: Term) -> Term:
     divisor = Term(_as_double(b.value), z3.And(b.present, z3.Not(same(b, number(0)))))
     return _arithmetic(operator.truediv, a, divisor)
+
+
+def _quotient_passes(a: Term, b: Term, cut: Condition) -> z3.BoolRef:
+    """A quotient of whole numbers rounds past a cut where it lies past halfway to the next double.
+
+    It is never exactly halfway, which would take more digits than its operands have.
+    """
+    (constant,), relation = cut.constants, CUTS[cut.operator]
+    if not (isinstance(constant, float) and abs(constant) < 1e300):
+        raise _Inexact
+    neighbour = math.nextafter(constant, math.inf if cut.operator in ("<=", ">") else -math.inf)
+    halfway = (Fraction(constant) + Fraction(neighbour)) / 2
+    left, right = a.value * halfway.denominator, b.value * halfway.numerator
+    return z3.And(_both(a, b), b.value != 0, z3.If(b.value > 0, relation(left, right), relation(right, left)))
 
 
 def _abs(a: Term) -> Term:
@@ -230,6 +245,10 @@ class Translator:
         return part not in self._arbitrary and all(map(self.is_exact, inside))
 
     def _test(self, condition: Condition) -> z3.BoolRef:
+        if condition.expression.op == "divide" and condition.operator in CUTS:
+            a, b = map(self.term, condition.expression.args)
+            if max(a.size, b.size) < MAX_INTEGER:
+                return _quotient_passes(a, b, condition)
         term, constants = self.term(condition.expression), list(map(number, condition.constants))
         if condition.operator in CUTS:
             return z3.And(term.present, related(CUTS[condition.operator], term.value, constants[0].value))

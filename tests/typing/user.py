@@ -115,3 +115,14 @@ def strategies_keep_their_types() -> None:
     assert_type(strategies.values(d.Reals()), SearchStrategy[float])
     assert_type(strategies.domains(), SearchStrategy[Domain[object]])
     assert_type(strategies.certificates(d.Integers(), labels), SearchStrategy[Certificate[int, str]])
+
+
+def the_ends_of_a_proof_must_be_told_apart(rules: Certificate[int, str], old: Callable[[int], str]) -> None:
+    end = aether.prove(rules.restated(), old)
+    print(end.point)  # type: ignore[union-attr]
+    if end:
+        assert_type(end, aether.Proved)
+    elif isinstance(end, aether.Counterexample):
+        assert_type(end.point, int)
+    else:
+        assert_type(end.reason, str)
