@@ -6,6 +6,7 @@ MAX_TREE_DEPTH = 200
 MAX_TREE_NODES = 100_000
 MAX_GRAMMAR_SYMBOLS = 200
 MAX_PARSED = 1_000  # characters; an ambiguous grammar takes a time that grows with their cube
+MAX_TEXT = 1_000_000  # characters
 MAX_LABELS = 1_000
 MAX_ATOMS = 60_000
 MAX_RULES = 100_000

@@ -81,6 +81,8 @@ def _scalars() -> st.SearchStrategy[Domain[Any]]:
             st.none() | st.just("2.5"),
             places=st.none() | st.just(2),
         ),
+        st.builds(d.Text, st.none() | st.just("ab'"), max_size=st.none() | st.integers(0, 3)),
+        st.builds(d.Bytes, min_size=st.integers(0, 1)),
         st.builds(d.Durations, st.none() | st.just(0), st.none() | st.integers(1, 10**6)),
         st.sampled_from((d.Grammar(_SUMS), d.Grammar(_SUMS, start="<digit>"), d.of(_Chain))),
         st.builds(d.Json, max_depth=st.integers(0, 3), allow_nan=st.booleans()),

@@ -67,6 +67,13 @@ def decimal_text(value: Any) -> object:
     return nan if missing(value) else str(Decimal(value))
 
 
+def text_of(value: object) -> object:
+    """Bytes have a character each."""
+    if missing(value):
+        return nan
+    return value.decode("latin-1") if isinstance(value, (bytes, bytearray)) else str.__str__(value)  # type: ignore[arg-type]
+
+
 def length(values: list[Any] | None) -> float:
     return nan if values is None else float(len(values))
 

@@ -23,13 +23,29 @@ from aether.domains._base import Domain, Step, path_text
 from aether.domains._collections import Collection, Grid
 from aether.domains._open_columns import ambiguous_folds
 from aether.domains._records import Maybe, OneOf, Record
-from aether.domains._scalars import Categories, Dates, Decimals, Integers, Interval, Reals, Scalar
+from aether.domains._scalars import (
+    Bytes,
+    Categories,
+    Dates,
+    Decimals,
+    Integers,
+    Interval,
+    Reals,
+    Scalar,
+    Text,
+)
 from aether.domains._table import Table
 from aether.domains._trees import Grammar, Json, Tree
 
 _RESERVED = {"x", "predict", "tally", "float", "frozenset", *keyword.kwlist, *NAMES}
 _LONGEST_INLINE = 60
-_READERS: dict[type, str] = {Json: "json_tree", Tree: "class_tree", Decimals: "decimal_text"}
+_READERS: dict[type, str] = {
+    Json: "json_tree",
+    Tree: "class_tree",
+    Decimals: "decimal_text",
+    Text: "text_of",
+    Bytes: "text_of",
+}
 
 
 def literal(value: Any) -> str:

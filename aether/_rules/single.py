@@ -19,7 +19,7 @@ from aether._rules.python_source import NAMES
 from aether.domains._base import Domain, X
 from aether.domains._collections import Collection, DictOf, Grid, SetOf
 from aether.domains._records import Maybe, Record
-from aether.domains._scalars import Categories, Dates, Durations, Integers, Reals, Scalar
+from aether.domains._scalars import Categories, Dates, Durations, Integers, Reals, Scalar, Text
 from aether.domains._table import Table
 
 _MOST_LISTED = 1024
@@ -94,6 +94,11 @@ def _date(domain: Dates, value: str, names: _Names) -> str:
         kind = f"type({value}) is datetime.datetime and not ({value}.microsecond or {value}.tzinfo)"
         code = f"({value} - {names.of(_EPOCH)}).total_seconds()"
     return f"{kind} and {_between(code, domain.span, names)}"
+
+
+@_test.register(Text)
+def _text(domain: Text, value: str, names: _Names) -> str:
+    return f"type({value}) is str and {names.of(domain._admits)}({value})"
 
 
 @_test.register(Maybe)

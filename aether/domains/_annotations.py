@@ -39,7 +39,18 @@ from aether.domains._marks import Marks, next_whole
 from aether.domains._records import Maybe, OneOf, Record
 from aether.domains._records.one_of import is_own
 from aether.domains._recursive import is_recursive, read_tree
-from aether.domains._scalars import BOOLEAN, Dates, Decimals, Durations, Integers, Nominal, Ordinal, Reals
+from aether.domains._scalars import (
+    BOOLEAN,
+    Bytes,
+    Dates,
+    Decimals,
+    Durations,
+    Integers,
+    Nominal,
+    Ordinal,
+    Reals,
+    Text,
+)
 
 DEFAULT_MAX_SIZE = 16
 _MOST_LISTED_MEMBERS = 64
@@ -222,6 +233,9 @@ def _read_flags(cls: type[enum.Flag], where: str) -> Domain[Any]:
 def _read_class(annotation: Any, marks: Marks, depth: int) -> Domain[Any]:
     if annotation is bool:
         return BOOLEAN
+    if annotation in (str, bytes):
+        shortest, longest = marks.sizes()
+        return (Text if annotation is str else Bytes)(min_size=shortest, max_size=longest)
     if annotation is int:
         return _read_integers(marks)
     if annotation is float:

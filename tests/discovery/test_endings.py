@@ -169,7 +169,7 @@ async def waiting(x: bool):
     return x
 
 
-def texts(name: str):
+def texts(name: complex):
     return name
 
 

@@ -43,7 +43,7 @@ class Options(TypedDict):
 
 @dataclasses.dataclass
 class Letter:
-    body: str
+    body: complex
 
 
 @dataclasses.dataclass
@@ -111,7 +111,7 @@ def test_values_have_the_annotated_type(annotation, count, first):
 @pytest.mark.parametrize(
     ("annotation", "message"),
     [
-        (Letter, "Letter.body is <class 'str'>.*use Literal"),
+        (Letter, "Letter.body is <class 'complex'>.*use Literal"),
         (list[bool] | list[int], "cannot be told apart"),
         (Orphan, "annotations of Orphan cannot be read"),
         (dict, "cannot be listed"),

@@ -8,10 +8,13 @@ from aether.domains._scalars.durations import Durations
 from aether.domains._scalars.numbers import Integers, Interval, Reals, is_number
 from aether.domains._scalars.opaque import Opaque
 from aether.domains._scalars.scalar import Column, Scalar, Unseen
+from aether.domains._scalars.text import Bytes, Characters, Text
 
 __all__ = [
     "BOOLEAN",
+    "Bytes",
     "Categories",
+    "Characters",
     "Column",
     "Cyclic",
     "Dates",
@@ -24,6 +27,7 @@ __all__ = [
     "Ordinal",
     "Reals",
     "Scalar",
+    "Text",
     "Unseen",
     "is_number",
     "plain",
