@@ -266,7 +266,9 @@ class Search:
                 state = self._rebuild(self._random.choice(list(tied.values())), "swap")
             else:
                 break
-            idle += 1
+            # A list that keeps growing back is seldom bettered, which matters once rounds are dear.
+            is_dear = work[0] > self.effort.work and not self.objective.exception_bits
+            idle += TUNING.regrowth if is_dear and abs(state.cost - best.cost) < _TIE else 1
             if state.cost < best.cost - _TIE:
                 state = self._promoted(state)
             if state.cost < max(current.cost + _TIE, best.cost + TUNING.drift):

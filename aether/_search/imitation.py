@@ -30,8 +30,7 @@ def _taught(fit: Fit, plan: Plan, objective: LogLoss) -> Codes | None:
     for cover, (_, conditions) in zip(covers, plan, strict=True):
         for condition in conditions:
             cover *= condition._holds(evaluate)
-    prices = np.array([objective.price(conditions) for _, conditions in plan[1:]])
-    bars = TUNING.teacher_bar * math.log(2) * prices
+    bars = math.log(2) * np.array([objective.price(conditions) for _, conditions in plan[1:]])
     # A forbidden column stays out, or the list would be taught to stand in for it.
     slots, forbidden = fit.task.domain.slots, fit.vocabulary.features.forbidden.slots
     allowed = [at for at in range(len(slots)) if at not in forbidden]
@@ -50,12 +49,13 @@ def imitated_rows(fit: Fit, plan: Plan, objective: LogLoss) -> Rows | None:
     if (taught := _taught(fit, plan, objective)) is None:
         return None
     rows, drawn, steps = fit.rows, [], []
+    draws = min(max(TUNING.draws_a_row * len(rows), TUNING.fewest_draws), TUNING.most_draws)
     for label, chance in enumerate(taught):
         expected = rows.weights * (chance + TUNING.labels_share * ((rows.labels == label) - chance))
         # Draws at even steps, in the order of the chances, add far less noise than random ones.
         order = chance.round(5).argsort(kind="stable")
         passed = expected[order].cumsum()
-        steps.append(step := 1 / rate_for(TUNING.imitated_rows / len(taught), passed[-1] + 1e-9))
+        steps.append(step := 1 / rate_for(draws / len(taught), passed[-1] + 1e-9))
         drawn.append(order[passed.searchsorted(np.arange(step / 2, passed[-1], step))])
     sizes = list(map(len, drawn))
     labels = np.repeat(np.arange(len(taught)), sizes)

@@ -47,8 +47,9 @@ def _imitating(fit: Fit, plan: Plan, rows: Rows, strict: LogLoss) -> Plan:
         attrs.evolve(fit, rows=rows, layout=layout, vocabulary=vocabulary), TUNING.risk_conditions
     )
     found = imitator.search(None, fit.task.effort, lenient)
-    is_better = lenient.cost(found, line_counts(found, rows, strict.labels)) < lenient.cost(plan, counts)
-    return found if is_better else plan
+    new, old = Judged(found, line_counts(found, rows, strict.labels)), Judged(plan, counts)
+    is_better = lenient.cost(found, new.counts) < lenient.cost(plan, counts)
+    return found if is_better and new.errors <= TUNING.more_errors * old.errors else plan
 
 
 def _on_rows(fit: Fit, plan: Plan) -> Plan:

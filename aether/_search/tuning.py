@@ -105,6 +105,7 @@ class Tuning:
     short_list: int = 24  # rules; up to here a rule is revised when its surroundings change at all
     long_list: int = 30  # rules; beyond this a swap of rule and exception ruins too much
     patience: int = 20  # rounds without gain, and a sixth more for each rule
+    regrowth: int = 5  # of those rounds are counted for one that only found the best list again
     drift: float = 1  # bits by which the list being reworked may be longer than the best, to cross plateaus
     most_rework: float = 1.5e10  # steps: a few seconds
     round_work: int = 200_000  # steps that a round costs outside the kernels
@@ -116,23 +117,25 @@ class Tuning:
     # Rules that see risk.
     risk_conditions: int = 20  # about what a reader takes in; risks lengthen no list beyond it
     longest_for_risks: int = 30  # conditions; a longer list has many rates already, and is left as it is
-    prior: float = 0.5  # rows of each label added to a line, so that a small pure one is not certain
+    prior: float = 2.0  # rows of each label added to a line, so that a small pure one is not certain
     error_bits: float = 0.25  # for each wrong label, beside its log loss; without them accuracy falls
     rate_bits: float = 2  # what a line's own rate costs
     noisy_spanning: float = 2  # for a table, as a sum of any two columns that matter lowers the log loss
     risk_depth: int = 3  # conditions of a new rule; revising may add more
-    risk_width: int = 2  # of the beam; wider was no more accurate
+    risk_width: int = 3  # of the beam; wider was no more accurate
     cooling: float = 1.5  # by which the surcharge on conditions falls each turn
     least_surcharge: float = 1  # bits; below it one last turn at none suffices
     risk_rounds: int = 3  # of ruining and regrowing; ten gain a thousandth of AUC
 
     # Lists that imitate a smooth model.
-    teacher_bar: float = 0.5  # of its price: what a rule must still save beside the curves
-    teacher_lead: float = 4  # nats by which the model must beat the list; on noise it hardly ever does
-    labels_share: float = 0.2  # of what is imitated: the labels also hold what the model missed
-    imitated_rows: int = 16_384  # at most; with fewer, the list fits the luck of the draw
-    lenience: float = 0.07  # what a bit of a rule counts, where there is little noise to pay for
-    least_share: float = 0.0005  # of the labels' bits, which a condition must save to be worth reading
+    teacher_lead: float = 3  # nats by which the model must beat the list; on noise it hardly ever does
+    labels_share: float = 0.15  # of what is imitated: the labels also hold what the model missed
+    draws_a_row: int = 8  # at most; with fewer, the list fits the luck of the draw
+    fewest_draws: int = 8192
+    most_draws: int = 32_768  # more were no more accurate
+    more_errors: float = 1.1  # times those expected of the list before: rates must not cost many labels
+    lenience: float = 0.045  # what a bit of a rule counts, where there is little noise to pay for
+    least_share: float = 0.0003  # of the labels' bits, which a condition must save to be worth reading
 
     # Settling thresholds and sets.
     listed_numbers: int = (
