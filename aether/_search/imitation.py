@@ -38,7 +38,9 @@ def _taught(fit: Fit, plan: Plan, objective: LogLoss) -> Codes | None:
     lesson = teach(covers, bars, curves, targets)
     counts = line_counts(plan, rows, objective.labels) + 1e-9
     loss = -(counts * np.log(counts / counts.sum(axis=1, keepdims=True))).sum()
-    if loss + bars[~lesson.kept].sum() - lesson.loss - lesson.freedom < TUNING.teacher_lead:
+    if loss + TUNING.luck * bars[~lesson.kept].sum() - lesson.loss - lesson.freedom < TUNING.teacher_lead:
+        return None
+    if len(plan) == 1 and curves.evidence(targets) < TUNING.bayes_factor:
         return None
     taught = chances(lesson.scores)
     return np.concatenate([1 - taught, taught]) if objective.labels == 2 else taught

@@ -20,7 +20,7 @@ def _strict(task: Task, distinct: int) -> LogLoss:
     style = task.style
     return LogLoss(
         len(task.labels),
-        style.thrift,
+        TUNING.strictness,
         distinct / style.rows_for_a_bit,
         1 if style.closed else TUNING.noisy_spanning,
     )

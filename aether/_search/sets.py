@@ -76,8 +76,8 @@ class _Column:
         return self.listing(np.logical_or.reduce(named)) if len(named) == len(tests) else None
 
 
-def with_sets(plan: Plan, features: Features) -> Plan:
-    """The plan with each rule's tests of one column joined, and then neighbours that differ in one value."""
+def with_sets(plan: Plan, features: Features, neighbours: bool = True) -> Plan:
+    """The plan with each rule's tests of one column joined; and `neighbours` that differ in one value."""
     columns = {
         frozenset(feature.expression.slots()): _Column(features, index, int(feature.expression.k))
         for index, feature in enumerate(features.members)
@@ -108,7 +108,7 @@ def with_sets(plan: Plan, features: Features) -> Plan:
     for label, conditions in plan[1:]:
         conditions = joined(conditions)
         for earlier in range(len(merged) - 1, 0, -1):
-            if merged[earlier][0] != label:  # only rules of one label may change places
+            if not neighbours or merged[earlier][0] != label:  # only rules of one label may change places
                 break
             if union := united(merged[earlier][1], conditions):
                 conditions = union

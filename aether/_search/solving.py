@@ -12,6 +12,7 @@ from aether._rules.certificate import Cap, Certificate, Rule
 from aether._search.examples import Examples, InMemory
 from aether._search.fitting import Fit
 from aether._search.independent import independent_plan
+from aether._search.log_loss import LogLoss
 from aether._search.operating_point import labelled
 from aether._search.risk import with_risks
 from aether._search.rows import Rows, canonical_rows
@@ -26,6 +27,7 @@ from aether._search.rule_lists import (
 from aether._search.sampling import Judged, search_by_samples
 from aether._search.sets import with_sets
 from aether._search.task import Task
+from aether._search.tuning import TUNING
 
 MOST_EXACT = 12
 
@@ -117,12 +119,23 @@ def _found(task: Task, examples: Examples) -> tuple[Judged, Fit, bool]:
     return found, fit, False
 
 
+def _joined(found: Judged, fit: Fit, examples: Examples) -> Judged:
+    """The list written with sets. Rules stay apart if one line for them would blur their rates."""
+    features = fit.vocabulary.features
+    if (plan := with_sets(found.plan, features)) == found.plan:
+        return found
+    joined, objective = _judged(examples, plan), LogLoss(len(fit.task.labels), thrift=1)
+    blur = objective.label_bits(joined.counts) - objective.label_bits(found.counts)
+    if blur <= TUNING.blur * (len(found.plan) - len(plan)):
+        return joined
+    return attrs.evolve(found, plan=with_sets(found.plan, features, neighbours=False))
+
+
 def fit_examples(task: Task, examples: Examples) -> tuple[Certificate[Any, Any], Fit]:
     """The certificate, and the last fit that was made."""
     found, fit, proven = _found(task, examples)
     capped = "time" if fit.out_of_time else cap_reached(task, found.plan, found.errors > 0)
-    if not proven and (joined := with_sets(found.plan, fit.vocabulary.features)) != found.plan:
-        found = _judged(examples, joined)
+    found = found if proven else _joined(found, fit, examples)
     return _certificate(task, found, proven_shortest=proven, capped=capped), fit
 
 

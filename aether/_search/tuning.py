@@ -121,6 +121,7 @@ class Tuning:
     error_bits: float = 0.25  # for each wrong label, beside its log loss; without them accuracy falls
     rate_bits: float = 2  # what a line's own rate costs
     noisy_spanning: float = 2  # for a table, as a sum of any two columns that matter lowers the log loss
+    strictness: float = 1.0  # what a bit of a rule counts; at 0.75 one list in ten has a rule on noise
     risk_depth: int = 3  # conditions of a new rule; revising may add more
     risk_width: int = 3  # of the beam; wider was no more accurate
     cooling: float = 1.5  # by which the surcharge on conditions falls each turn
@@ -128,6 +129,10 @@ class Tuning:
     risk_rounds: int = 3  # of ruining and regrowing; ten gain a thousandth of AUC
 
     # Lists that imitate a smooth model.
+    luck: float = (
+        0.5  # of its price: what a rule that the model can do without is taken to have won by chance
+    )
+    bayes_factor: float = 3  # with no rule yet, the curves must be e^3 = 20 times likelier than no pattern
     teacher_lead: float = 3  # nats by which the model must beat the list; on noise it hardly ever does
     labels_share: float = 0.15  # of what is imitated: the labels also hold what the model missed
     draws_a_row: int = 8  # at most; with fewer, the list fits the luck of the draw
@@ -141,6 +146,7 @@ class Tuning:
     listed_numbers: int = (
         64  # a whole number with so few values may be tested by a set, as days and weeks are
     )
+    blur: float = 4  # bits of log loss that two lines of one rate lose by chance, at most, when joined
     refinements: int = 4  # turns of moving thresholds and searching again; two are usual
     gaps: int = 12  # priced for each threshold; a worse gap is seldom round enough to win
     rows_to_screen: int = 4096  # sorting all of a long table for each option would outlast the search

@@ -80,8 +80,8 @@ def _operating_point(certificate: Certificate[Any, Any], task: Task) -> Iterator
         others = counts.sum(axis=0) * (np.arange(len(task.labels)) != said[0])
         rates = (counts[:, others.argmax()] / np.maximum(counts.sum(axis=1), 1e-300))[counts.any(axis=1)]
         yield (
-            f"{spell(task.labels[others.argmax()])} is rare: the rules move its rate from {rates.min():.1%} "
-            f"to {rates.max():.1%}, but it is nowhere the likeliest label. "
+            f"{spell(task.labels[others.argmax()])} is too rare to be the likeliest label anywhere, but the "
+            f"rules move its rate from {rates.min():.1%} to {rates.max():.1%}. "
             "To flag it, give costs or a wanted recall."
         )
 
