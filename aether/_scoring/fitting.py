@@ -51,10 +51,10 @@ def _rising(selection: Selection, found: Sum) -> Sum:
         return found
     terms, weights = list(found.terms), found.fitted.weights.copy()
     for place, term in enumerate(terms):
-        if len(term) != 1 or weights[0, place] > 0 or not selection.allows(other := (term[0] ^ 1,)):
-            continue
-        if selection.stock.condition(other[0]).operator in (*CUTS, "="):
-            terms[place] = other
+        opposites = selection.stock.opposites(term[0]) if len(term) == 1 and weights[0, place] < 0 else []
+        usable = [literal for literal in opposites if selection.allows((literal,))]
+        if usable and selection.stock.condition(usable[0]).operator in (*CUTS, "="):
+            terms[place] = (usable[0],)
             weights[0, 0] += weights[0, place]
             weights[0, place] *= -1
     return selection.refitted(terms, weights, found.ridge)
@@ -86,9 +86,9 @@ def _searched(
     labels, weights = stock.labels, stock.weights
     selection, found = Stages(task, stock, _targets(labels, weights, label_count, event), directions).run()
     found = _rising(selection, found)
-    rules, signs = [_conditions(stock, term) for term in found.terms[1:]], selection.signs_of(found.terms)
+    rules, signs = [_conditions(selection.stock, term) for term in found.terms[1:]], selection.signs_of(found.terms)
     if examples.distinct <= TUNING.sample:
-        design, targets, fitted = stock.design(found.terms), selection.targets, found.fitted
+        design, targets, fitted = selection.stock.design(found.terms), selection.targets, found.fitted
         outcomes = Outcomes(
             design[1:, : len(stock.rows)] > 0, labels[: len(stock.rows)], weights[: len(stock.rows)]
         )

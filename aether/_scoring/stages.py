@@ -64,16 +64,32 @@ class Stages:
         prices, signs = self._constrained(np.where(offered, self.stock.nats * TUNING.lenience + flat, np.inf))
         return self._selection(Targets(self.targets.weights, shares), prices, -TUNING.joint_price, signs)
 
+    def _proving(self) -> Selection:
+        strictness = TUNING.strictness if len(self.targets.shares) == 1 else TUNING.strictness_of_several
+        prices = self.stock.nats * strictness * np.where(self.stock.plain, 1, TUNING.derived)
+        return self._selection(self.targets, prices, 0, np.zeros(len(prices), np.int64))
+
     def run(self) -> tuple[Selection, Sum]:
         """The best sum, and what it was fitted to."""
-        stock, targets = self.stock, self.targets
-        strictness = TUNING.strictness if len(targets.shares) == 1 else TUNING.strictness_of_several
-        prices = stock.nats * strictness * np.where(stock.plain, 1, TUNING.derived)
-        proving = self._selection(targets, prices, 0, np.zeros(len(prices), np.int64))
-        constant = proving.refitted([()], targets.base(), TUNING.first_ridge)
+        stages, proving = self, self._proving()
+        constant = proving.refitted([()], self.targets.base(), TUNING.first_ridge)
         proven = self._search(proving, constant, TUNING.proving_rounds, 0, adapts=True)
+        for _ in range(TUNING.widenings):
+            scores = proven.fitted.scores
+            said = (scores[0] > 0).astype(np.int64) if len(scores) == 1 else scores.argmax(axis=0)
+            if (wider := stages.stock.widened(said)) is None:
+                break
+            stages, before = attrs.evolve(stages, stock=wider), proven
+            proven = self._search(stages._proving(), before, TUNING.proving_rounds, 0, adapts=True)
+            if proven is before:
+                break
+        return stages._imitation(constant, proven)
+
+    def _imitation(self, constant: Sum, proven: Sum) -> tuple[Selection, Sum]:
+        stock, targets, proving = self.stock, self.targets, self._proving()
         curves = Curves.of(stock.columns(), self.task.domain.slots, targets)
-        saved = constant.fitted.loss - proven.fitted.loss - sum(map(proving.price, proven.terms)) / strictness
+        price = stock.nats[[literal for term in proven.terms for literal in term]].sum()
+        saved = constant.fitted.loss - proven.fitted.loss - price
         if saved <= 0 and curves.evidence(targets) < TUNING.evidence:
             return proving, constant
         lesson = self._lesson(proving, proven, curves)

@@ -17,6 +17,7 @@ from aether._search.logistic import Design
 from aether._search.rows import Rows
 from aether._search.task import Task
 from aether._search.vocabulary import Vocabulary
+from aether._search.widening import proposals
 from aether.domains._base import Codes, Indices
 
 Term = tuple[int, ...]
@@ -49,14 +50,36 @@ class Stock:
     @classmethod
     def of(cls, task: Task, rows: Rows) -> Stock:
         layout = _laid_out(rows)
-        vocabulary = vocabulary_for(task, rows, layout, TUNING.breadth)
+        return cls._over(rows, layout, vocabulary_for(task, rows, layout, TUNING.breadth))
+
+    @classmethod
+    def _over(cls, rows: Rows, layout: Layout, vocabulary: Vocabulary) -> Stock:
         cheaper = 2 * np.arange(len(vocabulary.masks)) + vocabulary.prices.argmin(axis=0)
         sources = np.stack([cheaper, cheaper ^ 1], axis=1).ravel()
         atoms, sides = np.divmod(sources, 2)
-        features = vocabulary.atoms["feature"][vocabulary.spellings[sides, atoms] >> 1]
+        plain = vocabulary.features.plain[vocabulary.atoms["feature"][vocabulary.spellings >> 1]]
+        plain = np.pad(plain, [(0, 0), (0, len(vocabulary.extra))], constant_values=True)
         masks = vocabulary.masks[atoms] ^ (-sides[:, None] & layout.valid)
         nats = vocabulary.prices[sides, atoms] * math.log(2)
-        return cls(rows, layout, vocabulary, sources, masks, nats, vocabulary.features.plain[features])
+        return cls(rows, layout, vocabulary, sources, masks, nats, plain[sides, atoms])
+
+    def widened(self, said: Indices) -> Stock | None:
+        """With the constants that are called for where the rows are `said` these labels, if there are any.
+
+        Every literal keeps its number.
+        """
+        by_row = np.empty(len(self.rows), np.int64)
+        by_row[self.layout.rows] = said
+        proposed = proposals(self.vocabulary, self.rows, by_row, TUNING.margin)
+        plan = [(0, [each]) for each in proposed if self.vocabulary.features.forbidden.allows(each)]
+        if not plan:
+            return None
+        return self._over(self.rows, self.layout, self.vocabulary.adding(plan, self.rows, self.layout)[0])
+
+    def opposites(self, literal: int) -> list[int]:
+        """The literals that hold on just the other rows."""
+        alike = np.flatnonzero(self.masks[:, 0] == self.masks[literal ^ 1, 0])
+        return list(alike[(self.masks[alike] == self.masks[literal ^ 1]).all(axis=1)].tolist())
 
     @property
     def valid(self) -> Words:

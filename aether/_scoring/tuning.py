@@ -14,6 +14,8 @@ class Tuning:
     # What is searched.
     breadth: Breadth = _BREADTH
     sample: int = 1 << 15  # rows; twenty rules are well chosen from so many, and weighed on all
+    widenings: int = 3  # turns of adding the constants that the errors call for
+    margin: float = 8  # bits by which such a cut must beat those at hand; by chance it does so by 1 or 2
     longest: int = 4  # conditions in a rule
     children: int = 4  # extensions of each parent that are proposed, for a literal and for its complement
     leads: int = 3  # literals that do not pay alone but are tried in pairs
