@@ -9,7 +9,7 @@ from __future__ import annotations
 import attrs
 import numpy as np
 
-from aether._scoring.stock import Summable, by_word
+from aether._scoring.stock import Summable
 from aether._search.layout import Words
 from aether._search.logistic import FREE
 from aether.domains._base import Codes, Indices
@@ -22,10 +22,18 @@ _MARGIN = 1.2  # what a condition's place is worth is only estimated, so a trade
 class Pool:
     """Terms to choose from. The first is the constant."""
 
-    masks: Words
+    by_word: Words  # their masks, a column each
     prices: Codes
     sizes: Indices  # in conditions
     signs: Indices  # the sign that a term's weight must have, or 0
+
+    def joined(self, other: Pool) -> Pool:
+        parts = zip(attrs.astuple(self, recurse=False), attrs.astuple(other, recurse=False), strict=True)
+        return Pool(*(np.concatenate(pair, axis=-1) for pair in parts))
+
+    def sums(self, values: Summable, terms: list[int]) -> Codes:
+        """By score, for each of some terms and each of all: the sum over the rows that both hold on."""
+        return values.over(self.by_word[:, terms].T, self.by_word)
 
 
 def ridges(terms: int, ridge: float) -> Codes:
@@ -41,7 +49,6 @@ class Exchange:
     ridge: float
     freedom: float
     curvature: Summable
-    masks_by_word: Words
     overlaps: Codes  # (scores, chosen, pool): the curvature on the rows that two terms share
     pulls: Codes  # (scores, pool): the slope that each term would have if all weights were zero
     adding: Codes | None = None  # what each term would have saved at the last look
@@ -57,10 +64,9 @@ class Exchange:
         ridge: float,
         freedom: float,
     ) -> Exchange:
-        masks = by_word(pool.masks)
-        overlaps = curvature.over(pool.masks[chosen], masks)
-        pulls = (slope.over(pool.masks[:1], masks) + weights[:, None] @ overlaps)[:, 0]
-        return cls(pool, list(chosen), ridge, freedom, curvature, masks, overlaps, pulls)
+        overlaps = pool.sums(curvature, chosen)
+        pulls = (pool.sums(slope, [0]) + weights[:, None] @ overlaps)[:, 0]
+        return cls(pool, list(chosen), ridge, freedom, curvature, overlaps, pulls)
 
     def solved(self) -> tuple[Codes, Codes]:
         """The best weights of the chosen terms, and their covariance."""
@@ -74,7 +80,7 @@ class Exchange:
 
     def _add(self, term: int) -> None:
         self.chosen.append(term)
-        overlaps = self.curvature.over(self.pool.masks[term : term + 1], self.masks_by_word)
+        overlaps = self.pool.sums(self.curvature, [term])
         self.overlaps = np.concatenate([self.overlaps, overlaps], axis=1)
 
     def _savings(self, pulls: Codes, stiffness: Codes) -> Codes:

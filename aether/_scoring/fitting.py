@@ -86,7 +86,10 @@ def _searched(
     labels, weights = stock.labels, stock.weights
     selection, found = Stages(task, stock, _targets(labels, weights, label_count, event), directions).run()
     found = _rising(selection, found)
-    rules, signs = [_conditions(selection.stock, term) for term in found.terms[1:]], selection.signs_of(found.terms)
+    rules, signs = (
+        [_conditions(selection.stock, term) for term in found.terms[1:]],
+        selection.signs_of(found.terms),
+    )
     if examples.distinct <= TUNING.sample:
         design, targets, fitted = selection.stock.design(found.terms), selection.targets, found.fitted
         outcomes = Outcomes(

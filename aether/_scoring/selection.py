@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import count
 
 import attrs
 import numpy as np
 
 from aether._scoring.exchange import Exchange, Pool, ridges
-from aether._scoring.stock import Stock, Summable, Term, by_word
+from aether._scoring.proposals import Proposer
+from aether._scoring.stock import NO_LITERAL, Stock, Summable, Term, by_word
 from aether._scoring.tuning import TUNING
-from aether._search.layout import Words
 from aether._search.logistic import Design, Fitted, Targets, fit, penalty
 from aether.domains._base import Codes, Indices
 
+_LEADS_SEEN = 128
 _HELD = 1e12  # a ridge that holds a weight at zero
 
 
@@ -55,36 +57,30 @@ class Selection:
     max_rules: int
 
     @cached_property
-    def _atoms(self) -> Indices:
-        return np.flatnonzero(np.isfinite(self.prices[::2]))
+    def _singles(self) -> Indices:
+        """A table of the constant, and of one literal for each atom that may be used."""
+        table = np.full((1 + np.isfinite(self.prices[::2]).sum(), TUNING.longest), NO_LITERAL)
+        table[1:, -1] = 2 * np.flatnonzero(np.isfinite(self.prices[::2]))
+        return table
 
     @cached_property
-    def _singles(self) -> list[Term]:
-        return [(2 * atom,) for atom in self._atoms.tolist()]
+    def _proposer(self) -> Proposer:
+        masks, prices = by_word(self.stock.covers(self._singles)), np.append(self.prices, 0)
+        return Proposer(self.stock, prices, self._singles[1:, -1], masks, self.targets.freedom)
 
     @cached_property
-    def _masks(self) -> Words:
-        """Of the constant, and then of each atom that may be used."""
-        return np.concatenate([self.stock.valid[None], self.stock.masks[2 * self._atoms]])
+    def _pool_of_singles(self) -> Pool:
+        return self._pool(self._singles)
 
-    @cached_property
-    def _by_word(self) -> Words:
-        return by_word(self._masks)
-
-    def _pool(self, longer: Sequence[Term]) -> Pool:
-        """The constant, every single literal, and then the `longer` terms."""
-        widest = max(map(len, longer), default=1)
-        literals = np.full((len(self._masks) + len(longer), widest), -1)
-        literals[1 : len(self._masks), 0] = 2 * self._atoms
-        if longer:
-            literals[len(self._masks) :] = [term + (-1,) * (widest - len(term)) for term in longer]
-        there = literals >= 0
-        prices = np.where(there, self.prices[literals], 0).sum(axis=1) + self.term_price
-        signs = self.signs[literals] * there
+    def _pool(self, table: Indices) -> Pool:
+        prices, signs = self._proposer.prices[table].sum(axis=1), np.append(self.signs, 0)[table]
         rises, falls = (signs > 0).any(axis=1), (signs < 0).any(axis=1)
-        prices[rises & falls] = np.inf
-        masks = np.concatenate([self._masks, self.stock.covers(longer)])
-        return Pool(masks, prices, there.sum(axis=1), rises.astype(np.int64) - falls)
+        return Pool(
+            by_word(self.stock.covers(table)),
+            np.where(rises & falls, np.inf, prices + self.term_price),
+            (table != NO_LITERAL).sum(axis=1),
+            rises.astype(np.int64) - falls,
+        )
 
     def price(self, term: Term) -> float:
         return math.fsum(self.prices[literal] for literal in term) + self.term_price
@@ -109,8 +105,7 @@ class Selection:
         while len(slack.terms) > 1:
             prices = np.array(list(map(self.price, slack.terms[1:])))
             place = 1 + int((slack.fitted.worths(self.targets)[1:] - prices).argmin())
-            covariance, weights = slack.fitted.covariance[:, place], slack.fitted.weights
-            weights = weights - covariance * (weights[:, place] / covariance[:, place])[:, None]
+            weights = slack.fitted.without(place)
             terms = slack.terms[:place] + slack.terms[place + 1 :]
             if self._cost(
                 trial := self.refitted(terms, np.delete(weights, place, 1), slack.ridge)
@@ -121,69 +116,32 @@ class Selection:
             now if slack.terms == now.terms else self.refitted(slack.terms, slack.fitted.weights, now.ridge)
         )
 
-    def _parents(self, terms: Sequence[Term], leads: Sequence[int]) -> Iterator[tuple[Term, int]]:
-        """What to extend by one literal, with the place of the term that the result may replace, or 0."""
-        for place, term in enumerate(terms[1:], 1):
-            if len(term) < TUNING.longest:
-                yield term, 0
-            if len(term) == 1:
-                yield (term[0] ^ 1,), 0
-            else:
-                yield from ((term[:at] + term[at + 1 :], place) for at in range(len(term)))
-        yield from (((literal ^ side,), 0) for literal in leads for side in (0, 1))
-
-    def _proposals(
-        self, now: Sum, leads: Sequence[int], slope: Summable, curvature: Summable
-    ) -> Iterator[Term]:
-        """Each parent, and its most promising extensions."""
-        pairs = [
-            pair for pair in dict.fromkeys(self._parents(now.terms, leads)) if self.price(pair[0]) < np.inf
-        ]
-        if not pairs:
-            return
-        parents, replaced = [parent for parent, _ in pairs], np.array([place for _, place in pairs])
-        covers = self.stock.covers(parents)
-        pulls, stiffness = slope.over(covers, self._by_word), curvature.over(covers, self._by_word)
-        if len(edits := np.flatnonzero(replaced)):  # judged as if the term that they replace were gone
-            own = curvature.over(self.stock.covers([now.terms[at] for at in replaced[edits]]), self._by_word)
-            pulls[:, edits] += now.fitted.weights[:, replaced[edits], None] * own
-        all_pull, pulls = pulls[:, :, :1], pulls[:, :, 1:]
-        all_stiffness, stiffness = stiffness[:, :, :1], stiffness[:, :, 1:]
-        share = stiffness / (all_stiffness + 1e-9)
-        # An extension gains `as_split` if its parent has a weight of its own, and `alone` if not.
-        as_split = ((pulls - all_pull * share) ** 2 / (stiffness * (1 - share) + now.ridge)).sum(axis=0)
-        count = min(TUNING.children, len(self._atoms))
-        for side in (0, 1):
-            pull, stiff = (all_pull - pulls, all_stiffness - stiffness) if side else (pulls, stiffness)
-            alone = (pull**2 / (stiff + now.ridge)).sum(axis=0)
-            literals = 2 * self._atoms + side
-            savings = (as_split + alone) * (self.targets.freedom / 4) - self.prices[literals]
-            best = literals[np.argpartition(-savings, count - 1, axis=1)[:, :count]].tolist()
-            for parent, additions in zip(parents, best, strict=True):
-                yield from (tuple(sorted({*parent, literal})) for literal in additions)
-        yield from parents
-
     def _leads(self, savings: Codes) -> list[int]:
         """The best single literals that were not chosen, of different groups: they may pay in a pair."""
-        literals = 2 * self._atoms[np.argsort(-savings[1 : len(self._masks)], kind="stable")]
+        literals = self._proposer.literals[
+            np.argsort(-savings[1 : len(self._singles)], kind="stable")[:_LEADS_SEEN]
+        ]
         firsts = np.sort(np.unique(self.stock.groups(literals), return_index=True)[1])
         return list(literals[firsts[: TUNING.leads]].tolist())
 
     def _round(self, now: Sum, leads: Sequence[int], moves: int) -> tuple[list[Term], Codes, list[int]]:
         """Better terms by the quadratic model, their weights there, and the next leads."""
         slope, curvature = map(Summable.of, self.targets.slopes(now.fitted.scores))
-        proposed = (*now.terms, *self._proposals(now, leads, slope, curvature))
-        longer = [term for term in dict.fromkeys(proposed) if len(term) > 1]
-        terms = [(), *self._singles, *longer]
-        chosen = [terms.index(term) for term in now.terms]
-        exchange = Exchange.of(
-            self._pool(longer), chosen, now.fitted.weights, slope, curvature, now.ridge, self.targets.freedom
-        )
+        weights, singles = now.fitted.weights, self._singles
+        longer = self._proposer.longer_terms(now.terms, weights, now.ridge, leads, slope, curvature)
+        table, later = np.concatenate([singles, longer]), count(len(singles))
+        chosen = [
+            next(later) if len(term) > 1 else int(singles[:, -1].searchsorted(term[0])) if term else 0
+            for term in now.terms
+        ]
+        pool = self._pool_of_singles.joined(self._pool(longer))
+        exchange = Exchange.of(pool, chosen, weights, slope, curvature, now.ridge, self.targets.freedom)
         room = min(self.max_conditions, now.size + TUNING.growth)
         while exchange.move(room, self.max_rules, moves > 0, room == self.max_conditions):
             moves -= 1
         leads = [] if exchange.adding is None else self._leads(exchange.adding)
-        return [terms[index] for index in exchange.chosen], exchange.solved()[0], leads
+        terms = [tuple(row[row != NO_LITERAL].tolist()) for row in table[exchange.chosen]]
+        return terms, exchange.solved()[0], leads
 
     def _with_likeliest_ridge(self, now: Sum) -> Sum:
         """MacKay's update: a strong ridge where weights are small, and a weak one where labels are crisp."""
@@ -198,7 +156,7 @@ class Selection:
         leads: list[int] = []
         moves = TUNING.moves
         for done in range(rounds):
-            if not len(self._atoms) or not proceed(done):
+            if len(self._singles) == 1 or not proceed(done):
                 break
             terms, weights, leads = self._round(now, leads, moves)
             if set(terms) == set(now.terms):

@@ -22,6 +22,13 @@ from aether.domains._base import Codes, Indices
 
 Term = tuple[int, ...]
 """Literals that must all hold, in order. The empty term is the constant."""
+NO_LITERAL = -1
+
+
+def as_table(terms: Sequence[Term]) -> Indices:
+    """A row for each term, which `NO_LITERAL` fills from the left."""
+    rows = [(NO_LITERAL,) * (TUNING.longest - len(term)) + term for term in terms]
+    return np.array(rows, np.int64).reshape(len(terms), TUNING.longest)
 
 
 def _laid_out(rows: Rows) -> Layout:
@@ -43,7 +50,7 @@ class Stock:
     layout: Layout
     vocabulary: Vocabulary
     sources: Indices  # each literal's number in the vocabulary
-    masks: Words  # (literals, words)
+    masks: Words  # of each literal, and last of all rows, which `NO_LITERAL` indexes
     nats: Codes  # the price of each literal; infinite if no condition spells it
     plain: NDArray[np.bool_]  # whether a literal tests a column as it stands
 
@@ -59,7 +66,7 @@ class Stock:
         atoms, sides = np.divmod(sources, 2)
         plain = vocabulary.features.plain[vocabulary.atoms["feature"][vocabulary.spellings >> 1]]
         plain = np.pad(plain, [(0, 0), (0, len(vocabulary.extra))], constant_values=True)
-        masks = vocabulary.masks[atoms] ^ (-sides[:, None] & layout.valid)
+        masks = np.vstack([vocabulary.masks[atoms] ^ (-sides[:, None] & layout.valid), layout.valid])
         nats = vocabulary.prices[sides, atoms] * math.log(2)
         return cls(rows, layout, vocabulary, sources, masks, nats, plain[sides, atoms])
 
@@ -78,12 +85,8 @@ class Stock:
 
     def opposites(self, literal: int) -> list[int]:
         """The literals that hold on just the other rows."""
-        alike = np.flatnonzero(self.masks[:, 0] == self.masks[literal ^ 1, 0])
+        alike = np.flatnonzero(self.masks[:-1, 0] == self.masks[literal ^ 1, 0])
         return list(alike[(self.masks[alike] == self.masks[literal ^ 1]).all(axis=1)].tolist())
-
-    @property
-    def valid(self) -> Words:
-        return self.layout.valid
 
     @property
     def labels(self) -> Indices:
@@ -103,16 +106,17 @@ class Stock:
     def condition(self, literal: int) -> Condition:
         return self.vocabulary.condition(int(self.sources[literal]))
 
-    def covers(self, terms: Sequence[Term]) -> Words:
-        """The mask of each term."""
-        covers = np.tile(self.valid, (len(terms), 1))
-        for place in range(max(map(len, terms), default=0)):
-            longer = [index for index, term in enumerate(terms) if len(term) > place]
-            covers[longer] &= self.masks[[terms[index][place] for index in longer]]
+    def covers(self, table: Indices) -> Words:
+        """The mask of each term of a table."""
+        covers = self.masks[table[:, -1]]
+        for column in table.T[:-1]:
+            longer = np.flatnonzero(column != NO_LITERAL)
+            covers[longer] &= self.masks[column[longer]]
         return covers
 
     def design(self, terms: Sequence[Term]) -> Design:
-        return np.unpackbits(self.covers(terms).view(np.uint8), axis=1, bitorder="little").astype(float)
+        bits = np.unpackbits(self.covers(as_table(terms)).view(np.uint8), axis=1, bitorder="little")
+        return bits.astype(float)
 
 
 def by_word(masks: Words) -> Words:

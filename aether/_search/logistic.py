@@ -83,6 +83,11 @@ class Fitted:
         """About how much the loss would rise without each term, the others being refitted."""
         return np.asarray((self.weights**2 / self.variances).sum(axis=0) * targets.freedom / 2)
 
+    def without(self, term: int) -> Codes:
+        """The weights with one of them at zero, and the others making up for it on the quadratic model."""
+        following = self.covariance[:, term] / self.variances[:, term, None]
+        return np.asarray(self.weights - following * self.weights[:, term, None])
+
 
 def _times(left: Codes, design: Design) -> Codes:
     """A product in the design's own precision: a wide design is in single, which halves the time."""

@@ -26,6 +26,7 @@ _CATEGORIES = 30  # the commonest of a column get a term each
 _FIRST_SPREAD = 0.05  # the variance of a column's weights, in log odds, before any evidence
 _POOLING = 3.0  # a column's spread is drawn to the common one as if by so many weights
 _STEPS = 4
+_CLEARLY = 3  # times its bar; without a refit, the loss overrates a rule
 _MOST_TERMS = 400
 _MOST_WORK = 1e10  # multiplications for one step
 
@@ -164,5 +165,8 @@ def teach(
         common = (sizes.sum() + _FIRST_SPREAD / 10) / (evidence.sum() + 1 / 10)
         spreads = (sizes + _POOLING * common) / (evidence + _POOLING)
         if step < _STEPS - 1:
-            kept &= fitted.worths(targets)[1:count] >= bars
+            for rule in np.flatnonzero(kept & (fitted.worths(targets)[1:count] < bars)).tolist():
+                # The quadratic model underrates a rule that parts the labels cleanly, so try it.
+                scores = fitted.without(rule + 1).astype(np.float32) @ design
+                kept[rule] = targets.loss(scores.astype(float)) - fitted.loss > _CLEARLY * bars[rule]
     return Lesson(fitted.scores, fitted.loss, kept, float(evidence.sum()))
