@@ -51,6 +51,7 @@ class Exchange:
     curvature: Summable
     overlaps: Codes  # (scores, chosen, pool): the curvature on the rows that two terms share
     pulls: Codes  # (scores, pool): the slope that each term would have if all weights were zero
+    fixed: set[int] = attrs.Factory(set)  # chosen terms that may not go
     adding: Codes | None = None  # what each term would have saved at the last look
 
     @classmethod
@@ -100,6 +101,7 @@ class Exchange:
         pool, (weights, covariance) = self.pool, self.solved()
         variances, sizes = np.diagonal(covariance, axis1=1, axis2=2), pool.sizes[self.chosen]
         worth = (weights**2 / variances).sum(axis=0) * (self.freedom / 2) - pool.prices[self.chosen]
+        worth[[term in self.fixed for term in self.chosen]] = np.inf
         worth[weights[0] * pool.signs[self.chosen] < 0] = -np.inf
         worth[0], spare = np.inf, room - sizes.sum()
         if worth.min() < 0 or spare < 0:

@@ -100,7 +100,7 @@ def _searched(
         design = np.vstack([np.ones(len(outcomes.labels)), outcomes.holds])
         targets = _targets(outcomes.labels, outcomes.weights, label_count, event)
         fitted = fit_with_signs(design, targets, found.fitted.weights, found.ridge, signs)
-    stake = stake_of(targets.loss(targets.base() * design[0]), fitted.loss)
+    stake = stake_of(targets.constant_loss(), fitted.loss)
     allowance = TUNING.rounding_loss + TUNING.rounding_share * stake
     return rules, whole_points(fitted, design, targets, signs, allowance), outcomes
 

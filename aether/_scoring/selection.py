@@ -18,6 +18,7 @@ from aether._search.logistic import Design, Fitted, Targets, fit, penalty
 from aether.domains._base import Codes, Indices
 
 _LEADS_SEEN = 128
+_SURE_MARGIN = 1.0  # nats; a term that clears its price by so much on the quadratic model stays untried
 _HELD = 1e12  # a ridge that holds a weight at zero
 
 
@@ -100,21 +101,23 @@ class Selection:
         return Sum(terms, fit_with_signs(design, self.targets, weights, ridge, signs), ridge)
 
     def pruned(self, now: Sum) -> Sum:
-        """Without the terms that only the ridge wants: it favours sharing a large weight between twins."""
-        slack = self.refitted(now.terms, now.fitted.weights, now.ridge * TUNING.slack)
-        while len(slack.terms) > 1:
-            prices = np.array(list(map(self.price, slack.terms[1:])))
-            place = 1 + int((slack.fitted.worths(self.targets)[1:] - prices).argmin())
-            weights = slack.fitted.without(place)
-            terms = slack.terms[:place] + slack.terms[place + 1 :]
-            if self._cost(
-                trial := self.refitted(terms, np.delete(weights, place, 1), slack.ridge)
-            ) > self._cost(slack):
+        """Without the terms that do not pay, each tried by a true refit."""
+        while len(now.terms) > 1:
+            prices = np.array(list(map(self.price, now.terms[1:])))
+            place = 1 + int((margins := now.fitted.worths(self.targets)[1:] - prices).argmin())
+            if margins.min() > _SURE_MARGIN:
                 break
-            slack = trial
-        return (
-            now if slack.terms == now.terms else self.refitted(slack.terms, slack.fitted.weights, now.ridge)
-        )
+            weights = np.delete(now.fitted.without(place).weights, place, axis=1)
+            trial = self.refitted(now.terms[:place] + now.terms[place + 1 :], weights, now.ridge)
+            if self._cost(trial) > self._cost(now):
+                break
+            now = trial
+        return now
+
+    def without_twins(self, now: Sum) -> Sum:
+        """A ridge favours sharing a large weight between terms that say the same, so prune under a slack one."""
+        slack = self.pruned(self.refitted(now.terms, now.fitted.weights, now.ridge * TUNING.slack))
+        return now if slack.terms == now.terms else self.refitted(slack.terms, slack.fitted.weights, now.ridge)
 
     def _leads(self, savings: Codes) -> list[int]:
         """The best single literals that were not chosen, of different groups: they may pay in a pair."""
@@ -124,7 +127,7 @@ class Selection:
         firsts = np.sort(np.unique(self.stock.groups(literals), return_index=True)[1])
         return list(literals[firsts[: TUNING.leads]].tolist())
 
-    def _round(self, now: Sum, leads: Sequence[int], moves: int) -> tuple[list[Term], Codes, list[int]]:
+    def _round(self, now: Sum, leads: Sequence[int], moves: int, needed: set[Term]) -> tuple[list[Term], Codes, list[int]]:
         """Better terms by the quadratic model, their weights there, and the next leads."""
         slope, curvature = map(Summable.of, self.targets.slopes(now.fitted.scores))
         weights, singles = now.fitted.weights, self._singles
@@ -136,6 +139,7 @@ class Selection:
         ]
         pool = self._pool_of_singles.joined(self._pool(longer))
         exchange = Exchange.of(pool, chosen, weights, slope, curvature, now.ridge, self.targets.freedom)
+        exchange.fixed = {at for at, term in zip(chosen, now.terms, strict=True) if term in needed}
         room = min(self.max_conditions, now.size + TUNING.growth)
         while exchange.move(room, self.max_rules, moves > 0, room == self.max_conditions):
             moves -= 1
@@ -154,19 +158,24 @@ class Selection:
     def search(self, now: Sum, rounds: int, adapts: bool, proceed: Callable[[int], bool]) -> Sum:
         """The cheapest sum found from `now`. If it `adapts`, the ridge follows the weights."""
         leads: list[int] = []
-        moves = TUNING.moves
+        moves, needed = TUNING.moves, set[Term]()
         for done in range(rounds):
             if len(self._singles) == 1 or not proceed(done):
                 break
-            terms, weights, leads = self._round(now, leads, moves)
+            terms, weights, leads = self._round(now, leads, moves, needed)
             if set(terms) == set(now.terms):
                 if done:  # the first round had no leads
                     break
                 continue
             trial = self.refitted(terms, weights, now.ridge)
-            if self._cost(trial) < self._cost(now):
+            saved = self._cost(now) - self._cost(trial)
+            if saved > 0:
                 now = self._with_likeliest_ridge(trial) if adapts else trial
-                moves = min(2 * moves, TUNING.moves)
-            elif not (moves := moves // 3):  # the quadratic model was trusted too far
+                if saved < TUNING.settled:
+                    break
+            elif lost := set(now.terms) - set(terms):
+                # The quadratic model does not see rows that are beyond doubt, and so what they would lose.
+                needed |= lost
+            elif not (moves := moves // 3):
                 break
-        return now
+        return self.pruned(now) if needed else now

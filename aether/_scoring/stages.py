@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import attrs
 import numpy as np
 
+from aether._scoring.exchange import ridges
 from aether._scoring.monotone import sign_of
 from aether._scoring.selection import Selection, Sum
 from aether._scoring.stock import Stock
@@ -67,7 +68,7 @@ class Stages:
     def _proving(self) -> Selection:
         strictness = TUNING.strictness if len(self.targets.shares) == 1 else TUNING.strictness_of_several
         prices = self.stock.nats * strictness * np.where(self.stock.plain, 1, TUNING.derived)
-        return self._selection(self.targets, prices, 0, np.zeros(len(prices), np.int64))
+        return self._selection(self.targets, prices, TUNING.label_price * max(len(self.targets.shares) - 2, 0), np.zeros(len(prices), np.int64))
 
     def run(self) -> tuple[Selection, Sum]:
         """The best sum, and what it was fitted to."""
@@ -89,8 +90,8 @@ class Stages:
         stock, targets, proving = self.stock, self.targets, self._proving()
         curves = Curves.of(stock.columns(), self.task.domain.slots, targets)
         price = stock.nats[[literal for term in proven.terms for literal in term]].sum()
-        saved = constant.fitted.loss - proven.fitted.loss - price
-        if saved <= 0 and curves.evidence(targets) < TUNING.evidence:
+        evidence = proven.fitted.evidence(ridges(len(proven.terms), proven.ridge), targets) - price
+        if evidence <= TUNING.rule_evidence and curves.evidence(targets) < TUNING.evidence:
             return proving, constant
         lesson = self._lesson(proving, proven, curves)
         kept = [term for term, is_kept in zip(proven.terms[1:], lesson.kept, strict=True) if is_kept]
@@ -99,7 +100,7 @@ class Stages:
         places = [at for at, term in enumerate(proven.terms) if imitating.allows(term)]
         terms, ridge = [proven.terms[at] for at in places], proven.ridge * TUNING.imitating_ridge
         start = imitating.refitted(terms, proven.fitted.weights[:, places], ridge)
-        return imitating, imitating.pruned(
+        return imitating, imitating.without_twins(
             self._search(imitating, start, TUNING.imitating_rounds, 0.5, False)
         )
 

@@ -20,6 +20,7 @@ class Tuning:
     children: int = 4  # extensions of each parent that are proposed, for a literal and for its complement
     leads: int = 3  # literals that do not pay alone but are tried in pairs
     growth: int = 5  # conditions that one round may add: the quadratic model holds only nearby
+    settled: float = 0.5  # a round that saves less is the last
     moves: int = 12  # in one round
 
     # The rules that the labels bear out.
@@ -27,6 +28,8 @@ class Tuning:
     strictness: float = 0.8  # of a condition's price in the language
     strictness_of_several: float = 0.5
     derived: float = 1.3  # a derived feature is harder to read, and often only mimics two columns' sum
+    label_price: float = 0.0
+    rule_evidence: float = 0.0
     first_ridge: float = 2.0
     least_ridge: float = 0.05
     most_ridge: float = 8.0

@@ -53,6 +53,9 @@ class Targets:
         totals = self.shares.sum(axis=1, keepdims=True) + 1e-9
         return np.asarray(np.log(totals / (self.weights.sum() + 2e-9 - totals * (len(totals) == 1))))
 
+    def constant_loss(self) -> float:
+        return self.loss(self.base() + np.zeros(len(self.weights)))
+
     def loss(self, scores: Codes) -> float:
         if len(scores) == 1:
             normaliser = np.maximum(scores[0], 0) + np.log1p(np.exp(-np.abs(scores[0])))
@@ -83,10 +86,17 @@ class Fitted:
         """About how much the loss would rise without each term, the others being refitted."""
         return np.asarray((self.weights**2 / self.variances).sum(axis=0) * targets.freedom / 2)
 
-    def without(self, term: int) -> Codes:
-        """The weights with one of them at zero, and the others making up for it on the quadratic model."""
+    def without(self, term: int) -> Fitted:
+        """With one weight held at zero, and the others making up for it. Scores and loss are the old ones."""
         following = self.covariance[:, term] / self.variances[:, term, None]
-        return np.asarray(self.weights - following * self.weights[:, term, None])
+        covariance = self.covariance - (1 - 1e-9) * following[:, :, None] * self.covariance[:, None, term]
+        return Fitted(self.weights - following * self.weights[:, term, None], self.scores, self.loss, covariance)
+
+    def evidence(self, ridge: Codes, targets: Targets) -> float:
+        """The log of the Bayes factor against the constant alone, by Laplace's method."""
+        saved = targets.constant_loss() - self.loss - penalty(self.weights, ridge)
+        narrowing = np.linalg.slogdet(self.covariance[:, 1:, 1:] * ridge[1:])[1].sum()
+        return float(saved + narrowing * targets.freedom / 2)
 
 
 def _times(left: Codes, design: Design) -> Codes:

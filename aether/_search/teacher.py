@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from aether._language.conditions import Mask
 from aether._language.prices import is_unordered
-from aether._search.logistic import FREE, Design, Targets, fit, penalty
+from aether._search.logistic import FREE, Design, Fitted, Targets, fit
 from aether.domains._base import Codes, Indices, Slot
 
 _WAVES = 4  # for each ordered column; a sharper bend is a rule's to find
@@ -119,11 +119,7 @@ class Curves:
         design = np.concatenate([np.ones((1, len(targets.weights))), self.design], dtype=np.float32)
         ridge, base = np.append(FREE, 1 / (_FIRST_SPREAD * self.shapes)), targets.base()
         fitted = fit(design, targets, np.pad(base, [(0, 0), (0, len(self.shapes))]), ridge)
-        saved = (
-            targets.loss(base + np.zeros(len(targets.weights))) - fitted.loss - penalty(fitted.weights, ridge)
-        )
-        narrowing = np.linalg.slogdet(fitted.covariance[:, 1:, 1:] * ridge[1:])[1].sum()
-        return float(saved + narrowing * targets.freedom / 2)
+        return fitted.evidence(ridge, targets)
 
 
 @attrs.frozen(eq=False)
@@ -132,6 +128,22 @@ class Lesson:
     loss: float
     kept: Mask  # for each rule but the constant, whether the teacher needs it beside the curves
     freedom: float  # the effective number of the curves' weights
+
+
+def _thinned(fitted: Fitted, design: Design, targets: Targets, bars: Codes, kept: Mask) -> tuple[Codes, Mask]:
+    """The weights without the rules that do not clear their bars, and the rules that are left.
+
+    They go one at a time, since two that say the same may each seem idle beside the other.
+    """
+    kept, loss = kept.copy(), fitted.loss
+    for rule in np.argsort(fitted.worths(targets)[1 : len(bars) + 1] - bars).tolist():
+        if kept[rule] and fitted.worths(targets)[rule + 1] < bars[rule]:
+            # The quadratic model underrates a rule that parts the labels cleanly, so try it.
+            trial = fitted.without(rule + 1)
+            new_loss = targets.loss((trial.weights.astype(np.float32) @ design).astype(float))
+            if new_loss - loss < _CLEARLY * bars[rule]:
+                fitted, loss, kept[rule] = trial, new_loss, False
+    return fitted.weights, kept
 
 
 def teach(
@@ -165,8 +177,5 @@ def teach(
         common = (sizes.sum() + _FIRST_SPREAD / 10) / (evidence.sum() + 1 / 10)
         spreads = (sizes + _POOLING * common) / (evidence + _POOLING)
         if step < _STEPS - 1:
-            for rule in np.flatnonzero(kept & (fitted.worths(targets)[1:count] < bars)).tolist():
-                # The quadratic model underrates a rule that parts the labels cleanly, so try it.
-                scores = fitted.without(rule + 1).astype(np.float32) @ design
-                kept[rule] = targets.loss(scores.astype(float)) - fitted.loss > _CLEARLY * bars[rule]
+            weights, kept = _thinned(fitted, design, targets, bars, kept)
     return Lesson(fitted.scores, fitted.loss, kept, float(evidence.sum()))
