@@ -8,7 +8,7 @@ from html import escape
 from aether._evaluating import wording
 from aether._evaluating.findings import Curve, Findings
 from aether._evaluating.lines import Coverage, Line
-from aether._evaluating.plots import calibration_plot, roc_plot
+from aether._evaluating.plots import calibration_plot, roc_plot, round_top
 from aether._language.features import spell
 from aether._rules import scorecard_report
 from aether._rules.layouts import percent, weight
@@ -96,7 +96,7 @@ def _bar(coverage: Coverage | None, top: float, style: str) -> str:
 def _rules(found: Findings) -> str:
     is_new = not found.method
     rates = [each.rate or 0 for line in found.lines for each in (line.trained, line.tested) if each]
-    top = min(1.25 * max(rates, default=0), 1) or 1
+    top = round_top(max(rates, default=0))
 
     def row(line: Line) -> str:
         (share, rate), (old_share, old_rate) = wording.figures(line.tested), wording.figures(line.trained)
@@ -115,7 +115,7 @@ def _rules(found: Findings) -> str:
 
     rate = wording.rate_heading(found)
     headings = ["share of rows", "in training", rate, "in training"] if is_new else ["share of rows", rate]
-    header = "".join(_tag("th", text) for text in ("rule", "", *headings, f"bars end at {percent(top)}"))
+    header = "".join(_tag("th", text) for text in ("rule", "", *headings, f"bars end at {100 * top:g}%"))
     key = (
         "Blue bars show the rate in these rows, grey bars in training"
         if is_new

@@ -12,6 +12,11 @@ _TICKS = 5
 _ROUND_TOPS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.75, 1)
 
 
+def round_top(greatest: float) -> float:
+    """Where an axis of shares ends, with some room above the `greatest`."""
+    return next((top for top in _ROUND_TOPS if top >= 1.15 * greatest), 1)
+
+
 def _place(x: float, y: float, top: float) -> tuple[str, str]:
     return f"{_LEFT + _SIDE * min(x / top, 1):.1f}", f"{_TOP + _SIDE * (1 - min(y / top, 1)):.1f}"
 
@@ -52,7 +57,7 @@ def roc_plot(curves: Sequence[Curve]) -> str:
 def calibration_plot(curves: Sequence[Curve]) -> str:
     """The axes end where the chances do, so that a rare label does not sit in a corner."""
     greatest = max(max(chance, rate) for curve in curves for chance, rate, _ in curve.calibration)
-    top = next((top for top in _ROUND_TOPS if top >= 1.15 * greatest), 1)
+    top = round_top(greatest)
     parts = _axes(top, "predicted chance", "observed rate")
     for at, curve in enumerate(curves):
         for chance, rate, rows in curve.calibration:

@@ -115,9 +115,11 @@ class Selection:
         return now
 
     def without_twins(self, now: Sum) -> Sum:
-        """A ridge favours sharing a large weight between terms that say the same, so prune under a slack one."""
+        """A ridge favours sharing a large weight between twins, so prune under a slack one."""
         slack = self.pruned(self.refitted(now.terms, now.fitted.weights, now.ridge * TUNING.slack))
-        return now if slack.terms == now.terms else self.refitted(slack.terms, slack.fitted.weights, now.ridge)
+        return (
+            now if slack.terms == now.terms else self.refitted(slack.terms, slack.fitted.weights, now.ridge)
+        )
 
     def _leads(self, savings: Codes) -> list[int]:
         """The best single literals that were not chosen, of different groups: they may pay in a pair."""
@@ -127,7 +129,9 @@ class Selection:
         firsts = np.sort(np.unique(self.stock.groups(literals), return_index=True)[1])
         return list(literals[firsts[: TUNING.leads]].tolist())
 
-    def _round(self, now: Sum, leads: Sequence[int], moves: int, needed: set[Term]) -> tuple[list[Term], Codes, list[int]]:
+    def _round(
+        self, now: Sum, leads: Sequence[int], moves: int, needed: set[Term]
+    ) -> tuple[list[Term], Codes, list[int]]:
         """Better terms by the quadratic model, their weights there, and the next leads."""
         slope, curvature = map(Summable.of, self.targets.slopes(now.fitted.scores))
         weights, singles = now.fitted.weights, self._singles

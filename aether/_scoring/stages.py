@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import compress, repeat
 
 import attrs
 import numpy as np
@@ -37,14 +38,11 @@ class Stages:
         rounds, watch = max(round(rounds * self.task.effort), 1), self.task.watch or (lambda _: True)
         return selection.search(start, rounds, adapts, lambda at: watch(done + at / rounds / 2))
 
-    def _lesson(self, proving: Selection, proven: Sum, curves: Curves) -> Lesson:
-        stock, rules = self.stock, proven.terms[1:]
-        shares = [TUNING.bar if stock.plain[list(term)].all() else TUNING.derived_bar for term in rules]
-        bars = np.array(list(map(proving.price, rules))) * shares
-        bars = np.minimum(bars, TUNING.kept_share * proven.fitted.worths(self.targets)[1:])
-        return teach(
-            stock.design(proven.terms), bars, curves, self.targets, proven.fitted.weights, proven.ridge
-        )
+    def _lesson(self, proven: Sum, curves: Curves, bars: Codes) -> tuple[Lesson, float]:
+        """The teacher, and the evidence for it less the whole price of the rules that it keeps."""
+        design = self.stock.design(proven.terms)
+        lesson = teach(design, bars, curves, self.targets, proven.fitted.weights, proven.ridge)
+        return lesson, lesson.evidence - self.stock.nats[_literals(proven, lesson.kept)].sum()
 
     def _constrained(self, prices: Codes) -> tuple[Codes, Indices]:
         """The prices without the literals that could break a direction, and the signs that the rest need."""
@@ -68,7 +66,7 @@ class Stages:
     def _proving(self) -> Selection:
         strictness = TUNING.strictness if len(self.targets.shares) == 1 else TUNING.strictness_of_several
         prices = self.stock.nats * strictness * np.where(self.stock.plain, 1, TUNING.derived)
-        return self._selection(self.targets, prices, TUNING.label_price * max(len(self.targets.shares) - 2, 0), np.zeros(len(prices), np.int64))
+        return self._selection(self.targets, prices, 0, np.zeros(len(prices), np.int64))
 
     def run(self) -> tuple[Selection, Sum]:
         """The best sum, and what it was fitted to."""
@@ -86,23 +84,34 @@ class Stages:
                 break
         return stages._imitation(constant, proven)
 
+    def _shows_pattern(self, proven: Sum, curves: Curves) -> bool:
+        evidence = proven.fitted.evidence(ridges(len(proven.terms), proven.ridge), self.targets)
+        if proven.size and evidence > self.stock.nats[_literals(proven, repeat(True))].sum():
+            return True
+        return curves.evidence(self.targets) > TUNING.pattern_evidence
+
     def _imitation(self, constant: Sum, proven: Sum) -> tuple[Selection, Sum]:
-        stock, targets, proving = self.stock, self.targets, self._proving()
-        curves = Curves.of(stock.columns(), self.task.domain.slots, targets)
-        price = stock.nats[[literal for term in proven.terms for literal in term]].sum()
-        evidence = proven.fitted.evidence(ridges(len(proven.terms), proven.ridge), targets) - price
-        if evidence <= TUNING.rule_evidence and curves.evidence(targets) < TUNING.evidence:
+        proving, targets = self._proving(), self.targets
+        curves = Curves.of(self.stock.columns(), self.task.domain.slots, targets)
+        if not self._shows_pattern(proven, curves):
             return proving, constant
-        lesson = self._lesson(proving, proven, curves)
-        kept = [term for term, is_kept in zip(proven.terms[1:], lesson.kept, strict=True) if is_kept]
+        bars = TUNING.bar * np.array(list(map(proving.price, proven.terms[1:])))
+        lesson, evidence = self._lesson(proven, curves, bars)
+        if lesson.kept.all() and not self.directions:
+            without_curves = self._lesson(proven, Curves.of((), (), targets), 0 * bars)[1]
+            if proven.size and evidence < without_curves + TUNING.curve_evidence:
+                return proving, proven
         stake = stake_of(constant.fitted.loss, lesson.loss)
-        imitating = self._imitating(lesson, [literal for term in kept for literal in term], stake)
+        imitating = self._imitating(lesson, _literals(proven, lesson.kept), stake)
         places = [at for at, term in enumerate(proven.terms) if imitating.allows(term)]
-        terms, ridge = [proven.terms[at] for at in places], proven.ridge * TUNING.imitating_ridge
-        start = imitating.refitted(terms, proven.fitted.weights[:, places], ridge)
-        return imitating, imitating.without_twins(
-            self._search(imitating, start, TUNING.imitating_rounds, 0.5, False)
-        )
+        terms = [proven.terms[at] for at in places]
+        start = imitating.refitted(terms, proven.fitted.weights[:, places], proven.ridge)
+        found = self._search(imitating, start, TUNING.imitating_rounds, 0.5, adapts=False)
+        return imitating, imitating.without_twins(found)
+
+
+def _literals(found: Sum, kept: Iterable[bool]) -> list[int]:
+    return [literal for term in compress(found.terms[1:], kept) for literal in term]
 
 
 def stake_of(constant_loss: float, loss: float) -> float:

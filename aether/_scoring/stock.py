@@ -57,7 +57,8 @@ class Stock:
     @classmethod
     def of(cls, task: Task, rows: Rows) -> Stock:
         layout = _laid_out(rows)
-        return cls._over(rows, layout, vocabulary_for(task, rows, layout, TUNING.breadth))
+        breadth = TUNING.long_table if len(rows) > TUNING.long_table_rows else TUNING.short_table
+        return cls._over(rows, layout, vocabulary_for(task, rows, layout, breadth))
 
     @classmethod
     def _over(cls, rows: Rows, layout: Layout, vocabulary: Vocabulary) -> Stock:

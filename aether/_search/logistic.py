@@ -90,7 +90,9 @@ class Fitted:
         """With one weight held at zero, and the others making up for it. Scores and loss are the old ones."""
         following = self.covariance[:, term] / self.variances[:, term, None]
         covariance = self.covariance - (1 - 1e-9) * following[:, :, None] * self.covariance[:, None, term]
-        return Fitted(self.weights - following * self.weights[:, term, None], self.scores, self.loss, covariance)
+        return Fitted(
+            self.weights - following * self.weights[:, term, None], self.scores, self.loss, covariance
+        )
 
     def evidence(self, ridge: Codes, targets: Targets) -> float:
         """The log of the Bayes factor against the constant alone, by Laplace's method."""

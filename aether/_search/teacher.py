@@ -25,8 +25,9 @@ _SHAPE: Codes = 1 / np.arange(1.0, _WAVES + 1) ** 3  # how much each may vary be
 _CATEGORIES = 30  # the commonest of a column get a term each
 _FIRST_SPREAD = 0.05  # the variance of a column's weights, in log odds, before any evidence
 _POOLING = 3.0  # a column's spread is drawn to the common one as if by so many weights
-_STEPS = 4
-_CLEARLY = 3  # times its bar; without a refit, the loss overrates a rule
+_BESIDE_RULES = 0.1  # or else this share of the variance of the rules' weights, which crisp labels make large
+_STEPS = 5
+_CLEARLY = 6  # times its bar; without a refit, the loss overrates a rule
 _MOST_TERMS = 400
 _MOST_WORK = 1e10  # multiplications for one step
 
@@ -128,6 +129,7 @@ class Lesson:
     loss: float
     kept: Mask  # for each rule but the constant, whether the teacher needs it beside the curves
     freedom: float  # the effective number of the curves' weights
+    evidence: float  # the log of its Bayes factor against the constant
 
 
 def _thinned(fitted: Fitted, design: Design, targets: Targets, bars: Codes, kept: Mask) -> tuple[Codes, Mask]:
@@ -163,7 +165,7 @@ def teach(
     weights = targets.base() if start is None else start
     weights = np.pad(weights, [(0, 0), (0, len(design) - weights.shape[1])])
     own, kept = np.full(count - 1, 1 / ridge), np.ones(count - 1, bool)
-    spreads = np.full(curves.owners.max(initial=-1) + 1, _FIRST_SPREAD)
+    spreads = np.full(curves.owners.max(initial=-1) + 1, max(_FIRST_SPREAD, _BESIDE_RULES / ridge))
     for step in range(_STEPS):
         ridges = 1 / np.r_[1 / FREE, np.where(kept, own, 1e-6), curves.shapes * spreads[curves.owners]]
         fitted = fit(design, targets, weights, ridges, steps=2 if start is None and not step else 1)
@@ -178,4 +180,4 @@ def teach(
         spreads = (sizes + _POOLING * common) / (evidence + _POOLING)
         if step < _STEPS - 1:
             weights, kept = _thinned(fitted, design, targets, bars, kept)
-    return Lesson(fitted.scores, fitted.loss, kept, float(evidence.sum()))
+    return Lesson(fitted.scores, fitted.loss, kept, float(evidence.sum()), fitted.evidence(ridges, targets))
