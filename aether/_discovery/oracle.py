@@ -13,6 +13,7 @@ import attrs
 from aether._errors import DomainError, InputError
 from aether.domains._annotations import fields_of
 from aether.domains._base import Domain
+from aether.domains._collections import Grid
 from aether.domains._records import Record
 
 R = TypeVar("R")
@@ -58,8 +59,11 @@ def domain_of(function: Callable[..., object]) -> Domain[Any]:
     fields = fields_of({p.name: p.annotation for p in parameters if p.annotation is not p.empty}, name)
     if not fields:
         raise DomainError(f"{name} has no annotated parameter to vary; add one, or give a domain")
-    takes_one = len(fields) == 1 and parameters[0].name in fields
-    return fields[parameters[0].name] if takes_one else Record(fields)
+    first = parameters[0].name
+    if len(fields) > 1 or first not in fields:
+        return Record(fields)
+    # "some line of board is all X" would say no more than "some line is all X".
+    return fields[first] if isinstance(fields[first], Grid) else fields[first]._called(first)
 
 
 def on_values(function: Callable[..., R], domain: Domain[Any], spread: bool = False) -> Callable[[Any], R]:

@@ -100,7 +100,7 @@ class Describer:
 
     @classmethod
     def of(cls, domain: Domain[Any]) -> Describer:
-        return cls([(slot_name(slot), slot.scalar) for slot in domain.slots])
+        return cls([(slot_name(slot.under(*domain._own_path)), slot.scalar) for slot in domain.slots])
 
     def inside(self, args: Sequence[Expression]) -> Describer:
         """For the conditions of a quantifier with these arguments."""

@@ -8,10 +8,12 @@ import math
 from collections.abc import Sequence
 
 from aether._errors import InputError
+from aether._language.describing import applied, constant
 from aether._language.expressions import Expression, node
-from aether._language.features import Feature, numbers, spell
+from aether._language.features import Feature, is_whole, numbers, spell
+from aether._limits import MAX_INTEGER
 from aether.domains._base import Slot
-from aether.domains._scalars import BOOLEAN, Interval, Ordinal, Reals
+from aether.domains._scalars import BOOLEAN, Interval, Ordinal
 
 _OPERATORS = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide"}
 _HIGHEST_POWER = 8
@@ -35,7 +37,7 @@ def _slot(name: str, slots: Sequence[Slot]) -> Expression:
 def _translate(tree: ast.expr, slots: Sequence[Slot]) -> Expression:
     match tree:
         case ast.Constant(value=int() | float() as value) if abs(value) < 1e308:
-            return node("constant", k=float(value))
+            return node("constant", k=float(value) if abs(value) < MAX_INTEGER else value)
         case ast.Constant(value=str() as name):
             return _slot(name, slots)
         case ast.Name() | ast.Attribute() | ast.Subscript():
@@ -73,11 +75,13 @@ def _check_size(expression: Expression) -> None:
         raise InputError(f"it has more than {_DEEPEST_FORMULA} operations inside one another")
 
 
-def _is_whole(expression: Expression, slots: Sequence[Slot]) -> bool:
+def _typed(expression: Expression, slots: Sequence[Slot]) -> Feature:
+    """With its scale, and with exact arithmetic where the integers are wide."""
     if expression.op == "slot":
-        return not isinstance(slots[int(expression.k)].scalar, Reals)
-    whole = expression.op != "divide" and float(expression.k).is_integer()
-    return whole and all(_is_whole(arg, slots) for arg in expression.args)
+        return Feature("", expression, slots[int(expression.k)].scalar)
+    if expression.op == "constant":
+        return constant(expression.k)
+    return applied(expression.op, *(_typed(arg, slots) for arg in expression.args), k=expression.k)
 
 
 def named_feature(name: str, formula: str, slots: Sequence[Slot]) -> Feature:
@@ -88,8 +92,9 @@ def named_feature(name: str, formula: str, slots: Sequence[Slot]) -> Feature:
             )
         expression = _translate(ast.parse(formula.strip(), mode="eval").body, slots)
         _check_size(expression)
-        whole = _is_whole(expression, slots)
+        typed = _typed(expression, slots)
     except (ValueError, SyntaxError, RecursionError) as error:
         raise InputError(f"the feature {name!r}: {error}") from None
-    ends = (0, expression.k - 1) if expression.op == "modulo" and whole else (-math.inf, math.inf)
-    return Feature(spell(name), expression, numbers(*ends, whole))
+    # Its true ends would make a short scale, on which a table's new rows need not lie.
+    scale = typed.scale if expression.op == "modulo" else numbers(-math.inf, math.inf, is_whole(typed.scale))
+    return Feature(spell(name), typed.expression, scale)

@@ -129,7 +129,7 @@ def families(
     """
     if not isinstance(language, Language):
         raise InputError(f"language is {language!r}; use aether.Language(without=..., named=...)")
-    site = Site(inferred=is_inferred(domain), sample=sample)
+    site = Site(path=domain._own_path, inferred=is_inferred(domain), sample=sample)
     offer = derive(domain, site)
     named = listed("named", [named_feature(name, formula, domain.slots) for name, formula in language.named])
     derived = [*named, *offer.families, *_across(offer, site, language, list(promise))]

@@ -147,6 +147,8 @@ class Domain(ABC, Generic[X]):
     """A type whose values can be validated, counted, sampled and, when finite, enumerated."""
 
     _assumed: tuple[str, ...] = attrs.field(default=(), kw_only=True, eq=False, repr=False)
+    _own_path: Path = attrs.field(default=(), kw_only=True, eq=False, repr=False)
+    """The name by which rules speak of a whole value, where that is not `x`."""
 
     @property
     @abstractmethod
@@ -166,7 +168,8 @@ class Domain(ABC, Generic[X]):
         >>> d.of(list[bool]).assumptions
         ('x has at most 16 members',)
         """
-        return tuple(f"{path_text(path)} {words}" for path, part in self._walk() for words in part._assumed)
+        parts = self._walk(self._own_path)
+        return tuple(f"{path_text(path)} {words}" for path, part in parts for words in part._assumed)
 
     def validate(self, value: object) -> X:
         """The value in its standard form. A value outside the domain raises `DomainError` with its path."""
@@ -244,6 +247,11 @@ class Domain(ABC, Generic[X]):
         for name, value in fields.items():
             object.__setattr__(altered, f"_{name}", value)
         return altered
+
+    def _called(self, name: str) -> Self:
+        """Fields name themselves, so a record is left as it is."""
+        has_fields = any(slot.path and isinstance(slot.path[0], str) for slot in self.slots)
+        return self if has_fields or name == "x" else self._altered(own_path=(name,))
 
     def _assuming(self, *words: str) -> Self:
         return self._altered(assumed=(*self._assumed, *words))

@@ -10,7 +10,7 @@ from typing import Any
 
 from aether._errors import FormatError, InputError
 from aether._limits import MAX_CERTIFICATE_CHARACTERS, MAX_NESTING
-from aether.domains._base import SAVED_KINDS, Domain
+from aether.domains._base import SAVED_KINDS, Domain, path_text
 from aether.domains._data import Data
 from aether.domains._data import Member as Member
 from aether.domains._data import value_from_data as value_from_data
@@ -22,7 +22,8 @@ def domain_to_data(domain: Domain[Any]) -> dict[str, Data]:
     kind = type(domain)
     if SAVED_KINDS.get(kind.__name__) is not kind:
         raise InputError(f"a {kind.__name__} cannot be saved; use the domains of aether.domains")
-    return {"type": kind.__name__, **domain._arguments(domain_to_data)}
+    called: dict[str, Data] = {"called": path_text(domain._own_path)} if domain._own_path else {}
+    return {"type": kind.__name__, **domain._arguments(domain_to_data), **called}
 
 
 def domain_from_data(data: Data, depth: int = 0) -> Domain[Any]:
@@ -31,10 +32,11 @@ def domain_from_data(data: Data, depth: int = 0) -> Domain[Any]:
     if not isinstance(data, dict) or not isinstance(data.get("type"), str) or data["type"] not in SAVED_KINDS:
         kinds = ", ".join(sorted(SAVED_KINDS))
         raise FormatError(f'{reprlib.repr(data)} is not a domain; its "type" must be one of {kinds}')
-    arguments = {key: value for key, value in data.items() if key != "type"}
-    return SAVED_KINDS[data["type"]]._from_arguments(
+    arguments = {key: value for key, value in data.items() if key not in ("type", "called")}
+    domain = SAVED_KINDS[data["type"]]._from_arguments(
         arguments, lambda part: domain_from_data(part, depth + 1)
     )
+    return domain._called(str(data["called"])) if "called" in data else domain
 
 
 @contextmanager

@@ -142,8 +142,8 @@ def test_failures_are_one_line(run, line, message):
 
 def test_a_crash_is_a_label_and_its_input_is_in_the_journal(run, capfd):
     result = run("subject:fragile --catch SystemExit --save calls.jsonl")
-    assert "crashes (SIGSEGV) if x = 7\n    smallest: 7\n" in result.stdout
-    assert "raises SystemExit(4) if x = 13\n" in result.stdout
+    assert "crashes (SIGSEGV) if n = 7\n    smallest: 7\n" in result.stdout
+    assert "raises SystemExit(4) if n = 13\n" in result.stdout
     assert dict(load_observations("calls.jsonl"))[7] == "crashes (SIGSEGV)"
     assert "chatter" not in capfd.readouterr().out
 

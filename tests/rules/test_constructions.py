@@ -144,6 +144,13 @@ def test_a_named_feature_is_used_and_saved(formula, meaning):
     assert Certificate.from_json(certificate.to_json()).predict(values) == [y for _, y in pairs]
 
 
+def test_a_formula_on_large_integers_is_exact():
+    domain, start = d.Record(a=d.Integers(), b=d.Integers()), 2**62
+    pairs = [((start + a, start + b), a - 2 * b > 5) for a in range(30) for b in range(10)]
+    language = Language(without=WEIGHTS.keys() - {"named"}, named={"lead": f"a - 2 * b + {start}"})
+    assert learn(observe(domain, pairs), language=language).condition_count == 1
+
+
 def test_a_formula_names_paths_and_quoted_columns():
     domain = d.Record(box=d.Record(side=d.Vector(DIE, 2)))
     pairs = [(x, 3 * x.box.side[0] + x.box.side[1] > 12) for x in domain]

@@ -2,17 +2,18 @@
 
 import random
 from functools import cache
+from typing import Annotated
 
 import numpy as np
 import pytest
 
+from aether import Certificate, discover, learn, observe
 from aether import domains as d
-from aether import learn, observe
 from aether._language.evaluator import Evaluator
 from aether._language.features import Flag, is_whole, span_of
 from aether.domains._base import encode
 from tests.rules.reader import Reader, constants_of, plain
-from tests.worlds import WORLDS, conditions_on
+from tests.worlds import DIE, WORLDS, conditions_on
 
 
 @cache
@@ -64,3 +65,20 @@ def test_a_cut_at_the_end_of_a_scale_reads_as_an_equality(check, words):
     domain = d.Integers(1, 61)
     rules = learn(observe(domain, [(n, check(n)) for n in domain]), independent=True, default=False)
     assert str(rules.rules[0]) == f"True if {words}"
+
+
+def test_rules_call_a_lone_parameter_by_its_name():
+    def is_long(rolls: Annotated[list[int], d.ListOf(DIE, max_size=3)]):
+        return sum(rolls) > 9
+
+    def is_leap(year: Annotated[int, range(1901, 2000)]):
+        return year % 4 == 0
+
+    for function, words in ((is_long, "sum(rolls)"), (is_leap, "year mod 4")):
+        rules = discover(function, budget=120).certificate
+        loaded = Certificate.from_json(rules.to_json())
+        assert words in str(rules)
+        assert str(loaded) == str(rules)
+        assert Certificate.from_text(str(rules), loaded.domain, labels=rules.labels).predict(
+            list(rules.domain)
+        ) == list(map(function, rules.domain))
