@@ -4,8 +4,8 @@
     python benchmarks/partitions.py answers startup --answers FOLDER
 
 A partition's result is each row's smallest block member and block size. An audit's is the error floor and
-the flagged rows. Every peer's result is compared with aether's. Times are the best of `--repeats`, taken in
-turns, after the kernels have loaded.
+the flagged rows. Every peer's result is compared with aether's. Times are CPU time, the best of `--repeats`,
+taken in turns, after the kernels have loaded.
 """
 
 import argparse
@@ -109,9 +109,9 @@ def race(title, make, ours, peers, repeats):
                 continue
             given = make()
             gc.collect()
-            start = time.perf_counter()
+            start = time.process_time()
             result = run(given)
-            best[name] = min(best.get(name, np.inf), time.perf_counter() - start)
+            best[name] = min(best.get(name, np.inf), time.process_time() - start)
             assert all(map(np.array_equal, result, expected)), f"{name} disagrees on {title}"
             del given, result
     times = ", ".join(f"{name} {seconds * 1e3:.1f}" for name, seconds in best.items())

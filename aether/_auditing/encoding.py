@@ -54,6 +54,8 @@ class Equivalence:
 
     def key(self, value: object) -> object:
         """What is compared in place of `value`; None if there is nothing."""
+        if type(value) is str and self.normalize is None and not self.exact:  # the usual case, made short
+            return (fold(value) if self.folds else trim(value)) or None
         bare = value if type(value) in (str, int) else plain(value)
         if is_blank(bare):
             return None

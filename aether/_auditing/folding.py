@@ -44,8 +44,10 @@ def fold(text: str) -> str:
     >>> fold("007"), fold("1,200.50"), fold(".5"), fold("1e3"), fold("2024-03-01T01:00+01:00")
     ('7', '1200.5', '0.5', '1000', '2024-03-01')
     """
+    if text.isdigit() and text.isascii():
+        return text.lstrip("0") or "0"
     bare = _bare(text)
-    if not (bare[:1].isdigit() or bare.startswith(("+", "−"))):
+    if not (bare[:1].isdigit() or bare[:1] in "+−"):
         return bare
     return _number(_bare(_OPENING_POINT.sub("0.", text))) or _time(bare) or bare
 

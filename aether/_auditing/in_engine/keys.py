@@ -43,9 +43,10 @@ def among(engine: Engine, text: str, words: Collection[str]) -> str:
 
 
 def matches(engine: Engine, text: str, pattern: str) -> str:
-    """Whether the whole of a text fits the pattern. Empty text never does."""
-    whole = rf"\A(?:{pattern})\z"
-    return f"({text} <> '' AND {engine.without(text, whole)} = '')"
+    """Whether the whole of a text fits the pattern."""
+    function = "regexp_like" if engine.dialect == "spark" else "regexp_matches"
+    whole = engine.literal(rf"\A(?:{pattern})\z")
+    return f"{function}({text}, {whole})"
 
 
 def stripped(engine: Engine, text: str) -> str:
@@ -84,7 +85,14 @@ def text_key(
         no_word = f"(bit_length({text}) > {8 * longest} OR NOT {among(engine, text, ['', *gaps, *missing])})"
         own = f"lower({text})" if equivalence.is_loose else text
         cases.insert(0, f"WHEN {is_ascii(text)} AND {' AND '.join(kept)} AND {no_word} THEN {own}")
+        if equivalence.is_loose:
+            is_digits = f"{ends[0]} <= '9' AND {matches(engine, text, '[0-9]+')} AND {no_word}"
+            cases.insert(0, f"WHEN {is_digits} THEN {_unpadded(text)}")
     return f"(CASE {' '.join(cases)} ELSE {key} END)"
+
+
+def _unpadded(digits: str) -> str:
+    return f"coalesce(nullif(trim(LEADING '0' FROM {digits}), ''), '0')"
 
 
 def _is_respelt(engine: Engine, text: str) -> str:
@@ -96,9 +104,9 @@ def _trimmed(engine: Engine, text: str) -> str:
 
 
 def _folded(engine: Engine, text: str) -> str:
-    is_whole, unpadded = matches(engine, text, _WHOLE), engine.without(text, r"\A0+|\.0*\z")
+    is_whole, digits = matches(engine, text, _WHOLE), engine.without(text, r"\.0*\z")
     bare = f"coalesce(nullif(lower({engine.without(text, _OUTER)}), ''), {stripped(engine, text)})"
-    in_sql = f"if({is_whole}, coalesce(nullif({unpadded}, ''), '0'), {bare})"
+    in_sql = f"if({is_whole}, {_unpadded(digits)}, {bare})"
     is_simple = f"{is_ascii(text)} AND ({is_whole} OR NOT {_is_respelt(engine, text)})"
     return _in_sql_or_python(text, is_simple, in_sql, engine.function(fold))
 
