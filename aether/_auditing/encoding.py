@@ -157,24 +157,12 @@ def _as_they_are(equivalence: Equivalence, columns: list[KeyColumn]) -> list[Pos
 
 def _untidy(column: KeyColumn) -> Marks:
     """At least the rows that are blank, or that trimming changes."""
-    marks = np.ones(len(column.data), bool)
-    if len(marks) < COMPILE_FROM:
-        return marks
-    if isinstance(column, ObjectColumn):
-        return column.marked_by_batch(_any_untidy)
-    if not isinstance(column, ArrayColumn) or column.data.dtype.kind == "U":
-        from aether._orbits.native.hashing import untidy_rows
+    n = len(column.data)
+    if n < COMPILE_FROM or (isinstance(column, ArrayColumn) and column.data.dtype.kind != "U"):
+        return np.ones(n, bool)
+    from aether._orbits.native.hashing import untidy_rows
 
-        return untidy_rows(column)
-    return marks
-
-
-def _any_untidy(values: list[Any]) -> bool:
-    try:
-        low = np.frombuffer("\n".join(["", *values, ""]).encode("ascii"), np.uint8) <= 32
-    except (TypeError, UnicodeEncodeError):
-        return set(map(type, values)) != {int}
-    return bool((low[1:] & low[:-1]).any())
+    return untidy_rows(column)
 
 
 def _kind(value: object) -> str:

@@ -6,13 +6,12 @@ audit that flags any row is refused if such a value is given twice, or if a gold
 
 import re
 import reprlib
-from typing import Any
 
 import numpy as np
 
 from aether._errors import InputError
 from aether._orbits.arrays import Marks, Positions, positions
-from aether._orbits.columns import ArrayColumn, KeyColumn, ObjectColumn
+from aether._orbits.columns import ArrayColumn, KeyColumn
 from aether._orbits.grouping import COMPILE_FROM
 
 # Python, RE2 and Java read this alike.
@@ -63,19 +62,9 @@ def _suspects(column: KeyColumn) -> Marks:
     n = len(column.data)
     if n < COMPILE_FROM:
         return np.ones(n, bool)
-    if isinstance(column, ObjectColumn):
-        return column.marked_by_batch(_may_hold_floats)
     from aether._orbits.native.hashing import float_like_rows
 
     return float_like_rows(column)
-
-
-def _may_hold_floats(values: list[Any]) -> bool:
-    try:
-        text = "\n".join(filter(None, values))
-    except TypeError:
-        return not set(map(type, values)) <= {int, type(None)}
-    return "+" in text or ("." in text and re.search(r"\.[0-9]", text) is not None)
 
 
 def refusal(value: object, name: str, remedy: str = "give exact=True or --exact") -> InputError:

@@ -5,7 +5,7 @@ No frame library is imported here: each is recognised by the module of the value
 
 import functools
 import reprlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 import attrs
@@ -24,11 +24,6 @@ class ObjectColumn:
 
     def take(self, rows: Positions) -> list[Any]:
         return list(map(self.data.__getitem__, rows.tolist()))
-
-    def marked_by_batch(self, test: Callable[[list[Any]], bool]) -> Marks:
-        """The rows of each batch that passes `test`, which can then work at the speed of `str.join`."""
-        n, size = len(self.data), 2048
-        return np.repeat([test(self.data[start : start + size]) for start in range(0, n, size)], size)[:n]
 
 
 @attrs.frozen(eq=False)

@@ -247,3 +247,10 @@ def test_a_long_column_hides_no_rounded_number(form):
     cells[::2500] = odd
     assert rounded_rows(key_column(form(cells), "")).tolist() == [0, 2500, 5000, 7500]
     assert sum(map(is_rounded, cells)) == 4
+
+
+@pytest.mark.parametrize("form", [list, np.array, pa.array, pl.Series])
+@pytest.mark.parametrize(("cell", "floor", "abstained"), [("id-7\n", 1, 0), ("\xa0id-7", 1, 0), (" ", 0, 1)])
+def test_a_long_column_hides_no_text_to_trim(form, cell, floor, abstained):
+    result = audit(form([*(f"id-{i}" for i in range(COMPILE_FROM)), cell]))
+    assert (result.error_floor, result.abstained) == (floor, abstained)

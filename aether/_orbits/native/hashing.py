@@ -4,7 +4,6 @@ A hash only proposes a candidate. Rows with one key get one candidate, so they a
 together, and the few that are refuted are grouped again among themselves by a dictionary.
 """
 
-from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -144,17 +143,22 @@ def hashed_first_rows(column: KeyColumn) -> Positions | None:
     return firsts
 
 
-def _marked(column: ArrayColumn | ArrowText | PolarsText, mark: Callable[..., None]) -> Marks:
-    text, marks = _Text(column), np.empty(len(column.data), np.bool_)
-    mark(text.layout, np.uint64(4 if isinstance(column, ArrayColumn) else 1), marks)
+def _marked(column: KeyColumn, test: int) -> Marks:
+    marks = np.ones(len(column.data), np.bool_)
+    if not isinstance(column, ObjectColumn):
+        text = _Text(column)
+        kernels.mark_text(text.layout, np.uint64(4 if isinstance(column, ArrayColumn) else 1), test, marks)
+    elif cpython.HOLDS:
+        items = _List(column)
+        kernels.mark_objects(items.address, items.kinds, test, marks)
     return marks
 
 
-def untidy_rows(column: ArrayColumn | ArrowText | PolarsText) -> Marks:
-    """The rows of text that are empty, are not ASCII, or have a space or a control character at an end."""
-    return _marked(column, kernels.mark_untidy)
+def untidy_rows(column: KeyColumn) -> Marks:
+    """Of text or a list: all rows but integers, and ASCII with a visible character at each end."""
+    return _marked(column, kernels.UNTIDY)
 
 
-def float_like_rows(column: ArrayColumn | ArrowText | PolarsText) -> Marks:
-    """At least the rows of text that spell a float of 1 or more with a point or a signed exponent."""
-    return _marked(column, kernels.mark_float_like)
+def float_like_rows(column: KeyColumn) -> Marks:
+    """Of text or a list: at least the rows that hold a float, or spell one with a point or a plus sign."""
+    return _marked(column, kernels.FLOAT_LIKE)

@@ -38,6 +38,7 @@ TextAddresses: TypeAlias = tuple[Word, Word, Word, Word]
 MISSING = 0  # the hash of a row that equals no other; every real hash is odd
 SMALL_TABLE = 1 << 16  # places that fit the cache
 PAGE_BITS = 8  # a layout notes the chunk of every 256th row
+UNTIDY, FLOAT_LIKE = 0, 1  # the tests that text can be marked by
 
 _AHEAD = 48
 _ODD = u64(0x9E3779B97F4A7C15)
@@ -212,46 +213,52 @@ def refute_text(layout: TextAddresses, candidates: Positions, start: int, stop: 
     return refuted
 
 
-@kernel
-def mark_untidy(layout: TextAddresses, unit: Word, marks: Marks) -> None:
-    """Mark the text that is not ASCII with a visible character at each end, at `unit` bytes a character."""
+@inlined
+def _is_untidy(address: Word, size: Word, unit: Word) -> bool:
+    """Whether text of `unit` bytes a character is anything but ASCII with a visible character at each end."""
     beyond_ascii = u64(0x8080808080808080) if unit == u64(1) else u64(0xFFFFFF80FFFFFF80)
+    while unit == u64(4) and size and not load32(address + size - unit):  # NumPy pads with zeros
+        size -= unit
+    seen, at = u64(0), u64(0)
+    if size < u64(8):
+        while at < size and not seen & beyond_ascii:
+            seen = load8(address + at) if unit == u64(1) else load32(address)
+            at += unit
+    else:
+        seen = load64(address + size - u64(8))
+        while at + u64(8) < size and not seen & beyond_ascii:
+            seen = load64(address + at)
+            at += u64(8)
+    if size == u64(0) or seen & beyond_ascii != u64(0):
+        return True
+    return bool(min(load8(address), load8(address + size - unit)) <= u64(32))
+
+
+@inlined
+def _is_float_like(address: Word, size: Word, unit: Word) -> bool:
+    """Whether text has a point or a plus sign, and no ASCII letter but e before that."""
+    end = address + size
+    while address < end:
+        character = load8(address) if unit == u64(1) else load32(address)
+        if character == u64(ord(".")) or character == u64(ord("+")):
+            return True
+        lower = character | u64(0x20)
+        if u64(ord("a")) <= lower <= u64(ord("z")) and lower != u64(ord("e")):
+            return False
+        address += unit
+    return False
+
+
+@inlined
+def _passes(test: int, address: Word, size: Word, unit: Word) -> bool:
+    return _is_untidy(address, size, unit) if test == UNTIDY else _is_float_like(address, size, unit)
+
+
+@kernel
+def mark_text(layout: TextAddresses, unit: Word, test: int, marks: Marks) -> None:
     for row in range(len(marks)):
         address, size = _span(layout, u64(row))
-        while unit == u64(4) and size and not load32(address + size - unit):  # NumPy pads with zeros
-            size -= unit
-        seen, at = u64(0), u64(0)
-        if size < u64(8):
-            while at < size and not seen & beyond_ascii:
-                seen = load8(address + at) if unit == u64(1) else load32(address)
-                at += unit
-        else:
-            seen = load64(address + size - u64(8))
-            while at + u64(8) < size and not seen & beyond_ascii:
-                seen = load64(address + at)
-                at += u64(8)
-        marks[row] = (
-            size == u64(0)
-            or seen & beyond_ascii != u64(0)
-            or min(load8(address), load8(address + size - unit)) <= u64(32)
-        )
-
-
-@kernel
-def mark_float_like(layout: TextAddresses, unit: Word, marks: Marks) -> None:
-    """Mark the text that has a point or a plus sign, and no ASCII letter but e before that."""
-    for row in range(len(marks)):
-        at, size = _span(layout, u64(row))
-        end, marks[row] = at + size, False
-        while at < end:
-            character = load8(at) if unit == u64(1) else load32(at)
-            if character == u64(ord(".")) or character == u64(ord("+")):
-                marks[row] = True
-                break
-            lower = character | u64(0x20)
-            if u64(ord("a")) <= lower <= u64(ord("z")) and lower != u64(ord("e")):
-                break
-            at += unit
+        marks[row] = _passes(test, address, size, unit)
 
 
 @inlined
@@ -259,6 +266,22 @@ def _is_ascii(item: Word, text: Word) -> bool:
     if load64(item + _TYPE) != text:
         return False
     return bool(load8(item + _STATE) & _ASCII == _ASCII)
+
+
+@kernel
+def mark_objects(values: Word, kinds: TextAddresses, test: int, marks: Marks) -> None:
+    """`mark_text` for a list's ASCII text. An int is unmarked, and anything else keeps its mark."""
+    text, integer, _, _ = kinds
+    state = lock()
+    count, items = min(len(marks), int(np.int64(load64(values + _LENGTH)))), load64(values + _ITEMS)
+    for row in range(count):
+        prefetch(load64(items + u64(8 * min(row + _AHEAD, count - 1))) + _STATE)
+        item = load64(items + u64(8 * row))
+        if _is_ascii(item, text):
+            marks[row] = _passes(test, item + _CHARACTERS, load64(item + _LENGTH), u64(1))
+        elif load64(item + _TYPE) == integer:
+            marks[row] = False
+    unlock(state)
 
 
 @kernel
