@@ -159,8 +159,8 @@ class Resolution:
                 f"with a total of {_number(self.total)}. No other choice has a better one.",
                 self._left_out,
             )
-            + f"\nRecords on the left: {matched:,} matched, {records - matched:,} unmatched; "
-            f"{changed:,} did not get their best candidate.",
+            + f"\nRecords on the left: {matched:,} matched, {records - matched:,} unmatched."
+            + f"\nRecords that did not get their best candidate: {changed:,}.",
             self._changes_table(top, changed),
             self._closest_table(top),
             wording.wrap(_CAUTION),
