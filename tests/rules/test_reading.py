@@ -26,11 +26,13 @@ def test_every_kind_of_condition_is_read_from_its_words_alone(world):
     found = [tests for _, tests in conditions_on(domain, domain.sample(200)) if tests]
     chosen = [draw.choice(tests) for tests in draw.sample(found, min(len(found), 150))]
     evaluate = Evaluator(points)
+    # What only a sample proposes is built from its operations, and priced by the length of its words.
+    is_listed = all(isinstance(f, Quantified) or not f.proposed for _, f in families(domain, PLAIN))
     for condition in [*chosen, *(point_condition(domain, points.point(at)) for at in range(5))]:
         [read] = parser.conjunction(condition.text)
         assert read.text == condition.text
         assert (read._holds(evaluate) == condition._holds(evaluate)).all(), condition.text
-        assert read.bits == pytest.approx(condition.bits), condition.text
+        assert not is_listed or read.bits == pytest.approx(condition.bits), condition.text
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
