@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from aether._files import CellType, FileTable, ReadOptions
 
 MOST_CELLS_IN_MEMORY = 50_000_000
-_CELLS_A_BATCH = 500_000
+_CELLS_A_BATCH = 2_000_000
 _STORED_NUMBERS = ("DOUBLE", "BIGINT", "INTEGER", "SMALLINT", "TINYINT")
 
 Place = Literal["memory", "duckdb"]
@@ -87,10 +87,13 @@ class TableFile:
 
         engine = typed_view(self.file, wanted)
         columns = typed_columns(engine.source.columns, wanted, engine.dialect, domain)
-        query = f"SELECT {', '.join(each.fetched for each in columns.values())} FROM {engine.source.name}"
+        chosen = ", ".join(f"{each.fetched} AS v{at}" for at, each in enumerate(columns.values()))
+        # Only a whole result comes as arrays, so the columns are paged from a table, which can spill.
+        engine.rows(f"CREATE OR REPLACE TEMP TABLE points AS SELECT {chosen} FROM {engine.source.name}")
+        size = _CELLS_A_BATCH // len(columns) + 1
         with without_row_numbers():
-            for rows in engine.database.batches(query, _CELLS_A_BATCH // len(columns) + 1):
-                cells = list(zip(*rows, strict=True)) or [()] * len(columns)
+            for start in range(0, len(self.file) or 1, size):
+                cells = engine.arrays(f"FROM points WHERE rowid >= {start} AND rowid < {start + size}")
                 yield encode_frame(domain, fetched_frame(columns, cells, domain), needed)
 
     def read(self, wanted: Mapping[str, Scalar[Any] | None]) -> dict[str, Column]:
