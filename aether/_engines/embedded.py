@@ -34,10 +34,12 @@ class Embedded:
         return cls(database, _copy(relation, names, database))
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
-        return self.database.rows(sql)
+        with self.database.in_any_order():
+            return self.database.rows(sql)
 
     def arrays(self, sql: str) -> list[NDArray[Any]]:
-        return self.database.arrays(sql)
+        with self.database.in_any_order():
+            return self.database.arrays(sql)
 
     def literal(self, text: str) -> str:
         return f"({literal(text)})"

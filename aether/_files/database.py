@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 LARGE_FILE = 256 << 20
 # From here on, a float may stand for more than one whole number.
 FIRST_INEXACT = {"FLOAT": 2**24, "DOUBLE": 2**53}
+# DuckDB would turn a long IN list into a join, after which rows no longer come in the order of the file.
+_KEEP_ORDER = "SET disabled_optimizers = 'in_clause'"
 
 
 class Database:
@@ -44,7 +46,16 @@ class Database:
             },
         )
         weakref.finalize(self, _close, self.connection, self.folder)
-        self.rows("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        self.rows(f"SET TimeZone = 'UTC'; SET enable_progress_bar = false; {_KEEP_ORDER}")
+
+    @contextmanager
+    def in_any_order(self) -> Iterator[None]:
+        """For queries that count or sample, which may then test long lists of values faster."""
+        self.rows("RESET disabled_optimizers")
+        try:
+            yield
+        finally:
+            self.rows(_KEEP_ORDER)
 
     def rows(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
         with plain_errors(self.subject):

@@ -89,11 +89,12 @@ class TableFile:
         columns = typed_columns(engine.source.columns, wanted, engine.dialect, domain)
         chosen = ", ".join(f"{each.fetched} AS v{at}" for at, each in enumerate(columns.values()))
         # Only a whole result comes as arrays, so the columns are paged from a table, which can spill.
-        engine.rows(f"CREATE OR REPLACE TEMP TABLE points AS SELECT {chosen} FROM {engine.source.name}")
+        database = engine.database  # unlike the engine, it keeps the order of the rows
+        database.rows(f"CREATE OR REPLACE TEMP TABLE points AS SELECT {chosen} FROM {engine.source.name}")
         size = _CELLS_A_BATCH // len(columns) + 1
         with without_row_numbers():
             for start in range(0, len(self.file) or 1, size):
-                cells = engine.arrays(f"FROM points WHERE rowid >= {start} AND rowid < {start + size}")
+                cells = database.arrays(f"FROM points WHERE rowid >= {start} AND rowid < {start + size}")
                 yield encode_frame(domain, fetched_frame(columns, cells, domain), needed)
 
     def read(self, wanted: Mapping[str, Scalar[Any] | None]) -> dict[str, Column]:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from aether import Certificate
+from aether import Certificate, learn_table
 from aether._cli import learn, lines, predict
 from aether._errors import InputError
 from aether._tables import table_file, typed_files
@@ -113,3 +113,17 @@ def test_nineteen_digits_in_a_file_stay_distinct(tmp_path, engine, cell):
     assert Certificate.load(saved).condition_count == 1
     said = json.loads(run(predict, saved, file, "--json", "--engine", engine).stdout)["prediction"]
     assert said == [k % 60 > 40 for k in range(240)]
+
+
+@pytest.mark.parametrize("size", ["i % 90", "if(i % 7 = 0, '$', '') || i % 90"], ids=["plain", "looked up"])
+def test_predictions_stay_beside_their_rows_when_threads_share_a_file(tmp_path, size):
+    file, saved = tmp_path / "a.parquet", tmp_path / "rules.json"
+    rows = (
+        "SELECT {} AS size, 't' || hash(i) % 3 AS town, town = 't1' AND i % 90 > 9 AS y FROM range({}) t(i)"
+    )
+    learn_table(duckdb.sql(rows.format("i % 90", 2_000)), "y").save(saved)
+    duckdb.execute(f"COPY ({rows.format(size, 260_000)}) TO '{file}' (ROW_GROUP_SIZE 4096)")
+    missing = [word for gap in "abcdefg" for word in ("--missing", gap)]
+    lines = run(predict, saved, file, "--engine", "duckdb", *missing).stdout.lower().splitlines()[1:]
+    assert len(lines) == 260_000
+    assert sum(not line.endswith(("true,true", "false,false")) for line in lines) == 0
