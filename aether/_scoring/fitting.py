@@ -25,13 +25,15 @@ from aether._search.rows import Rows
 from aether._search.task import Task
 from aether.domains._base import Codes, Indices
 
+MOST_ROWS_SEARCHED = 1 << 15  # twenty rules are well chosen from so many, and then weighed on all
+
 
 def _sample(examples: Examples) -> Rows:
     """Rare labels keep most of their rows, and a row counts once: only the constant comes out wrong."""
-    if examples.distinct <= TUNING.sample:
+    if examples.distinct <= MOST_ROWS_SEARCHED:
         return examples.whole()
     totals = examples.totals
-    commonest, room = int(totals.argmax()), TUNING.sample / 2
+    commonest, room = int(totals.argmax()), MOST_ROWS_SEARCHED / 2
     right, wrong = rate_for(room, totals.max()), rate_for(room, max(totals.sum() - totals.max(), 1))
     rows = examples.draw([Draw([(commonest, [])], wrong, right)])
     return attrs.evolve(
@@ -90,7 +92,7 @@ def _searched(
         [_conditions(selection.stock, term) for term in found.terms[1:]],
         selection.signs_of(found.terms),
     )
-    if examples.distinct <= TUNING.sample:
+    if examples.distinct <= MOST_ROWS_SEARCHED:
         design, targets, fitted = selection.stock.design(found.terms), selection.targets, found.fitted
         outcomes = Outcomes(
             design[1:, : len(stock.rows)] > 0, labels[: len(stock.rows)], weights[: len(stock.rows)]

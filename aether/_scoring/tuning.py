@@ -10,13 +10,12 @@ _SHORT_TABLE = Breadth(features=45, cuts=16, derived_cuts=8)
 _LONG_TABLE = Breadth(features=20, cuts=16, derived_cuts=8)
 
 
-@attrs.define(slots=False)
+@attrs.frozen(slots=False)
 class Tuning:
     # What is searched. Derived features cost most of the time on a long table, and more were no better.
     short_table: Breadth = _SHORT_TABLE
     long_table: Breadth = _LONG_TABLE
     long_table_rows: int = 2000
-    sample: int = 1 << 15  # rows; twenty rules are well chosen from so many, and then weighed on all
     widenings: int = 3  # turns of adding the constants that the errors call for
     margin: float = 8  # bits by which such a cut must beat those at hand; by chance it does so by 1 or 2
     longest: int = 4  # conditions in a rule
