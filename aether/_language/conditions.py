@@ -29,10 +29,10 @@ from aether._language.features import (
 from aether._language.operations import OPERATIONS
 from aether._language.operations.record import Doubles
 from aether._limits import MAX_INTEGER
+from aether.domains._batch import Mask as Mask
 from aether.domains._scalars import BOOLEAN, Categories, Dates, Integers, Ordinal, plain
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">=", "in", "not in"]
-Mask = NDArray[np.bool_]
 
 NEGATION: dict[Operator, Operator] = {"=": "!=", "<": ">=", "<=": ">", "in": "not in"}
 NEGATION |= {negated: operator for operator, negated in NEGATION.items()}

@@ -15,7 +15,7 @@ from aether._language.expressions import Expression
 from aether._language.features import Feature, span_of
 from aether._language.language import Language
 from aether._language.prices import is_unordered
-from aether.domains._base import Domain, path_text
+from aether.domains._base import Domain, Path, path_text
 
 
 @attrs.frozen
@@ -40,9 +40,15 @@ NOTHING = Forbidden()
 
 
 def _slots_under(name: str, domain: Domain[Any]) -> set[int]:
-    """Those of a column, or of a field and all its parts."""
-    paths = enumerate(slot.path for slot in domain.slots)
-    return {at for at, path in paths if any(path_text(path[: end + 1]) == name for end in range(len(path)))}
+    """Those of a column, or of a field and all its parts. `items.price` is that field of every member."""
+
+    def is_under(path: Path) -> bool:
+        return any(path_text(path[: end + 1]) == name for end in range(len(path)))
+
+    paths = [
+        (slot.path, tuple(step for step in slot.path if not isinstance(step, int))) for slot in domain.slots
+    ]
+    return {at for at, both in enumerate(paths) if any(map(is_under, both))}
 
 
 def forbidden_by(language: Language, domain: Domain[Any]) -> Forbidden:

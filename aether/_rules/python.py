@@ -31,7 +31,7 @@ from aether._language.predicates import (
 from aether._limits import MAX_INTEGER
 from aether._rules.decision_list import DecisionList
 from aether._rules.model import Model
-from aether._rules.python_inputs import Inputs, literal
+from aether._rules.python_inputs import Readings, literal
 from aether._rules.python_source import standalone
 from aether.domains._base import Slot
 from aether.domains._scalars import Categories, Dates, Integers, Scalar
@@ -48,7 +48,7 @@ class _Translator:
     slots: Sequence[Slot]
     variables: Mapping[int, str]
     integers: Set[int]
-    inputs: Inputs
+    inputs: Readings
 
     def conjuncts(self, conditions: Sequence[Condition]) -> list[str]:
         return [self.test(predicate(c.expression, c.operator, c.constants, self.slots)) for c in conditions]
@@ -183,7 +183,7 @@ def function_source(
     result: str,
 ) -> str:
     """A function of `x` that runs the lines of each branch whose conditions hold, and its constants."""
-    inputs = Inputs(model.domain, model._needed)
+    inputs = Readings(model.domain, model._needed)
     translator = _Translator(inputs.slots, inputs.variables, inputs.integers, inputs)
     tests = [line for conditions, body in branches for line in _branch(conditions, body, translator)]
     lines = [*inputs.lines, *[""] * bool(inputs.lines), *opening, *tests, f"return {result}"]

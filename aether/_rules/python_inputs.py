@@ -73,7 +73,7 @@ def literal(value: Any) -> str:
     )
 
 
-class Inputs:
+class Readings:
     """`variables` names each `needed` slot, once `lines` have run. `constants` go outside the function."""
 
     def __init__(self, domain: Domain[Any], needed: Iterable[int]) -> None:

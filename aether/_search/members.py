@@ -111,7 +111,7 @@ class _Members:
 
 
 @attrs.frozen
-class _Search:
+class _Beam:
     """For the conjunctions that best tell the labels of the rows at `stake`."""
 
     members: _Members
@@ -119,27 +119,31 @@ class _Search:
     weights: NDArray[np.float32]  # (labels, rows)
     width: int
 
-    def _gains(self, chosen: Indices, holds: Mask) -> tuple[Codes, Codes]:
-        """For each column of `holds` over the `chosen` members: each way's gain, and that of all together."""
+    def _inside(self, chosen: Indices, holds: Mask) -> Codes:
+        """The weight of the rows that pass, by label, way and column of `holds` over the `chosen` members."""
         rows, starts, lengths = np.unique(self.members.owners[chosen], return_index=True, return_counts=True)
         counts: NDArray[np.integer] = holds[starts].astype(np.uint8 if lengths.max() < 256 else np.int32)
-        for rank in range(1, lengths.max()):
+        for rank in range(1, lengths.max()):  # whole rows at a time, which is quicker than `add.reduceat`
             longer = np.flatnonzero(lengths > rank)
             counts[longer] += holds[starts[longer] + rank]
-        weights, sizes, total = self.weights[:, rows], self.members.sizes, self.weights.sum(axis=1)[:, None]
+        weights, sizes = self.weights[:, rows], self.members.sizes
+        at_least = [weights @ (counts >= n).astype(np.float32) for n in _LEAST_PASSING]
         whole = np.flatnonzero(lengths == sizes[rows])
         every = weights[:, whole] @ (counts[whole] == lengths[whole, None]).astype(np.float32)
-        every += self.weights[:, sizes == 0].sum(axis=1)[:, None]
-        inside = np.stack(
-            [*(weights @ (counts >= n).astype(np.float32) for n in _LEAST_PASSING), every], axis=1
-        )
-        inside, total = inside.astype(float), total[:, None].astype(float)
+        empty = self.weights[:, sizes == 0].sum(axis=1, keepdims=True)
+        return np.stack([*at_least, every + empty], axis=1).astype(float)
+
+    def _gains(self, chosen: Indices, holds: Mask) -> tuple[Codes, Codes]:
+        """For each column: the bits that each way tells of the labels, and that the count itself does.
+
+        The count is the better guide while tests are still to come, since `some` then holds nearly always.
+        """
+        inside, total = self._inside(chosen, holds), self.weights.sum(axis=1).astype(float)[:, None, None]
         before = _entropy(total)
         gains = before - _entropy(inside) - _entropy(total - inside)
-        bands = -np.diff(
-            inside[:, :-1], axis=1, prepend=np.broadcast_to(total, inside[:, :1].shape), append=0
-        )
-        return gains, np.maximum(before[0] - _entropy(bands).sum(axis=0), gains[-1])
+        everywhere = np.broadcast_to(total, inside[:, :1].shape)
+        by_count = -np.diff(inside[:, :-1], axis=1, prepend=everywhere, append=0)
+        return gains, np.maximum(before[0] - _entropy(by_count).sum(axis=0), gains[-1])
 
     def _chosen(self, tests: Tests) -> Indices:
         return np.flatnonzero(self.members.passing(tests) & self.stake[self.members.owners])
@@ -245,7 +249,7 @@ def _proposals(price: float, family: Quantified, members: _Members, width: int) 
             return
         stake = pending[int(np.argmax(mixed))]
         searched.add(stake.tobytes())
-        found = _Search(members, stake, weights * stake, width).run()
+        found = _Beam(members, stake, weights * stake, width).run()
         pays = bool(found) and found[0].saving > TUNING.member_share * max(mixed)
         for saving, way, tests in found[: 2 * width if pays else width // 2]:
             if saving > found[0].saving - TUNING.member_lag:

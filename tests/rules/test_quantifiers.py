@@ -6,7 +6,17 @@ import random
 
 import pytest
 
-from aether import Certificate, FormatError, InputError, Language, ceiling, discover, learn, observe, verify
+from aether import (
+    Certificate,
+    FormatError,
+    InputError,
+    Language,
+    ceiling,
+    discover,
+    learn,
+    observe,
+    verify,
+)
 from aether import domains as d
 from aether._rules.saved import seal, unseal
 from tests.worlds import BIT, DIE
@@ -134,6 +144,14 @@ def test_a_damaged_quantifier_is_refused(basket_rules, change, message):
     change(body["expressions"][-1])
     with pytest.raises(FormatError, match=message):
         Certificate.from_json(seal("certificate", body))
+
+
+def test_a_field_of_the_members_can_be_forbidden():
+    seen = observe(
+        Order, [(x, any(i.fragile and i.colour == "red" for i in x.items)) for x in Order.sample(60)]
+    )
+    rules = learn(seen, language=Language(forbid=["items.colour"]), effort=0)
+    assert all("colour" not in c.text or "x is" in c.text for rule in rules.rules for c in rule.conditions)
 
 
 def test_nothing_is_proved_from_features_that_cannot_be_listed():

@@ -26,7 +26,7 @@ from aether._language.features import (
     spell_code,
 )
 
-Cell = tuple[int, int]
+Position = tuple[int, int]
 
 _WINDOW_LENGTHS = (2, 3, 4, 5)
 _BLOCK_SIDES = (2, 3)
@@ -38,7 +38,7 @@ _DIRECTIONS = {"row": (0, 1), "column": (1, 0), "diagonal": (1, 1), "antidiagona
 @attrs.frozen
 class Region:
     name: str
-    cells: tuple[Cell, ...]
+    cells: tuple[Position, ...]
 
 
 @attrs.frozen
@@ -50,7 +50,7 @@ class Shape:
     wrap: bool = False
     names: tuple[str, ...] = ()  # of the cells, where they are columns of a table
 
-    def orbit_of(self, cells: Sequence[Cell]) -> object:
+    def orbit_of(self, cells: Sequence[Position]) -> object:
         """A key that exactly the symmetric images of a region share."""
         images = [
             [(self.rows - 1 - r if flip else r, self.columns - 1 - c if mirror else c) for r, c in cells]
@@ -74,7 +74,7 @@ class Shape:
         return list(by_key.values())
 
     @cached_property
-    def cells(self) -> list[Cell]:
+    def cells(self) -> list[Position]:
         return [(r, c) for r in range(self.rows) for c in range(self.columns)]
 
     def cell_prices(self) -> list[float]:
@@ -85,8 +85,8 @@ class Shape:
         }
         return [prices[cell] for cell in self.cells]
 
-    def _placements(self, offsets: Sequence[Cell], name: Callable[[Cell], str]) -> list[Region]:
-        found: dict[frozenset[Cell], Region] = {}
+    def _placements(self, offsets: Sequence[Position], name: Callable[[Position], str]) -> list[Region]:
+        found: dict[frozenset[Position], Region] = {}
         for top, left in self.cells:
             cells = [(top + r, left + c) for r, c in offsets]
             if self.wrap:
@@ -96,13 +96,13 @@ class Shape:
                 found.setdefault(frozenset(cells), Region(name((top, left)), tuple(cells)))
         return list(found.values())
 
-    def _straight(self, direction: str, length: int, name: Callable[[Cell], str]) -> list[Region]:
+    def _straight(self, direction: str, length: int, name: Callable[[Position], str]) -> list[Region]:
         down, across = _DIRECTIONS[direction]
         if self.rows == 1 and down:
             return []
         return self._placements([(step * down, step * across) for step in range(length)], name)
 
-    def _at(self, cell: Cell) -> str:
+    def _at(self, cell: Position) -> str:
         if self.names:
             return self.names[cell[0] * self.columns + cell[1]]
         return f"[{cell[1]}]" if self.rows == 1 else f"[{cell[0]}][{cell[1]}]"
@@ -128,7 +128,7 @@ class Shape:
                 named[f"line like {orbit[0].name}"] = orbit
         return {noun: regions for noun, regions in named.items() if regions}
 
-    def _stretch_name(self, cells: Sequence[Cell], direction: str) -> str:
+    def _stretch_name(self, cells: Sequence[Position], direction: str) -> str:
         name = f"the {len(cells)} from {self._at(cells[0])} to {self._at(cells[-1])}"
         # Where edges meet, both diagonals from a cell can reach the same end.
         return f"{name} along its {direction}" if self.wrap and direction.endswith("diagonal") else name
