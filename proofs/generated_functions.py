@@ -48,6 +48,7 @@ NUMBERS = {
         "n", "n // 2", "n % -3", "n * n", "abs(n)", "n >> 1", "(n & 3)", "(n ^ 5)", "[3, 1, 4][n]",
         "6 // n", "len(str(n))", "sum(range(n))", "round(n, -1)", "int(np.abs(n))", "cached(n)",
         "n.bit_length()",
+        "len(f'{n:+d}!')", "('<%3s>' % n).count(' ')", "int(f'a{n}' == 'a-1')", "int(repr(n)[-1])",
     ],
     "big": [
         "big - 2**62", "big % 7", "int(np.int64(2) * big > 0)", "int(SCALE * big > 0)", "big // 2**61",
@@ -88,6 +89,7 @@ STATEMENTS = [
     "while total < min({number}, 4):\n    total += 2",
     "try:\n    total -= {number}\nexcept (ValueError, IndexError, KeyError):\n    return 'refused'",
     "try:\n    total += {number}\nexcept Exception:\n    total = 1",
+    "if {test}:\n    raise ValueError(f'{{total}} is wrong: %d' % total)",
     "match {number}:\n    case 0 | 1:\n        return {label}\n    case int(other):\n        total += other",
 ]
 STATEFUL = [

@@ -3,7 +3,7 @@
 import pytest
 import z3
 
-from aether import Language
+from aether import Language, learn, observe
 from aether import domains as d
 from aether._language.conditions import CUTS, Condition
 from aether._language.describing import described
@@ -82,6 +82,22 @@ def test_cuts_of_a_quotient_round_as_doubles_do():
         assert solver.check(is_at(unknown, value), z3.Not(z3.And(agree))) == z3.unsat, value
         cases += len(cuts)
     return exhaustive("small domains", cases)
+
+
+@theorem("Each operation means to the solver what it means in prediction")
+def test_some_and_every_mean_the_same():
+    domain = d.ListOf(d.Record(size=d.Integers(0, 2), red=d.of(bool), old=d.of(bool)), 2)
+    rules = learn(observe(domain, [(x, any(m.size and m.red and not m.old for m in x)) for x in domain]))
+    (condition,) = rules.rules[0].conditions
+    unknown, solver = Unknown.of(domain), z3.Solver()
+    assert condition.expression.op in ("passing", "failing")
+    solver.add(unknown.facts)
+    for value, place in zip(domain, rules.decide(domain), strict=True):
+        assert (
+            solver.check(is_at(unknown, value), unknown.translator.holds(condition) != bool(place == 0))
+            == z3.unsat
+        )
+    return exhaustive("small domains", domain.count)
 
 
 @theorem("A proof about a function never contradicts enumeration")

@@ -12,7 +12,7 @@ from aether._proving.results import Undecided
 from aether._rules.certificate import Certificate, Y
 from aether.domains._base import X
 
-_GROWTH, _SPARE_CONDITIONS = 1.4, 2
+_GROWTH, _SPARE_CONDITIONS = 1.4, 4
 _LEAD = 3  # rules that stand alone already keep their default unless it is the exception
 _SECONDS = 30.0  # a backstop: the rounds are counted, so that results repeat
 

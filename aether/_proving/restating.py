@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import operator
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -20,7 +20,7 @@ import z3
 from aether._errors import InputError
 from aether._language.conditions import NEGATION, Condition, missing_flag
 from aether._language.describing import described
-from aether._language.expressions import node
+from aether._language.expressions import Expression, node
 from aether._language.language import Language
 from aether._proving.equality import countable, find
 from aether._proving.results import OUT_OF_TIME, Proved, Undecided, check_seconds
@@ -45,6 +45,8 @@ _POINTS_A_LINE = 12  # that one round adds for each line of the given rules
 _MOST_ROUNDS = 40
 _TOO_LONG = "rules that each stand alone would be many times as long"
 _CLEVER_BITS = 12.0  # added to a condition that is not plain: about one more rule of plain ones
+_WORTH_OF_PLAIN = 4  # conditions
+_MOST_TRIED_WITHOUT, _ROUNDS_WITHOUT = 4, 6
 _NO_EXCEPTIONS = 1000.0  # bits; more than any rule that could mend one
 _GROWTH, _SPARE_CONDITIONS = 4, 24  # past which a restatement would be harder to read than the list
 
@@ -67,6 +69,8 @@ class _Restatement:
     wish: Wish
     deadline: float
     random: np.random.Generator = attrs.Factory(lambda: np.random.default_rng(0))
+    known: Batch = attrs.field(init=False)
+    plain: set[Expression] = attrs.Factory(set)
 
     @cached_property
     def unknown(self) -> Unknown:
@@ -119,37 +123,37 @@ class _Restatement:
         parents = points.take(self.random.integers(points.size, size=_EDITS))
         return Batch.join([points, Variation.of(self.rules.domain).tweaked(parents, self.random)])
 
-    def refutation(self, plan: Plan, known: Batch) -> Batch | Proved:
+    def refutation(self, plan: Plan) -> Batch | Proved:
         """Points where the plan fails. The cheap places are tried before the whole domain."""
-        near = Batch.join([self.pool, self.around(known)])
+        near = Batch.join([self.pool, self.around(self.known)])
         if (wrong := self.failing(plan, near)).any():
             return near.take(wrong)
         failing, formulas = partial(self.failing, plan), partial(self.formulas, plan)
         return find(self.unknown, failing, formulas, self.deadline, self.rules)
 
-    def borrowed(self, fit: Fit) -> list[Condition]:
+    def borrowed(self, banned: Collection[Expression]) -> list[Condition]:
         """The given conditions, their denials and tests for gaps, with which a restatement always exists.
 
         These get dearer here, and all conditions by a bit at the end, so that prices stay a prefix code.
         """
-        plain, offered = {feature.expression.identity for feature in fit.vocabulary.features.members}, []
+        offered = []
         for given in dict.fromkeys(each for rule in self.rules.rules for each in rule.conditions):
-            bits = given.bits + 2 + _CLEVER_BITS * (given.expression.identity not in plain)
-            offered += [
-                attrs.evolve(given, operator=op, bits=bits)
-                for op in (given.operator, NEGATION[given.operator])
-            ]
-            offered.append(Condition(missing_flag(given.feature), ">", (0,), bits + _CLEVER_BITS))
+            if (measured := given.expression.identity) not in banned:
+                bits = given.bits + 2 + _CLEVER_BITS * (measured not in self.plain)
+                operators = (given.operator, NEGATION[given.operator])
+                offered += [attrs.evolve(given, operator=each, bits=bits) for each in operators]
+                offered.append(Condition(missing_flag(given.feature), ">", (0,), bits + _CLEVER_BITS))
         for slot in sorted(self.rules._needed):
             gap = missing_flag(described(node("slot", k=slot), self.rules.domain))
             offered.append(Condition(gap, ">", (0,), 3 + math.log2(len(self.rules.domain.slots))))
         return offered
 
-    def learned(self, known: Batch, default: int) -> Plan:
-        language = Language(without=self.wish.without, plain=True)
+    def learned(self, default: int, banned: Collection[Expression]) -> Plan:
+        language, known = Language(without=self.wish.without, plain=True), self.known
         task = Task(domain=self.rules.domain, labels=self.rules.labels, exact=True, language=language)
         fit = Fit.of(task, canonical_rows(known, self.truth(known), np.ones(known.size)))
-        offered: Plan = [(0, [condition]) for condition in self.borrowed(fit)]
+        self.plain |= {feature.expression.identity for feature in fit.vocabulary.features.members}
+        offered: Plan = [(0, [condition]) for condition in self.borrowed(banned)]
         fit.vocabulary = fit.vocabulary.adding(offered, fit.rows, fit.layout)[0]
         fit.objective = attrs.evolve(fit.objective, exception_bits=_NO_EXCEPTIONS)
         return with_sets(independent_plan(fit, default), fit.vocabulary.features)
@@ -161,28 +165,42 @@ class _Restatement:
         shares[self.rules.labels.index(self.rules.default)] *= self.wish.lead
         return int(shares.argmax())
 
-    def plan(self) -> Plan:
-        default = self.default()
-        known = self.spread(self.around(self.spread(self.pool))).distinct()
-        for _ in range(_MOST_ROUNDS):
-            plan = self.learned(known, default)
-            if condition_count(plan) > 2 * self.wish.longest:  # a plan may shrink again as it learns
+    def equal(self, default: int, banned: Collection[Expression], longest: float, rounds: int) -> Plan:
+        """A plan that is proved equal, and uses none of the `banned` features."""
+        for _ in range(rounds):
+            plan = self.learned(default, banned)
+            if condition_count(plan) > 2 * longest:  # up to there, a plan may shrink again as it learns
                 raise Undecided(_TOO_LONG)
-            if isinstance(found := self.refutation(plan, known), Proved):
-                if condition_count(plan) > self.wish.longest:
+            if isinstance(found := self.refutation(plan), Proved):
+                if condition_count(plan) > longest:
                     raise Undecided(_TOO_LONG)
                 return plan
             if time.monotonic() > self.deadline:
                 raise Undecided(OUT_OF_TIME)
             near = self.around(found)
             added = [self.spread(found), self.spread(near), self.spread(near.take(self.failing(plan, near)))]
-            known = Batch.join([known, *added]).distinct()
+            self.known = Batch.join([self.known, *added]).distinct()
         raise Undecided("no rules that each stand alone were found to be equal to these")
+
+    def plainest(self) -> Plan:
+        """A feature that is not plain stays only if doing without it takes several more conditions."""
+        self.known, banned = self.spread(self.around(self.spread(self.pool))).distinct(), set[Expression]()
+        plan = self.equal(self.default(), banned, self.wish.longest, _MOST_ROUNDS)
+        used = dict.fromkeys(each.expression.identity for _, conditions in plan for each in conditions)
+        clever = [each for each in used if each not in self.plain and len(set(each.slots())) > 1]
+        for expression in clever[:_MOST_TRIED_WITHOUT]:
+            known, longest = self.known, min(condition_count(plan) + _WORTH_OF_PLAIN, self.wish.longest)
+            try:
+                plan = self.equal(plan[0][0], {*banned, expression}, longest, _ROUNDS_WITHOUT)
+                banned.add(expression)
+            except Undecided:
+                self.known = known
+        return plan
 
 
 def restated(rules: R, wish: Wish) -> R:
     """Equal rules that each stand alone; or it raises `Undecided`."""
-    (default, _), *lines = _Restatement(rules, wish, time.monotonic() + wish.seconds).plan()
+    (default, _), *lines = _Restatement(rules, wish, time.monotonic() + wish.seconds).plainest()
     alone = tuple(
         Rule(in_reading_order(attrs.evolve(c, bits=c.bits + 1) for c in conditions), rules.labels[label])
         for label, conditions in reversed(lines)

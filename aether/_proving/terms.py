@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence, Sized
 from fractions import Fraction
 from functools import partial, reduce
 from itertools import combinations
-from typing import Any
+from typing import Any, cast
 
 import attrs
 import z3
@@ -226,9 +226,23 @@ class Translator:
 
     def _meaning(self, expression: Expression) -> Term:
         op, args = expression.op, expression.args
+        if op in ("passing", "failing") and args[0].op == "listed":
+            return self._quantified(expression)
         if op not in _MEANINGS or len(args) > _MOST_ARGUMENTS.get(op, math.inf):
             raise _Inexact
         return _MEANINGS[op](list(map(self.term, args)), expression.k)
+
+    def _quantified(self, expression: Expression) -> Term:
+        (members, *outside), tests = expression.args, cast(Sequence[Condition], expression.k)
+        (size, *cells), width = list(map(self.term, members.args)), len(cast(Sized, members.k)) - 1
+        counted = []
+        for place, start in enumerate(range(0, len(cells), width)):
+            member = Translator([*cells[start : start + width], *map(self.term, outside)])
+            passes = member.all_hold(tests)
+            counted.append(z3.And(below(number(place), size), passes == (expression.op == "passing")))
+            if not all(map(member.is_exact, tests)):
+                raise _Inexact
+        return _count(counted, size.present)
 
     def holds(self, condition: Condition) -> z3.BoolRef:
         if condition not in self._formulas:

@@ -51,6 +51,17 @@ def test_an_exception_is_a_counterexample():
     assert prove(ADULT, lambda n: n >= 70 + 0 // (n - 999)).actual == "raises ZeroDivisionError"
 
 
+def test_a_number_in_a_message_is_written_out_only_if_it_is_read():
+    def checked(n):
+        if n < 70:
+            raise ValueError(f"{n} is too few: " + "%d are missing" % (70 - n))  # noqa: UP031
+        return True
+
+    wide = learn(observe(d.Integers(), [(n, n >= 70 or "raises ValueError") for n in range(100)]))
+    assert prove(wide, checked)
+    assert prove(ADULT, lambda n: n >= 70 and str(n) + "!" != "4321!").point == 4321
+
+
 def test_floats_round():
     rules = learn(observe(d.Reals(0, 1e20), [(1.0, True)]))
     found = prove(rules, lambda x: x + 1 > x)
