@@ -1,6 +1,6 @@
 """Text with a number in it, made only if the function goes on to read it.
 
-CrossHair writes a number out value by value, or digit by digit. Most such text is the message of an exception,
+CrossHair writes a number out value by value, or digit by digit. Most such text is an exception's message,
 which no label depends on, and writing it would give a function endlessly many paths.
 """
 
