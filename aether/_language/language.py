@@ -120,16 +120,20 @@ def _priced(
 
 
 def families(
-    domain: Domain[Any], language: Language, promise: Sequence[float] = (), sample: Sample | None = None
+    domain: Domain[Any],
+    language: Language,
+    promise: Sequence[float] = (),
+    sample: Sample | None = None,
+    words: str = "",
 ) -> list[tuple[float, Family]]:
     """Every family with its price.
 
     Pairs of the slots with most `promise` come first within a family. A family that is `proposed` takes its
-    members from the `sample`.
+    members from the `sample`, or from the `words` of rules that are being read.
     """
     if not isinstance(language, Language):
         raise InputError(f"language is {language!r}; use aether.Language(without=..., named=...)")
-    site = Site(path=domain._own_path, inferred=is_inferred(domain), sample=sample)
+    site = Site(path=domain._own_path, inferred=is_inferred(domain), sample=sample, words=words)
     offer = derive(domain, site)
     named = listed("named", [named_feature(name, formula, domain.slots) for name, formula in language.named])
     derived = [*named, *offer.families, *_across(offer, site, language, list(promise))]
@@ -137,10 +141,10 @@ def families(
 
 
 def member_families(
-    family: Quantified, language: Language, sample: Sample | None = None
+    family: Quantified, language: Language, sample: Sample | None = None, words: str = ""
 ) -> list[tuple[float, Family]]:
     """The families of the tests inside a quantifier, with their prices. `sample` is one of members."""
-    site = Site(sample=sample)
+    site = Site(sample=sample, words=words)
     offer = family.offer(site)
     return _priced(
         offer, [*offer.families, *_across(offer, site, language, ())], language, WEIGHTS | _IN_A_MEMBER

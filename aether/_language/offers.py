@@ -35,9 +35,11 @@ class Site:
     columns: Sequence[str] = ()  # the names of the slots, in a table
     inferred: bool = False  # the types were guessed from a table's cells
     sample: Sample | None = None
+    words: str = ""  # rules that are being read back, whose features should be among those proposed
 
     def at(self, offset: int, *steps: Step) -> Site:
-        return Site(self.start + offset, (*self.path, *steps), self.columns, self.inferred, self.sample)
+        path = (*self.path, *steps)
+        return Site(self.start + offset, path, self.columns, self.inferred, self.sample, self.words)
 
     @property
     def subject(self) -> str:

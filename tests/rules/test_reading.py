@@ -15,7 +15,11 @@ from aether._language.evaluator import Evaluator
 from aether._language.language import PLAIN, families
 from aether._language.points import point_condition
 from aether._language.reading.conditions import ConditionParser
+from aether._search.fitting import Fit
+from aether._search.rows import canonical_rows
+from aether._search.task import Task
 from aether.domains._base import encode
+from tests.nested import Circle, Query, Square, Term
 from tests.worlds import WORLDS, conditions_on
 
 
@@ -33,6 +37,43 @@ def test_every_kind_of_condition_is_read_from_its_words_alone(world):
         assert read.text == condition.text
         assert (read._holds(evaluate) == condition._holds(evaluate)).all(), condition.text
         assert not is_listed or read.bits == pytest.approx(condition.bits), condition.text
+
+
+PROPOSING = {
+    "class": d.of(Term),
+    "grammar": Query,
+    "json": d.Json(),
+    "union": d.of(Circle | Square),
+    "dict": d.DictOf(d.Text(), d.Integers(0, 9), max_size=2),
+    "amounts": d.Record(price=d.Decimals(), wait=d.Durations()),
+    "texts": d.Record(name=d.Text(), raw=d.Bytes()),
+    "words": d.ListOf(d.Text(), max_size=3),
+}
+
+
+@pytest.mark.parametrize("world", PROPOSING)
+def test_conditions_that_observations_suggest_are_read_without_them(world):
+    domain = PROPOSING[world]
+    values = domain.sample(40)
+    points = encode(domain, values)
+    rows = canonical_rows(points, np.array([len(repr(value)) % 2 for value in values]), np.ones(40))
+    vocabulary = Fit.of(Task(domain=domain, labels=(0, 1), exact=True), rows).vocabulary
+    chosen = list(map(vocabulary.spelt, random.Random(0).choices(range(2 * len(vocabulary.atoms)), k=60)))
+    if world not in ("class", "json"):
+        chosen += [point_condition(domain, points.point(at)) for at in range(5)]
+    parser, evaluate = ConditionParser(domain, PLAIN, " ".join(map(str, chosen))), Evaluator(points)
+    for condition in chosen:
+        [read] = parser.conjunction(condition.text)
+        assert read.text == condition.text
+        assert (read._holds(evaluate) == condition._holds(evaluate)).all(), condition.text
+
+
+def test_a_named_tree_is_kept_by_its_own_rules_and_never_guessed():
+    domain = d.Json()
+    rules = Certificate(domain, (0, 1), 0, (Rule((point_condition(domain, encode(domain, [{"b": 2}])),), 1),))
+    assert rules.edited(str(rules)) == rules
+    with pytest.raises(InputError, match="test its parts instead"):
+        Certificate.from_text(str(rules), domain)
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))

@@ -6,6 +6,7 @@ A member is itself a tree, so the tests inside `some <test> has ...` are derived
 from __future__ import annotations
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial, reduce
@@ -21,6 +22,8 @@ from aether._language.evaluator import Evaluator
 from aether._language.features import Each, Family, Feature, Priced, listed
 from aether._language.offers import Offer, Scope, Site, derive
 from aether._language.operations.trees import MEMBER, spelt_number
+from aether._language.reading.values import QUOTED, read_literal
+from aether._limits import MAX_NESTING
 from aether.domains._batch import as_objects
 from aether.domains._records import Record
 from aether.domains._scalars import BOOLEAN, Categories, Decimals, Integers, Reals, Scalar
@@ -34,6 +37,7 @@ _TRIAL_TEXTS = 48
 _LEAST_NUMERIC_SHARE = 0.1
 _FIELD_LEVELS = 2
 _MOST_PATHS, _LONGEST_PATH = 24, 4
+_STEP = rf"\[([0-9]{{1,9}}|{QUOTED})\]"
 
 
 def _offer(measures: Sequence[Priced], nodes: Iterable[Feature] = ()) -> Offer:
@@ -235,8 +239,13 @@ def _common_paths(whole: Feature, site: Site) -> list[tuple[Role, ...]]:
     return [path for path, times in ranked[:_MOST_PATHS] if times > 1]
 
 
+def _written_paths(words: str) -> list[tuple[Role, ...]]:
+    chains = dict.fromkeys(found[0] for found in re.finditer(f"(?:{_STEP}){{1,{MAX_NESTING}}}", words))
+    return [tuple(map(read_literal, re.findall(_STEP, chain))) for chain in chains]
+
+
 def _along_paths(whole: Feature, site: Site) -> Iterator[Priced]:
-    for path in _common_paths(whole, site):
+    for path in [*_common_paths(whole, site), *_written_paths(site.words)]:
         node = reduce(lambda above, step: applied("part", above, k=step), path, whole)
         measures = [missing_flag(node), *_json_measures(node)]
         yield from ((_path_price(path) + math.log2(len(measures)), measure) for measure in measures)

@@ -53,7 +53,7 @@ class ConditionParser:
 
     def _families(self) -> Sequence[tuple[float, Family]]:
         is_named = [float(slot.name in self._text) for slot in self._domain.slots]
-        return families(self._domain, self._language, is_named)
+        return families(self._domain, self._language, is_named, words=self._text)
 
     @cached_property
     def lexicon(self) -> Lexicon:
@@ -208,7 +208,7 @@ class _MemberParser(ConditionParser):
         self._family = family
 
     def _families(self) -> Sequence[tuple[float, Family]]:
-        return member_families(self._family, self._language)
+        return member_families(self._family, self._language, words=self._text)
 
     def _point(self, text: str) -> Iterator[Condition]:
         return iter(())

@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
+import datetime
 import re
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from decimal import Decimal
+from functools import partial
+from typing import Any, TypeVar
 
 from aether._errors import InputError
-from aether._language.reading.values import quoted, read_code, read_list, read_literal, unquoted
+from aether._language.reading.values import quoted, read_code, read_list, read_number, read_text, unquoted
 from aether.domains._alias import Alias
 from aether.domains._base import Domain
 from aether.domains._batch import as_batch, objects
-from aether.domains._collections import Collection
-from aether.domains._records import Maybe, Record
-from aether.domains._scalars import Categories, Dates, Scalar
+from aether.domains._collections import Collection, DictOf
+from aether.domains._records import Maybe, OneOf, Record
+from aether.domains._scalars import Categories, Dates, Decimals, Durations, Integers, Reals
+from aether.domains._scalars.text import Characters
 from aether.domains._table import Table
+from aether.domains._trees import Grammar
+
+T = TypeVar("T")
 
 _BRACKETED = re.compile(r"\w*\((.*)\)|\{(.*)\}")
+_DURATION = re.compile(r"(?:(-?[0-9]{1,8}) days?, )?([0-9]{1,2}):([0-9]{2}):([0-9]{2}(?:\.[0-9]{6})?)")
 
 
 def _inside(text: str) -> str:
@@ -40,6 +50,36 @@ def _read_record(domain: Record, text: str) -> dict[str, object]:
     return fields
 
 
+def _read_entry(domain: DictOf[Any, Any], text: str) -> tuple[object, object]:
+    assert isinstance(domain.element, Record)
+    key, value = domain.element.parts
+    for sign in re.finditer("=", text):
+        with suppress(InputError):
+            return read_value(key, text[: sign.start()]), read_value(value, text[sign.end() :])
+    raise InputError(f"{quoted(text)} is not KEY=VALUE")
+
+
+def _read_option(domain: OneOf, text: str) -> object:
+    readings = []
+    for option in domain.options:
+        with suppress(InputError):
+            readings.append(option.validate(read_value(option, text)))
+    if len(readings) != 1:
+        raise InputError(f"{quoted(text)} is not a value of exactly one of {', '.join(domain.names)}")
+    return readings[0]
+
+
+def _read_duration(text: str) -> datetime.timedelta:
+    if not (found := _DURATION.fullmatch(text)):
+        raise InputError(f"{quoted(text)} is not a duration such as 1:30:00")
+    days, hours, minutes, seconds = (float(part or 0) for part in found.groups())
+    return datetime.timedelta(days=days, hours=hours, minutes=minutes, seconds=seconds)
+
+
+def _members(text: str, read: Callable[[str], T]) -> list[T]:
+    return read_list(inside, ",", read) if (inside := _inside(text)) else []
+
+
 def read_value(domain: Domain[Any], text: str) -> Any:
     """What `domain` can encode, if `text` spells a value of it."""
     match domain:
@@ -51,16 +91,23 @@ def read_value(domain: Domain[Any], text: str) -> Any:
             return None if text == "None" else read_value(domain.inner, text)
         case Record():
             return _read_record(domain, text)
+        case OneOf():
+            return _read_option(domain, text)
+        case DictOf():
+            return dict(_members(text, partial(_read_entry, domain)))
         case Collection():
-            inside = _inside(text)
-            return read_list(inside, ",", lambda part: read_value(domain.element, part)) if inside else []
-        case Categories() | Dates():
+            return _members(text, partial(read_value, domain.element))
+        case Durations():
+            return _read_duration(text)
+        case Reals() if text in ("inf", "-inf"):
+            return float(text)
+        case Decimals() if read_number(text) is not None:
+            return Decimal(text)
+        case Integers() | Reals():
+            return read_code(domain, text)
+        case Categories() | Dates() | Characters():
             return domain._decode(as_batch([objects([read_code(domain, text)])]))[0]
-        case Scalar():
-            literal = read_literal(text)
-            return next((v for v in (literal, unquoted(text), _as_real(text)) if v in domain), literal)
-    raise InputError(f"a value of {domain} cannot be written down")
-
-
-def _as_real(text: str) -> float | None:
-    return float(text) if text in ("inf", "-inf") else None
+        case Grammar():
+            return read_text(text)
+    # The words for a tree could stand for several.
+    raise InputError(f"{quoted(text)} cannot be read as one value of this type; test its parts instead")

@@ -21,7 +21,8 @@ from aether.domains._scalars import Categories, Dates
 
 T = TypeVar("T")
 
-_QUOTED = re.compile(r"""b?('([^'\\]|\\.)*'|"([^"\\]|\\.)*")""")
+QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_QUOTED = re.compile(f"b?(?:{QUOTED})")
 _WHOLE = re.compile(r"[-+]?[0-9]{1,400}")
 _REAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _MOMENT = re.compile(r"-?[0-9]{1,5}-[0-9]{2}-[0-9]{2}([ T][0-9]{2}:[0-9]{2}(:[0-9]{2})?)?")
@@ -49,6 +50,14 @@ def unquoted(text: str) -> str | bytes:
         with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
             return ast.literal_eval(text)  # type: ignore[no-any-return]
     return text
+
+
+def read_text(text: str) -> str:
+    """A text's cell. That of bytes is their Latin-1."""
+    inner = unquoted(text)
+    if inner == text and ("'" in text or '"' in text):
+        raise InputError(f"{quoted(text)} has a quote in it; put it between quotes")
+    return inner if isinstance(inner, str) else inner.decode("latin-1")
 
 
 def read_number(text: str) -> int | float | None:
@@ -107,7 +116,7 @@ def read_code(scale: Scale, text: str) -> Any:
         example = "2024-01-31" if scale.unit == "D" else "2024-01-31 09:30:00"
         raise InputError(f"{quoted(text)} is not a date such as {example}")
     if not isinstance(scale, CODED):
-        return unquoted(text)
+        return read_text(text)
     if (number := read_number(text)) is None:
         raise InputError(f"{quoted(text)} is not a number such as 1250 or 0.5")
     return number
