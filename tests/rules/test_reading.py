@@ -46,7 +46,7 @@ PROPOSING = {
     "union": d.of(Circle | Square),
     "dict": d.DictOf(d.Text(), d.Integers(0, 9), max_size=2),
     "amounts": d.Record(price=d.Decimals(), wait=d.Durations()),
-    "texts": d.Record(name=d.Text(), raw=d.Bytes()),
+    "texts": d.Record(name=d.Text(), raw=d.Bytes(), size=d.Integers(0, 9)),
     "words": d.ListOf(d.Text(), max_size=3),
 }
 
