@@ -1,11 +1,13 @@
-"""Rules for a flaky function: they follow the counts of its answers, and fit no answer for certain."""
+"""Rules for a flaky function. Each line has rates of its own, and a rule must pay for itself in log loss."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from functools import cached_property
 from typing import Any
 
 import attrs
+import numpy as np
 
 from aether._discovery.evidence import Evidence, explained_codes
 from aether._language.language import Language
@@ -13,10 +15,15 @@ from aether._learning.learn import plan_of, rows_of
 from aether._learning.observations import Tally
 from aether._rules.certificate import Certificate
 from aether._search.fitting import Fit
+from aether._search.independent import independent_plan
+from aether._search.log_loss import LogLoss
 from aether._search.rows import Rows
-from aether._search.rule_lists import Plan, mistakes
+from aether._search.rule_lists import Plan, line_counts, mistakes
 from aether._search.solving import as_certificate
 from aether._search.task import Task
+
+_QUICK_EFFORT = 0.2
+_INVERTED_BITS = 12.0  # what a list pays for putting an explained label in its default
 
 
 @attrs.frozen(eq=False)
@@ -33,23 +40,60 @@ class Chances:
         task = Task(domain=tally.domain, labels=labels, exact=False, language=language)
         return cls(task, rows, explained_codes(rows, labels, explained))
 
+    @cached_property
+    def _loss(self) -> LogLoss:
+        return LogLoss(len(self.task.labels), thrift=1.0)
+
     def plan(self, certificate: Certificate[Any, Any]) -> Plan:
         return plan_of(certificate, self.task.labels)
 
+    def _labelled(self, plan: Plan) -> Plan:
+        """A rule gets the label that it makes likelier, even if that stays the rarer one there."""
+        counts = line_counts(plan, self.rows, len(self.task.labels))
+        rates = (counts + 0.5) / (counts + 0.5).sum(axis=1, keepdims=True)
+        labels = (counts * np.log(rates / rates[0])).argmax(axis=1)
+        labels[0] = counts[0].argmax()
+        labels = np.where(rates.max(axis=1) > 0.9, counts.argmax(axis=1), labels)
+        return [(label, conditions) for label, (_, conditions) in zip(labels.tolist(), plan, strict=True)]
+
+    def _cost(self, plan: Plan) -> float:
+        bits = self._loss.cost(plan, line_counts(plan, self.rows, len(self.task.labels)))
+        is_inverted = bool(self.explained) and any(label not in self.explained for label, _ in plan[1:])
+        return bits + _INVERTED_BITS * is_inverted
+
+    def _candidates(self, start: Plan | None, effort: float) -> Iterator[Plan]:
+        """The search for few errors finds crisp rules and their thresholds; that for rates, the faint ones."""
+        if len(self.task.labels) == 1:
+            yield [(0, [])]
+            return
+        fit = Fit.of(attrs.evolve(self.task, effort=effort), self.rows)
+        starts = [fit.solve(start)]
+        if self.explained:
+            normal = next(code for code in self.rows.commonest_labels() if code not in self.explained)
+            starts.append(independent_plan(fit, normal))
+        if start and len(start) > 1:
+            starts.append(start)
+        yield from starts
+        yield from (fit.search(each, effort, self._loss) for each in (*starts, None))
+
+    def _best(self, earlier: Certificate[Any, Any] | None, effort: float) -> Certificate[Any, Any]:
+        plans = map(self._labelled, self._candidates(earlier and self.plan(earlier), effort))
+        return as_certificate(self.task, min(plans, key=self._cost), self.rows)
+
     def revised(self, earlier: Certificate[Any, Any] | None) -> Certificate[Any, Any]:
-        return as_certificate(self.task, Fit.of(self.task, self.rows).solve(), self.rows)
+        return self._best(earlier, _QUICK_EFFORT)
 
     def polished(
         self, earlier: Certificate[Any, Any] | None, independent: bool | None
     ) -> Certificate[Any, Any]:
-        return self.revised(earlier)
+        return self._best(earlier, 1.0)
 
     def patched(self, rules: Certificate[Any, Any]) -> Certificate[Any, Any]:
+        """The rules as they are, with the latest counts."""
         return as_certificate(self.task, self.plan(rules), self.rows)
 
     def agreeing(self, plan: Plan) -> Evidence:
         """The answers that the rules explain. The others count as chance, until repeats show otherwise."""
         rows = self.rows.take(~mistakes(plan, self.rows))
-        return Evidence(
-            attrs.evolve(self.task, exact=True), Rows(rows.points, rows.labels, rows.weights.clip(max=1))
-        )
+        once = Rows(rows.points, rows.labels, rows.weights.clip(max=1))
+        return Evidence(attrs.evolve(self.task, exact=True), once)

@@ -12,16 +12,17 @@ import numpy as np
 
 from aether._discovery.answers import Answers
 from aether._discovery.chooser import Chooser, Query
+from aether._discovery.rivals import Points, without_each
 from aether._discovery.space import some
 from aether._learning.observations import points_of
 from aether._rules.certificate import Certificate
-from aether.domains._batch import Batch, Key
+from aether.domains._batch import Batch, Key, as_batch
 
 FEWEST, BEFORE_A_BOUND, BEFORE_EXACT = 2, 4, 8  # a coin passes 8 repeats once in 256 runs
 
 _FIRST_ROUTINE, _ROUTINE = 24, 2  # after 24 calls, and whenever they have doubled, 2 inputs are asked again
 _SURPRISING = 0.25  # an answer that the rules give a smaller chance
-_MOST_ASKINGS = 3
+_MOST_ASKINGS, _EDGE_ASKINGS = 3, 2
 _LEAD_BITS = 5.5  # answers this unlikely by chance suggest a region that the rules lack
 _NEIGHBOURS = 6
 
@@ -51,6 +52,7 @@ class Repeats:
         """What to ask before the next round."""
         if answers.flaky:
             yield from self._confirmations(rules, answers)
+            yield from self._edges(rules, answers)
         elif calls >= self._next_routine:
             self._next_routine = 2 * calls
             yield from self.some(_ROUTINE, rules, answers)
@@ -70,6 +72,20 @@ class Repeats:
             odd = [chances.get(label, 0) for label in labels if label == labels[0]]
             if math.prod(odd) * math.comb(len(labels) - 1, len(odd) - 1) < 2**-_LEAD_BITS:
                 yield from self._around(points.point(at))
+
+    def _edges(self, rules: Certificate[Any, Any], answers: Answers[Any, Any]) -> Iterator[Query]:
+        """One chance answer beside a threshold would hold it in the wrong place, and surprise nobody."""
+        points, given = Points(points_of(answers.domain, answers.given)), list(answers.given.values())
+        for rule in rules.rules:
+            for cut, rest in zip(rule.conditions, without_each(rule.conditions), strict=True):
+                if cut.operator not in ("<", "<=", ">", ">="):
+                    continue
+                ranks = as_batch(points.values(cut)[None]).ranks()[0] * (1 if ">" in cut.operator else -1)
+                near, inside = points.cover(rest) & ~np.isnan(ranks), points.holds(cut)
+                for side, depths in ((near & inside, ranks), (near & ~inside, -ranks)):
+                    edge = np.flatnonzero(side & (depths == depths[side].min(initial=np.inf))).tolist()
+                    if 0 < sum(len(given[at]) for at in edge) < _EDGE_ASKINGS:
+                        yield points.batch.point(edge[0]), "repeat"
 
     def _around(self, point: Batch) -> Iterator[Query]:
         variation, random = self.chooser.space.variation, self.chooser.random

@@ -19,6 +19,7 @@ from aether.domains._scalars import BOOLEAN
 
 _MOST_LISTED = 1 << 16
 _MOST_SPELT = 12
+_MOST_UNSET = 6
 
 
 @attrs.frozen
@@ -28,8 +29,14 @@ class Voice:
         return example
 
     def input(self, value: object) -> str:
-        text, name = repr(value), f"{Record.__name__}("
-        return text.removeprefix(name).removesuffix(")") if text.startswith(name) else text
+        """A record's fields as keywords. Among many flags, only those that are set."""
+        if type(value).__name__ != Record.__name__ or not hasattr(value, "_asdict"):
+            return repr(value)
+        fields = value._asdict()
+        unset = [name for name, field in fields.items() if field is False]
+        hidden = unset if len(unset) > _MOST_UNSET else []
+        shown = [f"{name}={field!r}" for name, field in fields.items() if name not in hidden]
+        return ", ".join([*shown, *[f"all {'other ' * bool(shown)}flags False"] * bool(hidden)])
 
     def conditions(self, conditions: Sequence[Condition]) -> str:
         return conjunction(conditions)
