@@ -62,7 +62,7 @@ class Chances:
         return bits + _INVERTED_BITS * is_inverted
 
     def _candidates(self, start: Plan | None, effort: float) -> Iterator[Plan]:
-        """The search for few errors finds crisp rules and their thresholds; that for rates, the faint ones."""
+        """The search for few errors finds crisp rules and thresholds; that for rates finds faint ones."""
         if len(self.task.labels) == 1:
             yield [(0, [])]
             return

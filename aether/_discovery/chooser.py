@@ -63,27 +63,28 @@ class Chooser:
         self.seen[key] = None
         return True
 
-    def round(self, evidence: Evidence | None, plan: Plan) -> Iterator[Query]:
-        """Some queries for one state of the rules; none if no input is left."""
+    def round(self, evidence: Evidence | None, plan: Plan, fewest: int = 0) -> Iterator[Query]:
+        """Some queries for one state of the rules, about `fewest` at least; none if no input is left."""
         given = len(self.seen)
         explorations = islice(self._explorations(plan), _EXPLORATIONS + given // 32)
         self._rounds += 1
         explores_first = self._rounds % _EXPLORE_EVERY == 0
         urgent = False
         for query, doubt in () if evidence is None or explores_first else self._tests(evidence, plan):
-            if urgent and doubt < _URGENT_DOUBT:
+            if urgent and doubt < _URGENT_DOUBT and len(self.seen) - given > fewest:
                 return  # the answers have opened new questions, which only new committees can see
             urgent = doubt >= _URGENT_DOUBT
             yield query
-            if not urgent:  # many small doubts must not use up the budget while a whole class is unseen
+            if not urgent and len(self.seen) - given > fewest:
+                # Many small doubts must not use up the budget while a whole class is unseen.
                 if not (turn := list(islice(explorations, 1))):
                     return
                 yield from turn
                 yield from islice(explorations, int(doubt < _URGENT_DOUBT / 2))
         if not urgent:
             yield from explorations
-        if len(self.seen) == given:
-            yield from self.samples(_EXPLORATIONS, "sample")
+        if len(self.seen) == given or len(self.seen) - given < fewest:
+            yield from self.samples(max(_EXPLORATIONS, fewest + given - len(self.seen)), "sample")
 
     def batch(self, evidence: Evidence | None, plan: Plan) -> Iterator[Query]:
         """Queries for as long as inputs are left, with no answer between them."""

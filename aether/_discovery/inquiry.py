@@ -41,6 +41,7 @@ _FEWEST_CHECKS = 10
 _PATIENCE = 40  # with a tolerance: the fewest answers without a surprise before a check
 _EXHIBIT_SHARE = 0.25  # the most of the budget that is kept back for the exhibits of unsettled rules
 _FLAKY_ROUND = 6
+_WORK_FOR_A_CALL = 2000  # conditions times observations, so that the time is in step with the budget
 _UNPREDICTED = object()
 
 
@@ -236,10 +237,10 @@ class Inquiry(Generic[X, Y]):
             if is_at_rest:
                 first = chain(first, self._exhibits.queries(rules, self._explained, self.answers))
         # Revising takes longer with more of each of these, so it is done less often.
-        slots, rows = len(self.answers.domain.slots), len(self.answers)
-        least = 1 + condition_count(plan) // 8 + min(slots // 20, 6) + rows // 400
-        least += _FLAKY_ROUND * self.answers.flaky
-        queries = chain(first, self.chooser.round(agreeing, plan))
+        slots, rows, conditions = len(self.answers.domain.slots), len(self.answers), condition_count(plan)
+        fewest = min(conditions * rows // _WORK_FOR_A_CALL, rows // 4)
+        least = 1 + conditions // 8 + min(slots // 20, 6) + rows // 400 + _FLAKY_ROUND * self.answers.flaky
+        queries, least = chain(first, self.chooser.round(agreeing, plan, fewest)), max(least, fewest)
         self._follow(queries, least, self._is_closing, self.chooser.batch(agreeing, plan))
         if len(self.calls) == before and self.answers.flaky:
             self._follow(self._repeats.anywhere(max(_REST, before // 4), self.answers))
