@@ -7,6 +7,7 @@ MAX_TREE_NODES = 100_000
 MAX_GRAMMAR_SYMBOLS = 200
 MAX_PARSED = 1_000  # characters; an ambiguous grammar takes a time that grows with their cube
 MAX_TEXT = 1_000_000  # characters
+MAX_PATTERN = 1_000  # characters that one condition looks for
 MAX_LABELS = 1_000
 MAX_ATOMS = 60_000
 MAX_RULES = 100_000

@@ -59,6 +59,10 @@ WORLDS = {
         kind=d.Nominal(f"k{i}" for i in range(30)), step=d.Ordinal(f"s{i}" for i in range(30))
     ),
 }
+TEXT_WORLDS = {
+    "note": d.Text(),
+    "letter": d.Record(code=d.Text("a0'.", max_size=6), title=d.Maybe(d.Text()), seal=d.Bytes(), n=DIE),
+}
 WIDE = Breadth(features=10**6, cuts=8, derived_cuts=4)
 
 
@@ -71,7 +75,7 @@ def conditions_on(domain, values, language=Language()):  # noqa: B008
     """Each feature of the domain, with its atoms and their negations."""
     codes = encode(domain, values)
     rows = Rows(codes, np.arange(len(values)) % 2, np.ones(len(values)))
-    features = choose_features(domain, language, WIDE)
+    features = choose_features(domain, language, WIDE, rows)
     atoms, _ = choose_atoms(features, feature_values(features, codes), rows, WIDE)
     found = [(feature, []) for feature in features.members]
     for atom in atoms:

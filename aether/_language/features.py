@@ -31,6 +31,7 @@ Kind = Literal[
     "regions",
     "named",
     "members",
+    "text",
 ]
 
 
@@ -89,6 +90,15 @@ class Family:
     """Whether `members` gives only those that a sample suggests, out of too many to list."""
     pooled: bool = False
     """Whether it takes separate fields for a collection."""
+
+
+@attrs.frozen(kw_only=True)
+class Endless(Family):
+    """Features of one `subject`. A rule that is read back may name any of them, whatever a sample says."""
+
+    subject: Feature
+    price: Callable[[Expression], float | None]
+    """None for what is no member."""
 
 
 def evenly(kind: Kind, count: int, members: Callable[[], Iterable[Feature]]) -> list[Family]:

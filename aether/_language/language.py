@@ -31,6 +31,7 @@ constructions.load()
 
 WEIGHTS: dict[Kind, float] = {
     "values": 8,
+    "text": 16,
     "named": 4,
     "members": 4,
     "sets": 4,

@@ -22,6 +22,7 @@ from aether._errors import InputError
 from aether._language.conditions import Condition
 from aether._language.expressions import Expression
 from aether._learning.observations import ObservationSet, Tally, Y
+from aether._learning.verify_text import ON_TEXT
 from aether._rules.certificate import Certificate
 from aether.domains._base import X
 
@@ -138,6 +139,7 @@ _STRICT: dict[str, Callable[..., Any]] = {
     "abs": lambda k, a: abs(a),
     "modulo": _modulo,
     **_ON_TREES,
+    **ON_TEXT,
 }
 # Called with k and those arguments that are not missing.
 _OVER_MEMBERS: dict[str, Callable[[Any, list[Any]], Any]] = {

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from aether._errors import InputError
-from aether._language.conditions import Condition, Operator
+from aether._language.conditions import Condition, Operator, passes
 from aether._language.describing import Describer
 from aether._language.expressions import Expression, node
 from aether._language.features import is_wide
@@ -37,7 +37,7 @@ from aether._rules.model import Model
 from aether._rules.sql_dialects import spelling_of
 from aether._rules.sql_reading import ColumnReader
 from aether.domains._base import Domain
-from aether.domains._scalars import Dates, Integers, Reals
+from aether.domains._scalars import Bytes, Dates, Integers, Reals
 
 _FALSE_FOR_NAN = ("<", "<=", "=", "in")
 _SECONDS_A_DAY = 86_400
@@ -131,6 +131,11 @@ class Translator:
             ]
             is_integer = isinstance(self._slots[slot].scalar, Integers)
             return self._on_column(slot, operator, list(map(self.literal, whole)) if is_integer else literals)
+        elif _is_test(expression) and passes(0, operator, test.constants) != passes(
+            1, operator, test.constants
+        ):
+            sql = self._operation(expression)
+            return [sql if passes(1, operator, test.constants) else f"NOT ({sql})"]
         unscreened = _is_arithmetic(expression) and operator in _FALSE_FOR_NAN
         sql = self.double(expression) if unscreened else self.number(expression)
         return [self._compared(sql, operator, literals)]
@@ -170,6 +175,11 @@ class Translator:
         if expression.op != "slot":
             return self.number(expression)
         return self._columns[int(expression.k)].value
+
+    def text(self, expression: Expression) -> str:
+        if expression.op != "slot" or isinstance(self._slots[int(expression.k)].scalar, Bytes):
+            raise _Unsayable
+        return self._spelling.as_text.format(self.value(expression))
 
     def comparable(self, expressions: Sequence[Expression]) -> list[str]:
         return list(map(self.value if are_alike(expressions, self._slots) else self.number, expressions))
@@ -230,6 +240,8 @@ class Translator:
             return code if expression.op == "position" else f"COALESCE({code}, {unseen})"
         if expression.op == "slot":
             return self.value(expression)
+        if _is_test(expression):
+            return f"CAST({self._operation(expression)} AS INT)"
         return self.literal(expression.k) if expression.op == "constant" else self._operation(expression)
 
     def _operation(self, expression: Expression) -> str:
@@ -244,6 +256,10 @@ class _Unsayable(Exception):
 
 def _is_arithmetic(expression: Expression) -> bool:
     return expression.op in OPERATIONS and OPERATIONS[expression.op].in_doubles
+
+
+def _is_test(expression: Expression) -> bool:
+    return expression.op in OPERATIONS and OPERATIONS[expression.op].is_test
 
 
 def _bounded_in_size(sql: str) -> str:

@@ -26,6 +26,9 @@ class SqlWriter(Protocol):
     def value(self, expression: Expression) -> str:
         """A column in its own type, or else a number."""
 
+    def text(self, expression: Expression) -> str:
+        """A column of text."""
+
     def number(self, expression: Expression) -> str:
         """Of any numeric type."""
 
@@ -81,6 +84,8 @@ class Operation:
     """For a flag, the words where it is 0."""
     spell: Callable[[Sequence[Feature], Any], str] = lambda _, k: spell(k)
     """How `k` is written in them."""
+    read: Callable[[str], Any] | None = None
+    """The inverse of `spell`, where `k` is no plain value."""
     binds: int = 0
     """The precedence of an infix operation, which decides on brackets."""
 
@@ -103,6 +108,8 @@ class Operation:
 
     sql: Callable[[SqlWriter, Expression], str] | None = None
     """None where SQL cannot say it."""
+    is_test: bool = False
+    """Whether that SQL is true or false, where the result is 1 or 0."""
     in_doubles: bool = False
     """Whether that SQL is arithmetic in doubles, which may give NaN."""
 

@@ -183,7 +183,8 @@ class ConditionParser:
             yield self._test(phrase, test, [cut], text)
         a, b = lexicon.phrase(left), lexicon.phrase(right)
         if a and b and is_ordered(a.feature.scale) and type_of(a.feature) == type_of(b.feature):
-            phrase = Phrase(spelt_price(text), applied("compare", a.feature, b.feature))
+            compared = applied("compare", a.feature, b.feature)
+            phrase = Phrase(lexicon.price(compared, text), compared)
             yield self._test(phrase, _AS_TEST[operator][0], _AS_TEST[operator][1:], text)
 
     def _flag(self, phrase: Phrase, text: str) -> Condition:

@@ -16,7 +16,7 @@ from aether._language.conditions import Condition, missing_flag
 from aether._language.constructions.quantifiers import Quantified, Quantifier
 from aether._language.describing import applied, constant
 from aether._language.expressions import node
-from aether._language.features import CODED, Comparison, Family, Feature, Flag
+from aether._language.features import CODED, Comparison, Endless, Family, Feature, Flag
 from aether._language.operations.record import Operation
 from aether._language.reading.pricing import spelt_price
 from aether._language.reading.templates import ARGUMENTS, PARAMETER, Template, Wording, wordings
@@ -66,6 +66,8 @@ class Lexicon:
             for quantifier in get_args(Quantifier)
             for words, holds in _words_of(family.feature(quantifier, [_ANY_TEST])[1])
         ]
+        self._endless = [(price, family) for price, family in families if isinstance(family, Endless)]
+        self._subjects = {family.subject.name: family.subject for _, family in self._endless}
         self._attempts = self._depth = 0
         self._errors: list[InputError] = []
         most = max(_MOST_LISTED // max(len(families), 1), _FEWEST_A_FAMILY)
@@ -79,7 +81,7 @@ class Lexicon:
 
     @property
     def names(self) -> Iterable[str]:
-        return (name for name in self._listed if isinstance(name, str))
+        return (name for name in (*self._subjects, *self._listed) if isinstance(name, str))
 
     def add(self, price: float, feature: Feature) -> None:
         """The first feature of a name keeps it."""
@@ -131,9 +133,15 @@ class Lexicon:
                 self._spend()
                 if (feature := self._applied(wording, filling)) is not None:
                     holds = not wording.is_denial if isinstance(feature.scale, Flag) else None
-                    listed = self._listed.get(feature.name)
-                    is_same = listed is not None and listed.feature.expression == feature.expression
-                    yield Phrase(listed.price if listed and is_same else spelt_price(text), feature, holds)
+                    yield Phrase(self.price(feature, text), feature, holds)
+
+    def price(self, feature: Feature, text: str) -> float:
+        """What a family asks for a feature that was built from `text`, or else the price of the words."""
+        listed = self._listed.get(feature.name)
+        if listed is not None and listed.feature.expression == feature.expression:
+            return listed.price
+        offered = ((price, family.price(feature.expression)) for price, family in self._endless)
+        return next((price + own for price, own in offered if own is not None), spelt_price(text))
 
     def quantified(self, text: str) -> Iterator[Phrase]:
         for family_price, family, quantifier, template, holds in self._quantifiers:
@@ -146,6 +154,8 @@ class Lexicon:
                     yield Phrase(family_price + price, feature, holds)
 
     def _argument(self, text: str) -> Feature:
+        if subject := self._subjects.get(text) or self._subjects.get(str(unquoted(text))):
+            return subject
         phrase = self.phrase(text)
         if phrase is None or phrase.holds is False:
             raise InputError(text)
@@ -198,7 +208,7 @@ def _parameter(operation: Operation, args: Sequence[Feature], text: str) -> Any:
     candidates = [read_literal(text), unquoted(text)]
     with suppress(InputError):
         candidates.insert(0, read_code(args[0].scale, text))
-    fitting = list(filter(operation.parameter, candidates))
+    fitting = list(filter(operation.parameter, [operation.read(text)] if operation.read else candidates))
     if not fitting:
         raise InputError(text)
     return next((k for k in fitting if operation.spell(args, k) == text), fitting[0])

@@ -1,0 +1,99 @@
+"""What a text offers: its length, and a feature for every pattern, of which a sample proposes some."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import attrs
+
+from aether._language.constructions.records import scalar
+from aether._language.describing import applied
+from aether._language.evaluator import Evaluator
+from aether._language.expressions import Expression
+from aether._language.features import Endless, Feature, Priced, numbers
+from aether._language.offers import Offer, Site, derive
+from aether._language.patterns import CLASSES, pattern_bits, set_bits
+from aether._language.text_proposals import Texts, balances, proposals
+from aether.domains._batch import as_objects
+from aether.domains._scalars import Characters
+
+_SHARES = {
+    "contains": 0.4,
+    "starts_with": 0.15,
+    "ends_with": 0.15,
+    "times_in": 0.1,
+    "has_only": 0.07,
+    "is_text": 0.06,
+    "compare": 0.04,  # of two counts
+    "largest_number": 0.03,
+}
+_EMPTY_SHARE = 0.25
+
+
+def _alphabet(text: Feature) -> str | None:
+    return text.scale._letters if isinstance(text.scale, Characters) else None
+
+
+def _price(text: Feature, expression: Expression) -> float | None:
+    """None unless it is one of the text's features."""
+    op, k, alphabet = expression.op, expression.k, _alphabet(text)
+    if op == "compare":
+        if not all(arg.op == "times_in" and arg.args == (text.expression,) for arg in expression.args):
+            return None
+        bits = sum(pattern_bits(arg.k, alphabet) for arg in expression.args)
+    elif op not in _SHARES or expression.args != (text.expression,):
+        return None
+    elif op == "is_text":
+        bits = pattern_bits(k, alphabet) - math.log2(1 - _EMPTY_SHARE) if k else -math.log2(_EMPTY_SHARE)
+    else:
+        bits = 0 if op == "largest_number" else (set_bits if op == "has_only" else pattern_bits)(k, alphabet)
+    return bits - math.log2(_SHARES[op])
+
+
+def _of_classes(text: Feature) -> Iterator[Feature]:
+    """Those that need no sample."""
+    yield applied("largest_number", text)
+    for op in ("contains", "starts_with", "ends_with", "times_in"):
+        yield from (applied(op, text, k=(name,)) for name in CLASSES)
+
+
+def _features(text: Feature, site: Site) -> Iterator[Feature]:
+    found: list[Feature] = []
+    if site.sample is not None:
+        cells = as_objects(Evaluator(site.sample.points).exact(text.expression)).tolist()
+        sample = Texts.of(cells, site.sample, site.inferred)
+        found += [applied(op, text, k=k) for op, k in proposals(sample, _alphabet(text), site.inferred)]
+        for pair in () if site.inferred else balances(sample):
+            found.append(applied("compare", *(applied("times_in", text, k=sign) for sign in pair)))
+    found += () if site.inferred else _of_classes(text)
+    return iter({feature.expression: feature for feature in found}.values())
+
+
+def _members(text: Feature, site: Site) -> Iterator[Priced]:
+    for feature in _features(text, site):
+        price = _price(text, feature.expression)
+        assert price is not None
+        yield price, feature
+
+
+def text_offer(text: Feature, site: Site) -> Offer:
+    """For any feature whose cells are `str`. A column of a table gets only words, prefixes and suffixes."""
+    family = Endless(
+        "text", partial(_members, text, site), proposed=True, subject=text, price=partial(_price, text)
+    )
+    if site.inferred:
+        return Offer(families=[family])
+    length = applied("text_length", text)
+    if isinstance(text.scale, Characters) and (text.scale.min_size or text.scale.max_size is not None):
+        longest = math.inf if text.scale.max_size is None else text.scale.max_size
+        length = attrs.evolve(length, scale=numbers(text.scale.min_size, longest))
+    return Offer([(0.0, length)], [text, length], [family])
+
+
+@derive.register(Characters)
+def _text(domain: Characters[Any], site: Site) -> Offer:
+    offer = text_offer(text := scalar(domain, site).fields[0], site)
+    return attrs.evolve(offer, fields=offer.fields or [text])
