@@ -120,7 +120,7 @@ class _Part:
         )
         scores = self.scores(masks, (bits[:, None] + bits).ravel() + 4)
         scores[:: len(pieces) + 1] = -np.inf  # a count says that
-        found = []
+        found: list[tuple[float, Mask, Sought]] = []
         for at in np.argsort(-scores, kind="stable")[:_PAIRS].tolist():
             first, second = divmod(at, len(pieces))
             found.append((scores[at], masks[at], ("contains", (*pieces[first][0], GAP, *pieces[second][0]))))

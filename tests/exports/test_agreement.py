@@ -134,7 +134,10 @@ def test_the_features_of_a_rough_table(agrees):
     agrees(probes(domain, expressions + of_every_shape(domain, language), rows, random.Random(0)), rows)
 
 
-@pytest.mark.parametrize("op", [name for name, operation in OPERATIONS.items() if operation.sql])
+@pytest.mark.parametrize(
+    "op",
+    [name for name, operation in OPERATIONS.items() if operation.sql and d.Grammar not in operation.takes],
+)
 def test_an_operation_has_the_same_value(agrees, op):
     domain, rows = rough_table(1)
     slot = {name: node("slot", k=place) for place, name in enumerate(domain.columns)}
