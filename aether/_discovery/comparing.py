@@ -12,7 +12,7 @@ from typing import Any, Unpack, overload
 import attrs
 import numpy as np
 
-from aether._discovery.entry import FailureOptions, Known, discover
+from aether._discovery.entry import FailureOptions, Known, Source, discover
 from aether._discovery.focus import Focus
 from aether._discovery.oracle import Catching, domain_of
 from aether._discovery.result import Discovery
@@ -208,7 +208,7 @@ def _whole(side: Side) -> Side:
 def compare(
     old: Callable[..., object],
     new: Callable[..., object],
-    domain: Domain[X],
+    domain: Source[X],
     budget: int = 500,
     **options: Unpack[FailureOptions[X, str]],
 ) -> Discovery[X, str]: ...
@@ -224,7 +224,7 @@ def compare(
 def compare(
     old: Callable[..., object],
     new: Callable[..., object],
-    domain: Domain[X] | None = None,
+    domain: Source[X] | None = None,
     budget: int = 500,
     *,
     known: Known[str, X],

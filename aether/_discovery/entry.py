@@ -6,17 +6,18 @@ import os
 import reprlib
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import islice
-from typing import Any, Generic, TypedDict, Unpack, cast, overload
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypedDict, Unpack, cast, overload
 
 import attrs
 import numpy as np
 
 from aether._discovery.answers import Answers
 from aether._discovery.chooser import Chooser
+from aether._discovery.drawing import Drawn, is_strategy
 from aether._discovery.evidence import Evidence
 from aether._discovery.inquiry import Inquiry
 from aether._discovery.journal import FilePath, read_calls, recording
-from aether._discovery.oracle import Catch, Catching, constraint
+from aether._discovery.oracle import Catch, Catching, constraint, needed_parameters
 from aether._discovery.referee import Referee
 from aether._discovery.result import Discovery
 from aether._discovery.space import Space
@@ -33,6 +34,10 @@ from aether.domains._base import Domain, X, check_count, refusing
 from aether.domains._batch import Batch, as_batch
 from aether.domains._table import Table, encode_any
 
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+Source: TypeAlias = "Domain[X] | SearchStrategy[X]"
 Known = Iterable[tuple[object, Y]] | Contradiction[X, Y] | FilePath
 
 _MOST_JOBS = 256
@@ -67,7 +72,7 @@ class FailureOptions(Options[X, Y], Failures, total=False): ...
 
 @overload
 def discover(
-    function: Callable[..., Y], domain: Domain[X], budget: int = 500, **options: Unpack[Options[X, Y]]
+    function: Callable[..., Y], domain: Source[X], budget: int = 500, **options: Unpack[Options[X, Y]]
 ) -> Discovery[X, Y]: ...
 @overload
 def discover(
@@ -76,7 +81,7 @@ def discover(
 @overload
 def discover(
     function: Callable[..., Y],
-    domain: Domain[X],
+    domain: Source[X],
     budget: int = 500,
     **options: Unpack[FailureOptions[X, Y | str]],
 ) -> Discovery[X, Y | str]: ...
@@ -90,7 +95,7 @@ def discover(
 @overload
 def discover(
     function: Callable[..., Y],
-    domain: Domain[X],
+    domain: Source[X],
     budget: int = 500,
     *,
     known: Known[Y, X],
@@ -100,7 +105,7 @@ def discover(
 @overload
 def discover(
     function: Callable[..., Hashable],
-    domain: Domain[X] | None = None,
+    domain: Source[X] | None = None,
     budget: int = 500,
     *,
     known: Known[Hashable, X],
@@ -109,7 +114,7 @@ def discover(
 ) -> Discovery[object, Hashable] | Contradiction[object, Hashable]: ...
 def discover(
     function: Callable[..., Any],
-    domain: Domain[Any] | None = None,
+    domain: Source[Any] | None = None,
     budget: int = 500,
     known: Known[Any, Any] = (),
     seed: int = 0,
@@ -137,8 +142,9 @@ def discover(
     >>> found.certificate((5, 6)), found.certificate((6, 6)), found.queries
     (True, False, 80)
 
-    The function may be a `Command`. `examples` are inputs to ask first, and `where` says which are valid.
-    `explain` names the label whose rules are wanted; a failure is explained without being named.
+    The function may be a `Command`, and the domain a Hypothesis strategy. `examples` are inputs to ask first,
+    and `where` says which are valid. `explain` names the label whose rules are wanted; a failure is explained
+    without being named.
 
     Exceptions of the classes in `catch` count as labels, one for each line that raises if `by_place`. Any
     other, and Ctrl-C, is raised again with the calls so far as its attribute `observations`. With `jobs` or
@@ -151,14 +157,22 @@ def discover(
     rules are wrong, and the work stops once it shows that there are none.
     """
     _check_options(budget=budget, seed=seed, recheck=recheck, jobs=jobs, timeout=timeout, tolerance=tolerance)
-    subject = subject_of(function, domain, Catching.of(catch, by_place), timeout)
+    examples, drawn = _listed(examples), None
+    if is_strategy(domain):
+        if prove:
+            raise InputError("a proof cannot tell which inputs a strategy makes; give a domain, or no prove")
+        drawn = Drawn.of(cast(Any, domain), budget, seed, examples, needed_parameters(function))
+    subject = subject_of(
+        function, drawn.domain if drawn else cast(Any, domain), Catching.of(catch, by_place), timeout
+    )
     domain, referee = subject.domain, Referee(subject, where) if prove else None
     answers = _known_answers(domain, known)
     if isinstance(answers, Contradiction):
         return answers
     if not budget and not len(answers):
         raise InputError("budget is 0 and nothing is known; allow at least one call")
-    space = Space.of(domain, constraint(where, domain), budget + len(answers))
+    allows = constraint(where, domain)
+    space = drawn.space(allows, examples) if drawn else Space.of(domain, allows, budget + len(answers))
     first = _examples(space, examples, subject.voice)
     focus = subject.focus if explain is ... else attrs.evolve(subject.focus, wanted=explain)
     with (
@@ -174,7 +188,9 @@ def discover(
             answers=answers,
             judge=subject.judge,
             setting=Setting(subject.voice, focus, subject.timeout, subject.remarks),
-            assumptions=domain.assumptions,
+            assumptions=("each input is among those drawn from the strategy",)
+            if drawn
+            else domain.assumptions,
             budget=budget,
             jobs=jobs or 1,
             tolerance=tolerance,
@@ -225,9 +241,13 @@ def _known_answers(domain: Domain[X], known: Known[Y, X]) -> Answers[X, Y] | Con
     return answers
 
 
-def _examples(space: Space[X], examples: Iterable[object], voice: Voice) -> Batch:
+def _listed(examples: Iterable[object]) -> list[object]:
     if isinstance(examples, str | bytes | Mapping) or not isinstance(examples, Iterable):
         raise InputError(f"examples is {reprlib.repr(examples)}; give a list of inputs")
+    return list(examples)
+
+
+def _examples(space: Space[X], examples: list[object], voice: Voice) -> Batch:
     values = list(map(voice.read, examples))
     with refusing(len(values), "example"):
         points = space.domain._encode(values)

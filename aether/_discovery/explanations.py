@@ -163,7 +163,7 @@ class Exhibits:
     def _shrunk(self, region: _Region, support: Batch) -> Batch:
         space = self.chooser.space
         if space.variation is None:
-            return _smallest(self._sample.batch.take(region.holds(self._sample)))
+            return _smallest(Batch.join([support, region.within(self.chooser.survey.pool.batch)]))
         point = _smallest(support)
         for _ in range(_MOST_SHRINKS):
             simpler = region.within(space.variation.shrunk(point))
@@ -174,7 +174,7 @@ class Exhibits:
 
     def _beside(self, region: _Region, smallest: Batch, explained: Collection[object]) -> list[Batch]:
         space, random = self.chooser.space, self.chooser.random
-        candidates = smallest if space.variation else self._sample.batch
+        candidates = smallest if space.variation else self.chooser.survey.pool.batch
         for _ in range(_GENERATIONS):
             if space.variation:
                 edits = space.variation.tweaked(some(candidates, _EDITS, random), random)

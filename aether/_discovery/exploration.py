@@ -129,6 +129,11 @@ class Survey:
             survey._breed(survey._views([], survey.pool, survey.levels), points.take([]))
         return survey
 
+    def add(self, points: Batch) -> None:
+        if points.size:
+            self.pool = Points(Batch.join([self.pool.batch, points]))
+            self.levels = np.hstack([self.levels, _read(self.gauges, points)])
+
     def _shares(self, plan: Plan) -> Codes:
         """A feature that one rule needs is likelier than its price says to matter again."""
         used = {condition.expression.identity for _, conditions in plan for condition in conditions}

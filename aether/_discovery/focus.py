@@ -42,13 +42,12 @@ class Focus:
 
     def explained(self, labels: Collection[Y]) -> list[Y]:
         """Those of the labels that get rules of their own."""
-        if self.wanted is not ...:
-            named = self._named(labels)
-            if named or self.wanted != ANY_FAILURE:
-                return named
+        named = [] if self.wanted is ... else self._named(labels)
+        if self.wanted is not ... and self.wanted != ANY_FAILURE:
+            return named
         if self.normal is not ...:
             return [label for label in labels if label != self.normal]
-        return [label for label in labels if isinstance(label, str) and _FAILURE.fullmatch(label)]
+        return [label for label in labels if label in named or _FAILURE.fullmatch(str(label))]
 
 
 def has_too_many(labels: Counter[Any]) -> bool:

@@ -235,6 +235,7 @@ class Inquiry(Generic[X, Y]):
             agreeing = evidence.agreeing(plan)
             first = self._repeats.due(before, rules, self.answers)
             if is_at_rest:
+                self.chooser.survey.add(self.chooser.space.near(plan))
                 first = chain(first, self._exhibits.queries(rules, self._explained, self.answers))
         # Revising takes longer with more of each of these, so it is done less often.
         slots, rows, conditions = len(self.answers.domain.slots), len(self.answers), condition_count(plan)

@@ -70,7 +70,7 @@ def on_values(function: Callable[..., R], domain: Domain[Any], spread: bool = Fa
     """The function on values of the domain. It gets a record's fields if it cannot take the record whole."""
     parameters = _open_parameters(function)
     names = [p.name for p in parameters]
-    needed = [p.name for p in parameters if p.default is p.empty]
+    needed = needed_parameters(function)
     if isinstance(domain, Record) and set(needed) <= set(domain.names):
         by_name = set(domain.names) <= set(names)
         if len(needed) > 1 or (by_name and (spread or len(domain.names) > 1)):
@@ -104,6 +104,10 @@ def constraint(where: Where, domain: Domain[Any]) -> Callable[[Any], object] | N
         return None
     check_callable("where", where)
     return on_values(where, domain)
+
+
+def needed_parameters(function: Callable[..., object]) -> list[str]:
+    return [p.name for p in _open_parameters(function) if p.default is p.empty]
 
 
 def unvaried(function: Callable[..., object]) -> list[str]:

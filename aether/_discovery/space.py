@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
+from aether._search.rule_lists import Plan
 from aether.domains._base import REFUSED, Domain, X, every_point
 from aether.domains._batch import Batch, Key, Mask
 from aether.domains._variation import Variation
@@ -76,6 +77,10 @@ class Space(Generic[X]):
             points = unseen(self.domain._draw(size, random), seen)
             found, drawn = Batch.join([found, points.take(self.allows(points))]).distinct(), drawn + size
         return found.take(slice(n))
+
+    def near(self, plan: Plan) -> Batch:
+        """New candidates around some rules, for a space that has a way to find them without variation."""
+        return Batch(np.empty((len(self.domain.slots), 0)))
 
     def value(self, point: Batch) -> X:
         return self.domain._decode(point)[0]

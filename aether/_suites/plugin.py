@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("aether")
     group.addoption("--aether", action="store_true", help="Say when each failing test fails, as rules.")
+    group.addoption(
+        "--aether-budget", type=int, default=300, metavar="N", help="Calls to explain a @given test: 300."
+    )
 
 
 def pytest_configure(config: pytest.Config) -> None:

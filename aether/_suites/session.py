@@ -6,7 +6,7 @@ What it learns of a test travels as an attribute of the test's report, which xdi
 from __future__ import annotations
 
 import dataclasses
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator, Mapping
 from enum import Enum
 from typing import Any
@@ -18,6 +18,7 @@ from aether._suites.junit import PARAMETER
 from aether._suites.results import Result, findings, report
 
 _LONGEST_VALUE = 60
+_MOST_CASES = 2  # of one parametrised @given test, since each takes hundreds of calls
 
 
 def _parts(name: str, value: object) -> Iterator[tuple[str, object]]:
@@ -54,6 +55,8 @@ class Explainer:
     """Gathers results while the tests run, and prints rules after them."""
 
     _parameters: dict[str, dict[str, str]] = attrs.Factory(dict)
+    _explained: Counter[str] = attrs.Factory(Counter)
+    _properties: dict[str, list[str]] = attrs.Factory(dict)
     _results: dict[object, Result] = attrs.Factory(dict)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -71,10 +74,26 @@ class Explainer:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
         made = yield
+        if made.when == "call" and made.failed and hasattr(getattr(item, "obj", None), "hypothesis"):
+            made.aether_lines = self._explain_property(item)
         made.aether_parameters = self._parameters.get(item.nodeid, {})
         return made
 
+    def _explain_property(self, item: pytest.Item) -> list[str]:
+        """Its fixtures are still there, and its outcome is already settled."""
+        from aether._suites.properties import explained
+
+        self._explained[_test_of(item.nodeid)] += 1
+        if self._explained[_test_of(item.nodeid)] > _MOST_CASES:
+            return []
+        try:
+            return explained(item, item.config.getoption("aether_budget"))
+        except Exception as error:
+            return [f"could not be explained: {error}"]
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if lines := getattr(report, "aether_lines", None):
+            self._properties[report.nodeid] = lines
         if not (report.failed or (report.passed and report.when == "call")):
             return
         parameters = getattr(report, "aether_parameters", {})
@@ -86,7 +105,9 @@ class Explainer:
             lines = list(report(findings(self._results.values())))
         except Exception as error:  # the exit status is the tests' alone
             lines = [f"The failures could not be explained: {error!r}"]
+        for test, found in sorted(self._properties.items()):
+            lines += [test, *(f"    {line}" for line in found)]
         if lines:
             terminalreporter.section("aether: when the tests fail")
             for line in lines:
-                terminalreporter.line(line)
+                terminalreporter.line(line if line.isprintable() else ascii(line))
