@@ -16,6 +16,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import caching, config, event
+from numba.core.runtime import rtsys
 from numba.extending import _Intrinsic, is_jitted
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -77,7 +78,9 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: object, context: object) -> object:
         try:
-            return super().load_overload(signature, context)
+            # numba would first import all that it can compile, SciPy too, which loaded code does not need.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:  # unpickling a damaged file can raise anything
             with suppress(OSError):
                 self.flush()
@@ -90,7 +93,13 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
 def kernel(function: F) -> F:
     """Compile on first call, and keep the machine code on disk where there is a place for it."""
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy")(function)
     with suppress(RuntimeError, OSError):  # neither the install folder nor HOME is writable
         compiled._cache = _Cache(function)
     return cast(F, compiled)
+
+
+def part(function: F) -> F:
+    """A kernel that only other kernels call. It has no entry from Python, which is slow to compile."""
+    entries = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(F, numba.njit(error_model="numpy", **entries)(function))

@@ -15,7 +15,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from aether._jit import kernel
+from aether._jit import kernel, part
 from aether._search.layout import LONGEST_RULE, Board, Words
 from aether._search.tuning import TUNING
 from aether.domains._base import Codes, Indices
@@ -68,7 +68,7 @@ def pack(
             masks[atom, word] = bits
 
 
-@kernel
+@part
 def _count_all(by_word: Words, words: Indices, masks: Words, shifts: Indices, size: int, out: Indices) -> int:
     """For every atom at once, the weight of the listed rows that it holds on. Returns their whole weight."""
     total = 0
@@ -101,7 +101,7 @@ def _count_all(by_word: Words, words: Indices, masks: Words, shifts: Indices, si
     return total
 
 
-@kernel
+@part
 def narrow(board: Board, rows: Words, literals: Indices, length: int, out: Words) -> float:
     """Set `out` to those of `rows` on which the literals all hold. Returns what they add to a rule's bits."""
     for word in range(len(out)):
@@ -115,7 +115,7 @@ def narrow(board: Board, rows: Words, literals: Indices, length: int, out: Words
     return bits
 
 
-@kernel
+@part
 def count_kind(board: Board, cover: Words, label: int, other: int, out: Indices) -> int:
     """`_count_all` for the rows of `cover` that have `label`, or, if `other` is 1, for the rest."""
     words, masks, size = np.empty(len(cover) + 3, np.int64), np.empty(len(cover) + 3, np.int64), ZERO
@@ -126,7 +126,7 @@ def count_kind(board: Board, cover: Words, label: int, other: int, out: Indices)
     return _count_all(board.by_word, words, masks, board.shifts, size, out)
 
 
-@kernel
+@part
 def _rough_log2(number: float) -> float:
     """Within 0.01, and vectorised as `math.log2` is not.
 
@@ -138,7 +138,7 @@ def _rough_log2(number: float) -> float:
     return float(straight + 0.346607 * fraction * (1 - fraction))
 
 
-@kernel
+@part
 def _score(
     board: Board, counts: Indices, fixes: int, breaks: int, rate: float, bits: float, best: float, out: Codes
 ) -> None:
@@ -165,7 +165,7 @@ def _score(
             savings[atom] = (p - n) * price - cost
 
 
-@kernel
+@part
 def _seat(nodes: Indices, ranks: Codes, kin: int, rank: float) -> int:
     """The place in the beam that a new node must beat: that of its near-copy, or else the worst."""
     seat = 0
@@ -177,13 +177,13 @@ def _seat(nodes: Indices, ranks: Codes, kin: int, rank: float) -> int:
     return seat
 
 
-@kernel
+@part
 def _copy(literals: Indices, length: int, out: Indices) -> None:
     for place in range(length):
         out[place] = literals[place]
 
 
-@kernel
+@part
 def beam(
     board: Board,
     stake: Words,

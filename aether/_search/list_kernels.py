@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from aether._jit import kernel
+from aether._jit import kernel, part
 from aether._search.bit_kernels import ONE, ZERO, beam, narrow, popcount
 from aether._search.layout import FIRST, LABEL, LENGTH, LONGEST_RULE, SIGNATURE, Board, Rules, Words
 from aether._search.tuning import TUNING
@@ -17,7 +17,7 @@ from aether.domains._base import Codes, Indices
 _SHORT_LIST, _MOST_PASSES, _GOOD_ENOUGH = TUNING.short_list, TUNING.passes, TUNING.good_enough
 
 
-@kernel
+@part
 def _stake(
     board: Board, rules: Rules, covers: Words, order: Indices, count: int, place: int, label: int
 ) -> Words:
@@ -38,7 +38,7 @@ def _stake(
     return stake
 
 
-@kernel
+@part
 def _place(board: Board, rules: Rules, covers: Words, order: Indices, count: int, row: int) -> int:
     """Where rule `row` fixes most. On a tie it goes after the more general: shorter, or else wider."""
     words, free = np.empty(len(board.valid), np.int64), np.empty(len(board.valid), np.int64)
@@ -61,7 +61,7 @@ def _place(board: Board, rules: Rules, covers: Words, order: Indices, count: int
     return place
 
 
-@kernel
+@part
 def _cover(board: Board, rule: Indices, out: Words) -> float:
     """The rows that a rule holds on, and in the last place how general it is. Returns its bits."""
     bits = narrow(board, board.valid, rule[FIRST:], rule[LENGTH], out[: len(board.valid)])
@@ -72,7 +72,7 @@ def _cover(board: Board, rule: Indices, out: Words) -> float:
     return float(bits + board.rule_bits)
 
 
-@kernel
+@part
 def _insert(order: Indices, count: int, place: int) -> None:
     """Move the first unused row, `order[count]`, to `place`."""
     for at in range(count, place, -1):
@@ -132,7 +132,7 @@ def grow(
     return count
 
 
-@kernel
+@part
 def _signatures(board: Board, rules: Rules, covers: Words, order: Indices, count: int, out: Indices) -> int:
     """Hash what each rule fixes and breaks, and in a short list what it could. Returns the errors."""
     words = len(board.valid)
@@ -159,7 +159,7 @@ def _signatures(board: Board, rules: Rules, covers: Words, order: Indices, count
     return errors
 
 
-@kernel
+@part
 def _improve(board: Board, stake: Words, rule: Indices, room: int) -> float:
     """Drop, add or replace one atom at a time while that saves bits. Returns what the rule then saves."""
     rest, better, best = np.empty(LONGEST_RULE, np.int64), np.empty(LONGEST_RULE, np.int64), 0.0

@@ -6,13 +6,13 @@ import math
 
 import numpy as np
 
-from aether._jit import kernel
+from aether._jit import kernel, part
 from aether._search.bit_kernels import ZERO, bits_of, count_kind, double_of, popcount
 from aether._search.layout import Board, Words
 from aether.domains._base import Codes, Indices
 
 
-@kernel
+@part
 def log2(number: float) -> float:
     """Within 1e-9 for a positive number, and vectorised as `math.log2` is not.
 
@@ -26,7 +26,7 @@ def log2(number: float) -> float:
     return float(exponent + 2 / math.log(2) * artanh)
 
 
-@kernel
+@part
 def _line_bits(counts: Codes, prior: float, error_bits: float, scratch: Codes, out: Codes) -> None:
     """For each column of `counts[label]`, the `LogLoss.label_bits` of a line with such rows."""
     sizes, most = scratch[0], scratch[1]

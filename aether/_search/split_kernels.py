@@ -6,16 +6,16 @@ import math
 
 import numpy as np
 
-from aether._jit import kernel
+from aether._jit import kernel, part
 from aether.domains._base import Codes, Indices
 
 
-@kernel
+@part
 def _times_log(count: int, table: Codes) -> float:
     return float(table[count]) if count < len(table) else count * math.log2(count)
 
 
-@kernel
+@part
 def _running_bits(
     cells: Indices, strata: Indices, weights: Indices, table: Codes, out: Codes, step: int
 ) -> int:

@@ -54,9 +54,7 @@ class Tuning:
     short_table: Breadth = Breadth(features=45, cuts=24, derived_cuts=10)
     long_table: Breadth = Breadth(features=1000, cuts=32, derived_cuts=8, derived_atoms=800)
     patch: Breadth = Breadth(features=16, cuts=16, derived_cuts=4)  # a repair should take milliseconds
-    roomy_rows: int = (
-        16_000  # masks of fewer rows are short, so a declared type gets up to 16 times the atoms
-    )
+    roomy_rows: int = 16_000  # fewer rows make short masks, so a declared type gets up to 16 times the atoms
     few_slots: int = 8  # up to here all pairs fit the budget, so they need no ranking
     rows_for_constants: int = 8192  # enough to place evenly spread cuts
     rows_for_derived_cuts: int = 256  # derived features are many, and get few cuts each
@@ -129,23 +127,19 @@ class Tuning:
     risk_rounds: int = 3  # of ruining and regrowing; ten gain a thousandth of AUC
 
     # Lists that imitate a smooth model.
-    luck: float = (
-        0.5  # of its price: what a rule that the model can do without is taken to have won by chance
-    )
+    luck: float = 0.35  # of its price: what a rule that the model does without has won by chance
     bayes_factor: float = 3  # with no rule yet, the curves must be e^3 = 20 times likelier than no pattern
-    teacher_lead: float = 3  # nats by which the model must beat the list; on noise it hardly ever does
-    labels_share: float = 0.15  # of what is imitated: the labels also hold what the model missed
+    teacher_lead: float = 5  # nats by which the model must beat the list; on noise it hardly ever does
+    labels_share: float = 0.1  # of what is imitated: the labels also hold what the model missed
     draws_a_row: int = 8  # at most; with fewer, the list fits the luck of the draw
     fewest_draws: int = 8192
     most_draws: int = 32_768  # more were no more accurate
     more_errors: float = 1.1  # times those expected of the list before: rates must not cost many labels
-    lenience: float = 0.045  # what a bit of a rule counts, where there is little noise to pay for
+    lenience: float = 0.07  # what a bit of a rule counts, where there is little noise to pay for
     least_share: float = 0.0003  # of the labels' bits, which a condition must save to be worth reading
 
     # Settling thresholds and sets.
-    listed_numbers: int = (
-        64  # a whole number with so few values may be tested by a set, as days and weeks are
-    )
+    listed_numbers: int = 64  # whole numbers with so few values, such as days or weeks, may form sets
     blur: float = 4  # bits of log loss that two lines of one rate lose by chance, at most, when joined
     refinements: int = 4  # turns of moving thresholds and searching again; two are usual
     gaps: int = 12  # priced for each threshold; a worse gap is seldom round enough to win
