@@ -145,4 +145,7 @@ def _explanation(result: Result, request: Request, table: FileTable) -> str:
     certificate = aether.learn_table(columns | {target: labels}, target=target)
     if not certificate.rules:
         return "No rule over the other columns tells the flagged rows from the rest."
-    return f"Where the flagged rows concentrate (a pattern, not a proof):\n{certificate}"
+    # The notes advise on learning, with options that an audit lacks.
+    return (
+        f"Where the flagged rows concentrate (a pattern, not a proof):\n{attrs.evolve(certificate, notes=())}"
+    )

@@ -57,6 +57,7 @@ Examples:
     metavar="FAMILY",
     help=f"Switch off one of: {', '.join(WEIGHTS)}.",
 )
+@click.option("--plain", is_flag=True, help="No condition that compares or combines columns.")
 @click.option("--weights", metavar="COLUMN", help="How many times each row counts.")
 @click.option("--balanced", is_flag=True, help="Choose labels as if all were equally common.")
 @click.option(
@@ -95,6 +96,7 @@ def command(
     schema: str | None,
     feature: tuple[str, ...],
     without: tuple[str, ...],
+    plain: bool,
     weights: str | None,
     balanced: bool,
     suspects: int,
@@ -107,7 +109,7 @@ def command(
     if holds_reports(file):
         explain_reports(file, out, as_json)
         return
-    language = Language(without=without, named=dict(map(_named, feature)))
+    language = Language(without=without, named=dict(map(_named, feature)), plain=plain)
     by_label = {name: settings.pop(name) for name in ("costs", "precision", "recall")}
     settings |= {"language": language, "class_weights": "balanced" if balanced else None}
     if not scorecard and (event is not None or rises or falls):

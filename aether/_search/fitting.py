@@ -49,7 +49,7 @@ class Fit:
         vocabulary = vocabulary_for(task, rows, layout, task.breadth(rows))
         return cls(task, rows, layout, vocabulary, task.objective(rows))
 
-    def _go_on(self, done: float) -> bool:
+    def go_on(self, done: float) -> bool:
         self.out_of_time = self.out_of_time or not (self.task.watch is None or self.task.watch(done))
         return not self.out_of_time
 
@@ -57,7 +57,7 @@ class Fit:
         """The best list found by `objective`, or else by the fit's own."""
         known = [(label, conditions) for label, conditions in start or () if len(conditions) <= LONGEST_RULE]
         vocabulary, rules = self.vocabulary.adding(known, self.rows, self.layout)
-        budget = self.task.budget(effort, self._go_on)
+        budget = self.task.budget(effort, self.go_on)
         tied = (objective or self.objective).search(vocabulary, self.layout, rules, budget)
         return most_modest(
             vocabulary.plans(tied if self.task.exact else tied[:1]), self.task.domain, self.rows

@@ -90,7 +90,7 @@ class _Search:
 
     @cached_property
     def _groups(self) -> Indices:
-        return (2 * self.board.groups[:, None] + [0, 1]).ravel()
+        return np.asarray(2 * self.board.groups[:, None] + np.arange(2), np.int64).ravel()
 
     def _cover(self, rule: _Rule) -> Words:
         if not rule:

@@ -43,7 +43,7 @@ class Goal:
 
 def labelled(plan: Plan, counts: Codes, costs: Sequence[float] | None, goal: Goal | None) -> Plan:
     """Each line with the label that it would cost most to miss there. On a tie it keeps its own."""
-    stakes = counts * (1.0 if costs is None else np.array(costs))
+    stakes = counts * (1.0 if costs is None else np.array(costs) / (max(costs) or 1))
     stakes[np.arange(len(plan)), [label for label, _ in plan]] *= 1 + _ROUNDING
     if goal is not None:
         stakes[:, goal.label] = -1

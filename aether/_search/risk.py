@@ -55,24 +55,25 @@ def _imitating(fit: Fit, plan: Plan, rows: Rows, strict: LogLoss) -> Plan:
 def _on_rows(fit: Fit, plan: Plan) -> Plan:
     strict = _strict(fit.task, len(fit.rows))
     plan = _with_room(fit, max(TUNING.risk_conditions, condition_count(plan))).search(plan, 0, strict)
-    rows = None if fit.task.style.closed else imitated_rows(fit, plan, strict)
+    rows = None if fit.task.style.closed or not fit.go_on(1.0) else imitated_rows(fit, plan, strict)
     return plan if rows is None else _imitating(fit, plan, rows, strict)
 
 
 def with_risks(fit: Fit, examples: Examples, found: Judged) -> Plan:
     """The plan with the rules that pay for themselves in log loss, as far as a reader has room for them."""
     plan = found.plan
-    if not found.errors or fit.out_of_time or condition_count(plan) > TUNING.longest_for_risks:
+    is_long = condition_count(plan) > TUNING.longest_for_risks or len(fit.task.labels) > TUNING.risk_labels
+    if not found.errors or fit.out_of_time or is_long:
         return plan
+    task = attrs.evolve(fit.task, watch=fit.go_on)  # so that the fit learns when time runs out
     if examples.is_small:
-        return _on_rows(fit, plan)
+        return _on_rows(attrs.evolve(fit, task=task), plan)
     # The search for labels drew mostly mistakes. Rates need a fair sample, whose rows count once each.
     rows = examples.sample(examples.sample_size)
     once = rate_for(len(rows) * examples.totals.sum() / examples.distinct, rows.weights.sum() * 0.75)
-    proposed = _on_rows(Fit.of(fit.task, rows.take(slice(None), once)), plan)
+    proposed = _on_rows(Fit.of(task, rows.take(slice(None), once)), plan)
     objective = _strict(fit.task, examples.distinct)
-    if proposed == plan or objective.cost(proposed, examples.counts(proposed)) >= objective.cost(
-        plan, found.counts
-    ):
+    if proposed == plan:
         return plan
-    return proposed
+    is_better = objective.cost(proposed, examples.counts(proposed)) < objective.cost(plan, found.counts)
+    return proposed if is_better else plan

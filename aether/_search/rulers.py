@@ -50,7 +50,7 @@ class Ruler(Integers):
         """A number that was not seen lies half way between its neighbours."""
         if number is None or not EDGE < abs(number) < math.inf:
             return math.nan if number is None else number
-        rank = self._ranks.get(abs(number)) or EDGE + bisect_left(self.seen, abs(number)) + 0.5  # type: ignore[arg-type]
+        rank = self._ranks.get(abs(number)) or EDGE + bisect_left(self.seen, abs(number)) + 0.5  # type: ignore[call-overload]
         return rank if number > 0 else -rank
 
     def number(self, position: float) -> int | float:
@@ -79,7 +79,7 @@ class Ruler(Integers):
 
 def with_rulers(features: list[Feature], values: Codes, points: Batch) -> list[Feature] | None:
     """The features, with a ruler for each that has large integers among its `values`. None if none has."""
-    is_large = (np.abs(values) >= MAX_INTEGER).any(axis=1)
+    is_large = np.fmax(np.fmax.reduce(values, axis=1), -np.fmin.reduce(values, axis=1)) >= MAX_INTEGER
     large = [at for at in np.flatnonzero(is_large).tolist() if isinstance(features[at].scale, Integers)]
     evaluate, ruled = Evaluator(points), list(features)
     for at in large:

@@ -16,6 +16,7 @@ from aether._language.features import Feature, span_of
 from aether._language.prices import is_unordered
 from aether._language.reading.pricing import price_of_condition
 from aether._search.atoms import LARGEST_SET_SCALE, Features
+from aether._search.ranges import with_ranges
 from aether._search.rule_lists import Plan
 from aether._search.tuning import TUNING
 from aether.domains._base import Codes
@@ -102,6 +103,7 @@ def with_sets(plan: Plan, features: Features, neighbours: bool = True) -> Plan:
         either = column.either(tests) if (column := column_of(*tests)) else None
         return [*(test for test in first if test not in tests), either] if either else None
 
+    plan = [(label, with_ranges(conditions, features)) for label, conditions in plan]
     if not columns:
         return plan
     merged = plan[:1]

@@ -115,6 +115,7 @@ class Tuning:
     # Rules that see risk.
     risk_conditions: int = 20  # about what a reader takes in; risks lengthen no list beyond it
     longest_for_risks: int = 30  # conditions; a longer list has many rates already, and is left as it is
+    risk_labels: int = 32  # with more, no reader compares the rates, and each step grows with their number
     prior: float = 2.0  # rows of each label added to a line, so that a small pure one is not certain
     error_bits: float = 0.25  # for each wrong label, beside its log loss; without them accuracy falls
     rate_bits: float = 2  # what a line's own rate costs

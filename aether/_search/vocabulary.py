@@ -34,8 +34,12 @@ def spans_columns(condition: Condition) -> bool:
 
 def feature_values(features: Features, points: Batch) -> Codes:
     evaluate = Evaluator(points)
-    values = [measured(feature, evaluate) for feature in features.members]
-    return np.array(values).reshape(len(values), points.size)
+    values = np.empty((len(features.members), points.size))
+    for row, feature in zip(values, features.members, strict=True):
+        row[:] = measured(feature, evaluate)
+        if feature.expression.op in ("add", "multiply", "divide", "abs"):  # seldom part of a later feature
+            evaluate.forget(feature.expression)
+    return values
 
 
 @attrs.frozen(eq=False)

@@ -101,8 +101,10 @@ def _sets(features: Features, index: int, rows: Rows, said: Indices) -> Iterator
     trouble = np.bincount(np.append(said, rows.labels), np.tile(wrong, 2))
     for label in np.argsort(-trouble, kind="stable")[: min(np.count_nonzero(trouble), TUNING.added_sets)]:
         for among in (weights * (said == label), weights * (said != label)):
-            events = np.bincount(codes, among * (rows.labels == label), count)
-            gain, members = _best_set(events, np.bincount(codes, among, count))
+            events, sizes = (
+                np.bincount(codes, each, count) for each in (among * (rows.labels == label), among)
+            )
+            gain, members = _best_set(np.asarray(events, float), np.asarray(sizes, float))
             if gain <= features.prices[index]:
                 continue
             chosen = tuple(members.tolist())
@@ -125,7 +127,7 @@ def proposals(vocabulary: Vocabulary, rows: Rows, said: Indices, margin: float) 
 
     A threshold must explain `margin` bits more than those at hand.
     """
-    features, long, found = vocabulary.features, [], []
+    features, long, found = vocabulary.features, list[int](), list[Condition]()
     for index in np.flatnonzero(features.plain).tolist():
         scale = features.members[index].scale
         if not prices.is_unordered(scale):

@@ -47,3 +47,12 @@ def test_writing_sets_changes_no_label(seed):
     chosen = random.choice(np.array([None, *range(-2, 13)]), 5).tolist()
     observations = observe(domain, [(x, x.m in chosen and (x.on or seed % 2 == 0)) for x in domain])
     assert verify(learn(observations), observations)
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "words"),
+    [(97, 102, {"x >= 97", "x <= 102"}), (20, 39, {"x >= 20", "x < 40"}), (11, 11, {"x = 11"})],
+)
+def test_a_range_of_whole_numbers_names_its_ends(first, last, words):
+    numbers = np.arange(256).repeat(8)
+    assert said(learn_table({"x": numbers}, (first <= numbers) & (numbers <= last))) == {frozenset(words)}

@@ -3,12 +3,15 @@
 import attrs
 import duckdb
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
+from click.testing import CliRunner
 from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
-from aether import InputError, learn_table
+from aether import Certificate, InputError, learn_table
+from aether._cli.learn import command
 from aether._jit import kernel
 from aether._search import examples
 from aether._search.fitting import Fit
@@ -155,3 +158,14 @@ def test_the_first_rule_by_log_loss_is_the_best_single_condition(seed):
     spelt = np.flatnonzero(np.isfinite(fit.vocabulary.prices.T.ravel())).tolist()
     best = min(cost([(0, []), (0, [fit.vocabulary.condition(literal)])]) for literal in spelt)
     assert cost(fit.search(None, 0, objective)) == pytest.approx(best)
+
+
+def test_the_command_line_takes_an_operating_point(tmp_path):
+    table, labels = steps(3000)
+    path, out = tmp_path / "accounts.csv", tmp_path / "rules.json"
+    pd.DataFrame(table | {"y": np.where(labels, "leaves", "stays")}).to_csv(path, index=False)
+    for option, flagged in [("--cost=leaves=2", 1), ("--recall=leaves=0.8", 2)]:
+        assert CliRunner().invoke(command, [str(path), option, "--plain", "--out", str(out)]).exit_code == 0
+        assert Certificate.load(out).predict({"band": range(4)}).count("leaves") == flagged
+    refused = CliRunner().invoke(command, [str(path), "--cost=goes=2"])
+    assert "the labels are leaves, stays" in str(refused.exception)
