@@ -50,7 +50,8 @@ def _lifted(element: Domain[Any], site: Site) -> list[Feature]:
     # A record's fields name themselves. Other members are `x[*]`, or `x[0]` would have two meanings.
     each = () if isinstance(element, Record) else (f"{path_text(site.path)}[*]",)
     offer = derive(element, Site(0, each))
-    summaries = (feature for family in offer.families for _, feature in islice(family.members(), 3))
+    listed_families = (family for family in offer.families if not family.proposed)
+    summaries = (feature for family in listed_families for _, feature in islice(family.members(), 3))
     scalars = (scalar for _, scalar in sorted(offer.scalars, key=lambda priced: priced[0]))
     features = [*islice(scalars, _MOST_LIFTED), *islice(summaries, _MOST_LIFTED)]
     return [_as_member(f) for f in features if isinstance(f.scale, Scalar) or _is_count(f)]
@@ -143,7 +144,8 @@ def _members(
     expressions = [feature.expression.shifted(site.start + start) for start in starts]
     if domain.varies and not is_slot:
         expressions = [node("given", *pair) for pair in zip(there, expressions, strict=True)]
-    subject = site.subject if _is_scalar(element) else feature.name
+    is_itself = _is_scalar(element) and (is_slot or feature.name == f"{path_text(site.path)}[*]")
+    subject = site.subject if is_itself else feature.name
     if site.subject and isinstance(element, Record):
         subject = f"{site.subject}{'.' if feature.name.isidentifier() else ': '}{feature.name}"
     is_set = isinstance(domain, SetOf)
