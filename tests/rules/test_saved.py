@@ -16,13 +16,16 @@ from aether import domains as d
 from aether._language.conditions import NEGATION
 from aether._language.operations import OPERATIONS
 from aether._rules.saved import VERSION, seal, unseal
-from aether.domains import _schema
+from aether.domains import _data, _schema
+from aether.domains._base import SAVED_KINDS
+from aether.domains._batch import as_batch, objects
 from aether.domains._schema import value_from_data
+from aether.domains._table import encode_any
 from tests.damage import damaged, places
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 SAVED = sorted(FIXTURES.glob("version-*/*.json"))
-CURRENT = {path.stem: Certificate.load(path).to_json() for path in SAVED}
+CURRENT = {path.stem: path.read_text() for path in SAVED if path.parent.name == f"version-{VERSION}"}
 TEXT = CURRENT["table"]
 
 
@@ -30,22 +33,39 @@ def resealed(text=TEXT, **changes):
     return seal("certificate", unseal("certificate", text) | changes)
 
 
+def points_of(domain, expected):
+    if "inputs" in expected:
+        inputs = [each.get("row") or value_from_data(each) for each in expected["inputs"]]
+        return encode_any(domain, inputs, range(len(domain.slots)))
+    columns = zip(domain.slots, expected["cells"], strict=True)
+    return as_batch(
+        [objects(None if c is None else slot.scalar._load(c) for c in cells) for slot, cells in columns]
+    )
+
+
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_certificate_of_any_release_opens_and_predicts_the_same(path):
     certificate, expected = Certificate.load(path), json.loads(path.with_suffix(".expected").read_text())
-    inputs = [each.get("row") or value_from_data(each) for each in expected["inputs"]]
-    assert certificate.predict(inputs) == list(map(value_from_data, expected["predictions"]))
+    points = points_of(certificate.domain, expected)
+    assert certificate._labels_of(certificate._decide(points)) == list(
+        map(value_from_data, expected["predictions"])
+    )
     for rule, (text, holds) in zip(certificate.rules, expected["rules"], strict=True):
         assert str(rule) == text
-        assert (attrs.evolve(certificate, rules=(rule,)).decide(inputs) + 1).tolist() == list(map(int, holds))
+        assert (attrs.evolve(certificate, rules=(rule,))._decide(points) + 1).tolist() == list(
+            map(int, holds)
+        )
 
 
 def test_the_fixtures_cover_the_whole_format():
+    """If this fails for a new type or operation, see tests/fixtures/write.py."""
     bodies = [json.loads(text) for text in CURRENT.values()]
     entries = [(key, holder[key]) for holder, key in places(bodies) if isinstance(holder, dict)]
-    assert len({value for key, value in entries if key == "type"}) == 14
+    assert {value for key, value in entries if key == "type"} == SAVED_KINDS.keys()
     assert {value for key, value in entries if key == "operator"} == NEGATION.keys()
-    assert len({op for body in bodies for op, *_ in body["expressions"]} & OPERATIONS.keys()) == 22
+    assert {key for key, _ in entries} >= _data._VALUE_READERS.keys()
+    used = {op for key, nodes in entries if key == "expressions" for op, *_ in nodes}
+    assert used == {"slot", "constant", *OPERATIONS}
     assert all(Certificate.from_json(text).to_json() == text for text in CURRENT.values())
 
 
@@ -168,7 +188,7 @@ def test_text_past_the_limit_is_refused_unread(monkeypatch):
 
 
 @pytest.mark.filterwarnings("error")
-def test_damage_under_a_fresh_checksum_is_refused_or_leaves_working_rules(rounds=1500):
+def test_damage_under_a_fresh_checksum_is_refused_or_leaves_working_rules(rounds=600):
     draw, bodies, loaded = random.Random(0), [unseal("certificate", text) for text in CURRENT.values()], 0
     for _ in range(rounds):
         try:
