@@ -14,6 +14,7 @@ import numpy as np
 
 from aether._language.expressions import Expression
 from aether._limits import MAX_INTEGER
+from aether.domains._data import LONGEST_DECIMAL_BITS
 from aether.domains._scalars import Categories, Dates, Integers, Interval, Ordinal, Reals, Scalar
 
 Kind = Literal[
@@ -158,6 +159,8 @@ def spell(value: object) -> str:
         value = value.name
     if isinstance(value, frozenset):  # its own order changes from one process to the next
         return f"{{{', '.join(sorted(map(spell, value)))}}}"
+    if isinstance(value, int) and value.bit_length() > LONGEST_DECIMAL_BITS:
+        return hex(value)
     if isinstance(value, float):
         return repr(float(value)).removesuffix(".0")
     text = str(value)

@@ -21,6 +21,7 @@ from aether._rules.folding import folded_values
 from aether._rules.python_source import NAMES
 from aether.domains._base import Domain, Step, path_text
 from aether.domains._collections import Collection, Grid
+from aether.domains._data import LONGEST_DECIMAL_BITS
 from aether.domains._open_columns import ambiguous_folds
 from aether.domains._records import Maybe, OneOf, Record
 from aether.domains._scalars import (
@@ -55,6 +56,8 @@ def literal(value: Any) -> str:
             return repr(value)
         case float() if not math.isfinite(value):
             return f"float('{float(value)}')"
+        case int() if value.bit_length() > LONGEST_DECIMAL_BITS:
+            return hex(value)
         case int() | float() | str() | bytes():
             return next(kind for kind in (int, float, str, bytes) if isinstance(value, kind)).__repr__(value)
         case tuple():

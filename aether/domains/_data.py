@@ -16,7 +16,7 @@ from aether._errors import FormatError, InputError
 
 Data = Any  # what `json.loads` gives
 
-_LONGEST_DECIMAL_BITS = 2000  # Python may refuse to read or write an integer of more than 640 digits
+LONGEST_DECIMAL_BITS = 2000  # Python may refuse to read or write an integer of more than 640 digits
 
 
 def plain(value: Any) -> Any:
@@ -58,7 +58,7 @@ def value_to_data(value: object) -> Data:
             return {"enum": [owner, name]}
         case float() if math.isinf(value):
             return {"float": repr(value)}
-        case int() if value.bit_length() > _LONGEST_DECIMAL_BITS:
+        case int() if value.bit_length() > LONGEST_DECIMAL_BITS:
             return {"hex": hex(value)}
         case None | int() | float() | str() if value == value:
             return value

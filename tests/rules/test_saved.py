@@ -204,3 +204,12 @@ def test_damage_under_a_fresh_checksum_is_refused_or_leaves_working_rules(rounds
         assert certificate._repr_html_().encode()
         assert Certificate.from_json(certificate.to_json()) == certificate
     assert rounds / 50 < loaded < rounds / 2
+
+
+def test_integers_of_thousands_of_digits_are_printed_saved_and_exported():
+    values, exported = [10**5000 + step for step in (0, 2, 4)], {}
+    rules = learn(observe(d.Integers(), zip(values, "aba", strict=True)))
+    exec(rules.to_python(), exported)
+    loaded = Certificate.from_json(rules.to_json())
+    assert str(loaded) == str(rules)
+    assert loaded.predict(values) == list(map(exported["predict"], values)) == list("aba")
