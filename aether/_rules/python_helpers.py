@@ -71,7 +71,7 @@ def text_of(value: object) -> object:
     """Bytes have a character each."""
     if missing(value):
         return nan
-    return value.decode("latin-1") if isinstance(value, (bytes, bytearray)) else str.__str__(value)  # type: ignore[arg-type]
+    return value.decode("latin-1") if isinstance(value, (bytes, bytearray)) else str.__str__(value)
 
 
 def length(values: list[Any] | None) -> float:

@@ -15,6 +15,7 @@ from aether import (
     discover,
     learn,
     observe,
+    prove,
     verify,
 )
 from aether import domains as d
@@ -144,6 +145,16 @@ def test_a_damaged_quantifier_is_refused(basket_rules, change, message):
     change(body["expressions"][-1])
     with pytest.raises(FormatError, match=message):
         Certificate.from_json(seal("certificate", body))
+
+
+def test_the_solver_tells_when_two_quantified_rules_are_equal(basket_rules):
+    def rules(text):
+        return Certificate.from_text(f"if {text} then True\notherwise False", Basket, labels=[False, True])
+
+    assert prove(basket_rules, rules("count(item with price >= 301 and fragile and colour = red) >= 1"))
+    assert prove(rules("not every item has price <= 5"), rules("some item has price > 5"))
+    differing = prove(basket_rules, rules("some item has colour = red and fragile and price >= 300"))
+    assert ("red", True, 300) in differing.point
 
 
 def test_a_field_of_the_members_can_be_forbidden():
