@@ -1,20 +1,24 @@
 """Columns that no longer look as they did in training.
 
-A model keeps no training rows. What is known of them is its domain, which has each column's categories or
-range and whether it had gaps, and the counts of its lines.
+A model keeps no training rows. Its domain has each column's categories or range and whether it had gaps, and
+a model learned from a table also has a profile of each column that it reads.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import attrs
 import numpy as np
 
-from aether._evaluating.lines import Line, has_moved
-from aether._language.features import spell, spell_code
+from aether._evaluating.lines import has_moved
+from aether._language.conditions import Mask
+from aether._language.features import is_numeric, spell, spell_code
+from aether._language.prices import is_unordered
 from aether._rules.layouts import percent
+from aether._rules.model import Model
+from aether._rules.profile import Profile, shares_at
 from aether._search.rows import Rows
 from aether.domains._base import Codes, Slot
 from aether.domains._scalars import Categories, Interval
@@ -23,7 +27,8 @@ Kind = Literal["missing", "new categories", "scale", "shift"]
 
 _LEAST_SHARE = 0.01  # of the rows; fewer gaps or new categories are to be expected
 _LEAST_OUTSIDE = 0.05
-_NARROWING = 10  # a range that is so many times narrower is likely in another unit
+_OTHER_UNIT = 2  # a column whose middle and spread have both changed by this factor is likely in another unit
+_UNCOUNTED = 1e12  # training rows, where a model has no profile: its domain is then taken as certain
 
 
 @attrs.frozen
@@ -39,51 +44,40 @@ class Drift:
         return f"{spell(self.column)} {self.detail}."
 
 
+def _sizes(profile: Profile) -> Codes:
+    """The size of the median of an ordered column, and the distance from its first decile to its last."""
+    median = profile.marks[min(int(np.searchsorted(profile.shares, 0.5)), len(profile.marks) - 1)]
+    return np.array([median, profile.marks[-1] - profile.marks[0]])
+
+
 @attrs.frozen(eq=False)
 class _Column:
-    """One column of the new rows, with the lines that read it."""
+    """One column of some of the new rows, which stand for `rows`."""
 
     slot: Slot
-    place: int
     values: Codes
     weights: Codes
-    lines: Sequence[Line]
-    trained: float  # the weight of the training rows
+    rows: float
+    profile: Profile | None
 
-    def _share(self, chosen: np.typing.NDArray[np.bool_]) -> float:
+    def _share(self, chosen: Mask) -> float:
         return min(float(self.weights @ chosen / self.weights.sum()), 1.0)
 
-    def _exceeds(self, share: float, usual: float) -> bool:
-        """Where the training rows were not counted, any such share does."""
-        rows, trained = float(self.weights.sum()), self.trained or 1e12
-        return share > usual and has_moved(usual * trained, trained, share * rows, rows)
-
-    def _needing_values(self) -> list[Line]:
-        """The lines that hold only where the column has a value."""
-        return [
-            line
-            for line in self.lines
-            if any(
-                c.expression.identity.op == "slot" and self.place in c.expression.slots()
-                for c in line.conditions
-            )
-        ]
+    def _has_risen(self, usual: float, share: float) -> bool:
+        trained = self.profile.rows if self.profile else _UNCOUNTED
+        return share > usual and has_moved(usual * trained, trained, share * self.rows, self.rows)
 
     def missing(self) -> Iterator[Drift]:
-        share, needing = self._share(self.values != self.values), self._needing_values()
+        share = self._share(self.values != self.values)
         words = f"is missing in {percent(share)} of the rows"
         if not self.slot.optional and share >= _LEAST_SHARE:
             yield Drift(self.slot.name, "missing", share, f"{words}, and never was in training")
-        elif self.slot.optional:
-            most = 1 - max((line.trained.share for line in needing if line.trained), default=0)
-            if self._exceeds(share, most):
-                yield Drift(
-                    self.slot.name, "missing", share, f"{words}; in training, in at most {percent(most)}"
-                )
-            elif share == 1 and any(line.coverage_moved for line in self.lines):
-                yield Drift(self.slot.name, "missing", share, words)
+        elif self.profile and self._has_risen(self.profile.missing, share):
+            yield Drift(
+                self.slot.name, "missing", share, f"{words}, and was in {percent(self.profile.missing)}"
+            )
 
-    def new_categories(self) -> Iterator[Drift]:
+    def _new_categories(self) -> Iterator[Drift]:
         if (
             isinstance(self.slot.scalar, Categories)
             and (share := self._share(self.values < 0)) >= _LEAST_SHARE
@@ -91,53 +85,55 @@ class _Column:
             words = f"has categories that training did not, in {percent(share)} of the rows"
             yield Drift(self.slot.name, "new categories", share, words)
 
-    def scale(self) -> Iterator[Drift]:
-        scalar, known = self.slot.scalar, self.values[np.isfinite(self.values)]
-        if not isinstance(scalar, Interval) or not len(known) or not np.isfinite(scalar.span).all():
+    def _out_of_range(self) -> Iterator[Drift]:
+        if not isinstance(scalar := self.slot.scalar, Interval):
             return
-        (lo, hi), least, greatest = scalar.span, float(known.min()), float(known.max())
-        now, then = (
-            f"from {spell_code(scalar, a)} to {spell_code(scalar, b)}"
-            for a, b in ((least, greatest), (lo, hi))
-        )
+        lo, hi = scalar.span
         outside = self._share((self.values < lo) | (self.values > hi))
-        is_narrow = (greatest - least) * _NARROWING < hi - lo and any(
-            line.coverage_moved for line in self.lines
-        )
-        if outside >= _LEAST_OUTSIDE and self._exceeds(
-            outside, 2 / (self.trained + 1) if self.trained else 0
-        ):
-            words = f"runs {now}, and {percent(outside)} of the rows lie outside its training range, {then}"
+        usual = 2 / (self.profile.rows + 1) if self.profile else 0  # a new row may be the least or greatest
+        if outside >= _LEAST_OUTSIDE and self._has_risen(usual, outside):
+            ends = f"{spell_code(scalar, lo)} to {spell_code(scalar, hi)}"
+            words = f"lies outside its training range, {ends}, in {percent(outside)} of the rows"
             yield Drift(self.slot.name, "scale", outside, words)
-        elif is_narrow:
-            share = self._share(self.values == self.values)
-            yield Drift(self.slot.name, "scale", share, f"runs only {now}; in training it ran {then}")
+
+    def _moved(self) -> Iterator[Drift]:
+        if not (old := self.profile):
+            return
+        slot, known = self.slot, self._share(self.values == self.values)
+        before, after = old.rows * (1 - old.missing), self.rows * known
+        shares = zip(
+            old.marks, old.shares, shares_at(old.marks, self.values, self.weights, slot), strict=True
+        )
+        moved = [
+            (abs(b - a), m, a, b) for m, a, b in shares if has_moved(a * before, before, b * after, after)
+        ]
+        if not moved:
+            return
+        new = Profile.of(old.slot, slot, self.values, self.weights, self.rows)
+        if is_numeric(slot.scalar) and new.marks and _sizes(old).all():
+            factors = np.abs(_sizes(new) / _sizes(old))
+            if (factors > _OTHER_UNIT).all() or (factors < 1 / _OTHER_UNIT).all():
+                now, then = (spell_code(slot.scalar, _sizes(each)[0]) for each in (new, old))
+                yield Drift(
+                    slot.name, "scale", known, f"is on another scale: its median is {now}, and was {then}"
+                )
+                return
+        move, mark, share, new_share = max(moved)
+        value = ("" if is_unordered(slot.scalar) else "at most ") + spell_code(slot.scalar, mark)
+        words = f"has shifted: it is {value} in {percent(new_share)} of the rows, and was in {percent(share)}"
+        yield Drift(slot.name, "shift", float(move), words)
+
+    def changed(self) -> Drift | None:
+        """The plainest account of how the values that are there have changed."""
+        found = [*self._new_categories(), *self._moved(), *self._out_of_range()]
+        return min(found, key=lambda drift: drift.kind == "shift", default=None)
 
 
-def _shifts(lines: Sequence[Line], slots: Sequence[Slot], explained: set[str]) -> Iterator[Drift]:
-    """The column of each line that covers another share of the rows, if nothing else accounts for that."""
-    for line in lines:
-        names = dict.fromkeys(slots[at].name for c in line.conditions for at in c.expression.slots())
-        if line.trained and line.tested and line.coverage_moved and names and explained.isdisjoint(names):
-            (first, *others), share = names, line.tested.share
-            subject = "".join(f"or {spell(name)} " for name in others)
-            coverage = (
-                f"rule {line.number} has {percent(share)} of the rows, and had {percent(line.trained.share)}"
-            )
-            yield Drift(first, "shift", share, f"{subject}has shifted: {coverage}")
-            explained.update(names)
-
-
-def drift_of(
-    slots: Sequence[Slot], needed: Sequence[int], rows: Rows, lines: Sequence[Line], is_list: bool
-) -> Iterator[Drift]:
-    """Of the `needed` slots, judged on some `rows`. In a list, a line that shifts also moves all below it."""
-    trained = max((line.trained.total for line in lines if line.trained), default=0)
-    found: list[Drift] = []
-    for at in needed:
-        readers = [line for line in lines if any(at in c.expression.slots() for c in line.conditions)]
-        column = _Column(slots[at], at, rows.codes[at], rows.weights, readers, trained)
-        found += (*column.missing(), *column.new_categories(), *column.scale())
-    yield from found
-    moved = [line for line in lines if line.coverage_moved]
-    yield from _shifts(moved[:1] if is_list else moved, slots, {drift.column for drift in found})
+def drift_of(model: Model[Any, Any], slots: Sequence[Slot], sample: Rows, rows: float) -> Iterator[Drift]:
+    """In the columns that the model reads, judged on a `sample` that is worth so many `rows`."""
+    profiles = {profile.slot: profile for profile in model.profiles}
+    for at in sorted(model._needed):
+        column = _Column(slots[at], sample.codes[at], sample.weights, rows, profiles.get(at))
+        yield from column.missing()
+        if drift := column.changed():
+            yield drift

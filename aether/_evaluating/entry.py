@@ -22,6 +22,7 @@ from aether._scoring.outcomes import Outcomes
 from aether._search.examples import settled
 from aether._tables.holdout import folds
 from aether._tables.preparing import Prepared, prepare
+from aether._tables.profiling import sampled
 from aether.domains._base import Codes, Indices
 
 _MOST_NAMED = 5
@@ -123,11 +124,10 @@ def evaluate(
     with prepare(data, target, model.domain, None, weights, model.columns) as table:
         labels, places = _matched(model.labels, table.labels)
         cases, line_counts = _tested(model, table)
-        sample = table.examples.sample(table.examples.sample_size)
+        drift = tuple(drift_of(model, table.domain.slots, *sampled(table)))
     relabel, unknown = np.eye(len(labels))[places], labels[len(model.labels) :]
     cases = Cases(cases.said, np.pad(cases.chances, [(0, 0), (0, len(unknown))]), cases.counts @ relabel)
     found = _measured([cases], labels, event_of(model))
     lines = lines_of(model, (line_counts @ relabel).tolist(), found.total)
-    drift = drift_of(table.domain.slots, sorted(model._needed), sample, lines, isinstance(model, Certificate))
     notes = [f"The model never saw {_named(unknown)} as a label, so those rows are wrong."] if unknown else []
-    return attrs.evolve(found, model=model, lines=lines, drift=tuple(drift), notes=(*table.notes, *notes))
+    return attrs.evolve(found, model=model, lines=lines, drift=drift, notes=(*table.notes, *notes))

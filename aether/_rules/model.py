@@ -20,6 +20,7 @@ from aether._language.conditions import Condition, Mask
 from aether._language.evaluator import Evaluator
 from aether._language.expressions import Expression
 from aether._orbits.keys import is_missing
+from aether._rules.profile import Profile
 from aether.domains._base import CHUNK, Codes, Domain, Indices, X
 from aether.domains._frames import as_column
 from aether.domains._table import Slots, encode_any
@@ -80,6 +81,8 @@ class Model(ABC, Generic[X, Y]):
 
     domain: Domain[X]
     labels: tuple[Y, ...]
+    profiles: tuple[Profile, ...] = attrs.field(default=(), kw_only=True, eq=False)
+    """How the columns that the rules read looked in training, if they were learned from a table."""
 
     @property
     @abstractmethod

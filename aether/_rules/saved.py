@@ -9,9 +9,13 @@ import reprlib
 from collections.abc import Hashable
 from typing import Any
 
+import attrs
+
 from aether._errors import FormatError
 from aether._limits import MAX_LABELS, MAX_RULES
 from aether._rules.decision_list import DecisionList, Rule
+from aether._rules.model import Model
+from aether._rules.profile import Profile
 from aether._rules.saved_conditions import ConditionReader, ConditionWriter, index, number, require
 from aether._rules.version_1 import migrated
 from aether.domains._base import Domain
@@ -78,6 +82,23 @@ def read_counts(data: Any, label_count: int) -> tuple[float, ...]:
     return counts
 
 
+def profiles_to_data(model: Model[Any, Any]) -> dict[str, Any]:
+    return {"profiles": list(map(attrs.asdict, model.profiles))} if model.profiles else {}
+
+
+def read_profiles(body: dict[str, Any], domain: Domain[Any]) -> tuple[Profile, ...]:
+    def profile(data: Any) -> Profile:
+        place = index(data["slot"], len(domain.slots), "a slot")
+        marks, shares = (
+            tuple(map(number, data["marks"])),
+            tuple(number(each, 0, 1) for each in data["shares"]),
+        )
+        require(len(marks) == len(shares), "one share a mark", shares)
+        return Profile(place, number(data["rows"], 0), number(data["missing"], 0, 1), marks, shares)
+
+    return tuple(map(profile, body.get("profiles", ())))
+
+
 def certificate_to_json(certificate: DecisionList[Any, Any]) -> str:
     saved = ConditionWriter(certificate.domain)
     rules = [
@@ -101,7 +122,7 @@ def certificate_to_json(certificate: DecisionList[Any, Any]) -> str:
             name: getattr(certificate, name) for name in ("independent", "proven_shortest", "capped", "notes")
         },
     }
-    return seal("certificate", body)
+    return seal("certificate", body | profiles_to_data(certificate))
 
 
 def certificate_from_json(text: str | bytes) -> DecisionList[object, Hashable]:
@@ -122,5 +143,13 @@ def certificate_from_json(text: str | bytes) -> DecisionList[object, Hashable]:
         marks = bool(body["independent"]), bool(body["proven_shortest"])
         notes = tuple(map(str, body["notes"]))
         return DecisionList(
-            domain, labels, default.label, rules, default.counts, *marks, body["capped"], notes
+            domain,
+            labels,
+            default.label,
+            rules,
+            default.counts,
+            *marks,
+            body["capped"],
+            notes,
+            profiles=read_profiles(body, domain),
         )

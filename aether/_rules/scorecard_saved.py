@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from aether._rules.point_sum import MOST_POINTS, PointSum, ScoreRule
-from aether._rules.saved import read_counts, read_model, seal, unseal
+from aether._rules.saved import profiles_to_data, read_counts, read_model, read_profiles, seal, unseal
 from aether._rules.saved_conditions import ConditionReader, ConditionWriter, index, number, require
 from aether.domains._schema import domain_to_data, reading, value_to_data
 
@@ -27,7 +27,7 @@ def scorecard_to_json(card: PointSum[Any, Any]) -> str:
         "expressions": saved.expressions,
         **{name: getattr(card, name) for name in _PLAIN_FIELDS},
     }
-    return seal("scorecard", body)
+    return seal("scorecard", body | profiles_to_data(card))
 
 
 def scorecard_from_json(text: str | bytes) -> PointSum[object, Hashable]:
@@ -53,6 +53,7 @@ def scorecard_from_json(text: str | bytes) -> PointSum[object, Hashable]:
             head_starts=tuple(body["head_starts"]),
             counts=read_counts(body["counts"], len(labels)),
             usual_totals=(least, greatest),
+            profiles=read_profiles(body, domain),
             capped=body["capped"],
             notes=tuple(map(str, body["notes"])),
         )

@@ -52,7 +52,7 @@ class Exchange:
     overlaps: Codes  # (scores, chosen, pool): the curvature on the rows that two terms share
     pulls: Codes  # (scores, pool): the slope that each term would have if all weights were zero
     fixed: set[int] = attrs.Factory(set)  # chosen terms that may not go
-    adding: Codes | None = None  # what each term would have saved at the last look
+    adding: Codes = attrs.field(init=False)  # what each term would have saved at the last look
 
     @classmethod
     def of(
@@ -107,14 +107,14 @@ class Exchange:
         if worth.min() < 0 or spare < 0:
             self._drop(int((worth / np.maximum(sizes, 1)).argmin()))
             return True
-        if not may_grow:
-            return False
         # How each term of the pool is best imitated by the chosen ones, and what is left of it then.
         imitations = covariance @ self.overlaps
         pulls = self.pulls - (weights[:, None] @ self.overlaps)[:, 0]
         left = self.overlaps[:, 0] - np.einsum("skm,skm->sm", self.overlaps, imitations)
         stiffness = np.maximum(left, 0) + self.ridge
         self.adding = self._savings(pulls, stiffness)
+        if not may_grow:
+            return False
         freed = imitations / variances[:, :, None]
         swapping = self._savings(
             pulls[:, None] + weights[:, :, None] * freed, stiffness[:, None] + imitations * freed

@@ -53,10 +53,10 @@ def _rising(selection: Selection, found: Sum) -> Sum:
         return found
     terms, weights = list(found.terms), found.fitted.weights.copy()
     for place, term in enumerate(terms):
-        opposites = selection.stock.opposites(term[0]) if len(term) == 1 and weights[0, place] < 0 else []
-        usable = [literal for literal in opposites if selection.allows((literal,))]
-        if usable and selection.stock.condition(usable[0]).operator in (*CUTS, "="):
-            terms[place] = (usable[0],)
+        if len(term) != 1 or weights[0, place] > 0 or not selection.allows(other := (term[0] ^ 1,)):
+            continue
+        if selection.stock.condition(other[0]).operator in (*CUTS, "="):
+            terms[place] = other
             weights[0, 0] += weights[0, place]
             weights[0, place] *= -1
     return selection.refitted(terms, weights, found.ridge)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,13 +13,18 @@ from aether._rules.scorecard import Scorecard
 from aether._scoring.outcomes import Outcomes
 from aether._search.operating_point import Goal
 
-_OUT_OF_REACH = 1 << 20  # points; a label that costs nothing to miss starts so far behind
+
+def _out_of_reach(card: Scorecard[Any, Any]) -> int:
+    """More points than any row can lead by."""
+    spans = (max(0, *rule.points) - min(0, *rule.points) for rule in card.rules)
+    return sum(spans) + 2 * math.ceil(max(map(abs, card.offsets))) + 2
 
 
 def by_costs(card: Scorecard[Any, Any], costs: Sequence[float] | None) -> Scorecard[Any, Any]:
     """Predict the label that it would cost most to miss."""
-    given = np.ones(len(card.labels)) if costs is None else np.array(costs)
-    logs = np.log(np.where(given > 0, given, 1)) / card.unit - _OUT_OF_REACH * (given == 0)
+    given = np.array(costs) if costs and any(costs) else np.ones(len(card.labels))
+    logs = np.log(np.where(given > 0, given, given[given > 0].min())) / card.unit
+    logs -= _out_of_reach(card) * (given == 0)
     if card.is_binary:
         event = card.labels.index(card.scored[0])
         starts = np.ceil(np.add(card.offsets, logs[event] - logs[1 - event]))
@@ -40,6 +46,6 @@ def for_goal(card: Scorecard[Any, Any], outcomes: Outcomes, goal: Goal) -> Score
     # The label is predicted where its lead is 0 or more.
     lags, classes = np.unique(-leads, return_inverse=True)
     taken = goal.reach(outcomes.tabulated(classes, len(lags), len(card.labels)))
-    shift = int(lags[taken - 1]) if taken else -_OUT_OF_REACH
+    shift = int(lags[taken - 1]) if taken else -_out_of_reach(card)
     starts = [start + sign * shift * (at == place) for at, start in enumerate(card.head_starts)]
     return attrs.evolve(card, head_starts=tuple(starts))

@@ -12,6 +12,7 @@ _LARGEST_POINTS = np.array(
     [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 16, 18, 20, 25, 30, 35, 40, 50, 60, 80, 99]
 )
 _CENTRING_STEPS = 3
+_IDLE = 0.05  # nats; a label gets no points from a rule that would save it less
 
 
 @attrs.frozen(eq=False)
@@ -42,18 +43,34 @@ def _rounded(weights: Codes, covariance: Codes, units: Codes, signs: Indices) ->
     return moved / units[:, None, None], losses
 
 
+def _sparse(fitted: Fitted, design: Design, targets: Targets) -> tuple[Codes, Codes]:
+    """The weights of several scores and their covariance, without the weights that say next to nothing."""
+    # Adding to every label's points changes nothing, so let the middle one have none.
+    centred = fitted.weights - np.sort(fitted.weights, axis=0)[len(fitted.weights) // 2]
+    weights, covariance = centred.copy(), fitted.covariance.copy()
+    for score in range(len(weights)):
+        one = attrs.evolve(fitted, weights=weights[score, None], covariance=covariance[score, None])
+        for term in 1 + np.argsort(one.worths(targets)[1:]):
+            if one.worths(targets)[term] < _IDLE:
+                one = one.without(int(term))
+        trial = np.vstack([weights[:score], one.weights, weights[score + 1 :]])
+        # The quadratic model does not see rows that are beyond doubt.
+        if targets.loss(trial @ design) - targets.loss(weights @ design) < _IDLE * len(design) / 2:
+            weights, covariance[score] = trial, one.covariance[0]
+    return weights, covariance
+
+
 def whole_points(
     fitted: Fitted, design: Design, targets: Targets, signs: Indices, allowance: float
 ) -> Points:
     """The coarsest points that add at most `allowance` nats. Each keeps its entry of `signs`, if not 0."""
-    weights = fitted.weights
-    if len(weights) > 1:  # adding to every label's points changes nothing, so let the middle one have none
-        weights = weights - np.sort(weights, axis=0)[len(weights) // 2]
+    is_one = len(fitted.weights) == 1
+    weights, covariance = (fitted.weights, fitted.covariance) if is_one else _sparse(fitted, design, targets)
     largest = float(np.abs(weights[:, 1:]).max(initial=0)) or 1.0
-    multiples, losses = _rounded(weights, fitted.covariance, largest / _LARGEST_POINTS, signs)
+    multiples, losses = _rounded(weights, covariance, largest / _LARGEST_POINTS, signs)
     best = int(np.argmax(losses * targets.freedom <= max(allowance, losses.min())))
     points, unit = np.rint(multiples[best]).astype(np.int64), largest / _LARGEST_POINTS[best]
-    if len(weights) > 1:
+    if not is_one:
         return Points(points[:, 1:], points[:, 0].astype(float), unit)
     # The constant takes up what the rounding left, so that the mean risk is the true one.
     totals, offset = points[:, 1:] @ design[1:], multiples[best][:, 0]

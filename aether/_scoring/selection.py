@@ -80,7 +80,7 @@ class Selection:
             by_word(self.stock.covers(table)),
             np.where(rises & falls, np.inf, prices + self.term_price),
             (table != NO_LITERAL).sum(axis=1),
-            rises.astype(np.int64) - falls,
+            np.subtract(rises, falls, dtype=np.int64),
         )
 
     def price(self, term: Term) -> float:
@@ -116,17 +116,17 @@ class Selection:
 
     def without_twins(self, now: Sum) -> Sum:
         """A ridge favours sharing a large weight between twins, so prune under a slack one."""
-        slack = self.pruned(self.refitted(now.terms, now.fitted.weights, now.ridge * TUNING.slack))
+        slack = self.pruned(self.refitted(now.terms, now.fitted.weights, min(now.ridge, TUNING.slack_ridge)))
         return (
             now if slack.terms == now.terms else self.refitted(slack.terms, slack.fitted.weights, now.ridge)
         )
 
     def _leads(self, savings: Codes) -> list[int]:
-        """The best single literals that were not chosen, of different groups: they may pay in a pair."""
-        literals = self._proposer.literals[
-            np.argsort(-savings[1 : len(self._singles)], kind="stable")[:_LEADS_SEEN]
-        ]
-        firsts = np.sort(np.unique(self.stock.groups(literals), return_index=True)[1])
+        """The best plain literals that were not chosen, on different columns: they may pay in a pair."""
+        literals = self._proposer.literals
+        savings = np.where(self.stock.plain[literals], savings[1 : len(self._singles)], -np.inf)
+        literals = literals[np.argsort(-savings, kind="stable")[:_LEADS_SEEN]]
+        firsts = np.sort(np.unique(self.stock.features[literals], return_index=True)[1])
         return list(literals[firsts[: TUNING.leads]].tolist())
 
     def _round(
@@ -147,9 +147,8 @@ class Selection:
         room = min(self.max_conditions, now.size + TUNING.growth)
         while exchange.move(room, self.max_rules, moves > 0, room == self.max_conditions):
             moves -= 1
-        leads = [] if exchange.adding is None else self._leads(exchange.adding)
         terms = [tuple(row[row != NO_LITERAL].tolist()) for row in table[exchange.chosen]]
-        return terms, exchange.solved()[0], leads
+        return terms, exchange.solved()[0], self._leads(exchange.adding)
 
     def _with_likeliest_ridge(self, now: Sum) -> Sum:
         """MacKay's update: a strong ridge where weights are small, and a weak one where labels are crisp."""
@@ -161,14 +160,16 @@ class Selection:
 
     def search(self, now: Sum, rounds: int, adapts: bool, proceed: Callable[[int], bool]) -> Sum:
         """The cheapest sum found from `now`. If it `adapts`, the ridge follows the weights."""
-        leads: list[int] = []
+        if len(self._singles) == 1:
+            return now
+        leads = [] if now.size else self._round(now, [], 0, set())[2]  # so that pairs compete from the start
         moves, needed = TUNING.moves, set[Term]()
         for done in range(rounds):
-            if len(self._singles) == 1 or not proceed(done):
+            if not proceed(done):
                 break
             terms, weights, leads = self._round(now, leads, moves, needed)
             if set(terms) == set(now.terms):
-                if done:  # the first round had no leads
+                if done or not now.size:  # or else this round had no leads
                     break
                 continue
             trial = self.refitted(terms, weights, now.ridge)

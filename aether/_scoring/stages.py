@@ -76,7 +76,7 @@ class Stages:
         for _ in range(TUNING.widenings):
             scores = proven.fitted.scores
             said = (scores[0] > 0).astype(np.int64) if len(scores) == 1 else scores.argmax(axis=0)
-            if (wider := stages.stock.widened(said)) is None:
+            if said.min() == said.max() or (wider := stages.stock.widened(said)) is None:
                 break
             stages, before = attrs.evolve(stages, stock=wider), proven
             proven = self._search(stages._proving(), before, TUNING.proving_rounds, 0, adapts=True)

@@ -39,9 +39,19 @@ def _laid_out(rows: Rows) -> Layout:
     return Layout(order, valid, rows.labels[order[::64]], np.zeros(words, np.int64), 1.0)
 
 
+def _complements(vocabulary: Vocabulary, layout: Layout) -> Indices:
+    """For each literal of the vocabulary. An added condition and its negation come as two atoms."""
+    complements, masks = np.arange(2 * len(vocabulary.masks)) ^ 1, vocabulary.masks
+    added = {masks[atom].tobytes(): atom for atom in range(len(masks) - len(vocabulary.extra), len(masks))}
+    for atom in added.values():
+        if (other := added.get((masks[atom] ^ layout.valid).tobytes())) is not None:
+            complements[2 * atom] = 2 * other
+    return complements
+
+
 @attrs.frozen(eq=False)
 class Stock:
-    """Literal 2a is atom a, and 2a + 1 its complement, which is never the cheaper of the two.
+    """Literal 2a is atom a, and 2a + 1 its complement; the first is the cheaper as a rule.
 
     Rows are numbered by their bits, and those that only fill the last word weigh nothing.
     """
@@ -52,24 +62,26 @@ class Stock:
     sources: Indices  # each literal's number in the vocabulary
     masks: Words  # of each literal, and last of all rows, which `NO_LITERAL` indexes
     nats: Codes  # the price of each literal; infinite if no condition spells it
-    plain: NDArray[np.bool_]  # whether a literal tests a column as it stands
+    features: Indices  # what each literal tests
 
     @classmethod
     def of(cls, task: Task, rows: Rows) -> Stock:
         layout = _laid_out(rows)
         breadth = TUNING.long_table if len(rows) > TUNING.long_table_rows else TUNING.short_table
-        return cls._over(rows, layout, vocabulary_for(task, rows, layout, breadth))
+        stock = cls._over(rows, layout, vocabulary_for(task, rows, layout, breadth))
+        return stock.widened(np.full(len(layout.rows), rows.commonest_labels()[0])) or stock
 
     @classmethod
     def _over(cls, rows: Rows, layout: Layout, vocabulary: Vocabulary) -> Stock:
         cheaper = 2 * np.arange(len(vocabulary.masks)) + vocabulary.prices.argmin(axis=0)
-        sources = np.stack([cheaper, cheaper ^ 1], axis=1).ravel()
+        sources = np.stack([cheaper, _complements(vocabulary, layout)[cheaper]], axis=1).ravel()
         atoms, sides = np.divmod(sources, 2)
-        plain = vocabulary.features.plain[vocabulary.atoms["feature"][vocabulary.spellings >> 1]]
-        plain = np.pad(plain, [(0, 0), (0, len(vocabulary.extra))], constant_values=True)
+        places = {feature.expression: at for at, feature in enumerate(vocabulary.features.members)}
+        added = np.array([[places[each.feature.expression] for each in vocabulary.extra]] * 2, np.int64)
+        features = np.hstack([vocabulary.atoms["feature"][vocabulary.spellings >> 1], added])[sides, atoms]
         masks = np.vstack([vocabulary.masks[atoms] ^ (-sides[:, None] & layout.valid), layout.valid])
         nats = vocabulary.prices[sides, atoms] * math.log(2)
-        return cls(rows, layout, vocabulary, sources, masks, nats, plain[sides, atoms])
+        return cls(rows, layout, vocabulary, sources, masks, nats, features)
 
     def widened(self, said: Indices) -> Stock | None:
         """With the constants that are called for where the rows are `said` these labels, if there are any.
@@ -84,10 +96,10 @@ class Stock:
             return None
         return self._over(self.rows, self.layout, self.vocabulary.adding(plan, self.rows, self.layout)[0])
 
-    def opposites(self, literal: int) -> list[int]:
-        """The literals that hold on just the other rows."""
-        alike = np.flatnonzero(self.masks[:-1, 0] == self.masks[literal ^ 1, 0])
-        return list(alike[(self.masks[alike] == self.masks[literal ^ 1]).all(axis=1)].tolist())
+    @property
+    def plain(self) -> NDArray[np.bool_]:
+        """Whether each literal tests a column as it stands."""
+        return self.vocabulary.features.plain.take(self.features)
 
     @property
     def labels(self) -> Indices:
@@ -99,10 +111,6 @@ class Stock:
 
     def columns(self) -> Iterator[Codes]:
         return (column.take(self.layout.rows) for column in self.rows.codes)
-
-    def groups(self, literals: Indices) -> Indices:
-        """Literals that differ only in a threshold share a group."""
-        return self.vocabulary.groups.take(self.sources[literals] >> 1)
 
     def condition(self, literal: int) -> Condition:
         return self.vocabulary.condition(int(self.sources[literal]))

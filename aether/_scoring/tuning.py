@@ -44,7 +44,7 @@ class Tuning:
     condition_price: float = 0.06
     condition_share: float = 0.0005  # of what there is to explain, so that a long table gets no trifles
     joint_price: float = 0.1  # more for each condition of a rule after its first
-    slack: float = 0.5  # of the ridge, when terms are tested for being needed at all
+    slack_ridge: float = 0.1  # at most, when terms are tested for being needed at all
 
     # What rounding to whole points may lose.
     rounding_loss: float = 0.03

@@ -17,6 +17,7 @@ from aether._search.objective import Watcher
 from aether._tables.learn_table import ClassWeights, Learner, Wanted
 from aether._tables.notes import scorecard_notes
 from aether._tables.preparing import Prepared, prepare
+from aether._tables.profiling import profiles_of
 from aether._tables.warning_signs import refuse_unexplained_quantity
 from aether.domains._base import Domain
 
@@ -45,7 +46,8 @@ class ScorecardLearner(Learner):
         card, said = fit_scorecard(task, table.examples, directions, self._event(table.labels))
         if not card.capped:
             refuse_unexplained_quantity(card.labels, said)
-        return attrs.evolve(card, notes=(*table.notes, *scorecard_notes(card, said, table.examples, task)))
+        notes = (*table.notes, *scorecard_notes(card, said, table.examples, task))
+        return attrs.evolve(card, notes=notes, profiles=profiles_of(table, card._needed))
 
 
 def learn_scorecard(

@@ -19,6 +19,7 @@ from aether._search.solving import fit_examples
 from aether._search.task import Task
 from aether._tables.notes import notes_on
 from aether._tables.preparing import Prepared, prepare
+from aether._tables.profiling import profiles_of
 from aether._tables.warning_signs import refuse_unexplained_quantity
 from aether.domains._base import Codes, Domain
 from aether.domains._scalars import is_number
@@ -119,7 +120,8 @@ class RuleLearner(Learner):
         counts = [*(rule.counts for rule in certificate.rules), certificate.default_counts]
         if not certificate.capped:
             refuse_unexplained_quantity(certificate.labels, np.array(counts))
-        return attrs.evolve(certificate, notes=(*table.notes, *notes_on(certificate, table.examples, fit)))
+        notes = (*table.notes, *notes_on(certificate, table.examples, fit))
+        return attrs.evolve(certificate, notes=notes, profiles=profiles_of(table, certificate._needed))
 
 
 def learn_table(
