@@ -1,4 +1,4 @@
-"""Nested types that tests, proofs and benchmarks share."""
+"""Nested types that tests and proofs share."""
 
 from __future__ import annotations
 
