@@ -104,7 +104,10 @@ def term_fault(draw, shape):
         return lambda x: any(isinstance(term, kind) and test(term) for term in terms_in(x))
 
     return [
-        (f"some {op} has {number} on its right", some(Binary, lambda t: t.op == op and t.right == Num(number))),
+        (
+            f"some {op} has {number} on its right",
+            some(Binary, lambda t: t.op == op and t.right == Num(number)),
+        ),
         (
             f"some {op} has a variable on its left and a number above {number} on its right",
             some(
@@ -112,7 +115,10 @@ def term_fault(draw, shape):
                 lambda t: t.op == op and isinstance(t.left, Var) and getattr(t.right, "value", -1) > number,
             ),
         ),
-        (f"some impure call has {size} or more arguments", some(Call, lambda t: not t.pure and len(t.args) >= size)),
+        (
+            f"some impure call has {size} or more arguments",
+            some(Call, lambda t: not t.pure and len(t.args) >= size),
+        ),
         (
             f"some pure call has {name} among its arguments",
             some(Call, lambda t: t.pure and Var(name) in t.args),
@@ -137,7 +143,9 @@ def run(name, seed, budget, show):
     truth = np.array(list(map(fails, domain._decode(points))))
     said = np.array(found.certificate._labels_of(found.certificate._decide(points)))
     missed, false = (said != truth)[truth].mean(), (said != truth)[~truth].mean()
-    print(f"{name} {seed}: {words} ({truth.mean():.1%}); missed {missed:.2%}, false {false:.2%}, {seconds:.1f} s")
+    print(
+        f"{name} {seed}: {words} ({truth.mean():.1%}); missed {missed:.2%}, false {false:.2%}, {seconds:.1f} s"
+    )
     if show:
         print("\n".join(f"    {rule}" for rule in found.certificate.rules), flush=True)
     return max(missed, false) < TOLERATED

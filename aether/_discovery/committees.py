@@ -7,22 +7,19 @@ that differ only in a threshold are spread evenly over its open gap, so their cl
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import attrs
 import numpy as np
 from numpy.random import Generator
 
 from aether._discovery.evidence import Evidence
+from aether._discovery.gaps import Gap, gaps_of
 from aether._discovery.rivals import Conjunction, Points, Spellings, rivals_of, without_each
 from aether._discovery.space import Space, some
 from aether._language.conditions import Condition, Mask, rule_bits
-from aether._language.expressions import Expression
-from aether._language.features import Scale, is_whole
-from aether._language.prices import is_short
 from aether._search.rule_lists import Plan
-from aether.domains._batch import Batch, Codes, as_batch
+from aether.domains._batch import Batch, Codes
 
 Test = Literal["falsify", "discriminate", "bisect"]
 
@@ -32,7 +29,6 @@ _MUTANTS = 96
 _FROM_POOL = 32
 _LEADING_RIVALS = 8
 _FIRM_SUPPORT = 4
-_CUTS = 16
 _BISECTION_URGENCY = 0.25  # a threshold is narrowed once its rule's other doubts are smaller than this
 _REAL_PRECISION, _NARROW_GAP = 1e-6, 1e-2  # as shares of the threshold
 
@@ -74,25 +70,6 @@ class _Motion:
     bisects: bool = False
 
 
-class _Gap(NamedTuple):
-    """A threshold, the rest of its rule, and the nearest observation on each side, with their values."""
-
-    cut: Condition
-    rest: Conjunction
-    ends: Batch
-    lo: float
-    hi: float
-    whole: bool
-
-
-def _spread_cuts(gap: _Gap) -> list[float]:
-    """Constants spread evenly over a gap. Whole ones are found in integers, which never round."""
-    if not gap.whole:
-        return [gap.lo + (gap.hi - gap.lo) * (step + 0.5) / _CUTS for step in range(_CUTS)]
-    first, width = int(gap.lo) + (gap.cut.operator in ("<", ">=")), int(gap.hi) - int(gap.lo)
-    return sorted({first + width * (2 * step + 1) // (2 * _CUTS) for step in range(_CUTS)})
-
-
 @attrs.frozen(eq=False)
 class _Session:
     """What the committees of one round share."""
@@ -104,12 +81,6 @@ class _Session:
     pool: Points
     random: Generator
 
-    @cached_property
-    def scales(self) -> dict[Expression, Scale]:
-        return {
-            feature.expression: feature.scale for feature in self.spellings.fit.vocabulary.features.members
-        }
-
     def _pooled(self, place: int, regions: list[Mask]) -> list[Batch]:
         stake = self.pool.stake(self.plan, place)
         members = (np.flatnonzero(stake & region) for region in regions)
@@ -118,7 +89,7 @@ class _Session:
             self.pool.batch.take(self.random.choice(m, min(size, len(m)), replace=False)) for m in members
         ]
 
-    def _mutants(self, support: Batch, gaps: list[_Gap]) -> list[Batch]:
+    def _mutants(self, support: Batch, gaps: list[Gap]) -> list[Batch]:
         if (variation := self.space.variation) is None:
             return []
         random, parents = self.random, some(support, _MUTANTS, self.random)
@@ -131,7 +102,7 @@ class _Session:
         along = variation.redrawn(edges, random.uniform(0.1, 0.6, size=(edges.size,)), random)
         return [self.space.admitted(Batch.join([far, edited, along]))]
 
-    def rule_motion(self, place: int, support: Batch, gaps: list[_Gap]) -> _Motion:
+    def rule_motion(self, place: int, support: Batch, gaps: list[Gap]) -> _Motion:
         rule, labels = tuple(self.plan[place][1]), len(self.spellings.fit.task.labels)
 
         def bits(conditions: Conjunction | list[Condition]) -> float:
@@ -160,28 +131,20 @@ class _Session:
         )
         return _Motion(place, rivals, 2 ** (_TEMPER * (costs.min() - costs)), candidates)
 
-    def _gaps(self, place: int, stake: Mask) -> Iterator[_Gap]:
-        conditions, observed = self.plan[place][1], self.observed
-        for cut, rest in zip(conditions, without_each(conditions), strict=True):
-            scale = self.scales.get(cut.expression)
-            if scale is None or is_short(scale) or cut.operator not in ("<", "<=", ">", ">="):
-                continue
-            values = observed.values(cut)
-            column = as_batch(values[None])
-            is_finite = np.isfinite(column.codes[0]) | (values.dtype == object) & ~np.isnan(column.codes[0])
-            near, passes = stake & observed.cover(rest) & is_finite, observed.holds(cut)
-            inner, outer = np.flatnonzero(near & passes), np.flatnonzero(near & ~passes)
-            if len(inner) and len(outer):
-                depths = column.ranks()[0] * (1 if cut.operator in (">", ">=") else -1)
-                ends = [inner[depths[inner].argmin()], outer[depths[outer].argmax()]]
-                lo, hi = sorted(values[ends].tolist())
-                yield _Gap(cut, rest, observed.batch.take(ends), lo, hi, is_whole(scale))
+    def _inside(self, gap: Gap) -> Mask:
+        """The points of the pool whose fate depends on where in its gap the threshold lies."""
+        if gap.within:
+            return self.pool.cover(gap.rival(gap.lo)) ^ self.pool.cover(gap.rival(gap.constants()[-1]))
+        above = attrs.evolve(gap.cut, operator=">", constants=(gap.lo,))
+        below = attrs.evolve(gap.cut, operator="<", constants=(gap.hi,))
+        return self.pool.cover((*gap.rest, above, below))
 
-    def threshold_motion(self, place: int, gap: _Gap) -> _Motion | None:
-        cut, rest, ends, lo, hi, whole = gap
+    def threshold_motion(self, place: int, gap: Gap) -> _Motion | None:
+        (cut, rest, ends, lo, hi, within), whole = gap, gap.whole
         slots, constant = np.unique(list(cut.expression.slots())), cut.constants[0]
         size, on_constant = max(abs(lo), abs(hi), _REAL_PRECISION), ends.take([])
-        if not whole and cut.expression.op == "slot" and lo < constant < hi < lo + size * _NARROW_GAP:
+        is_slot = cut.expression.op == "slot" and within is None
+        if is_slot and not whole and lo < constant < hi < lo + size * _NARROW_GAP:
             # Only the constant itself tells < from <=.
             rivals = [(*rest, attrs.evolve(cut, operator=operator)) for operator in ("<", "<=")]
             on_constant = ends.point(0).around(
@@ -190,13 +153,17 @@ class _Session:
         elif hi - lo <= (1 if whole else size * _REAL_PRECISION):
             return None
         else:
-            rivals = [(*rest, attrs.evolve(cut, constants=(c,))) for c in _spread_cuts(gap)]
-        above = attrs.evolve(cut, operator=">", constants=(lo,))
-        below = attrs.evolve(cut, operator="<", constants=(hi,))
-        candidates = self._pooled(place, [self.pool.cover((*rest, above, below))])
+            rivals = list(map(gap.rival, gap.constants()))
+        candidates = self._pooled(place, [self._inside(gap)])
         if variation := self.space.variation:
             starts, targets = (ends.take([end] * (_MUTANTS // 2)) for end in (0, 1))
-            blends = variation.between(starts, targets, slots, self.random)
+            if within or variation.opaque[slots].any():  # no slot holds the number, or it is not known which
+                numbers = gap.constants()
+                blends = Batch.join(
+                    [variation.renumbered(ends.point(at), (lo, hi)[at], numbers) for at in (0, 1)]
+                )
+            else:
+                blends = variation.between(starts, targets, slots, self.random)
             edited = variation.tweaked(Batch.join([blends, starts]), self.random)
             candidates = [self.space.admitted(Batch.join([on_constant, blends, edited])), *candidates]
         return _Motion(place, rivals, np.ones(len(rivals)), Batch.join(candidates), bisects=True)
@@ -206,7 +173,9 @@ class _Session:
         for place in np.sort(1 + self.random.permutation(len(self.plan) - 1)[:_MOST_RULES]).tolist():
             stake = self.observed.stake(self.plan, place)
             if (support := stake & (decided == place)).any():
-                gaps = list(self._gaps(place, stake))
+                rule = self.plan[place][1]
+                pairs = zip(rule, without_each(rule), strict=True)
+                gaps = [gap for each, rest in pairs for gap in gaps_of(each, rest, self.observed, stake)]
                 yield self.rule_motion(place, self.observed.batch.take(support), gaps)
                 yield from filter(None, (self.threshold_motion(place, gap) for gap in gaps))
 

@@ -27,6 +27,7 @@ from aether._search.rule_lists import Plan
 from aether._search.tuning import Breadth
 from aether.domains._batch import Batch, Cells, Codes, as_batch
 from aether.domains._scalars import Opaque
+from aether.domains._trees import Branching
 
 Levels = NDArray[np.int32]
 
@@ -173,6 +174,7 @@ class Survey:
         rarity = np.zeros(pool.size)
         for view in views[:, : len(rarity)]:
             rarity += (1 / np.maximum(np.bincount(view), 1))[view]
+        rarity /= _bulk(space, pool) ** 2  # or the pool would fill with ever larger trees, which are all rare
         brood = _scaled(_BROOD, space)
         parents = pool.take(random.choice(len(rarity), brood, p=rarity / rarity.sum()))
         children = space.variation.tweaked(Batch.join([parents, some(observed, brood // 8, random)]), random)
@@ -206,6 +208,14 @@ class Survey:
                 if value := blocks[view[best]]:
                     worth[view == view[best]] -= value
                     blocks[view[best]] = 0
+
+
+def _bulk(space: Space[Any], points: Batch) -> Codes:
+    bulk = np.ones(points.size)
+    for place, cells in points.held.items():
+        if isinstance(scalar := space.domain.slots[place].scalar, Branching):
+            bulk = np.maximum(bulk, [len(cell or "") / scalar._usual_size for cell in cells])
+    return bulk
 
 
 def _scaled(size: int, space: Space[Any]) -> int:

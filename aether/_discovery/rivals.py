@@ -31,19 +31,19 @@ class Points:
     """Some points, and where conditions hold on them."""
 
     batch: Batch
-    _evaluate: Evaluator = attrs.field(init=False)
+    evaluate: Evaluator = attrs.field(init=False)
     _masks: dict[object, Mask] = attrs.field(init=False, factory=dict)
 
     def __attrs_post_init__(self) -> None:
-        self._evaluate = Evaluator(self.batch)
+        self.evaluate = Evaluator(self.batch)
 
     def values(self, condition: Condition) -> Cells:
-        return self._evaluate.exact(condition.expression)
+        return self.evaluate.exact(condition.expression)
 
     def holds(self, condition: Condition) -> Mask:
         key = condition.expression, condition.operator, condition.constants
         if (mask := self._masks.get(key)) is None:
-            mask = self._masks[key] = condition._holds(self._evaluate)
+            mask = self._masks[key] = condition._holds(self.evaluate)
         return mask
 
     def cover(self, conditions: Sequence[Condition]) -> Mask:

@@ -51,6 +51,14 @@ class Spread(NamedTuple):
     sizes: Doubles  # for each value; missing where its members are
 
 
+class SpreadOut(NamedTuple):
+    """A `Spread`, with an evaluator on its columns."""
+
+    owners: NDArray[np.intp]
+    evaluate: Evaluator
+    sizes: Doubles
+
+
 class Evaluator:
     """The values of expressions on one batch, each computed once."""
 
@@ -58,6 +66,7 @@ class Evaluator:
         self._slots = slots
         self._values: dict[Expression, NDArray[Any]] = {}
         self._rounded: dict[Expression, Doubles] = {}
+        self._members: dict[tuple[Expression, ...], SpreadOut] = {}
         self._prepared: dict[object, Sequence[Doubles]] = {}
 
     def __call__(self, expression: Expression) -> Doubles:
@@ -93,10 +102,16 @@ class Evaluator:
             columns = list(map(_column, zip(*rows, strict=True)))
         return Spread(owners, [*columns, *(self.exact(field)[owners] for field in outside)], sizes)
 
+    def members(self, quantifier: Expression) -> SpreadOut:
+        """Those that a quantifier speaks of. All quantifiers over the same ones share their measures."""
+        if quantifier.args not in self._members:
+            owners, columns, sizes = self.spread(quantifier.args[0], quantifier.args[1:])
+            self._members[quantifier.args] = SpreadOut(owners, Evaluator(columns), sizes)
+        return self._members[quantifier.args]
+
     def _quantify(self, expression: Expression) -> Doubles:
-        owners, columns, sizes = self.spread(expression.args[0], expression.args[1:])
+        owners, inner, sizes = self.members(expression)
         if len(owners):
-            inner = Evaluator(columns)
             owners = owners[np.logical_and.reduce([test._holds(inner) for test in expression.k])]
         passing = np.bincount(owners, minlength=len(sizes))
         return unless(np.isnan(sizes), passing) if expression.op == "passing" else sizes - passing

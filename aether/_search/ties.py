@@ -15,6 +15,7 @@ from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, predictions
 from aether._search.tuning import TUNING
 from aether.domains._base import Domain
+from aether.domains._variation import donors
 
 
 def most_modest(plans: Sequence[Plan], domain: Domain[Any], rows: Rows) -> Plan:
@@ -24,7 +25,7 @@ def most_modest(plans: Sequence[Plan], domain: Domain[Any], rows: Rows) -> Plan:
     centres = np.bincount(rows.labels)[rows.labels].argsort(kind="stable")[: TUNING.centres]
     near, labels = rows.points.take(centres.repeat(TUNING.neighbours)), rows.labels[centres, None]
     changed = np.arange(len(near))[:, None] == random.integers(len(near), size=near.size)
-    near = near.mixed(changed, domain._draw(near.size, random))
+    near = near.mixed(changed, donors(domain, near.size, random))
 
     def claim(plan: Plan) -> float:
         return float(

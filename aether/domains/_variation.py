@@ -7,7 +7,7 @@ Working across the slots lets an edit relate fields that lie far apart, as by co
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import attrs
@@ -16,7 +16,7 @@ from numpy.random import Generator
 
 from aether.domains._base import Domain
 from aether.domains._batch import Batch, Cells, Codes, Indices, Mask, as_batch, as_objects, is_held, objects
-from aether.domains._scalars.opaque import one_at_a_time
+from aether.domains._scalars.opaque import Opaque, one_at_a_time
 
 _REDRAW, _STEP, _LANDMARK, _COPY, _SWAP = _EDITS = range(5)
 _FINEST_STEP = 1e-4  # of a real number, as a share of its longest
@@ -24,6 +24,14 @@ _TOGETHER_SHARE = 0.125
 _OWN_EDIT_SHARE = 0.8  # a text or a tree that is redrawn keeps nothing of its parent
 _FAR_EDITS = 3
 _WAY_BITS = 53
+_MOST_OPAQUE_DONORS = 16
+
+
+def donors(domain: Domain[Any], n: int, random: Generator) -> Batch:
+    """Random points to take cells from. Texts and trees are slow to make, so a few of them serve for all."""
+    if n <= _MOST_OPAQUE_DONORS or not any(isinstance(slot.scalar, Opaque) for slot in domain.slots):
+        return domain._draw(n, random)
+    return domain._draw(_MOST_OPAQUE_DONORS, random).take(random.integers(_MOST_OPAQUE_DONORS, size=n))
 
 
 @attrs.frozen(eq=False)
@@ -68,7 +76,7 @@ class Variation:
         slot = (random.random(parents.codes.shape) * np.where(np.isnan(parents.codes), 0.7, 1)).argmax(axis=0)
         other = self.kin[self.kin_start[slot] + random.integers(self.kin_count[slot])]
         step = self._steps(slot, random)
-        drawn = self.domain._draw(n, random)
+        drawn = donors(self.domain, n, random)
         mark = random.integers(self.landmarks.size, size=n)
         edit = random.integers(len(_EDITS), size=n)
         if self.opaque.any():
@@ -125,7 +133,7 @@ class Variation:
 
     def redrawn(self, parents: Batch, shares: Codes, random: Generator) -> Batch:
         """Each parent with about its share of the slots drawn afresh. A text or a tree is partly redrawn."""
-        fresh = self.domain._draw(parents.size, random)
+        fresh = donors(self.domain, parents.size, random)
         chosen = random.random(parents.codes.shape) < shares
         for place in np.flatnonzero(self.opaque).tolist():
             fresh = self._far(parents, fresh, place, shares, random)
@@ -165,6 +173,14 @@ class Variation:
         cells = starts.matrix().astype(moved.dtype)
         cells[slots] = moved
         return self.domain._settle(as_batch(cells), random)
+
+    def renumbered(self, point: Batch, old: float, numbers: Sequence[float]) -> Batch:
+        """One point with each of `numbers` in place of the number `old`, wherever in it that stands."""
+        found = [point.take([])]
+        for place, (slot, cell) in enumerate(zip(self.domain.slots, point.cells(0), strict=True)):
+            if cell == cell and len(cells := objects(slot.scalar._renumbered(cell, old, numbers))):
+                found.append(point.around(slice(place, place + 1), as_batch([cells])))
+        return self.domain._settle(Batch.join(found), np.random.default_rng(0))
 
     def shrunk(self, parents: Batch) -> Batch:
         """Every value that is a step simpler than one of the parents."""

@@ -21,7 +21,7 @@ from aether._language.describing import applied
 from aether._language.evaluator import Evaluator
 from aether._language.features import Each, Family, Feature, Priced, listed
 from aether._language.offers import Offer, Scope, Site, derive
-from aether._language.operations.trees import MEMBER, spelt_number
+from aether._language.operations.trees import MEMBER
 from aether._language.reading.values import QUOTED, read_literal
 from aether._limits import MAX_NESTING
 from aether.domains._batch import as_objects
@@ -29,7 +29,7 @@ from aether.domains._records import Record
 from aether.domains._scalars import BOOLEAN, Categories, Decimals, Integers, Reals, Scalar
 from aether.domains._trees import Field, Grammar, Json, Tree
 from aether.domains._trees.branching import Growth
-from aether.domains._trees.nodes import Role, leaf, pieces
+from aether.domains._trees.nodes import Role, leaf, pieces, spelt_number
 from aether.domains._trees.symbols import MANY, symbols_in
 
 _MOST_CHOICES = 128
@@ -98,13 +98,15 @@ def _placed(whole: Feature, grammar: Grammar) -> Iterator[Feature]:
                 yield applied("part", whole, k=role)
 
 
-def _counts(whole: Feature, grammar: Grammar) -> Iterator[Feature]:
+def _counts(whole: Feature, grammar: Grammar, is_member: bool) -> Iterator[Feature]:
     """Of each symbol that may repeat; then of each of its expansions, the symbols with fewest first."""
     symbols = grammar._symbols
     repeated = [symbol for symbol in symbols.rules if symbols.most[grammar.start].get(symbol) == MANY]
     yield from (applied("occurrences", whole, k=symbol) for symbol in repeated)
+    if is_member:  # there are many members, and each would need a walk of its own
+        return
     for symbol in repeated:
-        if symbol in symbols.below[symbol] and symbol not in symbols.runs:
+        if symbol in symbols.recursive:
             yield applied("nesting", whole, k=(symbol,))
     for symbol in sorted(repeated, key=lambda symbol: len(symbols.rules[symbol])):
         if len(symbols.rules[symbol]) > 1 and symbol not in symbols.runs:
@@ -133,7 +135,7 @@ def _grammar(domain: Grammar, site: Site) -> Offer:
         if node.scale.start not in symbols.certain[domain.start] or node.expression.op == "part":
             measures.append((1, missing_flag(node)))
     offer = _offer(measures, [whole, *nodes])
-    offer.families += listed("counts", list(_counts(whole, domain)))
+    offer.families += listed("counts", list(_counts(whole, domain, _is_member(site))))
     repeated = [symbol for symbol in symbols.rules if symbols.most[domain.start].get(symbol) == MANY]
     for symbol in repeated if not _is_member(site) else ():
         if _is_worth_a_scope(domain._from(symbol)):

@@ -6,8 +6,6 @@ stand in its place. `it` names the member that a quantifier speaks of.
 
 from __future__ import annotations
 
-import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from math import nan
 from typing import Any
@@ -17,7 +15,7 @@ from aether._language.operations.arithmetic import double
 from aether._language.operations.record import Operation
 from aether.domains._scalars import Decimals, Integers, Nominal, Reals
 from aether.domains._trees import Branching, Field, Grammar, Json, Tree
-from aether.domains._trees.nodes import descendants
+from aether.domains._trees.nodes import below, every_node, spelt_number
 
 MEMBER = "it"
 COUNT = Integers(0)
@@ -30,27 +28,29 @@ def part(tree: Any, *, k: str | int) -> Any:
 
 def inside(tree: Any, *, k: str) -> Any:
     """The first node of a kind below this one."""
-    if tree == tree:
-        for entry in descendants(tree):
-            if entry[0].kind == k and entry[3]:
-                return entry[0]
-    return nan
+    return below(tree).get(k, (nan,))[0] if tree == tree else nan
+
+
+def of_kind(tree: Any, kind: str) -> list[Any]:
+    found = below(tree).get(kind, [])
+    return [tree, *found] if tree.kind == kind else found
 
 
 def occurrences(tree: Any, *, k: Any) -> float:
     """Of a kind, or of a kind with an expansion, here and below."""
     if tree != tree:
         return nan
-    if tree.census is None:
-        tree.census = Counter([entry[0].kind for entry in descendants(tree)])
-        tree.census.update([(entry[0].kind, entry[0].value) for entry in descendants(tree)])
-    return float(tree.census.get(k, 0))
+    if isinstance(k, str):
+        return float(len(of_kind(tree, k)))
+    return float([each.value for each in of_kind(tree, k[0])].count(k[1]))
 
 
 def nesting(tree: Any, *, k: Sequence[str]) -> float:
     """The most nodes of these kinds that stand one inside the other."""
     if tree != tree:
         return nan
+    if len(k) == 1 and len(found := of_kind(tree, k[0])) < 2:
+        return float(len(found))
     deepest, pending = 0, [(tree, 0)]
     while pending:
         each, above = pending.pop()
@@ -86,21 +86,13 @@ def leaf_number(tree: Any, *, k: bool) -> float:
     return double(value) if hasattr(value, "as_integer_ratio") else nan
 
 
-def spelt_number(text: Any, *, k: bool) -> float:
-    """The number that a text spells in decimal digits: an int if k, else a double."""
-    pattern = r"[+-]?[0-9]{1,600}" if k else r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
-    if text != text or not re.fullmatch(pattern, text):
-        return nan
-    return int(text) if k else float(text)
-
-
 def decimal_places(text: Any) -> float:
     digits, _, exponent = text.partition("E") if text == text else ("", "", "")
     return float(max(len(digits.partition(".")[2]) - int(exponent or 0), 0)) if digits else nan
 
 
 def symbol_nodes(tree: Any, *, k: str) -> Any:
-    return [(entry[0],) for entry in descendants(tree) if entry[0].kind == k] if tree == tree else nan
+    return list(zip(of_kind(tree, k))) if tree == tree else nan
 
 
 def class_nodes(tree: Any, *, k: str) -> Any:
@@ -121,7 +113,7 @@ def json_nodes(tree: Any) -> Any:
     """Each node, with the key under which it stands."""
     if tree != tree:
         return nan
-    return [(each, role if isinstance(role, str) else nan) for each, _, role, _ in descendants(tree)]
+    return [(each, role if isinstance(role, str) else nan) for each, role, _ in every_node(tree)]
 
 
 def _own(word: str, otherwise: str = "{0}") -> Callable[[Sequence[str], str], str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal, InvalidOperation
 from functools import cached_property
 from random import Random
@@ -106,6 +106,15 @@ class Decimals(Opaque[Decimal]):
         if roll < 0.4:
             return self._rounded(number, random.randint(0, places + 1))
         return self._rounded(self._reals._neighbour(float(number), random), places)
+
+    def _renumbered(self, cell: Cell, old: float, numbers: Sequence[float]) -> Iterable[str]:
+        places = _places(Decimal(cell))
+        return (
+            self._rounded(number, places + more)
+            for number in numbers
+            for more in (0, 1)
+            if float(cell) == old
+        )
 
     def _simpler(self, cell: Cell) -> Iterable[str]:
         number = Decimal(cell)

@@ -90,6 +90,10 @@ class Scalar(Domain[X]):
         )
         return near if near == near and self._holds(as_batch([objects([near])])[0])[0] else fresh
 
+    def _renumbered(self, cell: Cell, old: float, numbers: Sequence[float]) -> Iterable[Cell]:
+        """The cell with each of `numbers` in place of `old`, if it has that number in it."""
+        return numbers if self._motion.ordered and cell == old else ()
+
     def _value(self, cell: Cell) -> X:
         return self._decode(as_batch([objects([cell])]))[0]
 

@@ -10,6 +10,7 @@ import math
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from random import Random
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -26,6 +27,8 @@ S = TypeVar("S", bound=Hashable)
 
 _MOST_BRANCHINGS = 24  # in a random tree; every order of magnitude up to this is as likely
 _EDIT_BRANCHINGS = 3
+_TRIAL_DRAWS = 40
+_MOST_RENUMBERED = 4
 _MOST_SIMPLER = _MOST_DRAWS = 200
 
 
@@ -120,6 +123,11 @@ class Branching(Opaque[X], Generic[X, S]):
         least = self._grow(self._sort, Growth(random, -1))
         return edited if self._admits(edited := self._edit(least, least, random)) else least
 
+    @property
+    def _usual_size(self) -> int:
+        """The length of text that most random trees stay within."""
+        return _usual_size(self)
+
     def _edit(self, cell: Cell, other: Cell, random: Random) -> Node:
         places = self._places(cell, self._sort)
         place, roll = _pick(places, random), random.random()
@@ -139,6 +147,19 @@ class Branching(Opaque[X], Generic[X, S]):
             inner = [each for each in self._places(fresh, place.sort)[1:] if self._fits(place, each.sort)]
             fresh = self._put(random.choice(inner), place.node) if inner else fresh
         return self._put(place, fresh)
+
+    def _renumbered(self, cell: Cell, old: float, numbers: Sequence[float]) -> Iterable[Node]:
+        places = (place for place in self._places(cell, self._sort) if self._spells(place.node, old))
+        for place in islice(places, _MOST_RENUMBERED):
+            for number in numbers:
+                yield from (self._put(place, node) for node in self._numbered(place, number))
+
+    def _spells(self, node: Node, number: float) -> bool:
+        return node.kind in ("int", "float") and bool(node.value == number)
+
+    def _numbered(self, place: Place, number: float) -> Iterable[Node]:
+        """The node for a number, if one can stand in this place."""
+        return [leaf(round(number) if place.node.kind == "int" else float(number))]
 
     def _simpler(self, cell: Cell) -> Iterable[Node]:
         def smaller() -> Iterator[Node]:
@@ -172,6 +193,12 @@ def node_from_data(data: Data) -> Node:
             return leaf(escaped.encode().decode("unicode_escape"))
     (value,) = data
     return leaf(value_from_data(value))
+
+
+@lru_cache(maxsize=64)
+def _usual_size(domain: Branching[Any, Any]) -> int:
+    random = Random(0)
+    return 1 + sorted(len(domain._random(random)) for _ in range(_TRIAL_DRAWS))[_TRIAL_DRAWS * 3 // 4]
 
 
 def _size(node: Node) -> tuple[int, str]:

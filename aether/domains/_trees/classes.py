@@ -275,6 +275,9 @@ class Tree(Branching[Any, Field]):
             return leaf(scalar._value(scalar._neighbour(scalar._encode([node.value]).cells(0)[0], random)))
         return self._grow(field, Growth(random, 1))
 
+    def _numbered(self, place: Place, number: float) -> Iterable[Node]:
+        return (node for node in Branching._numbered(self, place, number) if self._suits(node, place.sort))
+
     def _lesser(self, place: Place) -> Iterable[Node]:
         node, field = place.node, place.sort
         if None in field.options:

@@ -7,6 +7,7 @@ longer than the search. Whatever is observed is parsed, so an ambiguous text alw
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from random import Random
 from typing import Any, Self
@@ -19,8 +20,8 @@ from aether.domains._base import Domain, brief, check_count, saved
 from aether.domains._batch import Batch, Cell, Indices, as_batch, objects
 from aether.domains._data import Data
 from aether.domains._trees.branching import Branching, Growth, Place
-from aether.domains._trees.nodes import Node, Role, expanded, parsed, pieces
-from aether.domains._trees.symbols import Rules, Symbols, analysed, symbols_in
+from aether.domains._trees.nodes import Node, Role, expanded, parsed, spelt_number
+from aether.domains._trees.symbols import Rules, Symbols, analysed, children_of, symbols_in
 
 _MOST_LISTED = 1 << 13
 
@@ -153,17 +154,20 @@ class Grammar(Branching[str, str]):
         if growth.branchings < 0:
             expansion = symbols.shortest(sort)
         else:
-            is_free = growth.may_branch() or sort in symbols.runs
-            expansion = growth.random.choice(symbols.rules[sort] if is_free else symbols.endings[sort])
-            if sort not in symbols.runs and expansion not in symbols.endings[sort]:
+            is_counted = sort in symbols.recursive
+            options = symbols.endings[sort] if is_counted and not growth.may_branch() else symbols.rules[sort]
+            expansion = options[int(growth.random.random() * len(options))]
+            if is_counted and expansion not in symbols.endings[sort]:
                 growth.branchings = max(growth.branchings - 1, 0)
         return self._filled(sort, expansion, {}, growth)
 
     def _filled(self, symbol: str, expansion: str, kept: Mapping[Role, Node], growth: Growth) -> Node:
         """An expansion, with the children that are `kept` and new ones in its other roles."""
-        wanted = {role: piece for piece, role in pieces(expansion) if role}
+        if (word := self._symbols.words.get((symbol, expansion))) is not None:
+            return word
+        wanted = children_of(expansion)
         parts: dict[Role, Any] = dict.fromkeys(wanted)
-        for role in growth.shuffled(wanted):
+        for role in growth.shuffled(wanted) if symbol in self._symbols.forks else wanted:
             parts[role] = kept[role] if role in kept else self._grow(wanted[role], growth)
         return expanded(symbol, expansion, parts, symbol in self._symbols.runs)
 
@@ -172,6 +176,17 @@ class Grammar(Branching[str, str]):
         expansion = random.choice(self._symbols.rules[place.sort])
         kept = {} if expansion == place.node.value else place.node.parts
         return self._filled(place.sort, expansion, kept, Growth(random, 1))
+
+    def _spells(self, node: Node, number: float) -> bool:
+        return spelt_number(node, k=isinstance(number, int)) == number
+
+    def _numbered(self, place: Place, number: float) -> Iterable[Node]:
+        """In its shortest spelling that the symbol takes, or with as many digits as stood there."""
+        spellings = (str(int(number)),) if number % 1 == 0 else (f"{number:.6f}".rstrip("0"), f"{number:.0f}")
+        for text in (*spellings, spellings[-1].zfill(len(place.node))):
+            with suppress(ValueError):
+                return [_parsed(self._from(place.sort), text)]
+        return []
 
     def _lesser(self, place: Place) -> Iterable[Node]:
         least = Growth(Random(0), -1)

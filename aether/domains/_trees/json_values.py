@@ -16,7 +16,7 @@ from aether.domains._base import brief, check_count, checked_flag, saved
 from aether.domains._batch import Cell
 from aether.domains._scalars import Integers, Reals
 from aether.domains._trees.branching import Branching, Growth, Place, renumbered, resized, without_each
-from aether.domains._trees.nodes import Node, Role, branch, descendants, leaf, tree_of
+from aether.domains._trees.nodes import Node, Role, branch, every_node, leaf, tree_of
 
 _INTEGERS, _REALS = Integers(), Reals()
 _WIDTHS = (7, 8, 15, 16, 31, 32, 53, 63, 64, 128)  # the bits at which integer types end
@@ -86,16 +86,17 @@ class Json(Branching[Any, None]):
 
     def _hold(self, value: object) -> Node:
         tree = tree_of(value)
-        for node, parent, role, _ in descendants(tree):
+        for node, _, _ in every_node(tree):
             if node.kind not in self._kinds:
                 raise ValueError(f"which holds {node[:40]}, and JSON does not")
-            if parent is not None and parent.kind == "dict" and not isinstance(role, str):
-                raise ValueError(f"whose key {brief(role)} is not text")
+            for key in node.parts if node.kind == "dict" else ():
+                if not isinstance(key, str):
+                    raise ValueError(f"whose key {brief(key)} is not text")
         return tree
 
     def _admits(self, cell: Cell) -> bool:
         is_short = len(cell) <= 2 * self.max_depth  # each level takes two brackets
-        return is_short or max(level for *_, level in descendants(cell)) <= self.max_depth
+        return is_short or every_node(cell)[-1][2] <= self.max_depth
 
     def _value(self, cell: Cell) -> Any:
         if cell.kind == "list":

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import math
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from enum import Enum
 from functools import cache
@@ -17,46 +16,65 @@ from aether._limits import MAX_TREE_DEPTH, MAX_TREE_NODES
 
 Role = str | int
 Production = tuple[str, tuple[str, ...], bool]  # a symbol, its expansions, and whether it is a run
-Entry = tuple["Node", "Node | None", Role | None, int]  # a node, its parent, its role and its level
 
 
 class Node(str):
     """A tree as its text, by which it is compared. `parts` are its children, by their roles.
 
     `value` is that of a leaf, or the expansion of a symbol. A run of characters, such as `<digits>`, is one
-    node however it recurses. `census` and `walked` keep what has been counted and listed.
+    node however it recurses. `by_kind` keeps what `below` found.
     """
 
-    __slots__ = ("census", "is_run", "kind", "parts", "value", "walked")
+    __slots__ = ("by_kind", "is_run", "kind", "parts", "value")
 
     kind: str
     parts: dict[Role, Node]
     value: Any
     is_run: bool
-    census: Counter[object] | None
-    walked: list[Entry] | None
+    by_kind: dict[str, list[Node]] | None
 
 
 def made(text: str, kind: str, parts: dict[Role, Node], value: object = None, is_run: bool = False) -> Node:
     tree = Node(text)
     tree.kind, tree.parts, tree.value, tree.is_run = kind, parts, value, is_run
-    tree.census = tree.walked = None
+    tree.by_kind = None
     return tree
 
 
-def descendants(tree: Node) -> list[Entry]:
-    """The tree and all below it in reading order."""
-    if tree.walked is None:
-        found: list[Entry] = []
-        pending: list[Entry] = [(tree, None, None, 0)]
+def below(tree: Node) -> dict[str, list[Node]]:
+    """The nodes below this one by their kinds, in reading order."""
+    if tree.by_kind is None:
+        found: dict[str, list[Node]] = {}
+        pending = [(tree, iter(tree.parts.values()))]
         while pending:
-            each, parent, _, level = entry = pending.pop()
-            if not (each.is_run and parent is not None and parent.kind == each.kind):
-                found.append(entry)
-            if each.parts:
-                pending += [(child, each, role, level + 1) for role, child in reversed(each.parts.items())]
-        tree.walked = found
-    return tree.walked
+            parent, children = pending[-1]
+            for child in children:
+                if not (child.is_run and child.kind == parent.kind):
+                    found.setdefault(child.kind, []).append(child)
+                if child.parts:
+                    pending.append((child, iter(child.parts.values())))
+                    break
+            else:
+                pending.pop()
+        tree.by_kind = found
+    return tree.by_kind
+
+
+def every_node(tree: Node) -> list[tuple[Node, Role | None, int]]:
+    """The tree and all below it, each with its role and its level."""
+    found: list[tuple[Node, Role | None, int]] = [(tree, None, 0)]
+    for each, _, level in found:
+        if each.parts:
+            found += [(child, role, level + 1) for role, child in each.parts.items()]
+    return found
+
+
+def spelt_number(text: Any, *, k: bool) -> float:
+    """The number that a text spells in decimal digits: an int if k, else a double."""
+    pattern = r"[+-]?[0-9]{1,600}" if k else r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
+    if text != text or not re.fullmatch(pattern, text):
+        return math.nan
+    return int(text) if k else float(text)
 
 
 def leaf(value: Any) -> Node:

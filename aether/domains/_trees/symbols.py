@@ -11,7 +11,7 @@ from typing import TypeVar
 import attrs
 
 from aether._errors import DomainError
-from aether.domains._trees.nodes import Node, Production, expanded, pieces
+from aether.domains._trees.nodes import Node, Production, Role, expanded, pieces
 
 T = TypeVar("T")
 Rules = tuple[tuple[str, tuple[str, ...]], ...]
@@ -21,6 +21,12 @@ MANY = 2
 
 def symbols_in(expansion: str) -> list[str]:
     return [piece for piece, role in pieces(expansion) if role]
+
+
+@lru_cache(maxsize=1 << 12)
+def children_of(expansion: str) -> dict[Role, str]:
+    """The symbol in each role."""
+    return {role: piece for piece, role in pieces(expansion) if role}
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -104,6 +110,29 @@ class Symbols:
             if symbol in self.below[symbol]
             and all(adds_one(symbol, each) for each in expansions if self.recurses(symbol, each))
         )
+
+    @cached_property
+    def recursive(self) -> frozenset[str]:
+        """The symbols that can contain themselves, but for the runs."""
+        return frozenset(symbol for symbol in self.rules if symbol in self.below[symbol]) - self.runs
+
+    @cached_property
+    def forks(self) -> frozenset[str]:
+        """The symbols of which some expansion has several children that may recurse."""
+        deep = {symbol for symbol in self.rules if self.recursive & self.below[symbol]}
+        return frozenset(
+            symbol
+            for symbol, expansions in self.rules.items()
+            if any(sum(child in deep for child in symbols_in(each)) > 1 for each in expansions)
+        )
+
+    @cached_property
+    def words(self) -> dict[tuple[str, str], Node]:
+        """One node for each expansion without symbols, which all trees share."""
+        plain = (
+            (symbol, each) for symbol in self.rules for each in self.rules[symbol] if not symbols_in(each)
+        )
+        return {(symbol, each): expanded(symbol, each, {}, symbol in self.runs) for symbol, each in plain}
 
     @cached_property
     def productions(self) -> tuple[Production, ...]:

@@ -1,0 +1,113 @@
+"""Thresholds that the observations leave open, also those inside `some item has ...`."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+
+from aether._discovery.rivals import Conjunction, Points
+from aether._language.conditions import CUTS, Condition, Mask
+from aether._language.expressions import QUANTIFIERS, Expression
+from aether._language.features import is_whole
+from aether._language.prices import is_short
+from aether.domains._batch import Batch, as_batch
+
+_CUTS = 16
+
+
+class Gap(NamedTuple):
+    """A threshold, the rest of its rule, and the nearest observation on each side: at `lo`, then at `hi`."""
+
+    cut: Condition
+    rest: Conjunction
+    ends: Batch
+    lo: float
+    hi: float
+    within: Callable[[Condition], Condition] | None = None
+    """If the cut is a test of members, what puts another in its place."""
+
+    @property
+    def whole(self) -> bool:
+        return is_whole(self.cut.feature.scale)
+
+    def rival(self, constant: float) -> Conjunction:
+        moved = attrs.evolve(self.cut, constants=(constant,))
+        return (*self.rest, self.within(moved) if self.within else moved)
+
+    def constants(self) -> list[float]:
+        """Spread evenly over the gap. Whole ones are found in integers, which never round."""
+        if not self.whole:
+            return [self.lo + (self.hi - self.lo) * (step + 0.5) / _CUTS for step in range(_CUTS)]
+        first, width = int(self.lo) + (self.cut.operator in ("<", ">=")), int(self.hi) - int(self.lo)
+        return sorted({first + width * (2 * step + 1) // (2 * _CUTS) for step in range(_CUTS)})
+
+
+def _is_long_cut(condition: Condition) -> bool:
+    return condition.operator in CUTS and not is_short(condition.feature.scale)
+
+
+def _own_gap(cut: Condition, rest: Conjunction, observed: Points, near: Mask) -> Iterator[Gap]:
+    values = observed.values(cut)
+    column = as_batch(values[None])
+    near = near & (~np.isnan(column.codes[0]) if column.held else np.isfinite(column.codes[0]))
+    is_above = observed.holds(cut) == (cut.operator in (">", ">="))
+    below, above = np.flatnonzero(near & ~is_above), np.flatnonzero(near & is_above)
+    if len(below) and len(above):
+        ranks = column.ranks()[0]
+        ends = [below[ranks[below].argmax()], above[ranks[above].argmin()]]
+        lo, hi = values[ends].tolist()
+        yield Gap(cut, rest, observed.batch.take(ends), lo, hi)
+
+
+def _with_test(condition: Condition, place: int, test: Condition) -> Condition:
+    def changed(expression: Expression) -> Expression:
+        if expression.op == "given":
+            return attrs.evolve(expression, args=(expression.args[0], changed(expression.args[1])))
+        return attrs.evolve(expression, k=(*expression.k[:place], test, *expression.k[place + 1 :]))
+
+    feature = attrs.evolve(condition.feature, expression=changed(condition.expression))
+    return attrs.evolve(condition, feature=feature)
+
+
+def _member_gap(
+    condition: Condition, quantifier: Expression, place: int, rest: Conjunction, observed: Points, near: Mask
+) -> Iterator[Gap]:
+    """How far a test's threshold can move each way before the condition changes on some observation."""
+    test, within = quantifier.k[place], partial(_with_test, condition, place)
+    if not len(observed.evaluate.members(quantifier).owners):
+        return
+    column = observed.evaluate.members(quantifier).evaluate.exact(test.expression).tolist()
+    values = [-math.inf, *sorted({value for value in column if value is not None and abs(value) < math.inf})]
+    cut, now = (
+        attrs.evolve(test, operator=">" if test.operator in (">", ">=") else "<="),
+        observed.holds(condition),
+    )
+
+    def changes(value: float) -> Mask:
+        return near & (observed.holds(within(attrs.evolve(cut, constants=(value,)))) != now)
+
+    constant, is_open = test.constants[0], test.operator in ("<", ">=")
+    start = bisect_left(values, True, key=lambda value: value >= constant if is_open else value > constant)
+    top = bisect_left(values, True, start, key=lambda value: bool(changes(value).any()))
+    bottom = bisect_left(values, True, 0, start, key=lambda value: not changes(value).any())
+    if bottom > 0 and top < len(values):
+        ends = [int(changes(values[at]).argmax()) for at in (bottom - 1, top)]
+        yield Gap(cut, rest, observed.batch.take(ends), values[bottom], values[top], within)
+
+
+def gaps_of(condition: Condition, rest: Conjunction, observed: Points, stake: Mask) -> Iterator[Gap]:
+    """The gaps of one condition of a rule, among the observations whose label is at `stake`."""
+    near, inner = stake & observed.cover(rest), condition.expression
+    if _is_long_cut(condition):
+        yield from _own_gap(condition, rest, observed, near)
+    while inner.op == "given":
+        inner = inner.args[1]
+    for place, test in enumerate(inner.k if inner.op in QUANTIFIERS else ()):
+        if _is_long_cut(test):
+            yield from _member_gap(condition, inner, place, rest, observed, near)
