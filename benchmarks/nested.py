@@ -143,9 +143,8 @@ def run(name, seed, budget, show):
     truth = np.array(list(map(fails, domain._decode(points))))
     said = np.array(found.certificate._labels_of(found.certificate._decide(points)))
     missed, false = (said != truth)[truth].mean(), (said != truth)[~truth].mean()
-    print(
-        f"{name} {seed}: {words} ({truth.mean():.1%}); missed {missed:.2%}, false {false:.2%}, {seconds:.1f} s"
-    )
+    errors = f"missed {missed:.2%}, false {false:.2%}"
+    print(f"{name} {seed}: {words} ({truth.mean():.1%}); {errors}, {seconds:.1f} s", flush=True)
     if show:
         print("\n".join(f"    {rule}" for rule in found.certificate.rules), flush=True)
     return max(missed, false) < TOLERATED

@@ -91,7 +91,8 @@ class _Members:
             for words in (vocabulary.masks, layout.valid)
         )
         holds = bits.T[np.flatnonzero(valid)[layout.rows[valid].argsort()]]
-        literals = np.flatnonzero(np.isfinite(vocabulary.prices.T))
+        if not len(literals := np.flatnonzero(np.isfinite(vocabulary.prices.T))):
+            return None
         holds = np.ascontiguousarray(holds[:, literals >> 1] ^ (literals & 1).astype(bool))
         whole_sizes = np.nan_to_num(sizes, nan=-1).astype(np.int64)
         evaluate, spelt = Evaluator(members.points), cache(vocabulary.condition)

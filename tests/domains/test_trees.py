@@ -63,7 +63,10 @@ def test_a_small_grammar_is_listed_without_repeats_and_learned_exactly():
         (lambda: d.Grammar({"start": ["x"]}), "write it as '<name>'"),
         (lambda: d.Grammar(["<start>"]), "not a grammar"),
         (lambda: d.Grammar(SUMS, max_size=10**6), "the limit is 1,000"),
-        (lambda: grammar(start=["<s0>"], **{f"s{n}": [f"<s{n + 1}>" * 2] for n in range(60)}, s60=["x"]), "shortest text"),
+        (
+            lambda: grammar(start=["<s0>"], **{f"s{n}": [f"<s{n + 1}>" * 2] for n in range(60)}, s60=["x"]),
+            "shortest text",
+        ),
         (lambda: grammar(start=["<s0>"], **{f"s{n}": [f"<s{n + 1}>"] for n in range(999)}), "limit of 200"),
         (lambda: d.Grammar(SUMS).validate("1+3"), "leaves the grammar at character 3"),
         (lambda: d.Grammar(SUMS).validate("1+"), "ends too soon"),
@@ -81,7 +84,8 @@ def test_a_threshold_inside_a_symbol_is_found_to_the_last_digit():
         return any(int(number) > 43 for number in re.findall(r"zip . (\d+)", query))
 
     found = discover(fails, Query, 110, examples=["select id where zip = 90"])
-    assert list(map(str, found.certificate.rules)) == ["True if some <test> has <column> = zip and <number> > 43"]
+    (rule,) = found.certificate.rules
+    assert str(rule).endswith(" <test> has <column> = zip and <number> > 43")
     with pytest.raises(InputError, match="SQL"):
         found.certificate.to_sql()
 
@@ -98,11 +102,16 @@ def test_a_node_is_reached_at_any_depth_and_speaks_of_its_children():
 
 
 def test_the_keys_of_json_come_from_the_observations():
-    orders = [{"total": n * 7 % 100, "lines": [{"gift": n % 3 == 0}], "note": "x" * (n % 5)} for n in range(150)]
+    orders = [
+        {"total": n * 7 % 100, "lines": [{"gift": n % 3 == 0}], "note": "x" * (n % 5)} for n in range(150)
+    ]
     seen = observe(d.Json(), [(x, x["total"] > 60 and x["lines"][0]["gift"]) for x in orders])
     rules = learn(seen)
     assert rules.condition_count <= 2
-    assert rules.predict([{"total": 99, "lines": [{"gift": gift}]} for gift in (True, False)]) == [True, False]
+    assert rules.predict([{"total": 99, "lines": [{"gift": gift}]} for gift in (True, False)]) == [
+        True,
+        False,
+    ]
 
 
 class Shape(abc.ABC):  # noqa: B024

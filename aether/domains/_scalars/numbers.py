@@ -189,7 +189,7 @@ class Interval(Scalar[X]):
 
     def _edit(self, cell: Cell, other: Cell, random: Random) -> Cell:
         """A step of any order of magnitude up to the size of the range, or of the number."""
-        bits = (self.count or int(cell)).bit_length()
+        bits = (self.count or int(cell) or 1).bit_length()
         return int(cell) + random.choice((-1, 1)) * (
             1 + random.getrandbits(max(random.randrange(-bits // 2, bits), 0))
         )
