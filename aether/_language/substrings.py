@@ -138,17 +138,24 @@ def substrings(texts: Sequence[str], alphabet: str | None) -> Index:
     return Index(np.concatenate(candidates), np.concatenate(rows), np.concatenate(bits), sought)
 
 
-_WORDS = tuple(map(re.compile, (r"[^\W\d_]{2,24}|[^\w\s]", r"(?<!\S)\S{2,24}(?!\S)", r"(?=( \w{1,4} ))")))
-_EDGE = re.compile(r"\b")
+# Digits are left out, since those of a serial number would tell how the table was sorted.
+_LETTERS = r"[^\W\d_]"
+_WORDS = (
+    re.compile(rf"\b{_LETTERS}{{2,24}}\b|[^\w\s]"),
+    re.compile(r"(?<!\S)[^\s\d]{2,24}(?!\S)"),  # with its punctuation
+    re.compile(rf"(?=( {_LETTERS}{{1,4}} ))"),  # a short word is part of many others
+)
+_PIECES = re.compile(rf"{_LETTERS}+|\D|(\d)")
 _LONGEST_AFFIX = 16
 _FEWEST_ROWS = 5
 
 
-def _affixes(text: str) -> set[str]:
-    """The starts of a text: its first characters, and those up to the edge of a word."""
-    edges = (edge.start() for edge in _EDGE.finditer(text, 0, _LONGEST_AFFIX + 1))
-    # Part of a word says nothing to a reader, but a code's first character may.
-    return {text[:size] for size in (1, *edges) if 0 < size <= min(len(text), _LONGEST_AFFIX)}
+def _affixes(text: str) -> Iterator[str]:
+    """The starts of a text that end with a whole word or a sign."""
+    for piece in _PIECES.finditer(text, 0, _LONGEST_AFFIX + 1):
+        if piece[1] or piece.end() > _LONGEST_AFFIX:
+            return
+        yield text[: piece.end()]
 
 
 def words(texts: Sequence[str]) -> Index:
@@ -157,7 +164,7 @@ def words(texts: Sequence[str]) -> Index:
     for row, text in enumerate(texts):
         for op, found in (
             ("contains", {word for pattern in _WORDS for word in pattern.findall(text)}),
-            ("starts_with", _affixes(text)),
+            ("starts_with", set(_affixes(text))),
             ("ends_with", {affix[::-1] for affix in _affixes(text[: -_LONGEST_AFFIX - 2 : -1])}),
         ):
             for word in found:

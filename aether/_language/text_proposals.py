@@ -31,6 +31,7 @@ _MOST_SPLITTING_SLOTS, _SPLIT_BITS = 64, 10
 _SHARES = (0.1, 0.25, 0.5, 0.75, 0.9)
 _MOST_CHARACTERS_ALONE = 128
 _LARGEST_SET = 12
+_SURE_BITS = 4
 
 
 def _entropy(weights: Codes) -> Codes:
@@ -185,6 +186,18 @@ def proposals(sample: Texts, alphabet: str | None, in_table: bool) -> list[Sough
     # Single characters that tell nothing yet are what `discover` tries against a rule.
     common = [] if in_table else _commonest(sample.texts)[:_MOST_CHARACTERS_ALONE]
     return list(dict.fromkeys([*in_turns, *(("contains", each) for each in common)]))
+
+
+def has_telling_word(sample: Texts) -> bool:
+    """Whether the best word of a table's column beats what the best of so many would gain by chance."""
+    index = words(sample.texts)
+    if not len(index.bits):
+        return False
+    # A row of a sample may stand for many, but is the evidence of one.
+    weights = sample.weights * min(1, len(sample.texts) / sample.weights.sum())
+    inside = np.stack([np.bincount(index.candidates, each[index.rows]) for each in weights.T], axis=1)
+    chance = np.log2(len(index.bits)) + _SURE_BITS + weights.shape[1]
+    return bool(_gains(inside, weights.sum(axis=0)).max() > chance)
 
 
 def _commonest(texts: Sequence[str]) -> list[str]:

@@ -74,6 +74,7 @@ class Translator:
                 self._spelling,
                 is_open or slot.optional,
                 is_open and not exact_text,
+                is_open,
             )
             for place, slot in enumerate(self._slots)
             if slot.name in columns
@@ -179,7 +180,7 @@ class Translator:
     def text(self, expression: Expression) -> str:
         if expression.op != "slot" or isinstance(self._slots[int(expression.k)].scalar, Bytes):
             raise _Unsayable
-        return self._spelling.as_text.format(self.value(expression))
+        return self.value(expression)
 
     def comparable(self, expressions: Sequence[Expression]) -> list[str]:
         return list(map(self.value if are_alike(expressions, self._slots) else self.number, expressions))

@@ -13,7 +13,7 @@ from aether._missing import missing_words
 from aether._rules.folding import folded_values
 from aether._rules.sql_dialects import Spelling, kind_of
 from aether.domains._open_columns import ambiguous_folds, fold
-from aether.domains._scalars import Categories, Dates, Interval, Scalar
+from aether.domains._scalars import Categories, Dates, Interval, Scalar, Text
 
 
 @attrs.frozen
@@ -25,6 +25,7 @@ class ColumnReader:
     spelling: Spelling
     optional: bool
     folds: bool  # whether text matches a category in any letter case
+    is_open: bool
 
     @cached_property
     def _kind(self) -> str:
@@ -89,6 +90,9 @@ class ColumnReader:
         """NULL if missing."""
         if self._kind == "date" and self.spelling.readings and isinstance(self.scalar, Dates):
             return self.spelling.moment.format(self.source)
+        if isinstance(self.scalar, Text):
+            text = self.spelling.as_text.format(self.source)
+            return f"NULLIF({text}, '')" if self.is_open else text
         return f"CASE WHEN NOT {self.is_gap} THEN {self.plain} END" if self.is_gap else self.plain
 
     @cached_property

@@ -11,13 +11,15 @@ from typing import TYPE_CHECKING, Any
 from aether._errors import InputError
 from aether._language.predicates import portable
 from aether.domains._base import Domain
-from aether.domains._scalars import Categories, Dates, Scalar, is_number
+from aether.domains._scalars import Categories, Dates, Scalar, Text, is_number
 
 if TYPE_CHECKING:
     from aether._files import CellType
 
 
 def kind_for(scalar: Scalar[Any]) -> CellType:
+    if isinstance(scalar, Text):
+        return "text"
     if not isinstance(scalar, Categories):
         return "date" if isinstance(scalar, Dates) else "number"
     values = list(map(portable, scalar.values))

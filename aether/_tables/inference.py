@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,7 @@ from aether.domains._scalars import (
     Ordinal,
     Reals,
     Scalar,
+    Text,
     is_number,
     plain,
     read_moments,
@@ -128,12 +129,18 @@ def _is_id(name: str, scalar: Scalar[Any], summary: Summary, rows: int) -> bool:
     return bool(is_named_so) and summary.count_distinct() > _RARELY_REPEATED * rows
 
 
-def infer(summaries: Mapping[str, Summary], rows: int) -> tuple[Table, list[str]]:
-    """The domain of a table with so many rows, and notes on the columns."""
+def infer(
+    summaries: Mapping[str, Summary], rows: int, has_words: Callable[[str, Summary], bool]
+) -> tuple[Table, list[str]]:
+    """The domain of a table with so many rows, and notes on the columns. One that `has_words` is text."""
     fields: dict[str, Domain[Any]] = {}
     notes = []
     for name in sorted(summaries, key=natural_key):
         summary = summaries[name]
+        if not _ID_NAME.search(name) and has_words(name, summary):
+            has_gaps = _has_gaps(summary.values) or "" in summary.values.tolist()
+            fields[name] = Maybe(Text()) if has_gaps else Text()
+            continue
         if summary.is_crowded:
             notes.append(f"{spell(name)} has more than {MOST_CATEGORIES:,} categories, so no rule uses it.")
             continue

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import attrs
@@ -17,6 +18,7 @@ from aether._tables.frame_source import FrameSource
 from aether._tables.inference import infer
 from aether._tables.source import Source
 from aether._tables.table_file import TableFile
+from aether._tables.text_columns import has_words_that_pay
 from aether._tables.warning_signs import refuse_quantity
 from aether.domains._base import Domain
 from aether.domains._frames import Frame, require_column, require_frame
@@ -75,11 +77,12 @@ def prepare(
             refuse_quantity(found.labels, found.rows)
         if found.unlabelled:
             notes.append(f"Rows left out for having no label: {found.unlabelled:,}.")
-        if declared is None:
-            declared, remarks = infer(source.summaries(), int(found.rows.sum()))
-            notes += remarks
         # Weights that average below 1, such as shares that add up to 1, are relative: each row was seen once.
         unit = min(float(found.totals.sum() / found.rows.sum()), 1.0)
+        if declared is None:
+            has_words = partial(has_words_that_pay, source=source, unit=unit)
+            declared, remarks = infer(source.summaries(), int(found.rows.sum()), has_words)
+            notes += remarks
         yield Prepared(declared, found.labels, source.examples(declared, unit), tuple(notes), forbidden)
 
 

@@ -19,7 +19,7 @@ from aether._tables.column_types import kind_for, scalars_of, without_row_number
 from aether._tables.source import MOST_CATEGORIES, Summary
 from aether.domains._base import Domain
 from aether.domains._frames import Frame, as_column
-from aether.domains._scalars import Categories, Column, Scalar
+from aether.domains._scalars import Categories, Column, Scalar, Text
 from aether.domains._table import encode_frame
 
 SQL_TYPES: dict[CellType, str] = {
@@ -181,7 +181,7 @@ def check_domain(
     """Refuse a table that holds a value outside a declared domain, as reading it into memory would."""
     places = {slot.name: place for place, slot in enumerate(domain.slots)}
     for name, summary in summarise(engine, source, columns, domain).items():
-        if summary.is_crowded:
+        if summary.is_crowded and domain.slots[places[name]].scalar != Text():
             raise DomainError(
                 f"column {name!r} has over {MOST_CATEGORIES:,} categories, the limit in an engine"
             )

@@ -10,7 +10,7 @@ import numpy as np
 
 from aether._orbits.keys import is_missing
 from aether.domains._batch import Cells, objects
-from aether.domains._scalars import Categories, Column, Scalar, Unseen
+from aether.domains._scalars import Categories, Column, Scalar, Text, Unseen
 
 # No saved file or export has a type for these, and each spells itself the same way in every process.
 _READ_AS_TEXT = frozenset({"Interval", "Period", "time", "UUID"})
@@ -60,9 +60,14 @@ def ambiguous_folds(scalar: Categories[Any]) -> set[str]:
 
 
 def read_open(scalar: Scalar[Any], column: Column, unseen: Unseen) -> Cells:
-    """The cells of a column, in which text that differs from one category only by its fold is that one."""
+    """The cells of a column, in which text that differs from one category only by its fold is that one.
+
+    An empty text is missing, as it is in a file.
+    """
     column = plain_cells(column)
     codes = scalar._read(column, unseen)
+    if isinstance(scalar, Text):
+        codes[codes == ""] = None
     if not isinstance(scalar, Categories) or not (strange := codes < 0).any():
         return codes
     strangers, ambiguous = column[strange].tolist(), ambiguous_folds(scalar)

@@ -144,7 +144,7 @@ def _members(
     expressions = [feature.expression.shifted(site.start + start) for start in starts]
     if domain.varies and not is_slot:
         expressions = [node("given", *pair) for pair in zip(there, expressions, strict=True)]
-    is_itself = _is_scalar(element) and (is_slot or feature.name == f"{path_text(site.path)}[*]")
+    is_itself = _is_scalar(element) and (is_slot or feature.name.strip("()") == f"{path_text(site.path)}[*]")
     subject = site.subject if is_itself else feature.name
     if site.subject and isinstance(element, Record):
         subject = f"{site.subject}{'.' if feature.name.isidentifier() else ': '}{feature.name}"

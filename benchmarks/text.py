@@ -1,0 +1,138 @@
+"""Planted faults on text, and a fault of real date arithmetic, found by `discover`.
+
+    python benchmarks/text.py planted months --seeds 10 --first-seed 9000
+
+Each seed plants another fault. The rules are judged on inputs that this file edits with code of its own.
+"""
+
+from __future__ import annotations
+
+import argparse
+import datetime
+import random
+import string
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from aether import discover
+from aether import domains as d
+
+JUDGED, TOLERATED = 20_000, 0.005
+FORMATS = [
+    ["https://example.org/a?x=1", "ftp://user@host:21/pub/", "/docs/index.html#top"],
+    ["<b>bold</b> text", '<a href="x">y</a>', "1 &lt; 2 <br/>"],
+    ["name = 'Ada'; age = 36", "[main] debug=true", "# note: path=/tmp/x"],
+    ["select * from t where a<3", "drop table x; -- old", "insert (1, 'it''s')"],
+    ["2024-01-31T09:30:00Z", "31/01/24 9:30 pm", "1.4.0-rc.2+build7"],
+    ["f(a, b[0]) + 2**n", "not (x and y)", "-3.5e10 / z"],
+]
+Test = tuple[str, Callable[[str], bool]]
+
+
+def _condition(example: str, others: list[str], draw: random.Random) -> Test:
+    """A condition that the example passes."""
+
+    def piece(text: str, longest: int = 3) -> str:
+        size = draw.randint(1, longest)
+        start = draw.randrange(len(text) - size + 1)
+        return text[start : start + size]
+
+    while True:
+        a, b, absent = piece(example), piece(example, 2), piece(draw.choice(others), 2)
+        head, tail, n = example[: draw.randint(1, 3)], example[-draw.randint(1, 3) :], draw.randint(2, 8)
+        longest, shortest = len(example) + n, len(example) - n
+        options: list[Test] = [
+            *[(f"contains {a!r}", lambda s, a=a: a in s)] * 3,
+            *[(f"lacks {absent!r}", lambda s, k=absent: k not in s)] * 3,
+            (f"starts with {head!r}", lambda s, k=head: s.startswith(k)),
+            (f"ends with {tail!r}", lambda s, k=tail: s.endswith(k)),
+            (f"has {a[0]!r} twice", lambda s, k=a[0]: s.count(k) >= 2),
+            (f"length <= {longest}", lambda s, k=longest: len(s) <= k),
+            (f"length >= {shortest}", lambda s, k=shortest: len(s) >= k),
+            ("has a digit", lambda s: any(c in string.digits for c in s)),
+            ("has no capital", lambda s: not any(c in string.ascii_uppercase for c in s)),
+            (f"{a[0]!r} before {b!r}", lambda s, a=a[0], b=b: b in s.partition(a)[2]),
+        ]
+        if (test := draw.choice(options))[1](example):
+            return test
+
+
+def _edited(examples: list[str], draw: random.Random) -> str:
+    """One to four deletions, insertions, replacements and splices."""
+    text = draw.choice(examples)
+    for _ in range(draw.randint(1, 4)):
+        at, other = draw.randint(0, len(text)), draw.choice(examples)
+        start, new = draw.randrange(len(other)), draw.choice(string.printable[:95])
+        text = draw.choice(
+            [
+                text[:at] + text[at + draw.randint(1, 3) :],
+                text[:at] + new + text[at:],
+                text[:at] + new + text[at + 1 :],
+                text[:at] + other[start : start + draw.randint(1, 5)] + text[at:],
+                text[:at] + other[start:],
+            ]
+        )
+    return text
+
+
+def planted(seed: int) -> tuple[str, Callable[[str], bool], dict[str, object], list[str]]:
+    """Two to four conditions, of which each decides some inputs. The first example fails."""
+    draw = random.Random(seed)
+    examples = draw.sample(draw.choice(FORMATS), 3)
+    judged = [_edited(examples, draw) for _ in range(JUDGED)]
+    while True:
+        tests = [_condition(examples[0], examples[1:], draw) for _ in range(2 + seed % 3)]
+        passed = np.array([list(map(test, judged[:2000])) for _, test in tests])
+        alone = ~passed & (passed.sum(axis=0) == len(tests) - 1)
+        if passed.all(axis=0).mean() > 0.02 and alone.mean(axis=1).min() > 0.002:
+            break
+
+    def fails(text: str) -> bool:
+        return all(test(text) for _, test in tests)
+
+    options = {"domain": d.Text(), "budget": 300, "examples": examples}
+    return " and ".join(words for words, _ in tests), fails, options, judged
+
+
+def months(seed: int) -> tuple[str, Callable[..., bool], dict[str, object], list[tuple]]:
+    from dateutil.relativedelta import relativedelta
+
+    def moves(value: tuple[datetime.date, int]) -> bool:
+        date, step = value[0], relativedelta(months=value[1])
+        return date + step - step != date
+
+    draw, first = random.Random(seed), datetime.date(2000, 1, 1)
+    judged = [
+        (first + datetime.timedelta(draw.randrange(11_323)), draw.randint(1, 24)) for _ in range(10 * JUDGED)
+    ]
+    domain = d.Record(date=d.Dates(first, datetime.date(2030, 12, 31)), months=d.Integers(1, 24))
+    return "date + months - months != date", moves, {"domain": domain, "budget": 400}, judged
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tasks", nargs="+", choices=["planted", "months"])
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--first-seed", type=int, default=9000)
+    parser.add_argument("--show", action="store_true", help="print the rules of the runs that miss")
+    options = parser.parse_args()
+    for task in options.tasks:
+        met, seconds = 0, []
+        for seed in range(options.first_seed, options.first_seed + options.seeds):
+            words, function, arguments, judged = globals()[task](seed)
+            start = time.process_time()
+            rules = discover(function, seed=seed, **arguments).certificate
+            seconds.append(time.process_time() - start)
+            truth, said = np.array(list(map(function, judged))), np.array(rules.predict(judged))
+            missed, alarms = (~said[truth]).mean(), said[~truth].mean()
+            met += (is_met := max(missed, alarms) < TOLERATED)
+            print(f"{seed}  missed {missed:6.2%}  false alarms {alarms:6.2%}  {seconds[-1]:4.1f} s  {words}")
+            if options.show and not is_met:
+                print(rules)
+        print(f"{task}: {met} of {options.seeds} seeds; median {np.median(seconds):.1f} CPU seconds")
+
+
+if __name__ == "__main__":
+    main()
