@@ -127,6 +127,8 @@ class Readings:
             if is_wide(domain) or (self._is_open and isinstance(domain, Integers)):
                 self.integers.add(start)
             reading = f"integer({source})" if start in self.integers else self._scalar(domain, source)
+            if self._is_open and isinstance(domain, Text):
+                reading += " or nan"  # an empty text is missing, as it is in a file
             if self._is_open and (folded := folded_values(domain)):
                 assert isinstance(domain, Categories)
                 self.slots[start] = attrs.evolve(self.slots[start], scalar=type(domain)(folded.values()))

@@ -17,7 +17,7 @@ WORDS = ["order", "late", "thanks", "parcel", "blue", "again", "when", "box", "f
 def tickets(n=600):
     draw = random.Random(0)
     notes = [" ".join(draw.sample([*WORDS, "refund"], 4)) + f" {row}" for row in range(n)]
-    mails = [f"user{row}@{draw.choice(['mail.org', 'shop.com'])}" for row in range(n)]
+    mails = [f"user{row}@{draw.choice(['mail.org', 'shop.com', 'home.net'])}" for row in range(n)]
     urgent = ["refund" in note and mail.endswith(".org") for note, mail in zip(notes, mails, strict=True)]
     return pd.DataFrame({"note": notes, "mail": mails, "urgent": urgent})
 
@@ -55,6 +55,7 @@ def test_a_file_gives_the_same_rules(rules, tmp_path):
 
 
 def test_an_empty_text_is_missing_in_every_form(rules):
+    rules = rules.edited(str(rules).replace('contains "org"', 'does not contain "com"'))
     new = pd.DataFrame({"note": ["a refund"] * 3, "mail": ["x@y.org", "", None]})
     namespace = {}
     exec(rules.to_python(), namespace)
