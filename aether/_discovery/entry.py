@@ -174,6 +174,7 @@ def discover(
     allows = constraint(where, domain)
     space = drawn.space(allows, examples) if drawn else Space.of(domain, allows, budget + len(answers))
     first = _examples(space, examples, subject.voice)
+    space = space.after(first if first.size else answers.observations._entries()[0])
     focus = subject.focus if explain is ... else attrs.evolve(subject.focus, wanted=explain)
     with (
         recording(save, domain, list(answers.entries())) as record,
@@ -289,6 +290,7 @@ def next_queries(
     domain = observations.domain
     if pool is None:
         space = Space.of(domain, constraint(where, domain), k + len(observations))
+        space = space.after(observations._entries()[0])
     else:
         # An open table would let through values that cannot be observed.
         closed = attrs.evolve(domain, open=False) if isinstance(domain, Table) else domain

@@ -53,6 +53,13 @@ class Space(Generic[X]):
         space = cls(domain, where, None, picky=where is not None)
         return attrs.evolve(space, listed=space.admitted(pool.distinct()))
 
+    def after(self, examples: Batch) -> Space[X]:
+        """The same inputs, of which random texts are now mostly edits of these."""
+        return attrs.evolve(self, variation=self.variation.after(examples)) if self.variation else self
+
+    def _draw(self, n: int, random: Generator) -> Batch:
+        return self.variation.drawn(n, random) if self.variation else self.domain._draw(n, random)
+
     def allows(self, points: Batch) -> Mask:
         """Which points are inputs. One that the user's own class refuses to build is not."""
         values, where = self.domain._built(points), self.where
@@ -65,7 +72,7 @@ class Space(Generic[X]):
         """Up to `n` random candidates, with repeats. Where most points are excluded there are fewer."""
         if self.listed is not None:
             return some(self.listed, n, random)
-        return self.admitted(self.domain._draw(n, random))
+        return self.admitted(self._draw(n, random))
 
     def fresh(self, n: int, seen: Container[Key], random: Generator) -> Batch:
         """`n` different random inputs that are not among `seen`, or as many as were found."""
@@ -74,7 +81,7 @@ class Space(Generic[X]):
         found, drawn = Batch(np.empty((len(self.domain.slots), 0))), 0
         while found.size < n and drawn < _MOST_DRAWS + 4 * n:
             size = min(max(n, drawn), max(_MOST_DRAWN_CELLS // len(found), 1))
-            points = unseen(self.domain._draw(size, random), seen)
+            points = unseen(self._draw(size, random), seen)
             found, drawn = Batch.join([found, points.take(self.allows(points))]).distinct(), drawn + size
         return found.take(slice(n))
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from functools import cached_property
 from typing import Any
 
 import attrs
@@ -17,6 +18,8 @@ from numpy.random import Generator
 from aether.domains._base import Domain
 from aether.domains._batch import Batch, Cells, Codes, Indices, Mask, as_batch, as_objects, is_held, objects
 from aether.domains._scalars.opaque import Opaque, one_at_a_time
+from aether.domains._scalars.text import Characters
+from aether.domains._scalars.text_edits import reworded
 
 _REDRAW, _STEP, _LANDMARK, _COPY, _SWAP = _EDITS = range(5)
 _FINEST_STEP = 1e-4  # of a real number, as a share of its longest
@@ -25,6 +28,8 @@ _OWN_EDIT_SHARE = 0.8  # a text or a tree that is redrawn keeps nothing of its p
 _FAR_EDITS = 3
 _WAY_BITS = 53
 _MOST_OPAQUE_DONORS = 16
+_EXAMPLE_SHARE = 0.85  # of random texts and of donors; few strings of random characters get past a parser
+_EDITS_OF_AN_EXAMPLE = (0.15, 0.5)
 
 
 def donors(domain: Domain[Any], n: int, random: Generator) -> Batch:
@@ -48,6 +53,8 @@ class Variation:
     kin: Indices  # the slots, with those of one kin together
     kin_start: Indices
     kin_count: Indices
+    examples: Batch | None = None
+    """What random texts are made from, where there are texts."""
 
     @classmethod
     def of(cls, domain: Domain[Any]) -> Variation:
@@ -66,6 +73,46 @@ class Variation:
         kin = np.concatenate(list(groups.values()))
         return cls(domain, landmarks, whole, ordered, opaque, reach, period, kin, start, count)
 
+    @cached_property
+    def texts(self) -> list[int]:
+        return [place for place, slot in enumerate(self.domain.slots) if isinstance(slot.scalar, Characters)]
+
+    def after(self, examples: Batch) -> Variation:
+        """With some inputs that show what the texts look like."""
+        return attrs.evolve(self, examples=examples) if self.texts and examples.size else self
+
+    def _some_examples(self, n: int, random: Generator) -> tuple[Indices, Batch]:
+        """Some of `n` places, and an example for each."""
+        assert self.examples is not None
+        places = np.flatnonzero(random.random(n) < _EXAMPLE_SHARE)
+        return places, self.examples.take(random.integers(self.examples.size, size=len(places)))
+
+    def _donors(self, n: int, random: Generator) -> Batch:
+        drawn = donors(self.domain, n, random)
+        if self.examples is None:
+            return drawn
+        places, examples = self._some_examples(n, random)
+        is_text = np.isin(np.arange(len(drawn)), self.texts)[:, None] & ~np.isnan(examples.codes)
+        return drawn.replaced(places, drawn.take(places).mixed(is_text, examples))
+
+    def drawn(self, n: int, random: Generator) -> Batch:
+        """Random points. With examples, most are those after a few edits."""
+        if self.examples is None:
+            return self.domain._draw(n, random)
+        places, examples = self._some_examples(n, random)
+        edited = self.redrawn(examples, random.uniform(*_EDITS_OF_AN_EXAMPLE, len(places)), random)
+        points = Batch.join([edited, self.domain._draw(n - len(places), random)])
+        return points.take(random.permutation(n))
+
+    def worded(self, parents: Batch, words: Sequence[str], random: Generator) -> Batch:
+        """Each parent with one of the words put into one of its texts, or taken out of it."""
+        cells, single = parents.matrix().astype(object), one_at_a_time(random)
+        for column in cells.T:
+            if present := [place for place in self.texts if isinstance(column[place], str)]:
+                place = single.choice(present)
+                column[place] = reworded(column[place], single.choice(words), single)
+        return self.domain._settle(as_batch(cells), random)
+
     def tweaked(self, parents: Batch, random: Generator) -> Batch:
         """One edit each to a slot: redraw it, step it, set it to a landmark, or copy or swap it with kin.
 
@@ -76,7 +123,7 @@ class Variation:
         slot = (random.random(parents.codes.shape) * np.where(np.isnan(parents.codes), 0.7, 1)).argmax(axis=0)
         other = self.kin[self.kin_start[slot] + random.integers(self.kin_count[slot])]
         step = self._steps(slot, random)
-        drawn = donors(self.domain, n, random)
+        drawn = self._donors(n, random)
         mark = random.integers(self.landmarks.size, size=n)
         edit = random.integers(len(_EDITS), size=n)
         if self.opaque.any():
@@ -133,7 +180,7 @@ class Variation:
 
     def redrawn(self, parents: Batch, shares: Codes, random: Generator) -> Batch:
         """Each parent with about its share of the slots drawn afresh. A text or a tree is partly redrawn."""
-        fresh = donors(self.domain, parents.size, random)
+        fresh = self._donors(parents.size, random)
         chosen = random.random(parents.codes.shape) < shares
         for place in np.flatnonzero(self.opaque).tolist():
             fresh = self._far(parents, fresh, place, shares, random)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from random import Random
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from aether._limits import MAX_TEXT
 from aether.domains._base import MAX_ENUMERATED, X, brief, check_count, saved
 from aether.domains._batch import Batch, Cell, Indices, as_batch, objects
 from aether.domains._scalars.opaque import Opaque
-from aether.domains._scalars.text_edits import any_character, edited, shortened
+from aether.domains._scalars.text_edits import any_character, edited, resized, shortened, with_number
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -121,15 +121,20 @@ class Characters(Opaque[X]):
 
     def _fitted(self, text: str, random: Random) -> str:
         """The text, cut or filled to a size that is allowed."""
-        extra = len(text) - self._longest
-        if extra > 0:
-            at = random.randint(0, self._longest)
-            return text[:at] + text[at + extra :]
+        if len(text) > self._longest:
+            return resized(text, self._longest, random)
         return text + "".join(self._letter(random) for _ in range(self.min_size - len(text)))
 
     def _edit(self, cell: Cell, other: Cell, random: Random) -> str:
         text = self._fitted(edited(cell, other, self._letter, random), random)
         return text if len(text) <= max(len(cell), _LONGEST_GROWN) and self._admits(text) else str(cell)
+
+    def _renumbered(self, cell: Cell, old: float, numbers: Sequence[float]) -> Iterator[str]:
+        """The number may be the text's length, or stand in it."""
+        random, wholes = Random(len(cell)), sorted({round(number) for number in numbers if number >= 0})
+        if len(cell) == old:
+            yield from (resized(cell, size, random) for size in wholes * 3 if size <= _LONGEST_GROWN)
+        yield from (text for new in wholes if (text := with_number(cell, old, new)) != cell)
 
     def _simpler(self, cell: Cell) -> Iterable[str]:
         return shortened(cell)

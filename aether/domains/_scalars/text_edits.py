@@ -51,6 +51,33 @@ def with_piece(text: str, piece: str, random: Random) -> str:
     return text[:start] + piece + text[end:]
 
 
+def reworded(text: str, word: str, random: Random) -> str:
+    """The text with a word put in, or with one of its occurrences taken out, broken or moved."""
+    starts = [found.start() for found in re.finditer(re.escape(word), text)]
+    if not starts or random.random() < 0.25:
+        return with_piece(text, word, random)
+    start, roll = random.choice(starts), random.random()
+    if roll < 0.4:
+        at = start + random.randrange(len(word))
+        return text[:at] + text[at + 1 :]
+    without = text[:start] + text[start + len(word) :]
+    return with_piece(without, word, random) if roll < 0.8 else without
+
+
+def resized(text: str, size: int, random: Random) -> str:
+    """The text, with one piece of it cut out or repeated."""
+    if size <= len(text):
+        at = random.randint(0, size)
+        return text[:at] + text[at + len(text) - size :]
+    at = random.randint(1, len(text)) if text else 0
+    return text[:at] + (text[at - 1 : at] or "a") * (size - len(text)) + text[at:]
+
+
+def with_number(text: str, old: float, new: int) -> str:
+    """The text with `new` for each run of digits that is `old` or more."""
+    return _NUMBER.sub(lambda found: str(new) if int(found[0]) >= old else found[0], text)
+
+
 def _renumbered(text: str, random: Random) -> str:
     numbers = list(_NUMBER.finditer(text))
     if not numbers:
