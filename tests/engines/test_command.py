@@ -28,6 +28,7 @@ def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.csv").write_text(ANSWERS, "utf-8")
     (tmp_path / "gold.txt").write_text("\n".join(["Paris", "Bogota", *"abcdefgh"]))
+    (tmp_path / "lands.csv").write_text("code,name,answer\nNA,NA,x\nNA,NA,x\nNO,Oslo,x\n?,?,y\n?,Oslo,y\n")
     numbers = {"answer": [5, -5, 7, 7, None], "truth": [5, 6, 7, 8, 9], "float": [5.0, 6.0, 7.0, 8.5, 9.0]}
     pq.write_table(pa.table(numbers), tmp_path / "a.parquet")
     return lambda line: CliRunner().invoke(main, ["audit", *line.split()])
@@ -45,6 +46,8 @@ def run(tmp_path, monkeypatch):
         "a.csv --answers answer --by part --by id",
         "a.csv --answers answer --gold gold.txt --by part --capacity 2",
         "a.csv --answers answer --gold a.csv --gold-column truth",
+        "lands.csv --answers answer --by code",
+        "lands.csv --answers answer --by name",
         "a.parquet --answers answer",
         "a.parquet --answers answer --no-match 7",
         "a.parquet --answers answer --gold truth",

@@ -8,6 +8,7 @@ import numpy as np
 
 from aether._auditing.buckets import column_of, values_of
 from aether._auditing.encoding import Equivalence, is_blank
+from aether._auditing.file_cells import gap_words
 from aether._auditing.in_engine.counting import Keyed, Side
 from aether._auditing.in_engine.keys import among, matches, stripped, text_key
 from aether._auditing.rounding import ROUNDED_TEXT, whole_limit
@@ -99,7 +100,10 @@ class Comparer:
         column, engine, cells = self.column(name), self.engine, self.words
         if cells is None and column.kind != "text":
             return attrs.evolve(self, equivalence=Equivalence()).keyed(column, as_text=False)
-        words = cells.gaps | cells.missing if cells else frozenset()
+        words = cells.missing if cells else frozenset()
+        if cells and cells.gaps and column.kind != "integer":  # among codes, NA names a group
+            seen = self.telling_cells(Side(engine.source.name, Keyed(column.text, str, True), ()))
+            words |= gap_words(seen, ())
 
         def key(v: str) -> str:
             cell = v if cells is None or self.equivalence.exact else stripped(engine, v)
