@@ -196,29 +196,6 @@ def _chosen_numbers(scales: Sequence[Scale], values: Codes, cuts: int) -> Atoms:
     return number_atoms(scales, np.append(owners, owner[spikes]), lo, hi)
 
 
-def _other_sides(cuts: Atoms, values: Codes) -> Atoms:
-    """Where many rows lie exactly on a cut, the same cut with those rows on its other side."""
-    on_cut = (values[cuts["feature"]] == cuts["constant"][:, None]).mean(axis=1) >= TUNING.heavy_value
-    twins: Atoms = cuts[on_cut & (cuts["test"] > 0)]
-    twins["test"] = 3 - twins["test"]
-    return twins
-
-
-def _around_rare_labels(scales: Sequence[Scale], values: Codes, rows: Rows, cuts: int) -> Atoms:
-    """Cuts near both ends of each label that is so rare that evenly spread cuts would pass it by."""
-    sizes, found = np.bincount(rows.labels), [np.zeros(0, ATOM)]
-    for label in np.flatnonzero((sizes >= TUNING.fewest_rare_rows) & (sizes * cuts < len(rows)))[
-        : TUNING.set_labels
-    ]:
-        ranked = np.sort(values[:, rows.labels == label], axis=1)
-        last = (ranked == ranked).sum(axis=1, keepdims=True) - 1
-        ends = np.take_along_axis(ranked, (last * [0.02, 0.15, 0.85, 0.98]).round().astype(np.int64), axis=1)
-        lo, hi = ends.reshape(-1, 2).T
-        apart = np.flatnonzero(lo < hi)
-        found.append(number_atoms(scales, apart // 2, lo[apart], hi[apart]))
-    return np.concatenate(found)
-
-
 def _sharpest_cuts(scales: Sequence[Scale], values: Codes, labels: Indices) -> Atoms:
     """For each feature, the cut that best parts the commonest label from the others."""
     order = values.argsort(axis=1)
@@ -266,13 +243,7 @@ def _long_scale_atoms(
         if not features.closed:  # a table has so few spread cuts that a sharp relation could hide between two
             yield owned(_sharpest_cuts(scales(derived), sample, rows.labels[: sample.shape[1]]), derived)
     if len(plain):
-        spread = owned(
-            _chosen_numbers(scales(plain), values[plain], max(int(breadth.cuts * share), 2)), plain
-        )
-        close = plain[: TUNING.closely_cut]
-        yield spread
-        yield owned(_around_rare_labels(scales(close), values[close], rows, breadth.cuts), close)
-        yield _other_sides(spread[spread["feature"] <= close[-1]], values[:, : TUNING.rows_for_heavy_values])
+        yield owned(_chosen_numbers(scales(plain), values[plain], max(int(breadth.cuts * share), 2)), plain)
 
 
 def _is_idle_distance(expression: Expression, values: Mapping[Expression, Codes]) -> bool:

@@ -33,30 +33,26 @@ def _with_room(fit: Fit, room: int) -> Fit:
     )
 
 
-def _imitating(fit: Fit, plan: Plan, rows: Rows, strict: LogLoss) -> Plan:
-    """A list of plain conditions, and those of the plan, for rows whose labels have little noise."""
-    layout = lay_out(rows, strict.labels)
+def _rebuilt(fit: Fit, plan: Plan, rows: Rows, objective: LogLoss) -> Plan:
+    """A new list for `rows`, of plain conditions and those of the plan; or the plan, if that is no worse."""
+    layout = lay_out(rows, objective.labels)
     vocabulary = fit.vocabulary.plain(rows, layout).adding(plan, rows, layout)[0]
-    counts = line_counts(plan, rows, strict.labels)
-    lenient = attrs.evolve(
-        strict,
-        thrift=TUNING.lenience,
-        condition_bits=TUNING.least_share * strict.label_bits(counts),
-    )
-    imitator = _with_room(
-        attrs.evolve(fit, rows=rows, layout=layout, vocabulary=vocabulary), TUNING.risk_conditions
-    )
-    found = imitator.search(None, fit.task.effort, lenient)
-    new, old = Judged(found, line_counts(found, rows, strict.labels)), Judged(plan, counts)
-    is_better = lenient.cost(found, new.counts) < lenient.cost(plan, counts)
+    fresh = attrs.evolve(fit, rows=rows, layout=layout, vocabulary=vocabulary)
+    found = _with_room(fresh, TUNING.risk_conditions).search(None, fit.task.effort, objective)
+    new, old = (Judged(each, line_counts(each, rows, objective.labels)) for each in (found, plan))
+    is_better = objective.cost(found, new.counts) < objective.cost(plan, old.counts)
     return found if is_better and new.errors <= TUNING.more_errors * old.errors else plan
 
 
 def _on_rows(fit: Fit, plan: Plan) -> Plan:
     strict = _strict(fit.task, len(fit.rows))
     plan = _with_room(fit, max(TUNING.risk_conditions, condition_count(plan))).search(plan, 0, strict)
-    rows = None if fit.task.style.closed or not fit.go_on(1.0) else imitated_rows(fit, plan, strict)
-    return plan if rows is None else _imitating(fit, plan, rows, strict)
+    if fit.task.style.closed or not fit.go_on(1.0):
+        return plan
+    if (rows := imitated_rows(fit, plan, strict)) is not None:
+        least = TUNING.least_share * strict.label_bits(line_counts(plan, rows, strict.labels))
+        return _rebuilt(fit, plan, rows, attrs.evolve(strict, thrift=TUNING.lenience, condition_bits=least))
+    return plan
 
 
 def with_risks(fit: Fit, examples: Examples, found: Judged) -> Plan:

@@ -63,9 +63,6 @@ class Tuning:
     repeated_numbers: int = 4  # at least so many common whole numbers get a test for equality
     typical_labels: int = 16  # so many labels get a test for their typical value
     fewest_rare_rows: int = 5  # a label with fewer says nothing about where its rows lie
-    closely_cut: int = 200  # columns that get cuts around rare labels and heavy values
-    heavy_value: float = 0.002  # a number on this share of the rows may belong on either side of a cut
-    rows_for_heavy_values: int = 1024  # enough to see that share
     screened_alike: int = 2  # atoms a feature, or near-copies of the best would take every place
     unscreened: int = 40  # the cheapest features stay whole: a rare label's atoms tell little alone
 
@@ -117,9 +114,9 @@ class Tuning:
     longest_for_risks: int = 30  # conditions; a longer list has many rates already, and is left as it is
     risk_labels: int = 32  # with more, no reader compares the rates, and each step grows with their number
     prior: float = 2.0  # rows of each label added to a line, so that a small pure one is not certain
-    error_bits: float = 0.25  # for each wrong label, beside its log loss; without them accuracy falls
+    error_bits: float = 0.5  # for each wrong label, beside its log loss; without them accuracy falls
     rate_bits: float = 2  # what a line's own rate costs
-    noisy_spanning: float = 2  # for a table, as a sum of any two columns that matter lowers the log loss
+    noisy_spanning: float = 1.5  # for a table, as a sum of any two columns that matter lowers the log loss
     strictness: float = 1.0  # what a bit of a rule counts; at 0.75 one list in ten has a rule on noise
     risk_depth: int = 3  # conditions of a new rule; revising may add more
     risk_width: int = 3  # of the beam; wider was no more accurate

@@ -10,7 +10,8 @@ import numpy as np
 from aether._language.conditions import Condition, Mask
 from aether._language.evaluator import Evaluator
 from aether._language.expressions import Expression
-from aether._search.atoms import ATOM, Atoms, Features, choose_atoms, condition_of
+from aether._language.features import span_of
+from aether._search.atoms import ATOM, LARGEST_SET_SCALE, Atoms, Features, choose_atoms, condition_of
 from aether._search.layout import Layout, Rules, Words, as_rules, lay_out, lines_of
 from aether._search.rows import Rows, mix
 from aether._search.rule_lists import Plan
@@ -81,6 +82,9 @@ class Vocabulary:
     def plain(self, rows: Rows, layout: Layout) -> Vocabulary:
         """The atoms of the plain values alone, over other rows."""
         features, atoms, _ = _narrowed(self.features, self.atoms[self.features.plain[self.atoms["feature"]]])
+        # To be any but one of very many categories is to be present, less a few unlucky rows.
+        is_wide = np.array([span_of(each.scale)[1] >= LARGEST_SET_SCALE for each in features.members], bool)
+        atoms["negated"][is_wide[atoms["feature"]] & (atoms["test"] == 0)] = np.inf
         holds, present = _masks(features, atoms, rows, layout, np.zeros((0, 0)))
         return _merged(features, atoms, holds, present, layout.valid, False)
 
