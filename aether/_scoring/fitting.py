@@ -26,12 +26,22 @@ from aether._search.task import Task
 from aether.domains._base import Codes, Indices
 
 MOST_ROWS_SEARCHED = 1 << 15  # twenty rules are well chosen from so many, and then weighed on all
+_MOST_WEIGHT = 1e7  # of all rows; more changes no rule, and would drown the ridge in rounding
+_NEARLY_ALL = 0.95
+
+
+def _is_large(examples: Examples) -> bool:
+    return examples.distinct > MOST_ROWS_SEARCHED or bool(examples.totals.sum() > _MOST_WEIGHT)
+
+
+def _bounded(weights: Codes) -> Codes:
+    return weights * min(_MOST_WEIGHT / float(weights.sum()), 1)
 
 
 def _sample(examples: Examples) -> Rows:
     """Rare labels keep most of their rows, and a row counts once: only the constant comes out wrong."""
     if examples.distinct <= MOST_ROWS_SEARCHED:
-        return examples.whole()
+        return attrs.evolve(rows := examples.whole(), weights=_bounded(rows.weights))
     totals = examples.totals
     commonest, room = int(totals.argmax()), MOST_ROWS_SEARCHED / 2
     right, wrong = rate_for(room, totals.max()), rate_for(room, max(totals.sum() - totals.max(), 1))
@@ -47,13 +57,15 @@ def _targets(labels: Indices, weights: Codes, label_count: int, event: int) -> T
     )
 
 
-def _rising(selection: Selection, found: Sum) -> Sum:
-    """The same sum, with each single cut turned so that its points are positive, where it can be."""
+def _turned(selection: Selection, found: Sum) -> Sum:
+    """Each single cut turned where it can be: to positive points, or to a rare case."""
     if len(found.fitted.weights) > 1:
         return found
     terms, weights = list(found.terms), found.fitted.weights.copy()
+    shares = selection.stock.design(terms) @ selection.targets.weights / selection.targets.weights.sum()
+    is_awkward = np.where(weights[0] > 0, shares > _NEARLY_ALL, shares > 1 - _NEARLY_ALL)
     for place, term in enumerate(terms):
-        if len(term) != 1 or weights[0, place] > 0 or not selection.allows(other := (term[0] ^ 1,)):
+        if len(term) != 1 or not is_awkward[place] or not selection.allows(other := (term[0] ^ 1,)):
             continue
         if selection.stock.condition(other[0]).operator in (*CUTS, "="):
             terms[place] = other
@@ -87,12 +99,12 @@ def _searched(
     label_count, stock = len(task.labels), Stock.of(task, _sample(examples))
     labels, weights = stock.labels, stock.weights
     selection, found = Stages(task, stock, _targets(labels, weights, label_count, event), directions).run()
-    found = _rising(selection, found)
+    found = _turned(selection, found)
     rules, signs = (
         [_conditions(selection.stock, term) for term in found.terms[1:]],
         selection.signs_of(found.terms),
     )
-    if examples.distinct <= MOST_ROWS_SEARCHED:
+    if not _is_large(examples):
         design, targets, fitted = selection.stock.design(found.terms), selection.targets, found.fitted
         outcomes = Outcomes(
             design[1:, : len(stock.rows)] > 0, labels[: len(stock.rows)], weights[: len(stock.rows)]
@@ -100,7 +112,7 @@ def _searched(
     else:  # so many labels need no teacher
         outcomes = Outcomes.of(examples, rules)
         design = np.vstack([np.ones(len(outcomes.labels)), outcomes.holds])
-        targets = _targets(outcomes.labels, outcomes.weights, label_count, event)
+        targets = _targets(outcomes.labels, _bounded(outcomes.weights), label_count, event)
         fitted = fit_with_signs(design, targets, found.fitted.weights, found.ridge, signs)
     stake = stake_of(targets.constant_loss(), fitted.loss)
     allowance = TUNING.rounding_loss + TUNING.rounding_share * stake

@@ -13,7 +13,6 @@ from aether._errors import InputError
 from aether._language.conditions import CUTS, Condition
 from aether._language.features import is_ordered, span_of
 from aether.domains._base import Domain
-from aether.domains._frames import require_column
 from aether.domains._scalars import BOOLEAN
 
 Direction = Literal[-1, 0, 1, "increasing", "decreasing"]
@@ -30,7 +29,8 @@ def directions_of(
         raise InputError(f"monotone is {monotone!r}; give a direction by column, such as {{'age': 1}}")
     places, directions = {slot.name: at for at, slot in enumerate(domain.slots)}, {}
     for column, given in monotone.items():
-        require_column(name := str(column), places)
+        if (name := str(column)) not in places:
+            raise InputError(f"monotone names {name!r}, which is not among the columns that are learned from")
         if not isinstance(given, str | int) or given not in _SIGNS:
             raise InputError(f"monotone[{name!r}] is {given!r}; give 1 or 'increasing', -1 or 'decreasing'")
         if not _SIGNS[given]:

@@ -13,9 +13,12 @@ from aether._search.layout import Words
 from aether._search.rows import mix
 from aether.domains._base import Codes, Indices
 
+_ALL = 1 - 1e-9
+
 
 def _parents(terms: Sequence[Term], leads: Sequence[int]) -> Iterator[tuple[Term, int]]:
     """What to extend by one literal, with the place of the term that the result may replace, or 0."""
+    yield (), 0
     for place, term in enumerate(terms[1:], 1):
         if len(term) < TUNING.longest:
             yield term, 0
@@ -56,11 +59,13 @@ class Proposer:
             pull, stiff = (all_pull - pulls, all_stiffness - stiffness) if side else (pulls, stiffness)
             alone, literals = (pull**2 / (stiff + ridge)).sum(axis=0), self.literals + side
             costs = self.prices[literals] - (as_split + alone) * (self.freedom / 4)
-            best = literals[np.argpartition(costs, count - 1, axis=1)[:, :count]]
+            # The first parent is the constant. A child that has all the rows of a part is only its twin.
+            mass = stiff.sum(axis=0)
+            costs[mass >= _ALL * np.minimum(all_stiffness.sum(axis=0), mass[0])] = np.inf
+            places = np.argpartition(costs, count - 1, axis=1)[:, :count]
             children = parents.repeat(count, axis=0)
-            is_new = (children != best.reshape(-1, 1)).all(axis=1)
-            children[:, 0] = best.ravel()
-            yield np.sort(children[is_new], axis=1)
+            children[:, 0] = literals[places.ravel()]
+            yield np.sort(children[np.isfinite(np.take_along_axis(costs, places, 1).ravel())], axis=1)
 
     def longer_terms(
         self,

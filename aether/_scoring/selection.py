@@ -114,9 +114,9 @@ class Selection:
             now = trial
         return now
 
-    def without_twins(self, now: Sum) -> Sum:
+    def without_twins(self, now: Sum, slack_ridge: float) -> Sum:
         """A ridge favours sharing a large weight between twins, so prune under a slack one."""
-        slack = self.pruned(self.refitted(now.terms, now.fitted.weights, min(now.ridge, TUNING.slack_ridge)))
+        slack = self.pruned(self.refitted(now.terms, now.fitted.weights, min(now.ridge, slack_ridge)))
         return (
             now if slack.terms == now.terms else self.refitted(slack.terms, slack.fitted.weights, now.ridge)
         )

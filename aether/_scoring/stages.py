@@ -13,7 +13,7 @@ from aether._scoring.monotone import sign_of
 from aether._scoring.selection import Selection, Sum
 from aether._scoring.stock import Stock
 from aether._scoring.tuning import TUNING
-from aether._search.logistic import Targets, chances
+from aether._search.logistic import FREE, Targets, chances
 from aether._search.task import Task
 from aether._search.teacher import Curves, Lesson, teach
 from aether.domains._base import Codes, Indices
@@ -97,17 +97,17 @@ class Stages:
             return proving, constant
         bars = TUNING.bar * np.array(list(map(proving.price, proven.terms[1:])))
         lesson, evidence = self._lesson(proven, curves, bars)
-        if lesson.kept.all() and not self.directions:
-            without_curves = self._lesson(proven, Curves.of((), (), targets), 0 * bars)[1]
-            if proven.size and evidence < without_curves + TUNING.curve_evidence:
-                return proving, proven
+        if proven.size and not self.directions:
+            without_curves = self._lesson(proven, Curves.of((), (), targets), bars)[1]
+            if evidence < without_curves + TUNING.curve_evidence:
+                return proving, proving.without_twins(proven, FREE)
         stake = stake_of(constant.fitted.loss, lesson.loss)
         imitating = self._imitating(lesson, _literals(proven, lesson.kept), stake)
         places = [at for at, term in enumerate(proven.terms) if imitating.allows(term)]
         terms = [proven.terms[at] for at in places]
         start = imitating.refitted(terms, proven.fitted.weights[:, places], proven.ridge)
         found = self._search(imitating, start, TUNING.imitating_rounds, 0.5, adapts=False)
-        return imitating, imitating.without_twins(found)
+        return imitating, imitating.without_twins(found, TUNING.slack_ridge)
 
 
 def _literals(found: Sum, kept: Iterable[bool]) -> list[int]:

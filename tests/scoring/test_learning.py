@@ -61,6 +61,14 @@ def test_crisp_labels_get_their_own_thresholds_and_no_more():
     assert card.predict(table) == labels.tolist()
 
 
+@pytest.mark.parametrize(("start", "weight"), [(0, 1e4), (0, 1e290), (1_700_000_000_000_000_000, 1)])
+def test_one_threshold_is_one_rule_whatever_the_size_of_numbers_and_weights(start, weight):
+    steps = np.arange(500) % 100
+    card = learn_scorecard({"x": start + steps}, steps > 40, weights=np.full(500, weight))
+    assert [rule.when for rule in card.rules] == [f"x > {start + 40}"]
+    assert sum(card.counts) == pytest.approx(500 * weight)
+
+
 def test_a_set_of_many_categories_is_found():
     random = np.random.default_rng(0)
     codes, is_bad = random.integers(0, 300, 9000), random.random(300) < 0.3
