@@ -27,14 +27,14 @@ def point_price(domain: Domain[Any]) -> float:
     return -math.log2(POINT_SHARE) + (math.log2(count) if count else _BITS_OF_A_DOUBLE * len(domain.slots))
 
 
-def _spell_value(value: Any) -> str:
+def spell_value(value: Any) -> str:
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, dict):
-        return f"({', '.join(f'{spell(name)}={_spell_value(part)}' for name, part in value.items())})"
+        return f"({', '.join(f'{spell(name)}={spell_value(part)}' for name, part in value.items())})"
     if isinstance(value, frozenset):
-        return f"{{{', '.join(sorted(map(_spell_value, value)))}}}"
-    return f"({', '.join(map(_spell_value, value))})" if isinstance(value, tuple | list) else spell(value)
+        return f"{{{', '.join(sorted(map(spell_value, value)))}}}"
+    return f"({', '.join(map(spell_value, value))})" if isinstance(value, tuple | list) else spell(value)
 
 
 def _held_bits(cell: Cell) -> int:
@@ -46,7 +46,7 @@ def _held_bits(cell: Cell) -> int:
 
 
 def point_condition(domain: Domain[Any], point: Batch) -> Condition:
-    value, cells = _spell_value(domain._decode(point)[0]), point.cells(0)
+    value, cells = spell_value(domain._decode(point)[0]), point.cells(0)
     words = Flag(f"x is not {value}", f"x is {value}")
     price = point_price(domain) + (0 if domain.count else sum(map(_held_bits, cells)))
     return Condition(Feature(words.more, is_value(domain, cells), words), ">=", (1.0,), price)

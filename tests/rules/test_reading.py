@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from aether import Certificate, InputError, Language, Rule, learn_table, refit, strategies
@@ -47,6 +47,7 @@ PROPOSING = {
     "dict": d.DictOf(d.Text(), d.Integers(0, 9), max_size=2),
     "amounts": d.Record(price=d.Decimals(), wait=d.Durations()),
     "texts": d.Record(name=d.Text(), raw=d.Bytes(), size=d.Integers(0, 9)),
+    "pairs": d.Vector(d.Nominal([(1, "g"), (2, "h, i"), "(j"]), 2),
     "words": d.ListOf(d.Text(), max_size=3),
 }
 
@@ -76,7 +77,13 @@ def test_a_named_tree_is_kept_by_its_own_rules_and_never_guessed():
         Certificate.from_text(str(rules), domain)
 
 
-@settings(max_examples=60, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@settings(
+    max_examples=60,
+    deadline=None,
+    derandomize=True,
+    phases=[Phase.generate],
+    suppress_health_check=list(HealthCheck),
+)
 @given(st.data())
 def test_printing_then_reading_gives_the_same_rules(data):
     domain = data.draw(strategies.domains())

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from aether._errors import InputError
+from aether._language.points import spell_value
 from aether._language.reading.values import quoted, read_code, read_list, read_number, read_text, unquoted
 from aether.domains._alias import Alias
 from aether.domains._base import Domain
@@ -97,6 +98,11 @@ def read_value(domain: Domain[Any], text: str) -> Any:
             return dict(_members(text, partial(_read_entry, domain)))
         case Collection():
             return _members(text, partial(read_value, domain.element))
+        case Categories() if text.startswith(("(", "{")):  # the parts of a compound value have no quotes here
+            spelt = [value for value in domain.values if spell_value(value) == text]
+            if len(spelt) == 1:
+                return spelt[0]
+            return domain.values[int(read_code(domain, text))]
         case Durations():
             return _read_duration(text)
         case Reals() if text in ("inf", "-inf"):
