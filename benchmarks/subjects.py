@@ -21,7 +21,7 @@ from statistics import median
 from unittest.mock import MagicMock
 
 NAMES = ("calculator", "middle", "markup", "expression")
-JUDGED = 1000
+JUDGED = 500
 PATIENCE = 120  # CPU seconds for one run of Avicenna
 
 
@@ -70,9 +70,21 @@ def avicenna_run(program, fails, inputs, seed):
     return result | scores(said, list(map(fails, inputs)))
 
 
+def mend_avicenna():
+    """It expects the values of both classes from SHAP, which since 0.45 gives those of one."""
+    from avicenna.feature_extractor import SHAPRelevanceLearner
+
+    def both_classes(classifier, rows, given=SHAPRelevanceLearner.get_shap_values):
+        values = given(classifier, rows)
+        return values if isinstance(values, list) else [-values, values]
+
+    SHAPRelevanceLearner.get_shap_values = staticmethod(both_classes)
+
+
 def run_peer(names, seeds, path):
     from debugging_framework.fuzzingbook.fuzzer import GrammarFuzzer
 
+    mend_avicenna()
     results = json.loads(path.read_text()) if path.exists() else {}
     for name in names:
         program, fails = subject(name)

@@ -12,11 +12,12 @@ from numpy.random import Generator
 from aether._search.rule_lists import Plan
 from aether.domains._base import REFUSED, Domain, X, every_point
 from aether.domains._batch import Batch, Key, Mask
+from aether.domains._trees import Branching
 from aether.domains._variation import Variation
 
 MOST_LISTED = 1 << 15
 _MOST_DRAWN_CELLS = 1 << 21
-_MOST_DRAWS = 1 << 17
+_MOST_DRAWS, _MOST_TREES = 1 << 17, 1 << 11
 _TRIAL = 256
 
 
@@ -79,7 +80,8 @@ class Space(Generic[X]):
         if self.listed is not None:
             return unseen(self.listed.take(random.permutation(self.listed.size)), seen).take(slice(n))
         found, drawn = Batch(np.empty((len(self.domain.slots), 0))), 0
-        while found.size < n and drawn < _MOST_DRAWS + 4 * n:
+        is_slow = any(isinstance(slot.scalar, Branching) for slot in self.domain.slots)
+        while found.size < n and drawn < (_MOST_TREES if is_slow else _MOST_DRAWS) + 4 * n:
             size = min(max(n, drawn), max(_MOST_DRAWN_CELLS // len(found), 1))
             points = unseen(self._draw(size, random), seen)
             found, drawn = Batch.join([found, points.take(self.allows(points))]).distinct(), drawn + size

@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial, reduce
+from itertools import islice
 from random import Random
 from typing import Any
 
@@ -17,25 +18,31 @@ import attrs
 
 from aether._language.conditions import missing_flag
 from aether._language.constructions.records import scalar
+from aether._language.constructions.text import text_offer
 from aether._language.describing import applied
 from aether._language.evaluator import Evaluator
 from aether._language.features import Each, Family, Feature, Priced, listed
 from aether._language.offers import Offer, Scope, Site, derive
 from aether._language.operations.trees import MEMBER
+from aether._language.patterns import pattern_bits
 from aether._language.reading.values import QUOTED, read_literal
 from aether._limits import MAX_NESTING
 from aether.domains._batch import as_objects
 from aether.domains._records import Record
-from aether.domains._scalars import BOOLEAN, Categories, Decimals, Integers, Reals, Scalar
+from aether.domains._scalars import BOOLEAN, Categories, Decimals, Integers, Reals, Scalar, Text
 from aether.domains._trees import Field, Grammar, Json, Tree
 from aether.domains._trees.branching import Growth
-from aether.domains._trees.nodes import Role, leaf, pieces, spelt_number
+from aether.domains._trees.nodes import Node, Role, leaf, pieces, spelt_number
 from aether.domains._trees.symbols import MANY, symbols_in
+
+Steps = tuple[Role, ...]
 
 _MOST_CHOICES = 128
 _TRIAL_TEXTS = 48
 _LEAST_NUMERIC_SHARE = 0.1
 _FIELD_LEVELS = 2
+_MOST_TEXTS = 4
+_TESTS_OF_A_PATH = 24
 _MOST_PATHS, _LONGEST_PATH = 24, 4
 _STEP = rf"\[([0-9]{{1,9}}|{QUOTED})\]"
 
@@ -52,6 +59,13 @@ def _scope(source: Feature) -> Scope:
     (name, own), *others = source.scale.slots
     parts: dict[str, Any] = {name: own} | dict(others)
     return Scope(source, Record(parts), math.inf)
+
+
+def _of_texts(texts: Sequence[Feature], site: Site) -> list[Family]:
+    """The conditions on some texts. Their lengths are not related to other numbers."""
+    offers = [text_offer(text, site) for text in texts]
+    lengths = [length for offer in offers for _, length in offer.scalars]
+    return [*listed("counts", lengths), *(family for offer in offers for family in offer.families)]
 
 
 def _is_member(site: Site) -> bool:
@@ -113,10 +127,22 @@ def _counts(whole: Feature, grammar: Grammar, is_member: bool) -> Iterator[Featu
             yield from (applied("occurrences", whole, k=(symbol, each)) for each in symbols.rules[symbol])
 
 
+def _is_free_text(grammar: Grammar) -> bool:
+    """Whether a symbol has endless texts of its own, and is no number."""
+    symbols = grammar._symbols
+    return (
+        grammar.start not in symbols.aliases and symbols.is_endless(grammar.start) and not _is_number(grammar)
+    )
+
+
+def _is_number(grammar: Grammar) -> bool:
+    return _number_scale(grammar) is not None and grammar.start not in grammar._symbols.recursive
+
+
 def _is_worth_a_scope(grammar: Grammar) -> bool:
     """Counts say all there is to say of a choice among texts, and an alias says nothing of its own."""
     expansions = grammar._symbols.rules[grammar.start]
-    if len(expansions) == 1 and symbols_in(expansions[0]) == list(expansions):
+    if grammar.start in grammar._symbols.aliases:
         return False
     return any(map(symbols_in, expansions)) or (
         _number_scale(grammar) is not None and max(map(len, expansions)) > 1
@@ -136,6 +162,16 @@ def _grammar(domain: Grammar, site: Site) -> Offer:
             measures.append((1, missing_flag(node)))
     offer = _offer(measures, [whole, *nodes])
     offer.families += listed("counts", list(_counts(whole, domain, _is_member(site))))
+    texts = [] if _is_member(site) else [node for node in nodes if node.expression.op == "inside"]
+    texts = [
+        node
+        for node in texts
+        if _is_free_text(node.scale) and not symbols.spans(domain.start, node.scale.start)
+    ]
+    if not _is_member(site):
+        offer.families += _of_texts([whole, *texts[:_MOST_TEXTS]], site)
+    elif symbols.is_endless(domain.start) and not symbols.recursive & symbols.below[domain.start]:
+        offer.families += _of_texts([attrs.evolve(whole, name="text")], site)
     repeated = [symbol for symbol in symbols.rules if symbols.most[domain.start].get(symbol) == MANY]
     for symbol in repeated if not _is_member(site) else ():
         if _is_worth_a_scope(domain._from(symbol)):
@@ -188,6 +224,8 @@ def _tree(domain: Tree, site: Site) -> Offer:
         own += [measure for each in field.scalars for measure in _leaf_measures(node, each)]
         measures += [(price, measure) for measure in own]
     offer = _offer(measures, (node for price, node in nodes if price <= 1 and not is_parent))
+    texts = (node for _, node in nodes if any(isinstance(each, Text) for each in node.scale.root.scalars))
+    offer.families += _of_texts([applied("leaf_text", node) for node in islice(texts, _MOST_TEXTS)], site)
     if not is_parent and (names := domain._below):
         counts = [applied("occurrences", whole, k=name) for name in names]
         counts += [applied("nesting", whole, k=kinds) for kinds in dict.fromkeys([names, *zip(names)])]
@@ -211,24 +249,29 @@ def _json_measures(node: Feature) -> list[Feature]:
     ]
 
 
+def _key_bits(key: str) -> float:
+    return 1 / 8 + pattern_bits(key, None) if key else 4
+
+
 def _path_price(path: Sequence[Role]) -> float:
     """Each step has a bit that says whether another follows, and one for whether it is a key or an index."""
     return sum(
-        2 + (text_bits(step) if isinstance(step, str) else math.log2((step + 1) * (step + 2)))
+        2 + (_key_bits(step) if isinstance(step, str) else math.log2((step + 1) * (step + 2)))
         for step in path
     )
 
 
-def _common_paths(whole: Feature, site: Site) -> list[tuple[Role, ...]]:
-    """The paths that most of the sampled values have, if several do."""
+def _common_paths(whole: Feature, site: Site) -> list[tuple[Steps, bool]]:
+    """The paths that most of the sampled values have, if several do, and whether each leads to texts."""
     if site.sample is None:
         return []
     trees, seen = (
         as_objects(Evaluator(site.sample.points).exact(whole.expression)),
-        Counter[tuple[Role, ...]](),
+        Counter[Steps](),
     )
+    texts = Counter[Steps]()
     for tree in filter(None, trees):
-        level = [((), tree)]
+        level: list[tuple[Steps, Node]] = [((), tree)]
         for _ in range(1 if _is_member(site) else _LONGEST_PATH):
             level = [
                 ((*path, role), part)
@@ -237,8 +280,9 @@ def _common_paths(whole: Feature, site: Site) -> list[tuple[Role, ...]]:
                 if isinstance(role, str) or role < 2
             ]
             seen.update(path for path, _ in level)
+            texts.update(path for path, node in level if node.kind == "str")
     ranked = sorted(seen.items(), key=lambda item: (-item[1], repr(item[0])))
-    return [path for path, times in ranked[:_MOST_PATHS] if times > 1]
+    return [(path, 2 * texts[path] > times) for path, times in ranked[:_MOST_PATHS] if times > 1]
 
 
 def _written_paths(words: str) -> list[tuple[Role, ...]]:
@@ -247,10 +291,17 @@ def _written_paths(words: str) -> list[tuple[Role, ...]]:
 
 
 def _along_paths(whole: Feature, site: Site) -> Iterator[Priced]:
-    for path in [*_common_paths(whole, site), *_written_paths(site.words)]:
+    written = ((path, True) for path in _written_paths(site.words))
+    for path, has_text in [*_common_paths(whole, site), *written]:
         node = reduce(lambda above, step: applied("part", above, k=step), path, whole)
         measures = [missing_flag(node), *_json_measures(node)]
-        yield from ((_path_price(path) + math.log2(len(measures)), measure) for measure in measures)
+        yield from ((_path_price(path) + 1 + math.log2(len(measures)), measure) for measure in measures)
+        text = applied("leaf_text", node)
+        if has_text:
+            members = text_offer(text, site).families[0].members()
+            yield from (
+                (_path_price(path) + 1 + price, each) for price, each in islice(members, _TESTS_OF_A_PATH)
+            )
 
 
 @derive.register(Json)
@@ -263,9 +314,6 @@ def _json(domain: Json, site: Site) -> Offer:
         counts += [applied("occurrences", whole, k=kind) for kind in domain._kinds]
         offer.scopes.append(_scope(applied("json_nodes", whole)))
     offer.families += listed("counts", counts)
+    offer.families += _of_texts([applied("leaf_text", whole)], site)
     offer.families.append(Family("values", partial(_along_paths, whole, site), proposed=True))
     return offer
-
-
-def text_bits(text: str) -> float:
-    return 1 + 9 * len(text.encode("utf-8", "surrogatepass"))

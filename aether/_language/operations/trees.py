@@ -13,7 +13,7 @@ from typing import Any
 from aether._language.features import Each, Feature, Scale
 from aether._language.operations.arithmetic import double
 from aether._language.operations.record import Operation
-from aether.domains._scalars import Decimals, Integers, Nominal, Reals
+from aether.domains._scalars import Decimals, Integers, Nominal, Reals, Text
 from aether.domains._trees import Branching, Field, Grammar, Json, Tree
 from aether.domains._trees.nodes import below, every_node, spelt_number
 
@@ -84,6 +84,10 @@ def leaf_number(tree: Any, *, k: bool) -> float:
     if hasattr(value, "total_seconds"):
         return float(value.total_seconds())
     return double(value) if hasattr(value, "as_integer_ratio") else nan
+
+
+def leaf_text(tree: Any) -> Any:
+    return str.__str__(tree.value) if tree == tree and tree.kind == "str" else nan
 
 
 def decimal_places(text: Any) -> float:
@@ -179,7 +183,7 @@ def _class_scale(args: Sequence[Feature], k: str) -> Scale:
 
 
 def _json_scale(args: Sequence[Feature], _: object) -> Scale:
-    return Each(_noun("node", args[0]), ((MEMBER, args[0].scale), ("key", Grammar({"<start>": [""]}))))
+    return Each(_noun("node", args[0]), ((MEMBER, args[0].scale), ("key", Text())))
 
 
 def _on(takes: type | tuple[type, ...], python: Callable[..., Any], **record: Any) -> Operation:
@@ -233,5 +237,6 @@ OPERATIONS = (
     _on((Grammar, Decimals), spelt_number, parameter=_is_flag, words=_own("value"), gives=_number_scale),
     _on(Grammar, symbol_nodes, parameter=_is_text, words="{k}", gives=_symbol_scale),
     _on(Tree, class_nodes, parameter=_is_text, words="{k}", gives=_class_scale),
+    _on((Json, Tree), leaf_text, words=_own("text"), gives=lambda _, k: Text()),
     _on(Json, json_nodes, words="node", gives=_json_scale),
 )

@@ -15,6 +15,7 @@ from aether._limits import MAX_TREE_DEPTH
 from aether.domains._base import brief, check_count, checked_flag, saved
 from aether.domains._batch import Cell
 from aether.domains._scalars import Integers, Reals
+from aether.domains._scalars.text_edits import any_character, edited, shortened
 from aether.domains._trees.branching import Branching, Growth, Place, renumbered, resized, without_each
 from aether.domains._trees.nodes import Node, Role, branch, every_node, leaf, tree_of
 
@@ -22,14 +23,15 @@ _INTEGERS, _REALS = Integers(), Reals()
 _WIDTHS = (7, 8, 15, 16, 31, 32, 53, 63, 64, 128)  # the bits at which integer types end
 _FLOATS = (0.0, -0.0, 0.1, 1e-7, 1e16, 1e22, 5e-324, sys.float_info.min, sys.float_info.max)
 _USUAL_KEYS = ("a", "b", "c", "id", "")
-# Mostly letters; then ASCII, controls, the rest of the first plane, halves of surrogate pairs, other planes.
-_CODE_POINTS = ((97, 122), (32, 126), (0, 31), (127, 0xFFFF), (0xD800, 0xDFFF), (0x10000, 0x10FFFF))
-_CODE_POINT_WEIGHTS = (30, 10, 2, 3, 1, 2)
+_SURROGATE_SHARE = 0.02
 _EDGE_SHARE = 0.3
 
 
 def _character(random: Random) -> str:
-    return chr(random.randint(*random.choices(_CODE_POINTS, _CODE_POINT_WEIGHTS)[0]))
+    """JSON can also spell half of a surrogate pair."""
+    return (
+        chr(random.randint(0xD800, 0xDFFF)) if random.random() < _SURROGATE_SHARE else any_character(random)
+    )
 
 
 def _text(random: Random) -> str:
@@ -147,9 +149,7 @@ class Json(Branching[Any, None]):
             stepped = (_INTEGERS if node.kind == "int" else _REALS)._edit(value, value, random)
             return leaf(stepped if abs(stepped) != math.inf else value)
         if node.kind == "str":
-            start = random.randint(0, len(value))
-            end = min(start + random.randint(0, 2), len(value))
-            return leaf(value[:start] + _character(random) * random.randint(start == end, 1) + value[end:])
+            return leaf(edited(value, _text(random), _character, random))
         return self._grow(None, Growth(random, 0))
 
     def _lesser(self, place: Place) -> Iterable[Node]:
@@ -157,5 +157,5 @@ class Json(Branching[Any, None]):
         if node.kind in ("int", "float"):
             return map(leaf, (_INTEGERS if node.kind == "int" else _REALS)._simpler(value))
         if node.kind == "str":
-            return map(leaf, ["", *(value[:at] + value[at + 1 :] for at in range(len(value)))])
+            return map(leaf, shortened(value))
         return [leaf(0), *without_each(node)]

@@ -116,6 +116,22 @@ class Symbols:
         """The symbols that can contain themselves, but for the runs."""
         return frozenset(symbol for symbol in self.rules if symbol in self.below[symbol]) - self.runs
 
+    def is_endless(self, symbol: str) -> bool:
+        return any(each in self.below[each] for each in (symbol, *self.below[symbol]))
+
+    @cached_property
+    def aliases(self) -> frozenset[str]:
+        """The symbols that only stand for another."""
+        return frozenset(
+            name for name, (first, *rest) in self.rules.items() if not rest and symbols_in(first) == [first]
+        )
+
+    def spans(self, outer: str, inner: str) -> bool:
+        """Whether one symbol is another under a chain of aliases."""
+        while outer != inner and outer in self.aliases:
+            (outer,) = self.rules[outer]
+        return outer == inner
+
     @cached_property
     def forks(self) -> frozenset[str]:
         """The symbols of which some expansion has several children that may recurse."""
