@@ -60,7 +60,9 @@ def verdict(ours, theirs, standard, other):
 def dates(text):
     from dateutil.parser import isoparse
 
-    return verdict(outcome(datetime.fromisoformat, text), outcome(isoparse, text), "fromisoformat", "dateutil")
+    return verdict(
+        outcome(datetime.fromisoformat, text), outcome(isoparse, text), "fromisoformat", "dateutil"
+    )
 
 
 def round_trips(value):

@@ -157,8 +157,9 @@ class _Session:
         candidates = self._pooled(place, [self._inside(gap)])
         if variation := self.space.variation:
             starts, targets = (ends.take([end] * (_MUTANTS // 2)) for end in (0, 1))
-            if within or variation.opaque[slots].any():  # no slot holds the number, or it is not known which
-                numbers = gap.constants()
+            # A tree's number has no slot, and a member's is in one that is not known.
+            if within or variation.opaque[slots].any() or (is_slot and gap.type_ends()):
+                numbers = gap.type_ends() or gap.constants()
                 blends = Batch.join(
                     [variation.renumbered(ends.point(at), (lo, hi)[at], numbers) for at in (0, 1)]
                 )

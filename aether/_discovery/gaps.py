@@ -16,6 +16,7 @@ from aether._language.conditions import CUTS, Condition, Mask
 from aether._language.expressions import QUANTIFIERS, Expression
 from aether._language.features import is_whole
 from aether._language.prices import is_short
+from aether._search.rulers import TYPE_ENDS
 from aether.domains._batch import Batch, as_batch
 
 _CUTS = 16
@@ -40,11 +41,20 @@ class Gap(NamedTuple):
         moved = attrs.evolve(self.cut, constants=(constant,))
         return (*self.rest, self.within(moved) if self.within else moved)
 
+    def type_ends(self) -> list[float]:
+        """The numbers inside the gap that are at, or next to, the first end of an integer type there."""
+        near = (
+            [n for n in (end - 1, end, end + 1) if self.lo < n < self.hi] for end in TYPE_ENDS if self.whole
+        )
+        return next(filter(None, near), [])
+
     def constants(self) -> list[float]:
         """Spread evenly over the gap. Whole ones are found in integers, which never round."""
         if not self.whole:
             return [self.lo + (self.hi - self.lo) * (step + 0.5) / _CUTS for step in range(_CUTS)]
         first, width = int(self.lo) + (self.cut.operator in ("<", ">=")), int(self.hi) - int(self.lo)
+        if ends := self.type_ends():  # which spares some sixty steps of bisection
+            return sorted({first, first + width - 1, *ends})
         return sorted({first + width * (2 * step + 1) // (2 * _CUTS) for step in range(_CUTS)})
 
 

@@ -21,6 +21,9 @@ from aether.domains._batch import Batch, Codes
 from aether.domains._scalars import Integers
 
 EDGE = 2**50  # ranks start here, where a double still holds halves
+TYPE_ENDS = tuple(sign << bits for bits in (63, 64, 53, 127, 128) for sign in (1, -1))
+"""Where integer types overflow. They are as likely a threshold as any round number."""
+_TYPE_END_BITS = 7  # more than zero costs; together they take less than the code of numbers leaves unused
 
 
 def _roundest(lo: int, hi: int) -> tuple[int, int]:
@@ -68,10 +71,14 @@ class Ruler(Integers):
     def constant(self, lo: float, hi: float) -> tuple[float, float, int, float]:
         """For the roundest integer between two positions: its position, and what prices it.
 
-        That is a double near it, its level, and the further bits for a number too large to price so.
+        That is a double near it, its level, and the further bits for a number that is not priced so.
         """
-        position = self.position(_roundest(int(self.number(lo)), int(self.number(hi)))[0])
+        least, most = int(self.number(lo)), int(self.number(hi))
+        ends = [end for end in (0, *TYPE_ENDS) if least <= end <= most]
+        position = self.position(ends[0] if ends else _roundest(least, most)[0])
         number = int(self.number(position))
+        if number in TYPE_ENDS:
+            return position, 0, 0, _TYPE_END_BITS
         if abs(number) > MAX_END:
             return position, MAX_END, 0, 2 * number.bit_length()
         return position, float(number), _roundest(number, number)[1], 0
@@ -86,7 +93,7 @@ def with_rulers(features: list[Feature], values: Codes, points: Batch) -> list[F
         feature, scale = features[at], features[at].scale
         assert isinstance(scale, Integers)
         sizes = {abs(number) for number in evaluate.exact(feature.expression).tolist() if number is not None}
-        seen = tuple(sorted(int(size) for size in sizes if EDGE < size < math.inf))
+        seen = tuple(sorted(int(size) for size in {*sizes, *TYPE_ENDS} if EDGE < size < math.inf))
         ruled[at] = attrs.evolve(feature, scale=Ruler(scale.lo, scale.hi, seen=seen))
     return ruled if large else None
 

@@ -88,6 +88,11 @@ def test_bisection_reaches_the_last_digit():
     assert found.certificate.predict([limit, limit + 1]) == [False, True]
 
 
+def test_the_end_of_an_integer_type_is_tried_first():
+    found = discover(lambda n: n >= 2**64, d.Integers(0, 2**66), budget=40)
+    assert found.certificate.predict([2**64 - 1, 2**64]) == [False, True]
+
+
 def test_they_stay_apart_in_sets_tallies_and_files(tmp_path):
     domain = d.Record(ids=d.SetOf(d.Integers(), max_size=2), size=d.Maybe(d.Integers(0)))
     values = [({2**60, 2**60 + 1}, None), ({2**60, 2**60 + 2}, None), ({3}, 10**5000), ({3}, 10**5000 + 1)]

@@ -42,6 +42,7 @@ _TRIAL_TEXTS = 48
 _LEAST_NUMERIC_SHARE = 0.1
 _FIELD_LEVELS = 2
 _MOST_TEXTS = 4
+_OF_A_WHOLE = ("kind_among", "breadth")
 _TESTS_OF_A_PATH = 24
 _MOST_PATHS, _LONGEST_PATH = 24, 4
 _STEP = rf"\[([0-9]{{1,9}}|{QUOTED})\]"
@@ -307,13 +308,15 @@ def _along_paths(whole: Feature, site: Site) -> Iterator[Priced]:
 @derive.register(Json)
 def _json(domain: Json, site: Site) -> Offer:
     whole = scalar(domain, site).fields[0]
-    # The measures are of one value, so there is nothing to relate.
-    offer = Offer(fields=[whole], families=listed("values", _json_measures(whole)))
+    # The measures are of one value, so there is nothing to relate. The whole is one of its own nodes, and
+    # what is said of its number or its text is nearly always true of any node.
+    own = [each for each in _json_measures(whole) if _is_member(site) or each.expression.op in _OF_A_WHOLE]
+    offer = Offer(fields=[whole], families=listed("values", own))
     counts = [applied("nesting", whole, k=kinds) for kinds in (("list", "dict"), ("list",), ("dict",))]
     if not _is_member(site):
         counts += [applied("occurrences", whole, k=kind) for kind in domain._kinds]
         offer.scopes.append(_scope(applied("json_nodes", whole)))
     offer.families += listed("counts", counts)
-    offer.families += _of_texts([applied("leaf_text", whole)], site)
+    offer.families += _of_texts([applied("leaf_text", whole)] if _is_member(site) else [], site)
     offer.families.append(Family("values", partial(_along_paths, whole, site), proposed=True))
     return offer
