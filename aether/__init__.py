@@ -74,7 +74,8 @@ if TYPE_CHECKING:
         Proved as Proved,
         Unproved as Unproved,
     )
-    from aether._rules.certificate import Certificate as Certificate, Rule as Rule
+    from aether._rules.certificate import Certificate as Certificate
+    from aether._rules.decision_list import Rule as Rule
     from aether._rules.point_sum import Explanation as Explanation, ScoreRule as ScoreRule
     from aether._rules.scorecard import Scorecard as Scorecard
     from aether._tables.learn_scorecard import learn_scorecard as learn_scorecard

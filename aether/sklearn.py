@@ -19,7 +19,7 @@ from sklearn.utils.validation import (
 )
 
 from aether._errors import InputError
-from aether._language.language import PLAIN, Language
+from aether._language.language import DEFAULT_LANGUAGE, Language
 from aether._rules.model import Model, Summaries
 from aether._scoring.stages import DEFAULT_CONDITIONS
 from aether._tables.learn_scorecard import Monotone, TableScorecard, learn_scorecard
@@ -66,7 +66,7 @@ class _Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         y = check_array(column_or_1d(y, warn=True), dtype=None, ensure_2d=False, input_name="y")
         check_consistent_length(table, y)
         check_classification_targets(y)
-        settings = self.get_params() | {"language": self.language or PLAIN}
+        settings = self.get_params() | {"language": self.language or DEFAULT_LANGUAGE}
         weights = None if sample_weight is None else _check_sample_weight(sample_weight, y)
         self._learn(table, y, weights=weights, class_weights=settings.pop("class_weight"), **settings)
         self.classes_ = np.unique(y)

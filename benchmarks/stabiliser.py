@@ -13,7 +13,7 @@ import numpy as np
 from aether._learning.learn import rows_of
 from aether._search.errors import Search
 from aether._search.fitting import Fit
-from aether._search.layout import Board, as_rules
+from aether._search.layout import Bitboard, as_rules
 from aether._search.solving import as_certificate, name_exceptions
 from aether._search.task import Task
 
@@ -69,7 +69,7 @@ def compare(observations):
     rows, labels = rows_of(observations)
     fit = Fit.of(task := Task(domain=observations.domain, labels=labels, exact=True), rows)
     vocabulary, rule_bits = fit.vocabulary, 1 + math.log2(len(labels))
-    board = Board.of(vocabulary.masks, vocabulary.prices + 1, vocabulary.groups, fit.layout, rule_bits)
+    board = Bitboard.of(vocabulary.masks, vocabulary.prices + 1, vocabulary.groups, fit.layout, rule_bits)
     search = _Recording(fit.objective, board, fit.layout.unit, task.budget(10, lambda _: True))
     search.run(as_rules([]))
     visited = fit.vocabulary.plans([state.rules for state in sorted(search.visited, key=lambda s: s.cost)])

@@ -12,11 +12,12 @@ from typing import Any, TypeAlias
 import attrs
 import numpy as np
 
+from aether._arrays import Mask
 from aether._auditing.encoding import ABSTAINS, Equivalence, encode, is_blank, require_comparable
 from aether._auditing.floors import require_filled, require_room
 from aether._auditing.rounding import refusal, rounded_rows
 from aether._errors import InputError, PremiseError
-from aether._orbits.arrays import MAX_ROWS, Counts, Marks, Positions, positions
+from aether._orbits.arrays import MAX_ROWS, Counts, Positions, positions
 from aether._orbits.columns import ArrayColumn, KeyColumn, ObjectColumn, Values, key_column, snapshot
 from aether._orbits.keys import exact_key
 from aether._orbits.partition import first_pairs
@@ -46,7 +47,7 @@ def count_of(value: object, name: str, least: int) -> int:
 
 
 @attrs.frozen(eq=False)
-class Entries:
+class GoldEntries:
     """The values of a gold set, repeats included."""
 
     values: KeyColumn
@@ -63,12 +64,12 @@ class Buckets:
     capacity: Counts  # of each bucket
     by: KeyColumn | None
     groups: Positions | None  # of each row
-    gold: Entries | None
+    gold: GoldEntries | None
 
     def group_of(self, rows: Positions) -> Positions:
         return np.zeros(len(rows), np.int32) if self.groups is None else self.groups[rows]
 
-    def require_room(self, answered: Marks, duplicates: int = 0) -> None:
+    def require_room(self, answered: Mask, duplicates: int = 0) -> None:
         """Refuse a gold set that is visibly too small for the `answered` rows."""
         if (gold := self.gold) is None:
             return
@@ -118,7 +119,7 @@ def assign_buckets(
     if listed is not None:
         gold_codes = encoded[len(answers)]
         weights = _weights(listed, gold_codes, capacity, encoded[-1], size)
-        entries = Entries(listed, gold_codes, weights, gold_groups)
+        entries = GoldEntries(listed, gold_codes, weights, gold_groups)
         limits = _sums(gold_codes, weights, size)
     elif isinstance(capacity, Mapping):
         limits = _sums(encoded[-1], _declared(capacity), size)
@@ -210,7 +211,7 @@ def _gold_and_groups(
 
 
 def _split(
-    codes: Positions, groups: Positions, limits: Counts, gold: Entries | None
+    codes: Positions, groups: Positions, limits: Counts, gold: GoldEntries | None
 ) -> tuple[Positions, Counts]:
     """Give each group buckets of its own."""
     count = len(codes)

@@ -11,7 +11,7 @@ from aether._auditing import wording
 from aether._auditing.buckets import Buckets, Capacity, Gold, assign_buckets, column_of, values_of
 from aether._auditing.encoding import ABSTAINS, Equivalence, Normalizer, is_blank
 from aether._auditing.floors import Floors, Totals
-from aether._auditing.frames import Frame, column_names, columns_of
+from aether._auditing.frames import NamedColumns, column_names, columns_of
 from aether._auditing.matching import maximum_matching
 from aether._auditing.witness import truth
 from aether._errors import InputError
@@ -67,7 +67,7 @@ class CandidateAudit(Floors):
 
 
 def audit_candidates(
-    candidates: Values | Frame,
+    candidates: Values | NamedColumns,
     gold: Gold | None = None,
     capacity: Capacity = 1,
     *,
@@ -105,13 +105,13 @@ def audit_candidates(
     return CandidateAudit(totals, flagged, chosen, owners, buckets, tuple(columns), premise)
 
 
-def cells_of(candidates: Values | Frame) -> tuple[list[KeyColumn], Positions, int]:
+def cells_of(candidates: Values | NamedColumns) -> tuple[list[KeyColumn], Positions, int]:
     """Columns that hold every candidate, the row of each, and the number of rows."""
     if isinstance(candidates, np.ndarray) and candidates.ndim == 2:
         n, k = candidates.shape
         return [column_of(candidates.ravel(), "candidates")], np.repeat(positions(n), k), n
     if column_names(candidates) is not None:
-        columns = list(columns_of(cast(Frame, candidates)).values())
+        columns = list(columns_of(cast(NamedColumns, candidates)).values())
         n = len(columns[0].data)
         return columns, np.tile(positions(n), len(columns)), n
     lists = [_listed(row) for row in values_of(column_of(cast(Values, candidates), "candidates"))]

@@ -12,7 +12,7 @@ from aether._auditing.answers import Audit, audit_buckets
 from aether._auditing.buckets import Capacity, Gold, assign_buckets
 from aether._auditing.encoding import ABSTAINS, Equivalence, Normalizer
 from aether._auditing.floors import Floors, Totals
-from aether._auditing.frames import Frame, columns_of
+from aether._auditing.frames import NamedColumns, columns_of
 from aether._auditing.matching import maximum_weight
 from aether._orbits.arrays import positions
 from aether._orbits.bounds import join_recovery_bound
@@ -56,7 +56,7 @@ class ColumnsAudit:
 
 
 def audit_columns(
-    columns: Frame,
+    columns: NamedColumns,
     gold: Gold | None = None,
     capacity: Capacity = 1,
     *,

@@ -11,10 +11,11 @@ from typing import Any, TypeAlias
 import attrs
 import numpy as np
 
+from aether._arrays import Mask
 from aether._auditing.folding import fold, trim
 from aether._auditing.rounding import whole_limit
 from aether._errors import InputError
-from aether._orbits.arrays import Marks, Positions, positions
+from aether._orbits.arrays import Positions, positions
 from aether._orbits.columns import ArrayColumn, KeyColumn, ObjectColumn
 from aether._orbits.grouping import COMPILE_FROM, first_rows
 from aether._orbits.keys import exact_key, is_missing, plain
@@ -155,7 +156,7 @@ def _as_they_are(equivalence: Equivalence, columns: list[KeyColumn]) -> list[Pos
     return [codes]
 
 
-def _untidy(column: KeyColumn) -> Marks:
+def _untidy(column: KeyColumn) -> Mask:
     """At least the rows that are blank, or that trimming changes."""
     n = len(column.data)
     if n < COMPILE_FROM or (isinstance(column, ArrayColumn) and column.data.dtype.kind != "U"):

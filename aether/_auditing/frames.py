@@ -8,7 +8,7 @@ from aether._errors import InputError
 from aether._orbits.columns import KeyColumn
 
 
-class Frame(Protocol):
+class NamedColumns(Protocol):
     """Columns by name: a mapping, or a pandas, polars or Arrow table."""
 
     def __getitem__(self, name: Any, /) -> Any: ...
@@ -22,7 +22,7 @@ def column_names(table: object) -> list[object] | None:
     return None if names is None else list(names)
 
 
-def columns_of(table: Frame) -> dict[object, KeyColumn]:
+def columns_of(table: NamedColumns) -> dict[object, KeyColumn]:
     if not (names := column_names(table)):
         raise InputError("No columns of answers were given; pass a frame, or a mapping of names to columns.")
     n = len((first := column_of(table[names[0]], f"The column {names[0]!r}")).data)

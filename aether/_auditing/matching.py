@@ -3,16 +3,17 @@
 import attrs
 import numpy as np
 
-from aether._orbits.arrays import Counts, Marks, Positions
+from aether._arrays import Mask
+from aether._orbits.arrays import Counts, Positions
 
 
 @attrs.frozen(eq=False)
 class Matching:
-    chosen: Marks  # of the edges
+    chosen: Mask  # of the edges
     # The vertices that alternating paths reach from spare capacity on the left. Those on the left compete
     # for too few on the right; with the other left vertices, those on the right are a minimum cover.
-    crowded_left: Marks
-    crowded_right: Marks
+    crowded_left: Mask
+    crowded_right: Mask
 
 
 def maximum_matching(

@@ -9,8 +9,9 @@ import reprlib
 
 import numpy as np
 
+from aether._arrays import Mask
 from aether._errors import InputError
-from aether._orbits.arrays import Marks, Positions, positions
+from aether._orbits.arrays import Positions, positions
 from aether._orbits.columns import ArrayColumn, KeyColumn
 from aether._orbits.grouping import COMPILE_FROM
 
@@ -57,7 +58,7 @@ def rounded_rows(column: KeyColumn) -> Positions:
     return rows.compress([is_rounded(value) for value in column.take(rows)])
 
 
-def _suspects(column: KeyColumn) -> Marks:
+def _suspects(column: KeyColumn) -> Mask:
     """At least the rounded rows, found without a Python call for each row."""
     n = len(column.data)
     if n < COMPILE_FROM:

@@ -5,8 +5,9 @@ from collections import defaultdict
 import attrs
 import numpy as np
 
-from aether._auditing.buckets import Buckets, Entries, values_of
-from aether._orbits.arrays import Marks, Positions
+from aether._arrays import Mask
+from aether._auditing.buckets import Buckets, GoldEntries, values_of
+from aether._orbits.arrays import Positions
 
 
 @attrs.frozen
@@ -20,7 +21,7 @@ class Other:
 
 
 def truth(
-    buckets: Buckets, answered: Marks, rows: Positions, cells: Positions, values: list[object]
+    buckets: Buckets, answered: Mask, rows: Positions, cells: Positions, values: list[object]
 ) -> tuple[object, ...]:
     """A value for each answered row, under which `rows` are right in `cells`, which hold `values`.
 
@@ -47,7 +48,7 @@ def truth(
 class _Stock:
     """Hands out gold entries within their weights. Past that it repeats one, as `duplicates` allows."""
 
-    def __init__(self, gold: Entries) -> None:
+    def __init__(self, gold: GoldEntries) -> None:
         self.values, self.weights, self.shared = values_of(gold.values), gold.weights, gold.groups is None
         self.shelves: dict[tuple[int, int | None], list[int]] = defaultdict(list)
         for entry in np.flatnonzero(gold.weights).tolist():

@@ -11,7 +11,7 @@ from aether._errors import InputError, PremiseError
 from aether._files import FileTable, ReadOptions
 from aether._orbits.partition import Partition
 
-Record: TypeAlias = tuple[str | None, str | None]  # a source and an ID within it
+SourcedId: TypeAlias = tuple[str | None, str | None]  # a source and an ID within it
 
 
 def clusters(request: Request, table: FileTable, source: str) -> ClusterAudit:
@@ -31,8 +31,8 @@ def clusters(request: Request, table: FileTable, source: str) -> ClusterAudit:
     return audit_clusters(labels, sources, unique=request.unique)
 
 
-def _rows_of(records: Sequence[Record], remedy: str) -> dict[Record, int]:
-    rows: dict[Record, int] = {}
+def _rows_of(records: Sequence[SourcedId], remedy: str) -> dict[SourcedId, int]:
+    rows: dict[SourcedId, int] = {}
     for row, record in enumerate(records):
         if record[1] is not None and rows.setdefault(record, row) != row:
             raise PremiseError(
@@ -41,7 +41,9 @@ def _rows_of(records: Sequence[Record], remedy: str) -> dict[Record, int]:
     return rows
 
 
-def _edges(request: Request, path: str, table: FileTable, rows: dict[Record, int]) -> list[tuple[int, int]]:
+def _edges(
+    request: Request, path: str, table: FileTable, rows: dict[SourcedId, int]
+) -> list[tuple[int, int]]:
     options = ReadOptions(encoding=table.options.encoding, missing=table.options.missing)
     file = keys.read_with_paths(path, options, [*(request.edge_ids or ()), *(request.edge_sources or ())])
     id_names = request.edge_ids or _paired(file, request.entity) or file.names[:2]

@@ -7,7 +7,7 @@ from fractions import Fraction
 from aether._auditing.comparison import ColumnsAudit
 from aether._cli.audit_baseline import Changes
 from aether._cli.audit_request import Request
-from aether._cli.audit_running import Result
+from aether._cli.audit_running import AnyAudit
 from aether._errors import InputError
 
 
@@ -17,7 +17,7 @@ def check_limits(request: Request) -> None:
             raise InputError(f"{option} {limit!r} cannot be read; give a count, or a share such as 5%.")
 
 
-def failures(request: Request, result: Result, changes: Changes | None) -> Iterator[str]:
+def failures(request: Request, result: AnyAudit, changes: Changes | None) -> Iterator[str]:
     """Why each gate that fails does so."""
     if isinstance(result, ColumnsAudit):
         errors, audits = result.joint_floor, {f" in column {n!r}": a for n, a in result.audits.items()}

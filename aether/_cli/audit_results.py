@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 import aether
+from aether._arrays import Mask
 from aether._auditing.answers import Audit
 from aether._auditing.candidates import CandidateAudit
 from aether._auditing.clusters import ClusterAudit
@@ -14,10 +15,10 @@ from aether._auditing.groups import Group
 from aether._auditing.in_engine.result import TableAudit
 from aether._auditing.links import LinkAudit
 from aether._cli.audit_request import Request
-from aether._cli.audit_running import Result
+from aether._cli.audit_running import AnyAudit
 from aether._cli.keys import Added
 from aether._files import FileTable
-from aether._orbits.arrays import Marks, Positions
+from aether._orbits.arrays import Positions
 
 _FLOORS = ("n", "answered", "abstained", "error_floor", "precision_floor", "recall_floor")
 _KEYS = {
@@ -39,7 +40,7 @@ class Extras:
     columns: dict[str, Added] = attrs.field(factory=dict)
 
 
-def extras(result: Result, request: Request, table: FileTable) -> Extras:
+def extras(result: AnyAudit, request: Request, table: FileTable) -> Extras:
     added = Extras()
     if request.score and isinstance(result, Audit | ClusterAudit):
         keep = added.keys["suggested_unproved"] = result.suggest(table.typed(request.score, "number"))
@@ -56,7 +57,7 @@ def extras(result: Result, request: Request, table: FileTable) -> Extras:
     return added
 
 
-def report(result: Result, entities: Sequence[object] | None, top: int | None) -> str:
+def report(result: AnyAudit, entities: Sequence[object] | None, top: int | None) -> str:
     if isinstance(result, ColumnsAudit | TableAudit):
         return str(result)
     if entities is None and not isinstance(result, LinkAudit):
@@ -64,7 +65,7 @@ def report(result: Result, entities: Sequence[object] | None, top: int | None) -
     return result.report(top=top, names=entities)
 
 
-def as_json(result: Result, entities: Sequence[object] | None) -> dict[str, object]:
+def as_json(result: AnyAudit, entities: Sequence[object] | None) -> dict[str, object]:
     """The keys are the result's attribute names. A group also has the `names` of its rows, if known."""
     data = {key: getattr(result, key) for key in _KEYS[type(result)]}
     if isinstance(result, Audit | ClusterAudit):
@@ -94,7 +95,7 @@ def _witness(result: Audit | CandidateAudit | LinkAudit) -> Sequence[object]:
     return [None if value is None else str(value) for value in result.witness()]
 
 
-def flag_columns(result: Result) -> dict[str, Added]:
+def flag_columns(result: AnyAudit) -> dict[str, Added]:
     assert not isinstance(result, TableAudit)
     if isinstance(result, ColumnsAudit):
         audits = result.audits.items()
@@ -120,13 +121,13 @@ def _suggestions(result: Audit | ClusterAudit, keep: Positions) -> Added:
     return cells
 
 
-def _marks(n: int, rows: Positions) -> Marks:
+def _marks(n: int, rows: Positions) -> Mask:
     marks = np.zeros(n, bool)
     marks[rows] = True
     return marks
 
 
-def _explanation(result: Result, request: Request, table: FileTable) -> str:
+def _explanation(result: AnyAudit, request: Request, table: FileTable) -> str:
     """Rules that tell the flagged rows from the rest, or the reason that there are none."""
     assert not isinstance(result, ColumnsAudit | TableAudit)
     used = {table.find(name) for name in request.inputs if name != request.gold} | {request.gold}

@@ -31,7 +31,7 @@ from aether._limits import MOST_ROWS_IN_MEMORY
 from aether._missing import MISSING
 from aether._orbits.arrays import MAX_ROWS
 
-Result: TypeAlias = Audit | CandidateAudit | ClusterAudit | ColumnsAudit | LinkAudit | TableAudit
+AnyAudit: TypeAlias = Audit | CandidateAudit | ClusterAudit | ColumnsAudit | LinkAudit | TableAudit
 
 
 @attrs.frozen
@@ -63,7 +63,7 @@ def read(path: str, options: ReadOptions, request: Request) -> FileTable:
     return keys.read_with_paths(path, attrs.evolve(options, all_rows=True), request.columns)
 
 
-def run(request: Request, table: FileTable) -> Result:
+def run(request: Request, table: FileTable) -> AnyAudit:
     names = [table.find(name) for name in request.answers]
     if len(set(names)) < len(names):
         raise InputError("--answers names one column twice; name each once.")
@@ -145,7 +145,7 @@ def _in_duckdb(request: Request, table: FileTable, gold: GoldColumn | None, capa
 
 def _in_memory(
     request: Request, table: FileTable, names: list[str], gold: GoldColumn | None, capacity: Capacity
-) -> Result:
+) -> AnyAudit:
     exact, by = request.exact, keys.labels(table, request.by, exact=request.exact)
     listed = keys.texts(gold.table, gold.name, exact=exact) if gold else []
     columns = {name: keys.answers(table, name, set(listed), exact=exact) for name in names}
@@ -176,14 +176,14 @@ def _in_memory(
     return audit(cells, values, capacity, duplicates=request.duplicates, entities=entities, **options)
 
 
-def _none_match(answers: keys.Texts, gold: keys.Texts) -> bool:
+def _none_match(answers: keys.TextCells, gold: keys.TextCells) -> bool:
     if not set(filter(None, answers)).isdisjoint(gold):
         return False
     key = Equivalence(folds=True).key
     return set(map(key, filter(None, set(gold)))).isdisjoint(map(key, answers))
 
 
-def _by_group(values: keys.Texts, labels: Sequence[object]) -> Gold:
+def _by_group(values: keys.TextCells, labels: Sequence[object]) -> Gold:
     if None in labels:
         raise InputError(f"Row {labels.index(None) + 1:,} of the gold set has no --by group; fill it in.")
     sets = defaultdict(list)

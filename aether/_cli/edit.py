@@ -13,7 +13,7 @@ from aether._files import ReadOptions
 from aether._files.streams import open_text
 from aether._rules.certificate import Certificate
 from aether._tables.refit import refit
-from aether._tables.table_file import Place, TableFile
+from aether._tables.table_file import EngineChoice, TableFile
 
 EXAMPLES = """\b
 Examples:
@@ -39,7 +39,7 @@ def command(
     target: str | None,
     weights: str | None,
     out: str | None,
-    engine: Place | None,
+    engine: EngineChoice | None,
     as_json: bool,
     options: ReadOptions,
 ) -> None:

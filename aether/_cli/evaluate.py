@@ -12,7 +12,7 @@ from aether._evaluating.evaluation import Evaluation
 from aether._files import ReadOptions
 from aether._language.features import spell
 from aether._rules.scorecard import load_model
-from aether._tables.table_file import Place, TableFile
+from aether._tables.table_file import EngineChoice, TableFile
 
 EXAMPLES = """\b
 Examples:
@@ -52,7 +52,7 @@ def command(
     min_auc: float | None,
     max_log_loss: float | None,
     fail_on_drift: bool,
-    engine: Place | None,
+    engine: EngineChoice | None,
     as_json: bool,
     options: ReadOptions,
 ) -> None:

@@ -18,7 +18,7 @@ from aether._files.loading import load_file
 from aether._files.paths import with_paths
 from aether._orbits.arrays import Positions
 
-Texts: TypeAlias = list[str | None]
+TextCells: TypeAlias = list[str | None]
 Added: TypeAlias = Sequence[object] | NDArray[np.generic]  # a column to write
 
 
@@ -37,11 +37,11 @@ def write_rows(
         write_csv(file, [*columns, *added], [*columns.values(), *added.values()])
 
 
-def texts(table: FileTable, name: str, *, exact: bool) -> Texts:
+def texts(table: FileTable, name: str, *, exact: bool) -> TextCells:
     return list(table.text(name, trim=not exact))
 
 
-def answers(table: FileTable, name: str, gold: Collection[str | None] = (), *, exact: bool) -> Texts:
+def answers(table: FileTable, name: str, gold: Collection[str | None] = (), *, exact: bool) -> TextCells:
     """A column's cells, with None for the words that stand for no answer."""
     cells = texts(table, name, exact=exact)
     if table.options.missing is not None:

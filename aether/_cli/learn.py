@@ -21,7 +21,7 @@ from aether._tables.column_types import scalars_of
 from aether._tables.learn_scorecard import ScorecardLearner
 from aether._tables.learn_table import RuleLearner
 from aether._tables.preparing import as_table, prepare
-from aether._tables.table_file import Place, TableFile
+from aether._tables.table_file import EngineChoice, TableFile
 from aether.domains import from_json
 from aether.domains._frames import Frame
 
@@ -100,7 +100,7 @@ def command(
     weights: str | None,
     balanced: bool,
     suspects: int,
-    engine: Place | None,
+    engine: EngineChoice | None,
     as_json: bool,
     options: ReadOptions,
     **settings: Any,

@@ -17,8 +17,8 @@ from aether._files.names import distinct_names
 from aether._rules.certificate import Certificate
 from aether._rules.model import Summaries, holdings
 from aether._rules.scorecard import Scorecard, load_model
-from aether._tables.table_file import Place, TableFile
-from aether.domains._schema import value_to_data
+from aether._tables.table_file import EngineChoice, TableFile
+from aether.domains._data import value_to_data
 from aether.domains._table import Slots, count_unseen
 
 _Model = Certificate[Any, Any] | Scorecard[Any, Any]
@@ -44,7 +44,7 @@ Examples:
 @json_option
 @read_options
 def command(
-    path: str, file: str, explain: bool, engine: Place | None, as_json: bool, options: ReadOptions
+    path: str, file: str, explain: bool, engine: EngineChoice | None, as_json: bool, options: ReadOptions
 ) -> None:
     """Write the rows of FILE as CSV, with a last column `prediction`. Columns are matched by name."""
     model = load_model(path)

@@ -7,10 +7,11 @@ import click
 
 from aether._cli.output import json_option, print_json, say
 from aether._errors import InputError
-from aether._rules.certificate import Certificate, Dialect
+from aether._rules.certificate import Certificate
+from aether._rules.model import Dialect
 from aether._rules.point_sum import Output
 from aether._rules.scorecard import Scorecard, load_model
-from aether.domains._schema import value_to_data
+from aether.domains._data import value_to_data
 
 EXAMPLES = """\b
 Examples:

@@ -9,7 +9,7 @@ from typing import Generic
 import attrs
 
 from aether._learning.observations import ObservationSet, Tally
-from aether._rules.certificate import Y
+from aether._rules.model import Y
 from aether.domains._base import Domain, X
 from aether.domains._batch import Key
 

@@ -12,7 +12,7 @@ from typing import Any, Unpack, overload
 import attrs
 import numpy as np
 
-from aether._discovery.entry import FailureOptions, Known, Source, discover
+from aether._discovery.entry import FailureOptions, InputSource, Known, discover
 from aether._discovery.focus import Focus
 from aether._discovery.oracle import Catching, domain_of
 from aether._discovery.result import Discovery
@@ -142,7 +142,7 @@ def _coarse(change: str) -> str:
 
 
 @attrs.frozen
-class Comparison(Compound):
+class OldAndNew(Compound):
     old: Callable[..., object]
     new: Callable[..., object]
 
@@ -208,7 +208,7 @@ def _whole(side: Side) -> Side:
 def compare(
     old: Callable[..., object],
     new: Callable[..., object],
-    domain: Source[X],
+    domain: InputSource[X],
     budget: int = 500,
     **options: Unpack[FailureOptions[X, str]],
 ) -> Discovery[X, str]: ...
@@ -224,7 +224,7 @@ def compare(
 def compare(
     old: Callable[..., object],
     new: Callable[..., object],
-    domain: Source[X] | None = None,
+    domain: InputSource[X] | None = None,
     budget: int = 500,
     *,
     known: Known[str, X],
@@ -249,5 +249,5 @@ def compare(
     the budget asks both sides.
     """
     options.setdefault("catch", (Exception, SystemExit))
-    comparison: Any = Comparison(old, new)
+    comparison: Any = OldAndNew(old, new)
     return discover(comparison, domain, budget, **options)

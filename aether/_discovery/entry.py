@@ -25,10 +25,10 @@ from aether._discovery.subject import asking, subject_of
 from aether._discovery.wording import Setting
 from aether._errors import InputError
 from aether._isolation import check_timeout
-from aether._language.language import PLAIN, Language
+from aether._language.language import DEFAULT_LANGUAGE, Language
 from aether._learning.observations import Contradiction, ObservationSet, observe
 from aether._programs.voice import Voice
-from aether._rules.certificate import Inputs, Y
+from aether._rules.model import Inputs, Y
 from aether._rules.report import counted
 from aether.domains._base import Domain, X, check_count, refusing
 from aether.domains._batch import Batch, as_batch
@@ -37,7 +37,7 @@ from aether.domains._table import Table, encode_any
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-Source: TypeAlias = "Domain[X] | SearchStrategy[X]"
+InputSource: TypeAlias = "Domain[X] | SearchStrategy[X]"
 Known = Iterable[tuple[object, Y]] | Contradiction[X, Y] | FilePath
 
 _MOST_JOBS = 256
@@ -72,7 +72,7 @@ class FailureOptions(Options[X, Y], Failures, total=False): ...
 
 @overload
 def discover(
-    function: Callable[..., Y], domain: Source[X], budget: int = 500, **options: Unpack[Options[X, Y]]
+    function: Callable[..., Y], domain: InputSource[X], budget: int = 500, **options: Unpack[Options[X, Y]]
 ) -> Discovery[X, Y]: ...
 @overload
 def discover(
@@ -81,7 +81,7 @@ def discover(
 @overload
 def discover(
     function: Callable[..., Y],
-    domain: Source[X],
+    domain: InputSource[X],
     budget: int = 500,
     **options: Unpack[FailureOptions[X, Y | str]],
 ) -> Discovery[X, Y | str]: ...
@@ -95,7 +95,7 @@ def discover(
 @overload
 def discover(
     function: Callable[..., Y],
-    domain: Source[X],
+    domain: InputSource[X],
     budget: int = 500,
     *,
     known: Known[Y, X],
@@ -105,7 +105,7 @@ def discover(
 @overload
 def discover(
     function: Callable[..., Hashable],
-    domain: Source[X] | None = None,
+    domain: InputSource[X] | None = None,
     budget: int = 500,
     *,
     known: Known[Hashable, X],
@@ -114,7 +114,7 @@ def discover(
 ) -> Discovery[object, Hashable] | Contradiction[object, Hashable]: ...
 def discover(
     function: Callable[..., Any],
-    domain: Source[Any] | None = None,
+    domain: InputSource[Any] | None = None,
     budget: int = 500,
     known: Known[Any, Any] = (),
     seed: int = 0,
@@ -131,7 +131,7 @@ def discover(
     save: FilePath | None = None,
     recheck: int = 0,
     independent: bool | None = None,
-    language: Language = PLAIN,
+    language: Language = DEFAULT_LANGUAGE,
     watch: Callable[[Discovery[Any, Any]], object] | None = None,
 ) -> Discovery[Any, Any] | Contradiction[Any, Any]:
     """Rules for a function, from at most `budget` calls. With no domain, its annotations give one.
@@ -184,7 +184,10 @@ def discover(
             ask=ask,
             record=record,
             chooser=_chooser(
-                space, answers.observations, subject.language if language is PLAIN else language, seed
+                space,
+                answers.observations,
+                subject.language if language is DEFAULT_LANGUAGE else language,
+                seed,
             ),
             answers=answers,
             judge=subject.judge,
@@ -269,7 +272,7 @@ def next_queries(
     *,
     where: Callable[..., object] | None = None,
     pool: Inputs | None = None,
-    language: Language = PLAIN,
+    language: Language = DEFAULT_LANGUAGE,
     seed: int = 0,
 ) -> list[X]:
     """The `k` unobserved inputs most worth labelling next, or all that are left. It is a pure function.

@@ -17,8 +17,7 @@ from aether._learning.learn import plan_of, rows_of
 from aether._learning.observations import ObservationSet
 from aether._rules.certificate import Certificate
 from aether._search.fitting import Fit
-from aether._search.independent import _against_the_rest as against_the_rest
-from aether._search.independent import independent_plan
+from aether._search.independent import against_the_rest, independent_plan
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, plan_bits
 from aether._search.solving import as_certificate, name_exceptions

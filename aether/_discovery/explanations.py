@@ -12,15 +12,18 @@ from typing import Any, Generic
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles, Mask
 from aether._discovery.answers import Answers
 from aether._discovery.chooser import Chooser, Query
 from aether._discovery.rivals import Points
 from aether._discovery.space import some, unseen
 from aether._language.points import names_a_point
 from aether._learning.observations import points_of
-from aether._rules.certificate import Certificate, Rule, Y
+from aether._rules.certificate import Certificate
+from aether._rules.decision_list import Rule
+from aether._rules.model import Y
 from aether.domains._base import X
-from aether.domains._batch import Batch, Codes, Key, Mask
+from aether.domains._batch import Batch, Key
 
 _SAMPLE, _SAMPLE_CELLS, _SAMPLE_OF_OPAQUE = 1 << 15, 1 << 21, 1 << 12
 _MOST_SHRINKS = 200
@@ -49,7 +52,7 @@ class ExplainedRule(Generic[X, Y]):
         return self.hits / self.trials if self.trials else None
 
 
-def _magnitudes(points: Batch) -> Codes:
+def _magnitudes(points: Batch) -> Doubles:
     """For each cell, about the digits that it takes to write."""
     sizes = np.nan_to_num(np.log2(1 + np.abs(points.codes)) + 1e-3, posinf=0)
     for slot, held in points.held.items():

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from aether._arrays import Doubles
 from aether._discovery.rivals import Points
 from aether._discovery.space import MOST_LISTED, Space, some
 from aether._language.evaluator import Evaluator
@@ -25,7 +26,7 @@ from aether._language.prices import is_unordered
 from aether._search.atoms import choose_features
 from aether._search.rule_lists import Plan
 from aether._search.tuning import Breadth
-from aether.domains._batch import Batch, Cells, Codes, as_batch
+from aether.domains._batch import Batch, Cells, as_batch
 from aether.domains._scalars import Opaque
 from aether.domains._trees import Branching
 
@@ -48,7 +49,7 @@ class _Gauge:
     """Reads a feature as a small whole number: 0 if it is missing, and otherwise rising with its value."""
 
     feature: Feature
-    edges: Codes
+    edges: Doubles
     size: int
 
     @classmethod
@@ -62,7 +63,7 @@ class _Gauge:
         edges = np.unique([*quantiles, *marks, *np.nextafter(marks, np.inf)])
         return cls(feature, edges, len(edges) + 2)
 
-    def read(self, column: Cells) -> Codes:
+    def read(self, column: Cells) -> Doubles:
         values = _rounded(column)
         if len(self.edges):
             levels = self.edges.searchsorted(values, "right") + 1.0
@@ -73,7 +74,7 @@ class _Gauge:
         return np.where(np.isnan(values), 0, levels)
 
 
-def _rounded(column: Cells) -> Codes:
+def _rounded(column: Cells) -> Doubles:
     """Levels are coarse, so a large integer may lose its last digits here."""
     return np.asarray(as_batch(column[None]).codes[0])
 
@@ -101,7 +102,7 @@ class Survey:
     space: Space[Any]
     random: Generator
     gauges: list[_Gauge]
-    shares: Codes
+    shares: Doubles
     pool: Points
     levels: Levels
 
@@ -135,7 +136,7 @@ class Survey:
             self.pool = Points(Batch.join([self.pool.batch, points]))
             self.levels = np.hstack([self.levels, _read(self.gauges, points)])
 
-    def _shares(self, plan: Plan) -> Codes:
+    def _shares(self, plan: Plan) -> Doubles:
         """A feature that one rule needs is likelier than its price says to matter again."""
         used = {condition.expression.identity for _, conditions in plan for condition in conditions}
         again = np.array([gauge.feature.expression.identity in used for gauge in self.gauges])
@@ -210,7 +211,7 @@ class Survey:
                     blocks[view[best]] = 0
 
 
-def _bulk(space: Space[Any], points: Batch) -> Codes:
+def _bulk(space: Space[Any], points: Batch) -> Doubles:
     bulk = np.ones(points.size)
     for place, cells in points.held.items():
         if isinstance(scalar := space.domain.slots[place].scalar, Branching):

@@ -14,7 +14,7 @@ import attrs
 from aether._errors import InputError
 from aether._language.features import spell
 from aether._limits import MAX_LABELS
-from aether._rules.certificate import Y
+from aether._rules.model import Y
 from aether.domains._scalars import is_number
 
 ANY_FAILURE = "fails"

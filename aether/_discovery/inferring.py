@@ -24,10 +24,10 @@ _SEEN_AT_AN_END = 3  # times, for the least or the greatest number to be a bound
 _LONGEST = 64
 _DEEPEST = 4
 
-Values = Sequence[Any]
+Specimens = Sequence[Any]
 
 
-def _listed(values: Values) -> Domain[Any] | None:
+def _listed(values: Specimens) -> Domain[Any] | None:
     with suppress(TypeError, DomainError):
         distinct = dict.fromkeys(values)
         if len(distinct) <= _FEW and (len(distinct) <= len(values) / 2 or len(values) <= _FEW):
@@ -35,7 +35,7 @@ def _listed(values: Values) -> Domain[Any] | None:
     return None
 
 
-def _integers(values: Values) -> Domain[Any]:
+def _integers(values: Specimens) -> Domain[Any]:
     """A bound that is not declared shows itself by being drawn again and again."""
     ends = (min(values), max(values))
     is_whole_range = len(set(values)) == ends[1] - ends[0] + 1
@@ -56,7 +56,7 @@ def _fields(value: Any) -> Mapping[Any, Any]:
     return {name: getattr(value, name) for name in names}
 
 
-def _record(values: Values, depth: int) -> Domain[Any] | None:
+def _record(values: Specimens, depth: int) -> Domain[Any] | None:
     """A field that no domain can hold is left out, and the rules say nothing of it."""
     rows = list(map(_fields, values))
     if not all(row.keys() == rows[0].keys() for row in rows) or not all(isinstance(n, str) for n in rows[0]):
@@ -65,14 +65,14 @@ def _record(values: Values, depth: int) -> Domain[Any] | None:
     return d.Record({name: part for name, part in parts.items() if part is not None})
 
 
-def _tuples(values: Values, depth: int, names: Sequence[str]) -> Domain[Any] | None:
+def _tuples(values: Specimens, depth: int, names: Sequence[str]) -> Domain[Any] | None:
     columns = list(zip(*values, strict=True))
     parts = [part for column in columns if (part := inferred(column, depth + 1)) is not None]
     names = names if len(names) == len(columns) else [f"item{at}" for at in range(len(columns))]
     return d.Record(dict(zip(names, parts, strict=True))) if len(parts) == len(columns) else None
 
 
-def _collections(values: Values, depth: int) -> Domain[Any] | None:
+def _collections(values: Specimens, depth: int) -> Domain[Any] | None:
     longest = min(_LONGEST, max(map(len, values)))
     members = inferred(list(chain.from_iterable(values)), depth + 1)
     if members is None:
@@ -85,7 +85,7 @@ def _collections(values: Values, depth: int) -> Domain[Any] | None:
     return d.ListOf(members, longest)
 
 
-def _readings(values: Values, depth: int, names: Sequence[str]) -> list[Callable[[], Domain[Any] | None]]:
+def _readings(values: Specimens, depth: int, names: Sequence[str]) -> list[Callable[[], Domain[Any] | None]]:
     """Ways to type values of one class, the best first."""
     first, kind = values[0], type(values[0])
     if isinstance(first, bool):
@@ -115,7 +115,7 @@ def _first_found(readings: Sequence[Callable[[], Domain[Any] | None]]) -> Domain
     return None
 
 
-def inferred(values: Values, depth: int = 0, names: Sequence[str] = ()) -> Domain[Any] | None:
+def inferred(values: Specimens, depth: int = 0, names: Sequence[str] = ()) -> Domain[Any] | None:
     """None if no domain holds such values. `names` are for the members of a tuple."""
     by_class: dict[type, list[Any]] = defaultdict(list)
     for value in map(plain, values):

@@ -19,12 +19,12 @@ import numpy as np
 from aether._atomic import write_atomically
 from aether._errors import DomainError, FormatError, InputError
 from aether._learning.observations import Contradiction, ObservationSet, _checked, points_of
-from aether._rules.certificate import Y
+from aether._rules.model import Y
 from aether._rules.saved import seal, unseal
 from aether.domains._base import Domain, X, encode
 from aether.domains._batch import Batch, Key, as_batch, objects
-from aether.domains._data import Data
-from aether.domains._schema import domain_from_data, domain_to_data, reading, value_from_data, value_to_data
+from aether.domains._data import Data, value_from_data, value_to_data
+from aether.domains._schema import domain_from_data, domain_to_data, reading
 from aether.domains._table import Table
 
 FilePath = str | os.PathLike[str]

@@ -9,7 +9,8 @@ import attrs
 from aether._discovery.explanations import is_exception
 from aether._language.language import Language
 from aether._proving.results import Undecided
-from aether._rules.certificate import Certificate, Y
+from aether._rules.certificate import Certificate
+from aether._rules.model import Y
 from aether.domains._base import X
 
 _GROWTH, _SPARE_CONDITIONS = 1.4, 4

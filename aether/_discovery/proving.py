@@ -14,7 +14,7 @@ from aether._discovery.oracle import Catch, Catching, Where, check_callable, con
 from aether._discovery.referee import SECONDS, Referee, require_crosshair
 from aether._discovery.subject import subject_of
 from aether._errors import DomainError, InputError
-from aether._proving.results import Counterexample, Outcome, Proved, Undecided, Unproved, check_seconds
+from aether._proving.results import Attempt, Counterexample, Proved, Undecided, Unproved, check_seconds
 from aether._proving.targets import Target
 from aether._rules.certificate import Certificate
 from aether.domains._base import Domain, X, brief
@@ -162,7 +162,7 @@ def _with_classes(domain: Domain[Any]) -> Domain[Any]:
 
 
 def _concluded(
-    rules: Certificate[X, Any], outcome: Outcome, trusted: list[str]
+    rules: Certificate[X, Any], outcome: Attempt, trusted: list[str]
 ) -> Proved | Counterexample[X] | Unproved:
     if not isinstance(outcome, Proved):
         return outcome[0] if isinstance(outcome, list) else outcome

@@ -10,7 +10,7 @@ import attrs
 from aether._discovery.oracle import Where, constraint
 from aether._discovery.subject import Subject
 from aether._errors import InputError
-from aether._proving.results import Outcome
+from aether._proving.results import Attempt
 from aether._proving.targets import Target
 from aether._rules.certificate import Certificate
 
@@ -39,7 +39,7 @@ class Referee:
         if any(side.code is None for side in self.subject.sides):
             raise InputError("only a Python function can be proved, and a command is none")
 
-    def attempt(self, rules: Certificate[Any, Any]) -> Outcome:
+    def attempt(self, rules: Certificate[Any, Any]) -> Attempt:
         from aether._proving.functions import Prover  # z3 is slow to import
 
         domain, sides, label = self.subject.domain, self.subject.sides, self.subject.judge.fixed()

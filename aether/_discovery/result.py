@@ -12,7 +12,8 @@ from aether._discovery.explanations import ExplainedRule
 from aether._discovery.wording import CONFIDENCE, Setting, findings, verdict
 from aether._learning.observations import ObservationSet, Tally
 from aether._proving.results import Proved, Unproved
-from aether._rules.certificate import Certificate, Y
+from aether._rules.certificate import Certificate
+from aether._rules.model import Y
 from aether._rules.report import counted
 from aether.domains._base import X
 

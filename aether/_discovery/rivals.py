@@ -9,12 +9,13 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
-from aether._language.conditions import Condition, Mask
+from aether._arrays import Doubles, Indices, Mask
+from aether._language.conditions import Condition
 from aether._language.evaluator import Evaluator
 from aether._search.fitting import Fit
 from aether._search.layout import Words
 from aether._search.rule_lists import Plan
-from aether.domains._batch import Batch, Cells, Codes, Indices
+from aether.domains._batch import Batch, Cells
 
 Conjunction = tuple[Condition, ...]
 
@@ -84,7 +85,7 @@ class Spellings:
         return np.asarray(self.fit.vocabulary.masks[literals >> 1] ^ flips)
 
     @cached_property
-    def prices(self) -> Codes:
+    def prices(self) -> Doubles:
         atoms = self.fit.vocabulary.atoms
         return np.asarray(np.stack([atoms["price"], atoms["negated"]], axis=1).ravel()[self._varying])
 

@@ -13,7 +13,7 @@ import attrs
 from aether._discovery.focus import Focus
 from aether._discovery.oracle import Catching, check_callable, domain_of, name_of, on_values, unvaried
 from aether._isolation import Died, Outcome, Raised, Returned, Workers
-from aether._language.language import PLAIN, Language
+from aether._language.language import DEFAULT_LANGUAGE, Language
 from aether._programs.command import Command
 from aether._programs.running import PASSES, PRINTS
 from aether._programs.voice import CommandVoice, Voice
@@ -72,7 +72,7 @@ class Subject:
     sides: tuple[Side, ...]
     judge: Judge = attrs.Factory(Judge)
     focus: Focus = attrs.Factory(Focus)
-    language: Language = PLAIN
+    language: Language = DEFAULT_LANGUAGE
     voice: Voice = attrs.Factory(Voice)
     timeout: float | None = None
     """What `hangs` means. Where a command times itself, `deadline` is None."""
@@ -120,7 +120,7 @@ def _language_of(command: Command) -> Language:
     ranges = [part for part in command.domain.parts if isinstance(part, Integers)]
     has_text = any(isinstance(source, Domain) for source in (command.stdin, command.file))
     if has_text or any((part.count or 0) > _FEW_NUMBERS for part in ranges):
-        return PLAIN
+        return DEFAULT_LANGUAGE
     return Language(plain=True)
 
 

@@ -15,7 +15,7 @@ from aether._discovery.focus import Focus
 from aether._isolation import HANGS
 from aether._language.features import spell
 from aether._programs.voice import Voice
-from aether._rules.certificate import Rule
+from aether._rules.decision_list import Rule
 from aether._rules.report import counted
 
 if TYPE_CHECKING:

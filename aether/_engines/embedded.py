@@ -8,7 +8,7 @@ from typing import Any, Literal
 from numpy.typing import NDArray
 
 from aether._engines.engine import Relation, SqlColumn, SqlKind
-from aether._files.database import Database, Field, literal, parquet_scan, plain_errors
+from aether._files.database import Database, SqlField, literal, parquet_scan, plain_errors
 from aether._files.loading import LoadedFile
 
 _OPAQUE = ("BLOB", "STRUCT", "MAP", "UNION", "VARIANT", "INTERVAL")
@@ -61,7 +61,7 @@ class Embedded:
         # One string crosses from Python far faster than a list of them.
         load = f"""CREATE TABLE {name} AS SELECT unnest(from_json(?, '["VARCHAR"]')) AS c0"""
         self.database.rows(load, json.dumps(list(texts)))
-        return Relation(name, sql_columns({"value": Field("c0", "VARCHAR")}), "the values")
+        return Relation(name, sql_columns({"value": SqlField("c0", "VARCHAR")}), "the values")
 
 
 def _copy(relation: Any, names: Sequence[str], database: Database) -> Relation:
@@ -69,7 +69,7 @@ def _copy(relation: Any, names: Sequence[str], database: Database) -> Relation:
     path = database.folder / f"{name}.parquet"
     present, types = relation.columns, relation.types  # each builds its list anew
     places = {column: present.index(column) for column in names}
-    fields = {column: Field(f"c{at}", str(types[at])) for column, at in places.items()}
+    fields = {column: SqlField(f"c{at}", str(types[at])) for column, at in places.items()}
     # Parquet would store these as floats.
     casts = {at: "::DECIMAL(38, 0)" if "HUGEINT" in fields[c].type else "" for c, at in places.items()}
     with plain_errors(database.subject):
@@ -79,14 +79,14 @@ def _copy(relation: Any, names: Sequence[str], database: Database) -> Relation:
     return Relation(name, sql_columns(fields), "the relation")
 
 
-def sql_columns(fields: Mapping[str, Field]) -> dict[str, SqlColumn]:
+def sql_columns(fields: Mapping[str, SqlField]) -> dict[str, SqlColumn]:
     return {name: SqlColumn(f.sql, f.text, _kind(f.type), f.type) for name, f in fields.items()}
 
 
 def columns_by_place(relation: Any) -> dict[str, SqlColumn]:
     """The columns of the user's own relation, for a projection of it."""
     typed = enumerate(zip(relation.columns, relation.types, strict=True), 1)
-    return sql_columns({name: Field(f"#{place}", str(sql_type)) for place, (name, sql_type) in typed})
+    return sql_columns({name: SqlField(f"#{place}", str(sql_type)) for place, (name, sql_type) in typed})
 
 
 def _kind(sql_type: str) -> SqlKind:

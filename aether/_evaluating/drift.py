@@ -12,18 +12,18 @@ from typing import Any, Literal
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles, Mask
 from aether._evaluating.lines import has_moved
-from aether._language.conditions import Mask
 from aether._language.features import is_numeric, spell, spell_code
 from aether._language.prices import is_unordered
 from aether._rules.layouts import percent
 from aether._rules.model import Model
 from aether._rules.profile import Profile, shares_at
 from aether._search.rows import Rows
-from aether.domains._base import Codes, Slot
+from aether.domains._base import Slot
 from aether.domains._scalars import Categories, Interval
 
-Kind = Literal["missing", "new categories", "scale", "shift"]
+DriftKind = Literal["missing", "new categories", "scale", "shift"]
 
 _LEAST_SHARE = 0.01  # of the rows; fewer gaps or new categories are to be expected
 _LEAST_OUTSIDE = 0.05
@@ -36,7 +36,7 @@ class Drift:
     """`share` is that of the new rows concerned."""
 
     column: str
-    kind: Kind
+    kind: DriftKind
     share: float
     detail: str
 
@@ -44,19 +44,19 @@ class Drift:
         return f"{spell(self.column)} {self.detail}."
 
 
-def _sizes(profile: Profile) -> Codes:
+def _sizes(profile: Profile) -> Doubles:
     """The size of the median of an ordered column, and the distance from its first decile to its last."""
     median = profile.marks[min(int(np.searchsorted(profile.shares, 0.5)), len(profile.marks) - 1)]
     return np.array([median, profile.marks[-1] - profile.marks[0]])
 
 
 @attrs.frozen(eq=False)
-class _Column:
+class _NewColumn:
     """One column of some of the new rows, which stand for `rows`."""
 
     slot: Slot
-    values: Codes
-    weights: Codes
+    values: Doubles
+    weights: Doubles
     rows: float
     profile: Profile | None
 
@@ -133,7 +133,7 @@ def drift_of(model: Model[Any, Any], slots: Sequence[Slot], sample: Rows, rows: 
     """In the columns that the model reads, judged on a `sample` that is worth so many `rows`."""
     profiles = {profile.slot: profile for profile in model.profiles}
     for at in sorted(model._needed):
-        column = _Column(slots[at], sample.codes[at], sample.weights, rows, profiles.get(at))
+        column = _NewColumn(slots[at], sample.codes[at], sample.weights, rows, profiles.get(at))
         yield from column.missing()
         if drift := column.changed():
             yield drift

@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles, Indices
 from aether._errors import InputError
 from aether._evaluating.drift import drift_of
 from aether._evaluating.evaluation import Evaluation
@@ -23,12 +24,11 @@ from aether._search.examples import settled
 from aether._tables.holdout import folds
 from aether._tables.preparing import Prepared, prepare
 from aether._tables.profiling import sampled
-from aether.domains._base import Codes, Indices
 
 _MOST_NAMED = 5
 
 
-def _tested(model: AnyModel, table: Prepared) -> tuple[Cases, Codes]:
+def _tested(model: AnyModel, table: Prepared) -> tuple[Cases, Doubles]:
     """The cases, and the rows of the default or start and of each rule, all by the table's own labels."""
     examples, count = table.examples, len(table.labels)
     if isinstance(model, Scorecard):

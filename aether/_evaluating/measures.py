@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from aether.domains._base import Codes, Indices
+from aether._arrays import Doubles, Indices
 
 _LEAST_CHANCE = 1e-15  # a label that the model does not know has none, and its loss would be infinite
 _MOST_CORNERS = 200
@@ -19,15 +19,15 @@ class Cases:
     """Groups of rows that a model treats alike. `chances` and `counts` have a column for each label."""
 
     said: Indices
-    chances: Codes
-    counts: Codes
+    chances: Doubles
+    counts: Doubles
 
     @classmethod
     def joined(cls, parts: Sequence[Cases]) -> Cases:
         columns = zip(*(attrs.astuple(part, recurse=False) for part in parts), strict=True)
         return cls(*map(np.concatenate, columns))
 
-    def confusion(self) -> Codes:
+    def confusion(self) -> Doubles:
         """The weight by true label and by predicted label."""
         labels = self.counts.shape[1]
         return np.array([np.bincount(self.said, column, labels) for column in self.counts.T], float)
@@ -48,9 +48,9 @@ class Cases:
 class Ranking:
     """By falling chance of one label: the weight of the rows that have it, and of the others."""
 
-    chances: Codes
-    events: Codes
-    others: Codes
+    chances: Doubles
+    events: Doubles
+    others: Doubles
 
     @property
     def pairs(self) -> float:

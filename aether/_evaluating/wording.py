@@ -11,7 +11,7 @@ from aether._evaluating.findings import Findings
 from aether._evaluating.lines import Coverage, Line
 from aether._language.features import spell
 from aether._rules.layouts import Sheet, one_line, percent, weight
-from aether.domains._schema import value_to_data
+from aether.domains._data import value_to_data
 
 MOVED_MARK = "!"
 MOVED = f"{MOVED_MARK} This differs from training by more than chance would explain."

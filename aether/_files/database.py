@@ -128,7 +128,7 @@ def parquet_scan(*paths: Path, schema: bool = False) -> str:
 
 
 @attrs.frozen
-class Field:
+class SqlField:
     """A column in DuckDB."""
 
     sql: str

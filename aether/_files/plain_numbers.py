@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aether._files.database import Database, Field, literal
+from aether._files.database import Database, SqlField, literal
 from aether._files.numbers import Mark, is_number, narrowed
 from aether._missing import GAPS, MISSING
 
@@ -19,7 +19,7 @@ _STORED_AS_NUMBERS = ("DOUBLE", "BIGINT", "INTEGER", "SMALLINT", "TINYINT")
 
 
 def read_plain_numbers(
-    database: Database, field: Field, marks: Collection[Mark], missing: Collection[str] | None
+    database: Database, field: SqlField, marks: Collection[Mark], missing: Collection[str] | None
 ) -> NDArray[Any] | None:
     """What `read_column` would give; `None` if any cell calls for its judgement."""
     if field.type in _STORED_AS_NUMBERS and not missing:

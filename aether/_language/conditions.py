@@ -12,6 +12,8 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from aether._arrays import Doubles
+from aether._arrays import Mask as Mask
 from aether._errors import InputError
 from aether._language.describing import applied
 from aether._language.evaluator import Evaluator
@@ -27,9 +29,7 @@ from aether._language.features import (
     spell_code,
 )
 from aether._language.operations import OPERATIONS
-from aether._language.operations.record import Doubles
 from aether._limits import MAX_INTEGER
-from aether.domains._batch import Mask as Mask
 from aether.domains._scalars import BOOLEAN, Categories, Dates, Integers, Ordinal, plain
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">=", "in", "not in"]

@@ -14,10 +14,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from aether._arrays import Doubles
 from aether._language.expressions import QUANTIFIERS, Expression
 from aether._language.operations import OPERATIONS
 from aether._language.operations.arithmetic import double
-from aether._language.operations.record import Doubles, Operation, is_number, unless
+from aether._language.operations.record import Operation, is_number, unless
 from aether._limits import MAX_INTEGER
 
 _NUMBERS = {int, float, bool, type(None)}

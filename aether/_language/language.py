@@ -89,7 +89,7 @@ class Language:
     forbid: tuple[str, ...] = attrs.field(default=(), converter=texts_to_forbid)
 
 
-PLAIN = Language()
+DEFAULT_LANGUAGE = Language()
 
 
 def is_inferred(domain: Domain[Any]) -> bool:

@@ -8,11 +8,12 @@ from typing import Any, Protocol, TypeVar
 
 import attrs
 
+from aether._arrays import Doubles, Indices
 from aether._errors import InputError
 from aether._language.expressions import Expression, node
 from aether._language.features import Family, Feature, Priced, spell
 from aether.domains._base import Domain, Step, path_text
-from aether.domains._batch import Batch, Codes, Indices
+from aether.domains._batch import Batch
 
 
 class Sample(Protocol):
@@ -23,7 +24,7 @@ class Sample(Protocol):
     @property
     def labels(self) -> Indices: ...
     @property
-    def weights(self) -> Codes: ...
+    def weights(self) -> Doubles: ...
 
 
 @attrs.frozen

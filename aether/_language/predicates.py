@@ -15,8 +15,8 @@ import attrs
 from aether._language.conditions import RELATIONS, Operator, passes
 from aether._language.expressions import Expression
 from aether.domains._base import Slot
+from aether.domains._data import Member
 from aether.domains._scalars import Categories
-from aether.domains._schema import Member
 
 _UNSEEN = -1
 

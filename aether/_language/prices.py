@@ -13,9 +13,9 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from aether._arrays import Doubles, Indices
 from aether._language.conditions import Operator
 from aether._language.features import Scale, is_whole, is_wide, span_of
-from aether.domains._base import Codes, Indices
 from aether.domains._scalars import Cyclic, Nominal
 
 SHORT_SCALE = 24
@@ -99,7 +99,7 @@ def menu(scale: Scale) -> tuple[Entry, ...]:
     )
 
 
-def _times_step(multiples: Codes, levels: Indices) -> Codes:
+def _times_step(multiples: Doubles, levels: Indices) -> Doubles:
     """Level 0 has step 1; then 5, 10, 50 upwards and 0.5, 0.1 downwards. Division keeps decimals exact."""
     scaled, power = multiples * (1 + 4 * (levels & 1)), _POWERS[np.minimum(np.abs(levels >> 1), 308)]
     return np.asarray(scaled * np.where(levels >= 0, power, 1) / np.where(levels >= 0, 1, power))
@@ -111,11 +111,11 @@ with np.errstate(over="ignore"):
     _STEPS = _times_step(np.ones(1), np.arange(_LOWEST_LEVEL, 620))
 
 
-def _level_at_most(sizes: Codes) -> Indices:
+def _level_at_most(sizes: Doubles) -> Indices:
     return np.maximum(_STEPS.searchsorted(sizes, "right") - 1, _LEVELS_TRIED) + _LOWEST_LEVEL
 
 
-def roundest(lo: Codes, hi: Codes) -> tuple[Codes, Indices]:
+def roundest(lo: Doubles, hi: Doubles) -> tuple[Doubles, Indices]:
     """The roundest number in each closed interval, the most central if there are several, and its level."""
     lo, hi = np.clip(lo, -1e300, 1e300), np.clip(hi, -1e300, 1e300)
     numbers, levels = lo.copy(), _level_at_most(np.maximum(np.abs(lo), np.abs(hi)))
@@ -135,7 +135,9 @@ def roundest(lo: Codes, hi: Codes) -> tuple[Codes, Indices]:
     return numbers, levels
 
 
-def number_prices(numbers: Codes, levels: Indices, lo: Codes, hi: Codes, whole: NDArray[np.bool_]) -> Codes:
+def number_prices(
+    numbers: Doubles, levels: Indices, lo: Doubles, hi: Doubles, whole: NDArray[np.bool_]
+) -> Doubles:
     """The bits that name each number on a long scale from `lo` to `hi`.
 
     They mix three codes: size and digits; a grid over the range, refined level by level; and, for whole

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aether._arrays import Doubles, Indices
 from aether._language.patterns import CLASSES, KINDS, Pattern, as_pattern, belongs, item_bits, pattern_bits
-from aether.domains._batch import Codes, Indices
 
 Sought = tuple[str, Pattern]  # an operation and its parameter
 
@@ -32,7 +32,7 @@ class Index(NamedTuple):
 
     candidates: Indices
     rows: Indices
-    bits: Codes
+    bits: Doubles
     sought: Callable[[int], Sought | None]
 
 
@@ -42,7 +42,7 @@ class _Found(NamedTuple):
     shape: str
     starts: Indices
     patterns: Indices
-    bits: Codes  # of each pattern
+    bits: Doubles  # of each pattern
 
 
 class _Corpus:

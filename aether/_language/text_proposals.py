@@ -13,11 +13,11 @@ from itertools import chain, combinations, zip_longest
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles, Indices, Mask
 from aether._language.offers import Sample
 from aether._language.operations.text import has_only
 from aether._language.patterns import GAP, KINDS, Pattern, as_pattern, belongs, set_bits
 from aether._language.substrings import Index, Sought, substrings, words
-from aether.domains._batch import Codes, Indices, Mask
 
 _MOST_CHARACTERS, _MOST_IN_A_TABLE = 100_000, 400_000  # of all texts that are read
 _LONGEST_READ = 2_000  # of a longer text, the two ends are read
@@ -34,14 +34,14 @@ _LARGEST_SET = 12
 _SURE_BITS = 4
 
 
-def _entropy(weights: Codes) -> Codes:
+def _entropy(weights: Doubles) -> Doubles:
     """The bits that label some rows, given their weight by label along the last axis."""
     weights = np.maximum(weights, 1e-12)
     total = weights.sum(axis=-1)
     return np.asarray(total * np.log2(total) - (weights * np.log2(weights)).sum(axis=-1))
 
 
-def _gains(inside: Codes, total: Codes) -> Codes:
+def _gains(inside: Doubles, total: Doubles) -> Doubles:
     return np.asarray(_entropy(total) - _entropy(inside) - _entropy(total - inside))
 
 
@@ -51,7 +51,7 @@ class Texts:
 
     texts: list[str]
     labels: Indices
-    weights: Codes  # (rows, labels)
+    weights: Doubles  # (rows, labels)
     cuts: Mask  # (cuts, rows)
 
     @classmethod
@@ -85,7 +85,7 @@ class _Part:
         index = self.index._replace(candidates=self.index.candidates[kept], rows=self.index.rows[kept])
         return _Part(self.sample, stake, index)
 
-    def scores(self, masks: Mask, bits: Codes | float) -> Codes:
+    def scores(self, masks: Mask, bits: Doubles | float) -> Doubles:
         weights = self.sample.weights * self.stake[:, None]
         return np.asarray(_gains(masks @ weights, weights.sum(axis=0)) - _THRIFT * bits).round(6)
 

@@ -10,10 +10,11 @@ from typing import Any, Literal
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles, Indices
 from aether._errors import InputError
 from aether._language.evaluator import Evaluator
 from aether._language.features import Feature, Flag
-from aether._language.language import PLAIN, Language, families, is_inferred
+from aether._language.language import DEFAULT_LANGUAGE, Language, families, is_inferred
 from aether._learning.learn import rows_of
 from aether._learning.observations import ObservationSet, Tally
 from aether._rules.certificate import Certificate
@@ -22,7 +23,7 @@ from aether._search.fitting import Fit
 from aether._search.rows import Rows, canonical_rows
 from aether._search.rule_lists import mistakes, plan_bits
 from aether._search.task import Task
-from aether.domains._base import Codes, Domain, Indices
+from aether.domains._base import Domain
 from aether.domains._batch import as_batch
 
 Verdict = Literal["enough", "too few labels", "wrong type"]
@@ -47,12 +48,12 @@ class Ceiling:
         return 1 - self.errors / self.n
 
 
-def ceiling_of(values: Codes, rows: Rows) -> Ceiling:
+def ceiling_of(values: Doubles, rows: Rows) -> Ceiling:
     """From the join of the partitions that each row of `values` makes."""
     return _ceiling(_join(np.zeros(len(rows), np.int64), values), rows)
 
 
-def _join(blocks: Indices, values: Iterable[Codes]) -> Indices:
+def _join(blocks: Indices, values: Iterable[Doubles]) -> Indices:
     for value in values:
         codes = np.unique(value, return_inverse=True)[1]
         distinct, blocks = np.unique(blocks * len(blocks) + codes, return_inverse=True)
@@ -94,7 +95,7 @@ def _feature_ceiling(domain: Domain[Any], language: Language, rows: Rows) -> Cei
 
 
 def ceiling(
-    observations: ObservationSet[Any, Any] | Tally[Any, Any], *, language: Language = PLAIN
+    observations: ObservationSet[Any, Any] | Tally[Any, Any], *, language: Language = DEFAULT_LANGUAGE
 ) -> Ceiling:
     """The errors that no rules over the language's features can avoid on these observations."""
     rows, _ = rows_of(observations)
@@ -143,7 +144,7 @@ class Diagnosis:
 
 
 def diagnose(
-    observations: ObservationSet[Any, Any] | Tally[Any, Any], *, language: Language = PLAIN
+    observations: ObservationSet[Any, Any] | Tally[Any, Any], *, language: Language = DEFAULT_LANGUAGE
 ) -> Diagnosis:
     """Whether more labels or a richer type would help, from how the description grows with the data."""
     rows, labels = rows_of(observations)

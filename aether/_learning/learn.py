@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from aether._errors import InputError
-from aether._language.language import PLAIN, Language
+from aether._language.language import DEFAULT_LANGUAGE, Language
 from aether._learning.observations import Contradiction, ObservationSet, Tally, Y
 from aether._rules.certificate import Certificate
 from aether._search.fitting import Fit
@@ -70,7 +70,7 @@ def learn(
 def learn(
     observations: ObservationSet[X, Y] | Tally[X, Y] | Contradiction[X, Y],
     *,
-    language: Language = PLAIN,
+    language: Language = DEFAULT_LANGUAGE,
     independent: bool = False,
     default: object = ...,
     max_rules: int | None = None,
@@ -127,7 +127,10 @@ def _resume(
 
 
 def repair(
-    certificate: Certificate[X, Y], observations: ObservationSet[X, Y], *, language: Language = PLAIN
+    certificate: Certificate[X, Y],
+    observations: ObservationSet[X, Y],
+    *,
+    language: Language = DEFAULT_LANGUAGE,
 ) -> Certificate[X, Y]:
     """A cheap patch, so that the rules fit observations that have grown. Rules that already fit are kept."""
     task, rows, plan = _resume(certificate, observations, language)
@@ -138,7 +141,10 @@ def repair(
 
 
 def recompress(
-    certificate: Certificate[X, Y], observations: ObservationSet[X, Y], *, language: Language = PLAIN
+    certificate: Certificate[X, Y],
+    observations: ObservationSet[X, Y],
+    *,
+    language: Language = DEFAULT_LANGUAGE,
 ) -> Certificate[X, Y]:
     """Rules that fit the same observations in no more bits."""
     task, rows, plan = _resume(certificate, observations, language)

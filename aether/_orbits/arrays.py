@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 Positions: TypeAlias = NDArray[np.signedinteger[Any]]
 Counts: TypeAlias = NDArray[np.signedinteger[Any]]
-Marks: TypeAlias = NDArray[np.bool_]
 Hashes: TypeAlias = NDArray[np.uint64]
 
 A = TypeVar("A", bound=NDArray[Any])

@@ -12,8 +12,9 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from aether._arrays import Mask
 from aether._errors import InputError
-from aether._orbits.arrays import MAX_ROWS, Marks, Positions
+from aether._orbits.arrays import MAX_ROWS, Positions
 
 Values: TypeAlias = Iterable[object]
 
@@ -31,7 +32,7 @@ class ArrayColumn:
     """Numbers, times or fixed-width text. What lies under a missing row means nothing."""
 
     data: NDArray[Any]
-    missing: Marks | None = None
+    missing: Mask | None = None
 
     def take(self, rows: Positions) -> list[Any]:
         taken = self.data[rows]
@@ -101,7 +102,7 @@ def _from_iterable(values: Values) -> KeyColumn:
     return ObjectColumn(values if type(values) is list else list(values))
 
 
-def _from_numpy(array: NDArray[Any], missing: Marks | None = None) -> KeyColumn:
+def _from_numpy(array: NDArray[Any], missing: Mask | None = None) -> KeyColumn:
     if type(array).__name__ == "MaskedArray":  # touching np.ma would import it
         array, missing = np.asarray(array), np.ma.getmaskarray(array)
     kind = array.dtype.kind

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from aether._orbits.arrays import Counts, Marks, Positions, positions
+from aether._arrays import Mask
+from aether._orbits.arrays import Counts, Positions, positions
 from aether._orbits.columns import KeyColumn
 from aether._orbits.keys import first_equal
 
@@ -43,7 +44,7 @@ def block_sizes(firsts: Positions) -> Counts:
     return sizes
 
 
-def marked_rows(codes: Positions, marks: Marks) -> Positions:
+def marked_rows(codes: Positions, marks: Mask) -> Positions:
     """The rows whose code is marked."""
     if len(codes) < COMPILE_FROM:
         return np.flatnonzero(marks[codes])

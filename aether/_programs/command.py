@@ -20,7 +20,7 @@ import attrs
 from aether._errors import InputError
 from aether._isolation import check_timeout
 from aether._programs.running import Run, run
-from aether._programs.templates import Field, Template
+from aether._programs.templates import ArgumentTemplate, VariedPart
 from aether.domains._base import Domain
 from aether.domains._records import Record
 
@@ -101,29 +101,29 @@ class Command:
         return {"stdin": self.stdin, "file": self.file}
 
     @cached_property
-    def _templates(self) -> list[Template]:
-        return [Template.of(argument) for argument in self.arguments]
+    def _templates(self) -> list[ArgumentTemplate]:
+        return [ArgumentTemplate.of(argument) for argument in self.arguments]
 
     @cached_property
-    def _settings(self) -> dict[str, Template]:
-        return {name: Template.of(value, split=False) for name, value in self.env}
+    def _settings(self) -> dict[str, ArgumentTemplate]:
+        return {name: ArgumentTemplate.of(value, split=False) for name, value in self.env}
 
     @cached_property
     def _suffixes(self) -> list[str]:
         templates = [*self._templates, *self._settings.values()]
         return sorted({file.suffix for template in templates for file in template.files})
 
-    def _unnamed_fields(self) -> Iterator[Field]:
+    def _unnamed_fields(self) -> Iterator[VariedPart]:
         for previous, template in zip(("", *self.arguments), self._templates, strict=False):
             yield from template.fields(f"{previous} " if re.fullmatch(r"--?\w[\w-]*", previous) else "")
         for name, template in self._settings.items():
             yield from template.fields(f"{name}=")
         for name, source in self._sources.items():
             if isinstance(source, Domain):
-                yield Field(name, source, "")
+                yield VariedPart(name, source, "")
 
     @cached_property
-    def _fields(self) -> list[Field]:
+    def _fields(self) -> list[VariedPart]:
         """One for each field of the domain. A name that repeats gets a number."""
         uses: Counter[str] = Counter()
         fields = []

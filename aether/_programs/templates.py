@@ -44,7 +44,7 @@ class InputFile:
 
 
 Piece = str | Choice | InputFile
-Word = tuple[Piece, ...]
+ArgumentWord = tuple[Piece, ...]
 
 
 def _range(lo: str, hi: str) -> Domain[Any]:
@@ -86,7 +86,7 @@ def _lists_options(braces: str) -> bool:
 
 
 @attrs.frozen
-class Field:
+class VariedPart:
     """One thing that varies. It is spelt as `before`, a value and `after`; a flag as `before` alone."""
 
     name: str
@@ -104,14 +104,14 @@ class Field:
 
 
 @attrs.frozen
-class Template:
+class ArgumentTemplate:
     """The words of one argument. Only an optional one may have several."""
 
-    words: tuple[Word, ...]
+    words: tuple[ArgumentWord, ...]
     is_optional: bool = False
 
     @classmethod
-    def of(cls, text: str, split: bool = True) -> Template:
+    def of(cls, text: str, split: bool = True) -> ArgumentTemplate:
         optional = _OPTIONAL.fullmatch(text)
         words = [text] if not optional else _words(optional[1]) if split else [optional[1]]
         template = cls(tuple(tuple(filter(None, _pieces(word))) for word in words), bool(optional))
@@ -142,12 +142,12 @@ class Template:
         parts[0] = parts[0][1:]
         return parts[at], "".join(parts[at + 1 : at + 2])
 
-    def fields(self, lead: str = "") -> Iterator[Field]:
+    def fields(self, lead: str = "") -> Iterator[VariedPart]:
         """`lead` is what a user would put before the argument to name it: `-j ` for `-j {1..8}`."""
         if self.is_optional and not self.choices:
             text = self._around(None)[0]
             text = lead + text if lead.endswith("=") else text
-            yield Field(text, BOOLEAN, text)
+            yield VariedPart(text, BOOLEAN, text)
         for choice in self.choices:
             before, after = self._around(choice)
             if not self.is_optional:  # within a script, only the nearest word names a choice
@@ -155,7 +155,9 @@ class Template:
             if lead.endswith("=") or not (before or _lists_options(choice.text) or self.is_optional):
                 before = lead + before
             name = before.rstrip(" =:") or choice.text
-            yield Field(name, _or_absent(choice.domain) if self.is_optional else choice.domain, before, after)
+            yield VariedPart(
+                name, _or_absent(choice.domain) if self.is_optional else choice.domain, before, after
+            )
 
     def taken_from(self, words: list[str], lead: str = "") -> list[object] | None:
         """The values of the fields where `words` hold this argument, which is then removed from them."""

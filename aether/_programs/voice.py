@@ -12,7 +12,7 @@ import numpy as np
 from aether._language.conditions import Condition, conjunction
 from aether._language.evaluator import Evaluator
 from aether._programs.command import Command
-from aether._programs.templates import ABSENT, Field
+from aether._programs.templates import ABSENT, VariedPart
 from aether.domains._batch import Batch
 from aether.domains._records import Record
 from aether.domains._scalars import BOOLEAN
@@ -56,20 +56,20 @@ class CommandVoice(Voice):
         """All that a rule says of one option becomes one phrase, such as `-O{1..2}` or `no -g`."""
         fields = self.command._fields
         owners = [field for field in fields for _ in field.domain.slots]
-        groups: dict[Field | Condition, list[Condition]] = defaultdict(list)
+        groups: dict[VariedPart | Condition, list[Condition]] = defaultdict(list)
         for condition in conditions:
             slots = set(condition.expression.slots())
             groups[owners[slots.pop()] if len(slots) == 1 else condition].append(condition)
         phrases, rest = [], []
         for owner, group in groups.items():
-            if isinstance(owner, Field) and (phrase := _phrase(owner, owners.index(owner), group)):
+            if isinstance(owner, VariedPart) and (phrase := _phrase(owner, owners.index(owner), group)):
                 phrases.append(phrase)
             else:
                 rest += group
         return " and ".join(filter(None, [*phrases, conjunction(rest)]))
 
 
-def _phrase(field: Field, slot: int, conditions: list[Condition]) -> str | None:
+def _phrase(field: VariedPart, slot: int, conditions: list[Condition]) -> str | None:
     """None where the usual words are clearer, as for an argument that is a bare number."""
     domain = field.domain
     if not field.is_option or len(domain.slots) > 1 or (domain.count or np.inf) > _MOST_LISTED:
@@ -88,7 +88,7 @@ def _phrase(field: Field, slot: int, conditions: list[Condition]) -> str | None:
     return spelt and "no " * bool(is_negative) + spelt
 
 
-def _spelt(field: Field, values: list[object]) -> str | None:
+def _spelt(field: VariedPart, values: list[object]) -> str | None:
     if len(values) < 2:
         return field.spelt(values[0]) if values else None
     first, last = values[0], values[-1]

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 import z3
 
+from aether._arrays import Mask
 from aether._proving.results import Proved, Undecided
 from aether._proving.terms import any_of
 from aether._proving.unknowns import Unknown
 from aether._rules.decision_list import DecisionList
 from aether.domains._base import Domain, every_point
-from aether.domains._batch import Batch, Mask
+from aether.domains._batch import Batch
 from aether.domains._collections import Collection
 from aether.domains._table import Table
 

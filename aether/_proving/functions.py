@@ -19,8 +19,8 @@ import numpy as np
 import z3
 
 from aether._proving.forking import in_a_copy
-from aether._proving.results import Counterexample, Method, Outcome, Proved, Undecided, Unproved
-from aether._proving.targets import EXCLUDED, Calls, Path, Target
+from aether._proving.results import Attempt, Counterexample, Method, Proved, Undecided, Unproved
+from aether._proving.targets import EXCLUDED, Calls, CodePath, Target
 from aether._proving.terms import all_of, any_of
 from aether._proving.unknowns import Unknown
 from aether._rules.decision_list import DecisionList
@@ -28,7 +28,7 @@ from aether.domains._base import every_point
 from aether.domains._batch import Batch
 from aether.domains._variation import Variation
 
-_Method = Callable[[DecisionList[Any, Any]], Outcome]
+_Method = Callable[[DecisionList[Any, Any]], Attempt]
 
 _FEW_INPUTS = 1 << 10  # trying them all is as quick as the solver, and trusts less
 _MOST_INPUTS = 1 << 16  # where the solver has given up
@@ -43,7 +43,7 @@ _TRUSTED: dict[Method, tuple[str, ...]] = {
 }
 
 
-def _followed(target: Target, trial: Batch, deadline: float) -> Iterator[Path]:
+def _followed(target: Target, trial: Batch, deadline: float) -> Iterator[CodePath]:
     from aether._proving.paths import paths
 
     watch = target.watch()
@@ -79,7 +79,7 @@ class Prover:
             return [self.by_every_input]
         return [self.by_paths, self.by_every_input] if count <= _MOST_INPUTS else [self.by_paths]
 
-    def attempt(self, rules: DecisionList[Any, Any], methods: Sequence[_Method] = ()) -> Outcome:
+    def attempt(self, rules: DecisionList[Any, Any], methods: Sequence[_Method] = ()) -> Attempt:
         if self.seconds <= 0 and self._first_reason:
             return Unproved(self._first_reason)
         self._deadline = time.monotonic() + self.seconds
@@ -125,7 +125,7 @@ class Prover:
         differs = any(first[at] != answer for at, answer in zip(order.tolist(), second, strict=True))
         return attrs.evolve(calls, unsteady=calls.unsteady or ("its answers change" if differs else None))
 
-    def by_every_input(self, rules: DecisionList[Any, Any]) -> Outcome:
+    def by_every_input(self, rules: DecisionList[Any, Any]) -> Attempt:
         if wrong := self._refuting(rules, self._every_input):
             return wrong
         if self._every_input.unsteady:
@@ -146,7 +146,7 @@ class Prover:
     @cached_property
     def _summary(self) -> _Summary:
         deadline = time.monotonic() + _FOLLOWING_SHARE * (self._deadline - time.monotonic())
-        found: list[Path] = []
+        found: list[CodePath] = []
         try:
             for path in in_a_copy(partial(_followed, self.target, self._fresh.points, deadline), deadline):
                 found.append(path)
@@ -176,7 +176,7 @@ class Prover:
             parts = conditions if len(self._summary.paths) <= _MOST_PATHS_APART else [any_of(conditions)]
             yield from (z3.And(part, wrong) for part in parts)
 
-    def by_paths(self, rules: DecisionList[Any, Any]) -> Outcome:
+    def by_paths(self, rules: DecisionList[Any, Any]) -> Attempt:
         if wrong := self._refuting(rules, self._fresh):
             return wrong
         if doubt := self._fresh.doubt:

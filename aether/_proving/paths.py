@@ -24,7 +24,7 @@ from crosshair.util import ControlFlowException, NotDeterministic, UnexploredPat
 from aether._proving.messages import postpone_messages
 from aether._proving.results import Undecided
 from aether._proving.stand_ins import Identity, stand_in
-from aether._proving.targets import Path, Target, portable
+from aether._proving.targets import CodePath, Target, portable
 from aether._proving.unknowns import Unknown
 from aether.domains._base import REFUSED, Domain
 
@@ -72,7 +72,7 @@ def _answer(target: Target, unknown: Unknown) -> object:
         return deep_realize(target.ask(make))
 
 
-def _follow(target: Target, unknown: Unknown, space: StateSpace, handlers: _Handlers) -> Path:
+def _follow(target: Target, unknown: Unknown, space: StateSpace, handlers: _Handlers) -> CodePath:
     """One path. Where its answer cannot be trusted, it has a doubt instead."""
     # CrossHair would otherwise read floats as real numbers, which do not round.
     space.extra(ModelingDirector).global_representations[float] = PreciseIeeeSymbolicFloat
@@ -98,11 +98,11 @@ def _follow(target: Target, unknown: Unknown, space: StateSpace, handlers: _Hand
     condition = z3.Solver()
     condition.add([fact for fact in space.solver.assertions() if not fact.eq(unknown.facts)])
     if model is None:
-        return Path(condition.sexpr(), None, None, doubt or "the solver gave up on a path")
-    return Path(condition.sexpr(), unknown.cells(model), answer, doubt)
+        return CodePath(condition.sexpr(), None, None, doubt or "the solver gave up on a path")
+    return CodePath(condition.sexpr(), unknown.cells(model), answer, doubt)
 
 
-def paths(target: Target, deadline: float) -> Iterator[Path]:
+def paths(target: Target, deadline: float) -> Iterator[CodePath]:
     """If this comes to its end, every input takes one of the paths."""
     unknown, root, handlers, exhausted = Unknown.of(target.domain), RootNode(), _Handlers(), False
     with Patched(), ExitStack() as stack:

@@ -17,6 +17,7 @@ import attrs
 import numpy as np
 import z3
 
+from aether._arrays import Indices, Mask
 from aether._errors import InputError
 from aether._language.conditions import NEGATION, Condition, missing_flag
 from aether._language.describing import described
@@ -35,7 +36,7 @@ from aether._search.rule_lists import Plan, condition_count, in_reading_order
 from aether._search.sets import with_sets
 from aether._search.task import Task
 from aether.domains._base import every_point
-from aether.domains._batch import Batch, Indices, Mask
+from aether.domains._batch import Batch
 from aether.domains._variation import Variation
 
 R = TypeVar("R", bound=DecisionList[Any, Any])

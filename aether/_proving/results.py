@@ -67,7 +67,7 @@ class Unproved:
         return f"Not proved: {self.reason}."
 
 
-Outcome = Proved | list[Counterexample[Any]] | Unproved
+Attempt = Proved | list[Counterexample[Any]] | Unproved
 
 
 class Undecided(Exception):

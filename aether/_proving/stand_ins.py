@@ -22,7 +22,7 @@ from crosshair.tracers import NoTracing, ResumedTracing, TracingModule, frame_st
 from crosshair.util import CrosshairUnsupported, CrossHairValue
 
 from aether._proving.results import Undecided
-from aether._proving.terms import Term, any_of
+from aether._proving.terms import Z3Term, any_of
 from aether._proving.unknowns import member_starts
 from aether.domains._base import Domain
 from aether.domains._collections import Collection, Grid, SetOf
@@ -143,7 +143,7 @@ def _category(domain: Categories[Any], code: z3.ExprRef) -> object:
     return _Category(choice) if _is_simple(domain) else choice.make()
 
 
-def _members(domain: Collection[Any], slots: Sequence[Term], start: int) -> object:
+def _members(domain: Collection[Any], slots: Sequence[Z3Term], start: int) -> object:
     build, starts, element = (
         domain._build or type(domain)._usual,
         member_starts(domain, start),
@@ -165,7 +165,7 @@ def _members(domain: Collection[Any], slots: Sequence[Term], start: int) -> obje
         return build(members)
 
 
-def stand_in(domain: Domain[Any], slots: Sequence[Term], start: int = 0) -> object:
+def stand_in(domain: Domain[Any], slots: Sequence[Z3Term], start: int = 0) -> object:
     """The value whose cells are these terms, in the user's own classes. Call it while not tracing."""
     term = slots[start]
     match domain:

@@ -26,7 +26,7 @@ EXCLUDED = _Outside.EXCLUDED
 
 
 @attrs.frozen
-class Path:
+class CodePath:
     """Where `condition` holds, which is in SMT-LIB, the answer is `answer`, unless there is a `doubt`."""
 
     condition: str

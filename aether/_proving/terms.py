@@ -27,7 +27,7 @@ TRUE, FALSE = z3.BoolVal(True), z3.BoolVal(False)
 
 
 @attrs.frozen(eq=False)
-class Term:
+class Z3Term:
     """A value that means something only where it is `present`. No integer is larger in size than `size`."""
 
     value: z3.ExprRef
@@ -65,46 +65,46 @@ def _as_double(value: z3.ExprRef) -> z3.ExprRef:
     raise _Inexact
 
 
-def number(constant: object) -> Term:
+def number(constant: object) -> Z3Term:
     if not isinstance(constant, int | float) or (isinstance(constant, float) and not math.isfinite(constant)):
         raise _Inexact
     if constant % 1 == 0:
-        return Term(z3.IntVal(int(constant)), size=abs(constant))
-    return Term(z3.Q(*constant.as_integer_ratio()))
+        return Z3Term(z3.IntVal(int(constant)), size=abs(constant))
+    return Z3Term(z3.Q(*constant.as_integer_ratio()))
 
 
-def same(a: Term, b: Term) -> z3.BoolRef:
+def same(a: Z3Term, b: Z3Term) -> z3.BoolRef:
     return z3.And(a.present, b.present, related(operator.eq, a.value, b.value))
 
 
-def below(a: Term, b: Term) -> z3.BoolRef:
+def below(a: Z3Term, b: Z3Term) -> z3.BoolRef:
     return z3.And(a.present, b.present, related(operator.lt, a.value, b.value))
 
 
-def _count(formulas: Sequence[z3.BoolRef], present: z3.BoolRef = TRUE) -> Term:
-    return Term(z3.Sum([z3.If(formula, 1, 0) for formula in formulas]), present, len(formulas))
+def _count(formulas: Sequence[z3.BoolRef], present: z3.BoolRef = TRUE) -> Z3Term:
+    return Z3Term(z3.Sum([z3.If(formula, 1, 0) for formula in formulas]), present, len(formulas))
 
 
-def _both(a: Term, b: Term) -> z3.BoolRef:
+def _both(a: Z3Term, b: Z3Term) -> z3.BoolRef:
     return z3.And(a.present, b.present)
 
 
-def _arithmetic(combine: Callable[[Any, Any], Any], a: Term, b: Term, exact: bool = False) -> Term:
+def _arithmetic(combine: Callable[[Any, Any], Any], a: Z3Term, b: Z3Term, exact: bool = False) -> Z3Term:
     if z3.is_fp(a.value) or z3.is_fp(b.value):
         result = combine(_as_double(a.value), _as_double(b.value))
-        return Term(result, z3.And(_both(a, b), z3.Not(z3.fpIsNaN(result))))
+        return Z3Term(result, z3.And(_both(a, b), z3.Not(z3.fpIsNaN(result))))
     size = a.size * b.size if combine is operator.mul else a.size + b.size
     if not (z3.is_int(a.value) and z3.is_int(b.value) and (exact or max(size, a.size, b.size) < MAX_INTEGER)):
         raise _Inexact
-    return Term(combine(a.value, b.value), _both(a, b), size)
+    return Z3Term(combine(a.value, b.value), _both(a, b), size)
 
 
-def _divide(a: Term, b: Term) -> Term:
-    divisor = Term(_as_double(b.value), z3.And(b.present, z3.Not(same(b, number(0)))))
+def _divide(a: Z3Term, b: Z3Term) -> Z3Term:
+    divisor = Z3Term(_as_double(b.value), z3.And(b.present, z3.Not(same(b, number(0)))))
     return _arithmetic(operator.truediv, a, divisor)
 
 
-def _quotient_passes(a: Term, b: Term, cut: Condition) -> z3.BoolRef:
+def _quotient_passes(a: Z3Term, b: Z3Term, cut: Condition) -> z3.BoolRef:
     """A quotient of whole numbers rounds past a cut where it lies past halfway to the next double.
 
     It is never exactly halfway, which would take more digits than its operands have.
@@ -118,34 +118,34 @@ def _quotient_passes(a: Term, b: Term, cut: Condition) -> z3.BoolRef:
     return z3.And(_both(a, b), b.value != 0, z3.If(b.value > 0, relation(left, right), relation(right, left)))
 
 
-def _abs(a: Term) -> Term:
+def _abs(a: Z3Term) -> Z3Term:
     return attrs.evolve(a, value=z3.fpAbs(a.value) if z3.is_fp(a.value) else z3.Abs(a.value))
 
 
-def _modulo(a: Term, k: float) -> Term:
+def _modulo(a: Z3Term, k: float) -> Z3Term:
     if not z3.is_int(a.value) or k % 1:
         raise _Inexact
-    return Term(a.value % int(k), a.present, k)
+    return Z3Term(a.value % int(k), a.present, k)
 
 
-def _total(members: Sequence[Term], exact: bool = False) -> Term:
+def _total(members: Sequence[Z3Term], exact: bool = False) -> Z3Term:
     if not all(z3.is_int(each.value) for each in members):
         raise _Inexact
-    parts = (Term(z3.If(each.present, each.value, 0), size=each.size) for each in members)
+    parts = (Z3Term(z3.If(each.present, each.value, 0), size=each.size) for each in members)
     return reduce(partial(_arithmetic, operator.add, exact=exact), parts)
 
 
-def _extreme(members: Sequence[Term], greatest: bool) -> Term:
-    def better(a: Term, b: Term) -> Term:
+def _extreme(members: Sequence[Z3Term], greatest: bool) -> Z3Term:
+    def better(a: Z3Term, b: Z3Term) -> Z3Term:
         if a.value.sort() != b.value.sort():
             raise _Inexact
         takes_b = z3.Or(z3.Not(a.present), below(a, b) if greatest else below(b, a))
-        return Term(z3.If(takes_b, b.value, a.value), z3.Or(a.present, b.present), max(a.size, b.size))
+        return Z3Term(z3.If(takes_b, b.value, a.value), z3.Or(a.present, b.present), max(a.size, b.size))
 
     return reduce(better, members)
 
 
-def _group_sizes(members: Sequence[Term]) -> list[Term]:
+def _group_sizes(members: Sequence[Z3Term]) -> list[Z3Term]:
     """How many members equal each one; 0 for one that is missing or that repeats an earlier one."""
     sizes = []
     for at, member in enumerate(members):
@@ -155,7 +155,7 @@ def _group_sizes(members: Sequence[Term]) -> list[Term]:
     return sizes
 
 
-def _ends_a_run(top: Term, members: Sequence[Term]) -> list[z3.BoolRef]:
+def _ends_a_run(top: Z3Term, members: Sequence[Z3Term]) -> list[z3.BoolRef]:
     """For each length from 1 on, whether so many consecutive values end at `top`."""
     if not z3.is_int(top.value):
         raise _Inexact
@@ -166,18 +166,18 @@ def _ends_a_run(top: Term, members: Sequence[Term]) -> list[z3.BoolRef]:
     return reached
 
 
-def _run_top(members: Sequence[Term], k: int) -> Term:
+def _run_top(members: Sequence[Z3Term], k: int) -> Z3Term:
     tops = [attrs.evolve(top, present=_ends_a_run(top, members)[int(k) - 1]) for top in members]
     return _extreme(tops, greatest=True)
 
 
-_MEANINGS: dict[str, Callable[[Sequence[Term], Any], Term]] = {
+_MEANINGS: dict[str, Callable[[Sequence[Z3Term], Any], Z3Term]] = {
     "constant": lambda _, k: number(k),
     "position": lambda a, _: attrs.evolve(a[0], present=below(number(-1), a[0])),
     "missing": lambda a, _: _count([z3.Not(a[0].present)]),
     "given": lambda a, _: attrs.evolve(a[1], present=z3.And(below(number(0), a[0]), a[1].present)),
     "equal": lambda a, _: _count([same(*a)], _both(*a)),
-    "compare": lambda a, _: Term(z3.If(below(*a), -1, z3.If(same(*a), 0, 1)), _both(*a), 1),
+    "compare": lambda a, _: Z3Term(z3.If(below(*a), -1, z3.If(same(*a), 0, 1)), _both(*a), 1),
     "among": lambda a, _: _count([any_of(same(a[0], other) for other in a[1:])], a[0].present),
     "add": lambda a, _: _arithmetic(operator.add, a[0], a[1]),
     "subtract": lambda a, _: _arithmetic(operator.sub, a[0], a[1]),
@@ -205,15 +205,15 @@ _MOST_ARGUMENTS = {"sorted": 64, "distinct": 64, "commonest": 64, "groups": 64, 
 
 
 @attrs.define(eq=False)
-class Translator:
+class Z3Translator:
     """Expressions over some slots."""
 
-    slots: Sequence[Term]
-    _terms: dict[Expression, Term] = attrs.Factory(dict)
+    slots: Sequence[Z3Term]
+    _terms: dict[Expression, Z3Term] = attrs.Factory(dict)
     _formulas: dict[Condition, z3.BoolRef] = attrs.Factory(dict)
     _arbitrary: set[Expression | Condition] = attrs.Factory(set)
 
-    def term(self, expression: Expression) -> Term:
+    def term(self, expression: Expression) -> Z3Term:
         if expression.op == "slot":
             return self.slots[int(expression.k)]
         if expression not in self._terms:
@@ -221,10 +221,10 @@ class Translator:
                 self._terms[expression] = self._meaning(expression)
             except _Inexact:
                 self._arbitrary.add(expression)
-                self._terms[expression] = Term(z3.FreshReal(), z3.FreshBool())
+                self._terms[expression] = Z3Term(z3.FreshReal(), z3.FreshBool())
         return self._terms[expression]
 
-    def _meaning(self, expression: Expression) -> Term:
+    def _meaning(self, expression: Expression) -> Z3Term:
         op, args = expression.op, expression.args
         if op in ("passing", "failing") and args[0].op == "listed":
             return self._quantified(expression)
@@ -232,12 +232,12 @@ class Translator:
             raise _Inexact
         return _MEANINGS[op](list(map(self.term, args)), expression.k)
 
-    def _quantified(self, expression: Expression) -> Term:
+    def _quantified(self, expression: Expression) -> Z3Term:
         (members, *outside), tests = expression.args, cast(Sequence[Condition], expression.k)
         (size, *cells), width = list(map(self.term, members.args)), len(cast(Sized, members.k)) - 1
         counted = []
         for place, start in enumerate(range(0, len(cells), width)):
-            member = Translator([*cells[start : start + width], *map(self.term, outside)])
+            member = Z3Translator([*cells[start : start + width], *map(self.term, outside)])
             passes = member.all_hold(tests)
             counted.append(z3.And(below(number(place), size), passes == (expression.op == "passing")))
             if not all(map(member.is_exact, tests)):

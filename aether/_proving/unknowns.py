@@ -20,7 +20,7 @@ import z3
 
 from aether._limits import MAX_INTEGER
 from aether._proving.results import OUT_OF_TIME, Undecided
-from aether._proving.terms import DOUBLE, TRUE, Term, Translator, all_of, below, related, same
+from aether._proving.terms import DOUBLE, TRUE, Z3Term, Z3Translator, all_of, below, related, same
 from aether._rules.decision_list import DecisionList
 from aether.domains._alias import Alias
 from aether.domains._base import Domain
@@ -36,17 +36,17 @@ def member_starts(domain: Collection[Any], start: int) -> list[int]:
     return [start + domain.varies + place * width for place in range(domain.lengths[-1])]
 
 
-def _whole(name: str, lo: float, hi: float, there: z3.BoolRef, facts: list[z3.BoolRef]) -> Term:
+def _whole(name: str, lo: float, hi: float, there: z3.BoolRef, facts: list[z3.BoolRef]) -> Z3Term:
     value = z3.Int(name)
     facts += [
         relation(value, int(end))
         for relation, end in ((operator.ge, lo), (operator.le, hi))
         if abs(end) != math.inf
     ]
-    return Term(value, there, max(abs(lo), abs(hi)))
+    return Z3Term(value, there, max(abs(lo), abs(hi)))
 
 
-def _precedes(a: Sequence[Term], b: Sequence[Term], or_equals: bool) -> z3.BoolRef:
+def _precedes(a: Sequence[Z3Term], b: Sequence[Z3Term], or_equals: bool) -> z3.BoolRef:
     """The order of the members of a set or a bag: by their cells, with missing ones first."""
     formula = z3.BoolVal(or_equals)
     for left, right in reversed(list(zip(a, b, strict=True))):
@@ -61,7 +61,7 @@ def _is_modelled(domain: Domain[Any]) -> bool:
     return all(isinstance(part, known) for _, part in domain._walk())
 
 
-def _declare(domain: Domain[Any], start: int, there: z3.BoolRef, facts: list[z3.BoolRef]) -> list[Term]:
+def _declare(domain: Domain[Any], start: int, there: z3.BoolRef, facts: list[z3.BoolRef]) -> list[Z3Term]:
     """The terms of a part that is present where `there` holds. What they must satisfy goes into `facts`."""
     name = f"slot{start}"
     match domain:
@@ -72,10 +72,10 @@ def _declare(domain: Domain[Any], start: int, there: z3.BoolRef, facts: list[z3.
         case Reals():
             value, (lo, hi) = z3.FP(name, DOUBLE), (z3.FPVal(float(end), DOUBLE) for end in domain.span)
             facts += [related(operator.le, lo, value), related(operator.le, value, hi)]
-            return [Term(value, there)]
+            return [Z3Term(value, there)]
         case Maybe():
             there = z3.And(there, z3.Bool(f"has{start}"))
-            flags = [Term(z3.IntVal(1), there, 1)] * domain._flags
+            flags = [Z3Term(z3.IntVal(1), there, 1)] * domain._flags
             return flags + _declare(domain.inner, start + domain._flags, there, facts)
         case Record():
             parts = (_declare(part, start + place.start, there, facts) for part, place in domain._places)
@@ -87,13 +87,13 @@ def _declare(domain: Domain[Any], start: int, there: z3.BoolRef, facts: list[z3.
     return [_anything(slot) for slot in range(start, start + len(domain.slots))]
 
 
-def _anything(slot: int) -> Term:
-    return Term(z3.Real(f"slot{slot}"), z3.Bool(f"any{slot}"))
+def _anything(slot: int) -> Z3Term:
+    return Z3Term(z3.Real(f"slot{slot}"), z3.Bool(f"any{slot}"))
 
 
 def _declare_members(
     domain: Collection[Any], start: int, there: z3.BoolRef, facts: list[z3.BoolRef]
-) -> list[Term]:
+) -> list[Z3Term]:
     length = _whole(f"length{start}", domain.lengths[0], domain.lengths[-1], there, facts)
     starts = member_starts(domain, start)
     presence = [z3.And(there, length.value > place) for place in range(len(starts))]
@@ -104,7 +104,7 @@ def _declare_members(
     return [*([length] if domain.varies else []), *(term for member in members for term in member)]
 
 
-def _in_an_open_table(slot: int, scalar: Scalar[Any], facts: list[z3.BoolRef]) -> Term:
+def _in_an_open_table(slot: int, scalar: Scalar[Any], facts: list[z3.BoolRef]) -> Z3Term:
     """Any column may be missing, a number may be any, and a new category has a negative code."""
     if isinstance(scalar, Categories):
         return _whole(f"slot{slot}", -math.inf, scalar.count - 1, z3.Bool(f"any{slot}"), facts)
@@ -113,7 +113,7 @@ def _in_an_open_table(slot: int, scalar: Scalar[Any], facts: list[z3.BoolRef]) -
     return _anything(slot)
 
 
-def _cell(model: z3.ModelRef, term: Term) -> Cell:
+def _cell(model: z3.ModelRef, term: Z3Term) -> Cell:
     if not z3.is_true(model.eval(term.present, model_completion=True)):
         return math.nan
     value = model.eval(term.value, model_completion=True)
@@ -129,9 +129,9 @@ class Unknown:
     """One value of `domain`: a term for each slot, and the facts that make them a value."""
 
     domain: Domain[Any]
-    slots: tuple[Term, ...]
+    slots: tuple[Z3Term, ...]
     facts: z3.BoolRef
-    translator: Translator
+    translator: Z3Translator
 
     @classmethod
     def of(cls, domain: Domain[Any]) -> Unknown:
@@ -140,7 +140,7 @@ class Unknown:
             slots = [_in_an_open_table(at, slot.scalar, facts) for at, slot in enumerate(domain.slots)]
         else:
             slots = _declare(domain, 0, TRUE, facts)
-        return cls(domain, tuple(slots), all_of(facts), Translator(slots))
+        return cls(domain, tuple(slots), all_of(facts), Z3Translator(slots))
 
     def cells(self, model: z3.ModelRef) -> list[Cell]:
         return [_cell(model, term) for term in self.slots]

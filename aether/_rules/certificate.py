@@ -10,15 +10,13 @@ from pathlib import Path
 import attrs
 
 from aether._atomic import write_atomically
-from aether._language.language import PLAIN, Language
+from aether._language.language import DEFAULT_LANGUAGE, Language
 from aether._rules import report, saved
-from aether._rules.decision_list import DecisionList, Rule, deciders
-from aether._rules.model import Cap, Dialect, Inputs, Y
+from aether._rules.decision_list import DecisionList, Rule
+from aether._rules.model import Dialect, Y
 from aether._rules.python import to_python
 from aether._rules.single import predictor
 from aether.domains._base import Domain, X, check_parts
-
-__all__ = ["Cap", "Certificate", "Dialect", "Inputs", "Rule", "Y", "deciders"]
 
 
 @attrs.frozen(repr=False)
@@ -53,7 +51,7 @@ class Certificate(DecisionList[X, Y]):
     def _repr_html_(self) -> str:
         return report.as_html(self)
 
-    def edited(self, text: str, *, language: Language = PLAIN) -> Certificate[X, Y]:
+    def edited(self, text: str, *, language: Language = DEFAULT_LANGUAGE) -> Certificate[X, Y]:
         """These rules as `text` has them, which is `str(rules)` with any changes. It is parsed, never run.
 
         Changed rules have no counts until they are given to `refit`. An error names its line.
@@ -68,7 +66,11 @@ class Certificate(DecisionList[X, Y]):
 
     @staticmethod
     def from_text(
-        text: str, domain: Domain[X], *, labels: Iterable[Hashable] | None = None, language: Language = PLAIN
+        text: str,
+        domain: Domain[X],
+        *,
+        labels: Iterable[Hashable] | None = None,
+        language: Language = DEFAULT_LANGUAGE,
     ) -> Certificate[X, Hashable]:
         """Rules written as they are printed. Without `labels`, those are whatever the text names.
 

@@ -11,11 +11,13 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from aether._arrays import Doubles, Indices
 from aether._errors import InputError
 from aether._language.conditions import Condition, conjunction, rule_bits
 from aether._language.features import spell
 from aether._rules.model import Cap, Inputs, Model, Summaries, Y, holdings
-from aether.domains._base import Codes, Indices, X
+from aether.domains._base import X
+from aether.domains._batch import Codes
 from aether.domains._table import Slots
 
 
@@ -82,7 +84,7 @@ class DecisionList(Model[X, Y]):
     def _codes_of(self, summaries: Summaries) -> Indices:
         return self._label_codes().take(summaries)
 
-    def _chances_of(self, summaries: Summaries) -> Codes:
+    def _chances_of(self, summaries: Summaries) -> Doubles:
         return self._chances().take(summaries, axis=0)
 
     def _label_codes(self) -> NDArray[np.int64]:

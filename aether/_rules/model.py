@@ -15,13 +15,15 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from aether._arrays import Doubles, Indices, Mask
 from aether._errors import InputError
-from aether._language.conditions import Condition, Mask
+from aether._language.conditions import Condition
 from aether._language.evaluator import Evaluator
 from aether._language.expressions import Expression
 from aether._orbits.keys import is_missing
 from aether._rules.profile import Profile
-from aether.domains._base import CHUNK, Codes, Domain, Indices, X
+from aether.domains._base import CHUNK, Domain, X
+from aether.domains._batch import Codes
 from aether.domains._frames import as_column
 from aether.domains._table import Slots, encode_any
 
@@ -97,7 +99,7 @@ class Model(ABC, Generic[X, Y]):
         """The position in `labels` of each prediction."""
 
     @abstractmethod
-    def _chances_of(self, summaries: Summaries) -> Codes: ...
+    def _chances_of(self, summaries: Summaries) -> Doubles: ...
 
     @property
     def condition_count(self) -> int:

@@ -9,11 +9,13 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from aether._arrays import Doubles, Indices, Mask
 from aether._errors import InputError
-from aether._language.conditions import Condition, Mask
+from aether._language.conditions import Condition
 from aether._language.features import spell
 from aether._rules.model import Cap, Inputs, Model, Summaries, Y, holdings
-from aether.domains._base import Codes, Indices, X
+from aether.domains._base import X
+from aether.domains._batch import Codes
 from aether.domains._table import Slots, encode_any
 
 Output = Literal["label", "points", "probability"]
@@ -137,7 +139,7 @@ class PointSum(Model[X, Y]):
             return np.asarray(scores.argmax(axis=1))
         return np.asarray((scores[:, 0] > 0) == (self.scored[0] == self.labels[1]), np.int64)
 
-    def _chances_of(self, summaries: Summaries) -> Codes:
+    def _chances_of(self, summaries: Summaries) -> Doubles:
         logits = np.zeros((len(self.labels), len(summaries)))
         logits[list(map(self.labels.index, self.scored))] = self.unit * (summaries + self.offsets).T
         odds = np.exp(logits - logits.max(axis=0))

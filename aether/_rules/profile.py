@@ -5,13 +5,14 @@ from __future__ import annotations
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles
 from aether._language.prices import is_unordered
-from aether.domains._base import Codes, Slot
+from aether.domains._base import Slot
 
 _MARKS = 9
 
 
-def shares_at(marks: tuple[float, ...], values: Codes, weights: Codes, slot: Slot) -> Codes:
+def shares_at(marks: tuple[float, ...], values: Doubles, weights: Doubles, slot: Slot) -> Doubles:
     """Among the values that are there, the share at each mark; or, if they have an order, up to it."""
     column = np.array(marks)[:, None]
     found = values == column if is_unordered(slot.scalar) else values <= column
@@ -32,7 +33,7 @@ class Profile:
     shares: tuple[float, ...]
 
     @classmethod
-    def of(cls, place: int, slot: Slot, values: Codes, weights: Codes, rows: float) -> Profile:
+    def of(cls, place: int, slot: Slot, values: Doubles, weights: Doubles, rows: float) -> Profile:
         finite = np.isfinite(values)
         distinct, places = np.unique(values[finite], return_inverse=True)
         sizes = np.bincount(places, weights[finite])

@@ -44,7 +44,7 @@ def _constant(value: object) -> str:
 
 
 @attrs.frozen
-class _Translator:
+class _PythonTranslator:
     slots: Sequence[Slot]
     variables: Mapping[int, str]
     integers: Set[int]
@@ -135,7 +135,7 @@ class _Translator:
             slots.append(Slot((name,), scale if isinstance(scale, Scalar) and not is_code else Integers()))
         variables = dict(enumerate(self.inputs.parameters(name for name, _ in named)))
         integers = {at for at, (_, scale) in enumerate(named) if is_wide(scale)}
-        tests = _Translator(slots, variables, integers, self.inputs).conjuncts(expression.k)
+        tests = _PythonTranslator(slots, variables, integers, self.inputs).conjuncts(expression.k)
         if source.op == "listed":
             values = chain.from_iterable(zip(*map(self._comparable, origins[:width]), strict=True))
             members = f"listed({self._number(source.args[0])}, {', '.join(values)}, k={literal(source.k)})"
@@ -155,7 +155,7 @@ def _is_evident(expression: Expression) -> bool:
     return len(expression.args) <= 2 and not any(arg.args for arg in expression.args)
 
 
-def _branch(conditions: Sequence[Condition], body: Sequence[str], translator: _Translator) -> list[str]:
+def _branch(conditions: Sequence[Condition], body: Sequence[str], translator: _PythonTranslator) -> list[str]:
     tests = translator.conjuncts(conditions)
     lines = [f"if {' and '.join(tests) or 'True'}:"]
     if len(lines[0]) > _WIDTH:
@@ -184,7 +184,7 @@ def function_source(
 ) -> str:
     """A function of `x` that runs the lines of each branch whose conditions hold, and its constants."""
     inputs = Readings(model.domain, model._needed)
-    translator = _Translator(inputs.slots, inputs.variables, inputs.integers, inputs)
+    translator = _PythonTranslator(inputs.slots, inputs.variables, inputs.integers, inputs)
     tests = [line for conditions, body in branches for line in _branch(conditions, body, translator)]
     lines = [*inputs.lines, *[""] * bool(inputs.lines), *opening, *tests, f"return {result}"]
     parts = [

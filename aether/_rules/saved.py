@@ -19,14 +19,8 @@ from aether._rules.profile import Profile
 from aether._rules.saved_conditions import ConditionReader, ConditionWriter, index, number, require
 from aether._rules.version_1 import migrated
 from aether.domains._base import Domain
-from aether.domains._schema import (
-    domain_from_data,
-    domain_to_data,
-    parse,
-    reading,
-    value_from_data,
-    value_to_data,
-)
+from aether.domains._data import value_from_data, value_to_data
+from aether.domains._schema import domain_from_data, domain_to_data, parse, reading
 
 VERSION = 2
 

@@ -15,8 +15,9 @@ from aether._language.expressions import QUANTIFIERS, Expression
 from aether._language.features import CODED, Comparison, Each, Feature, Flag, Scale
 from aether._language.operations.record import is_number
 from aether.domains._base import Domain
+from aether.domains._data import value_from_data, value_to_data
 from aether.domains._scalars import Scalar
-from aether.domains._schema import domain_from_data, domain_to_data, value_from_data, value_to_data
+from aether.domains._schema import domain_from_data, domain_to_data
 
 _DEEPEST_EXPRESSION = 100
 _MOST_BITS = 1e9  # of one condition; far above the price of any point, and safe to add up

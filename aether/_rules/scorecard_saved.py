@@ -8,7 +8,8 @@ from typing import Any
 from aether._rules.point_sum import MOST_POINTS, PointSum, ScoreRule
 from aether._rules.saved import profiles_to_data, read_counts, read_model, read_profiles, seal, unseal
 from aether._rules.saved_conditions import ConditionReader, ConditionWriter, index, number, require
-from aether.domains._schema import domain_to_data, reading, value_to_data
+from aether.domains._data import value_to_data
+from aether.domains._schema import domain_to_data, reading
 
 _PLAIN_FIELDS = ("unit", "offsets", "head_starts", "counts", "usual_totals", "capped", "notes")
 

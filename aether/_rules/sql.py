@@ -1,7 +1,7 @@
 """A certificate as one CASE expression.
 
 Missing is NULL. Engines rank NaN above every number, so it is screened out wherever that would show.
-Each operation writes its own SQL, from the parts that `Translator` offers.
+Each operation writes its own SQL, from the parts that `SqlTranslator` offers.
 """
 
 from __future__ import annotations
@@ -55,7 +55,7 @@ def case(branches: Sequence[tuple[str, str]], otherwise: str) -> str:
     return "\n".join(["CASE", *(whens or [f"  WHEN FALSE THEN {otherwise}"]), f"  ELSE {otherwise}", "END"])
 
 
-class Translator:
+class SqlTranslator:
     """Conditions on a domain as SQL. `columns` gives the SQL for each column that they read.
 
     `exact_text` spares the folding of categories, for rows that are known to spell them as the domain does.
@@ -272,7 +272,7 @@ def _bounded_in_size(sql: str) -> str:
     return sql
 
 
-def translator_for(model: Model[Any, Any], dialect: str) -> Translator:
+def translator_for(model: Model[Any, Any], dialect: str) -> SqlTranslator:
     """For a table whose columns have the model's own names."""
     spelling = spelling_of(dialect)
     alike = Counter(slot.name.lower() for slot in model.domain.slots)
@@ -282,7 +282,7 @@ def translator_for(model: Model[Any, Any], dialect: str) -> Translator:
                 f"{dialect} ignores case in names, so it cannot tell the column {name!r} from another; "
                 "rename one and learn again"
             )
-    return Translator(model.domain, dialect, {name: spelling.column(name) for name in model.columns})
+    return SqlTranslator(model.domain, dialect, {name: spelling.column(name) for name in model.columns})
 
 
 def to_sql(certificate: DecisionList[Any, Any], dialect: str) -> str:

@@ -9,10 +9,10 @@ from __future__ import annotations
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles, Indices
 from aether._scoring.stock import Summable
 from aether._search.layout import Words
 from aether._search.logistic import FREE
-from aether.domains._base import Codes, Indices
 
 _LEAST_SAVING = 0.02  # in nats; a swap that saves less may only follow the rounding of the sums
 _MARGIN = 1.2  # what a condition's place is worth is only estimated, so a trade of places must gain more
@@ -23,7 +23,7 @@ class Pool:
     """Terms to choose from. The first is the constant."""
 
     by_word: Words  # their masks, a column each
-    prices: Codes
+    prices: Doubles
     sizes: Indices  # in conditions
     signs: Indices  # the sign that a term's weight must have, or 0
 
@@ -31,12 +31,12 @@ class Pool:
         parts = zip(attrs.astuple(self, recurse=False), attrs.astuple(other, recurse=False), strict=True)
         return Pool(*(np.concatenate(pair, axis=-1) for pair in parts))
 
-    def sums(self, values: Summable, terms: list[int]) -> Codes:
+    def sums(self, values: Summable, terms: list[int]) -> Doubles:
         """By score, for each of some terms and each of all: the sum over the rows that both hold on."""
         return values.over(self.by_word[:, terms].T, self.by_word)
 
 
-def ridges(terms: int, ridge: float) -> Codes:
+def ridges(terms: int, ridge: float) -> Doubles:
     return np.array([FREE, *[ridge] * (terms - 1)])
 
 
@@ -49,17 +49,17 @@ class Exchange:
     ridge: float
     freedom: float
     curvature: Summable
-    overlaps: Codes  # (scores, chosen, pool): the curvature on the rows that two terms share
-    pulls: Codes  # (scores, pool): the slope that each term would have if all weights were zero
+    overlaps: Doubles  # (scores, chosen, pool): the curvature on the rows that two terms share
+    pulls: Doubles  # (scores, pool): the slope that each term would have if all weights were zero
     fixed: set[int] = attrs.Factory(set)  # chosen terms that may not go
-    adding: Codes = attrs.field(init=False)  # what each term would have saved at the last look
+    adding: Doubles = attrs.field(init=False)  # what each term would have saved at the last look
 
     @classmethod
     def of(
         cls,
         pool: Pool,
         chosen: list[int],
-        weights: Codes,
+        weights: Doubles,
         slope: Summable,
         curvature: Summable,
         ridge: float,
@@ -69,7 +69,7 @@ class Exchange:
         pulls = (pool.sums(slope, [0]) + weights[:, None] @ overlaps)[:, 0]
         return cls(pool, list(chosen), ridge, freedom, curvature, overlaps, pulls)
 
-    def solved(self) -> tuple[Codes, Codes]:
+    def solved(self) -> tuple[Doubles, Doubles]:
         """The best weights of the chosen terms, and their covariance."""
         penalties = np.diag(ridges(len(self.chosen), self.ridge))
         covariance = np.asarray(np.linalg.inv(self.overlaps[:, :, self.chosen] + penalties), float)
@@ -84,7 +84,7 @@ class Exchange:
         overlaps = self.pool.sums(self.curvature, [term])
         self.overlaps = np.concatenate([self.overlaps, overlaps], axis=1)
 
-    def _savings(self, pulls: Codes, stiffness: Codes) -> Codes:
+    def _savings(self, pulls: Doubles, stiffness: Doubles) -> Doubles:
         """What adding each term of the pool saves, less its price."""
         savings = (pulls**2 / stiffness).sum(axis=0) * (self.freedom / 2) - self.pool.prices
         savings[..., self.chosen] = -np.inf

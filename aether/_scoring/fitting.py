@@ -9,12 +9,13 @@ from typing import Any
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles, Indices
 from aether._language.conditions import CUTS, Condition
 from aether._rules.point_sum import ScoreRule
 from aether._rules.scorecard import Scorecard
 from aether._scoring.head_starts import by_costs, for_goal
 from aether._scoring.outcomes import Outcomes
-from aether._scoring.points import Points, whole_points
+from aether._scoring.points import WholePoints, whole_points
 from aether._scoring.selection import Selection, Sum, fit_with_signs
 from aether._scoring.stages import Stages, stake_of
 from aether._scoring.stock import Stock, Term
@@ -23,7 +24,6 @@ from aether._search.examples import Draw, Examples, rate_for
 from aether._search.logistic import Targets
 from aether._search.rows import Rows
 from aether._search.task import Task
-from aether.domains._base import Codes, Indices
 
 MOST_ROWS_SEARCHED = 1 << 15  # twenty rules are well chosen from so many, and then weighed on all
 _MOST_WEIGHT = 1e7  # of all rows; more changes no rule, and would drown the ridge in rounding
@@ -34,7 +34,7 @@ def _is_large(examples: Examples) -> bool:
     return examples.distinct > MOST_ROWS_SEARCHED or bool(examples.totals.sum() > _MOST_WEIGHT)
 
 
-def _bounded(weights: Codes) -> Codes:
+def _bounded(weights: Doubles) -> Doubles:
     return weights * min(_MOST_WEIGHT / float(weights.sum()), 1)
 
 
@@ -51,7 +51,7 @@ def _sample(examples: Examples) -> Rows:
     )
 
 
-def _targets(labels: Indices, weights: Codes, label_count: int, event: int) -> Targets:
+def _targets(labels: Indices, weights: Doubles, label_count: int, event: int) -> Targets:
     return Targets.of(
         (labels == event).astype(np.int64) if label_count == 2 else labels, weights, label_count
     )
@@ -94,7 +94,7 @@ def _conditions(stock: Stock, term: Term) -> tuple[Condition, ...]:
 
 def _searched(
     task: Task, examples: Examples, directions: Mapping[int, int], event: int
-) -> tuple[list[tuple[Condition, ...]], Points, Outcomes]:
+) -> tuple[list[tuple[Condition, ...]], WholePoints, Outcomes]:
     """The rules, their points, and where they hold."""
     label_count, stock = len(task.labels), Stock.of(task, _sample(examples))
     labels, weights = stock.labels, stock.weights
@@ -121,7 +121,7 @@ def _searched(
 
 def fit_scorecard(
     task: Task, examples: Examples, directions: Mapping[int, int], event: int
-) -> tuple[Scorecard[Any, Any], Codes]:
+) -> tuple[Scorecard[Any, Any], Doubles]:
     """The scorecard, and the weight of the rows by the label that it says and by their own.
 
     `event` is the position of the label that gets the points, if there are two.
@@ -138,7 +138,7 @@ def fit_scorecard(
             attrs.evolve(task, watch=watch), examples, directions, event
         )
     else:
-        conjunctions, points = [], Points(np.zeros((1, 0), np.int64), np.zeros(1), 1.0)
+        conjunctions, points = [], WholePoints(np.zeros((1, 0), np.int64), np.zeros(1), 1.0)
         outcomes = Outcomes.of(examples, [])
     counts = [outcomes.by_label(holds, label_count) for holds in outcomes.holds]
     rules = list(map(ScoreRule, conjunctions, map(tuple, points.points.T.tolist()), counts))

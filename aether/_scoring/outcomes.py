@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from aether._language.conditions import Condition, Mask
+from aether._arrays import Doubles, Indices, Mask
+from aether._language.conditions import Condition
 from aether._search.examples import Examples, settled
-from aether.domains._base import Codes, Indices
 
 
 @attrs.frozen(eq=False)
@@ -18,7 +18,7 @@ class Outcomes:
 
     holds: Mask  # (rules, groups)
     labels: Indices
-    weights: Codes
+    weights: Doubles
 
     @classmethod
     def of(cls, examples: Examples, rules: Sequence[Sequence[Condition]]) -> Outcomes:
@@ -34,7 +34,7 @@ class Outcomes:
             settled(np.bincount(self.labels, self.weights * chosen, label_count).astype(float)).tolist()
         )
 
-    def tabulated(self, classes: Indices, class_count: int, label_count: int) -> Codes:
+    def tabulated(self, classes: Indices, class_count: int, label_count: int) -> Doubles:
         """The weight by class and label, given a class for each group."""
         cells = np.bincount(classes * label_count + self.labels, self.weights, class_count * label_count)
         return settled(cells.astype(float)).reshape(class_count, label_count)

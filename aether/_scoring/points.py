@@ -5,8 +5,8 @@ from __future__ import annotations
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles, Indices
 from aether._search.logistic import FREE, Design, Fitted, Targets
-from aether.domains._base import Codes, Indices
 
 _LARGEST_POINTS = np.array(
     [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 16, 18, 20, 25, 30, 35, 40, 50, 60, 80, 99]
@@ -16,15 +16,17 @@ _IDLE = 0.05  # nats; a label gets no points from a rule that would save it less
 
 
 @attrs.frozen(eq=False)
-class Points:
+class WholePoints:
     """A score is `unit` times the sum of an offset and the points of the terms that hold."""
 
     points: Indices  # (scores, terms but the constant)
-    offsets: Codes
+    offsets: Doubles
     unit: float
 
 
-def _rounded(weights: Codes, covariance: Codes, units: Codes, signs: Indices) -> tuple[Codes, Codes]:
+def _rounded(
+    weights: Doubles, covariance: Doubles, units: Doubles, signs: Indices
+) -> tuple[Doubles, Doubles]:
     """For each unit, the weights as multiples of it, and the loss that this adds on a quadratic model.
 
     Terms are rounded from the last to the first, and those that are left make up for each rounding.
@@ -43,7 +45,7 @@ def _rounded(weights: Codes, covariance: Codes, units: Codes, signs: Indices) ->
     return moved / units[:, None, None], losses
 
 
-def _sparse(fitted: Fitted, design: Design, targets: Targets) -> tuple[Codes, Codes]:
+def _sparse(fitted: Fitted, design: Design, targets: Targets) -> tuple[Doubles, Doubles]:
     """The weights of several scores and their covariance, without the weights that say next to nothing."""
     # Adding to every label's points changes nothing, so let the middle one have none.
     centred = fitted.weights - np.sort(fitted.weights, axis=0)[len(fitted.weights) // 2]
@@ -62,7 +64,7 @@ def _sparse(fitted: Fitted, design: Design, targets: Targets) -> tuple[Codes, Co
 
 def whole_points(
     fitted: Fitted, design: Design, targets: Targets, signs: Indices, allowance: float
-) -> Points:
+) -> WholePoints:
     """The coarsest points that add at most `allowance` nats. Each keeps its entry of `signs`, if not 0."""
     is_one = len(fitted.weights) == 1
     weights, covariance = (fitted.weights, fitted.covariance) if is_one else _sparse(fitted, design, targets)
@@ -71,10 +73,10 @@ def whole_points(
     best = int(np.argmax(losses * targets.freedom <= max(allowance, losses.min())))
     points, unit = np.rint(multiples[best]).astype(np.int64), largest / _LARGEST_POINTS[best]
     if not is_one:
-        return Points(points[:, 1:], points[:, 0].astype(float), unit)
+        return WholePoints(points[:, 1:], points[:, 0].astype(float), unit)
     # The constant takes up what the rounding left, so that the mean risk is the true one.
     totals, offset = points[:, 1:] @ design[1:], multiples[best][:, 0]
     for _ in range(_CENTRING_STEPS):
         slope, curvature = targets.slopes(unit * (totals + offset))
         offset = offset + np.clip(slope.sum() / (curvature.sum() + FREE), -1, 1) / unit
-    return Points(points[:, 1:], offset, unit)
+    return WholePoints(points[:, 1:], offset, unit)

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles, Indices
 from aether._scoring.stock import NO_LITERAL, Stock, Summable, Term, as_table
 from aether._scoring.tuning import TUNING
 from aether._search.layout import Words
 from aether._search.rows import mix
-from aether.domains._base import Codes, Indices
 
 _ALL = 1 - 1e-9
 
@@ -40,13 +40,13 @@ def _distinct(table: Indices) -> Indices:
 @attrs.frozen(eq=False)
 class Proposer:
     stock: Stock
-    prices: Codes  # of each literal, and then 0 for none
+    prices: Doubles  # of each literal, and then 0 for none
     literals: Indices  # one for each atom that may be used
     by_word: Words  # the masks of the constant and of those literals
     freedom: float
 
     def _extensions(
-        self, parents: Indices, pulls: Codes, stiffness: Codes, ridge: float
+        self, parents: Indices, pulls: Doubles, stiffness: Doubles, ridge: float
     ) -> Iterator[Indices]:
         """The best few for each parent, given the sums over its rows, and over those with each literal."""
         all_pull, pulls = pulls[:, :, :1], pulls[:, :, 1:]
@@ -70,7 +70,7 @@ class Proposer:
     def longer_terms(
         self,
         terms: Sequence[Term],
-        weights: Codes,
+        weights: Doubles,
         ridge: float,
         leads: Sequence[int],
         slope: Summable,

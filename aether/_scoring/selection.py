@@ -10,12 +10,12 @@ from itertools import count
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles, Indices
 from aether._scoring.exchange import Exchange, Pool, ridges
 from aether._scoring.proposals import Proposer
 from aether._scoring.stock import NO_LITERAL, Stock, Summable, Term, by_word
 from aether._scoring.tuning import TUNING
 from aether._search.logistic import Design, Fitted, Targets, fit, penalty
-from aether.domains._base import Codes, Indices
 
 _LEADS_SEEN = 128
 _SURE_MARGIN = 1.0  # nats; a term that clears its price by so much on the quadratic model stays untried
@@ -35,7 +35,9 @@ class Sum:
         return sum(map(len, self.terms))
 
 
-def fit_with_signs(design: Design, targets: Targets, weights: Codes, ridge: float, signs: Indices) -> Fitted:
+def fit_with_signs(
+    design: Design, targets: Targets, weights: Doubles, ridge: float, signs: Indices
+) -> Fitted:
     """The best weights, with those that would have a forbidden sign held at zero."""
     each = ridges(len(design), ridge)
     while True:
@@ -51,7 +53,7 @@ class Selection:
 
     stock: Stock
     targets: Targets
-    prices: Codes  # in nats, for each literal
+    prices: Doubles  # in nats, for each literal
     term_price: float  # for each term
     signs: Indices  # for each literal, the sign that the weight of a term with it must have, or 0
     max_conditions: int
@@ -96,7 +98,7 @@ class Selection:
     def allows(self, term: Term) -> bool:
         return self.price(term) < np.inf and not {1, -1} <= {self.signs[literal] for literal in term}
 
-    def refitted(self, terms: list[Term], weights: Codes, ridge: float) -> Sum:
+    def refitted(self, terms: list[Term], weights: Doubles, ridge: float) -> Sum:
         design, signs = self.stock.design(terms), self.signs_of(terms)
         return Sum(terms, fit_with_signs(design, self.targets, weights, ridge, signs), ridge)
 
@@ -121,7 +123,7 @@ class Selection:
             now if slack.terms == now.terms else self.refitted(slack.terms, slack.fitted.weights, now.ridge)
         )
 
-    def _leads(self, savings: Codes) -> list[int]:
+    def _leads(self, savings: Doubles) -> list[int]:
         """The best plain literals that were not chosen, on different columns: they may pay in a pair."""
         literals = self._proposer.literals
         savings = np.where(self.stock.plain[literals], savings[1 : len(self._singles)], -np.inf)
@@ -131,7 +133,7 @@ class Selection:
 
     def _round(
         self, now: Sum, leads: Sequence[int], moves: int, needed: set[Term]
-    ) -> tuple[list[Term], Codes, list[int]]:
+    ) -> tuple[list[Term], Doubles, list[int]]:
         """Better terms by the quadratic model, their weights there, and the next leads."""
         slope, curvature = map(Summable.of, self.targets.slopes(now.fitted.scores))
         weights, singles = now.fitted.weights, self._singles

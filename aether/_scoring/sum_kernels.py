@@ -9,10 +9,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from aether._arrays import Doubles
 from aether._jit import kernel
 from aether._search.bit_kernels import popcount
 from aether._search.layout import Words
-from aether.domains._base import Codes
 
 _TOP_LEVEL = 15
 # Rows that share a number must not all be rounded the same way, so each adds a different fraction first.
@@ -20,7 +20,7 @@ _DITHER = np.arange(128) * 0.6180339887498949 % 1
 
 
 @kernel
-def slice_levels(values: Codes, planes: Words, scales: Codes) -> None:
+def slice_levels(values: Doubles, planes: Words, scales: Doubles) -> None:
     """Set `planes[s, word]` to the four bits of the levels, and `scales[s, word]` to their start and step."""
     for score in range(len(values)):
         for word in range(planes.shape[1]):
@@ -42,7 +42,7 @@ def slice_levels(values: Codes, planes: Words, scales: Codes) -> None:
 
 
 @kernel
-def add_up(by_word: Words, within: Words, planes: Words, scales: Codes, sums: Codes) -> None:
+def add_up(by_word: Words, within: Words, planes: Words, scales: Doubles, sums: Doubles) -> None:
     """Add to `sums[s, w, m]` the numbers of score s on the rows that `within[w]` shares with mask m."""
     for word in range(len(by_word)):
         masks = by_word[word]

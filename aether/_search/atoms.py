@@ -15,6 +15,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from aether._arrays import Doubles, Indices
 from aether._language import prices
 from aether._language.conditions import NEGATION, Condition, Operator, condition, missing_flag
 from aether._language.constructions.quantifiers import Quantified
@@ -27,7 +28,7 @@ from aether._limits import MAX_ATOMS
 from aether._search.rows import Rows
 from aether._search.rulers import EDGE, Ruler, unruled
 from aether._search.tuning import TUNING, Breadth
-from aether.domains._base import Codes, Domain, Indices
+from aether.domains._base import Domain
 
 OPERATORS: tuple[Operator, ...] = ("=", "<=", "<", "in")
 ATOM = np.dtype(
@@ -50,7 +51,7 @@ class Features:
     """Priced features. `whole` says that the budget left none out."""
 
     members: list[Feature]
-    prices: Codes
+    prices: Doubles
     plain: NDArray[np.bool_]
     whole: bool
     closed: bool
@@ -67,7 +68,7 @@ class Features:
         )
 
 
-def _promise(rows: Rows) -> Codes:
+def _promise(rows: Rows) -> Doubles:
     """For each slot, the share of its variance that lies between labels."""
     codes = np.nan_to_num(rows.codes, nan=0.0, posinf=0.0, neginf=0.0).clip(-1e100, 1e100)
     codes = codes - codes.mean(axis=1, keepdims=True)
@@ -130,7 +131,7 @@ def _listed_atoms(scale: Scale) -> bytes | None:
     return _listed(numbers(*span_of(scale)) if isinstance(scale, Flag | Comparison) else scale)
 
 
-def _chosen_categories(scale: Scale, values: Codes, rows: Rows, listed: bool) -> list[Entry]:
+def _chosen_categories(scale: Scale, values: Doubles, rows: Rows, listed: bool) -> list[Entry]:
     """The commonest values, and for each large label the sets of values that most often have it."""
     count, known = int(span_of(scale)[1]) + 1, values >= 0
     codes, labels, weights = values[known].astype(np.int64), rows.labels[known], rows.weights[known]
@@ -149,7 +150,7 @@ def _chosen_categories(scale: Scale, values: Codes, rows: Rows, listed: bool) ->
     return entries + [prices.set_entry(scale, members) for members in sorted(sets)]
 
 
-def number_atoms(scales: Sequence[Scale], owners: Indices, lo: Codes, hi: Codes) -> Atoms:
+def number_atoms(scales: Sequence[Scale], owners: Indices, lo: Doubles, hi: Doubles) -> Atoms:
     """For each interval, a cut at its roundest number; a test for equality if it is one point."""
     ends = np.array([(*span_of(scale), is_whole(scale)) for scale in scales], float).reshape(-1, 3)[owners].T
     constants, levels = prices.roundest(lo, hi)
@@ -167,7 +168,7 @@ def number_atoms(scales: Sequence[Scale], owners: Indices, lo: Codes, hi: Codes)
     return atoms
 
 
-def _chosen_numbers(scales: Sequence[Scale], values: Codes, cuts: int) -> Atoms:
+def _chosen_numbers(scales: Sequence[Scale], values: Doubles, cuts: int) -> Atoms:
     """Cuts spread over each feature's distinct values, and tests for its commonest whole numbers."""
     ranked = np.sort(values, axis=1)
     is_new = ranked == ranked
@@ -196,7 +197,7 @@ def _chosen_numbers(scales: Sequence[Scale], values: Codes, cuts: int) -> Atoms:
     return number_atoms(scales, np.append(owners, owner[spikes]), lo, hi)
 
 
-def _sharpest_cuts(scales: Sequence[Scale], values: Codes, labels: Indices) -> Atoms:
+def _sharpest_cuts(scales: Sequence[Scale], values: Doubles, labels: Indices) -> Atoms:
     """For each feature, the cut that best parts the commonest label from the others."""
     order = values.argsort(axis=1)
     ranked = np.take_along_axis(values, order, axis=1)
@@ -210,7 +211,7 @@ def _sharpest_cuts(scales: Sequence[Scale], values: Codes, labels: Indices) -> A
     return number_atoms(scales, owners, ranked[owners, gaps], ranked[owners, gaps + 1])
 
 
-def _typical_values(scales: Sequence[Scale], values: Codes, labels: Indices) -> Atoms:
+def _typical_values(scales: Sequence[Scale], values: Doubles, labels: Indices) -> Atoms:
     """Tests for a whole number that half the rows of some label share, however rare it is elsewhere."""
     sizes, found = np.bincount(labels), [np.zeros(0, ATOM)]
     whole = np.array([is_whole(scale) for scale in scales])
@@ -223,7 +224,7 @@ def _typical_values(scales: Sequence[Scale], values: Codes, labels: Indices) -> 
 
 
 def _long_scale_atoms(
-    features: Features, long: Indices, values: Codes, rows: Rows, breadth: Breadth
+    features: Features, long: Indices, values: Doubles, rows: Rows, breadth: Breadth
 ) -> Iterator[Atoms]:
     def scales(chosen: Indices) -> list[Scale]:
         return [features.members[index].scale for index in chosen]
@@ -246,13 +247,13 @@ def _long_scale_atoms(
         yield owned(_chosen_numbers(scales(plain), values[plain], max(int(breadth.cuts * share), 2)), plain)
 
 
-def _is_idle_distance(expression: Expression, values: Mapping[Expression, Codes]) -> bool:
+def _is_idle_distance(expression: Expression, values: Mapping[Expression, Doubles]) -> bool:
     """Where a difference has one sign, its size adds only a claim about rows of the other sign."""
     signed = values.get(expression.args[0]) if expression.op == "abs" else None
     return signed is not None and not ((signed < 0).any() and (signed > 0).any())
 
 
-def choose_atoms(features: Features, values: Codes, rows: Rows, breadth: Breadth) -> tuple[Atoms, bool]:
+def choose_atoms(features: Features, values: Doubles, rows: Rows, breadth: Breadth) -> tuple[Atoms, bool]:
     """The atoms, given each feature's `values` on some rows, and whether the language has no others."""
     blocks, long, whole = [], [], features.whole
     signed = dict(zip((feature.expression for feature in features.members), values, strict=True))

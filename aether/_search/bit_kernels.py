@@ -15,10 +15,10 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from aether._arrays import Doubles, Indices
 from aether._jit import kernel, part
-from aether._search.layout import LONGEST_RULE, Board, Words
+from aether._search.layout import LONGEST_RULE, Bitboard, Words
 from aether._search.tuning import TUNING
-from aether.domains._base import Codes, Indices
 
 EQUAL, AT_MOST, BELOW, AMONG, PRESENT = range(5)
 # A literal passed to a kernel would compile it a second time.
@@ -49,7 +49,7 @@ def double_of(_: Any, bits: Any) -> Any:
 
 @kernel
 def pack(
-    values: Codes, features: Indices, tests: Indices, constants: Codes, sets: Indices, masks: Words
+    values: Doubles, features: Indices, tests: Indices, constants: Doubles, sets: Indices, masks: Words
 ) -> None:
     """Set `masks[a]` to the rows on which atom a holds."""
     for atom in range(len(features)):
@@ -102,7 +102,7 @@ def _count_all(by_word: Words, words: Indices, masks: Words, shifts: Indices, si
 
 
 @part
-def narrow(board: Board, rows: Words, literals: Indices, length: int, out: Words) -> float:
+def narrow(board: Bitboard, rows: Words, literals: Indices, length: int, out: Words) -> float:
     """Set `out` to those of `rows` on which the literals all hold. Returns what they add to a rule's bits."""
     for word in range(len(out)):
         out[word] = rows[word]
@@ -116,7 +116,7 @@ def narrow(board: Board, rows: Words, literals: Indices, length: int, out: Words
 
 
 @part
-def count_kind(board: Board, cover: Words, label: int, other: int, out: Indices) -> int:
+def count_kind(board: Bitboard, cover: Words, label: int, other: int, out: Indices) -> int:
     """`_count_all` for the rows of `cover` that have `label`, or, if `other` is 1, for the rest."""
     words, masks, size = np.empty(len(cover) + 3, np.int64), np.empty(len(cover) + 3, np.int64), ZERO
     for word in range(len(cover)):
@@ -140,7 +140,14 @@ def _rough_log2(number: float) -> float:
 
 @part
 def _score(
-    board: Board, counts: Indices, fixes: int, breaks: int, rate: float, bits: float, best: float, out: Codes
+    board: Bitboard,
+    counts: Indices,
+    fixes: int,
+    breaks: int,
+    rate: float,
+    bits: float,
+    best: float,
+    out: Doubles,
 ) -> None:
     """For each literal added to a conjunction of `bits`: `out[0]`, what it saves, and `out[1]`, its rank.
 
@@ -166,7 +173,7 @@ def _score(
 
 
 @part
-def _seat(nodes: Indices, ranks: Codes, kin: int, rank: float) -> int:
+def _seat(nodes: Indices, ranks: Doubles, kin: int, rank: float) -> int:
     """The place in the beam that a new node must beat: that of its near-copy, or else the worst."""
     seat = 0
     for other in range(len(ranks)):
@@ -185,7 +192,7 @@ def _copy(literals: Indices, length: int, out: Indices) -> None:
 
 @part
 def beam(
-    board: Board,
+    board: Bitboard,
     stake: Words,
     label: int,
     rule: Indices,

@@ -14,13 +14,14 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles, Indices
 from aether._search.layout import (
     FIRST,
     LABEL,
     LENGTH,
     LONGEST_RULE,
     SIGNATURE,
-    Board,
+    Bitboard,
     Layout,
     Rules,
     as_rules,
@@ -30,7 +31,6 @@ from aether._search.objective import Effort
 from aether._search.rule_lists import Plan, condition_count, plan_bits
 from aether._search.tuning import TUNING
 from aether._search.vocabulary import Vocabulary, spans_columns
-from aether.domains._base import Codes, Indices
 
 _WAYS = ("one", "any", "any", "label", "atom", "atom", "swap", "swap", "default")
 _TIE = 1e-6
@@ -67,7 +67,7 @@ class Errors:
         """The price of the last `unit` of the errors, or of the first if there are none."""
         return self.slope(max(errors - unit, 0), max(errors, unit))
 
-    def cost(self, plan: Plan, counts: Codes) -> float:
+    def cost(self, plan: Plan, counts: Doubles) -> float:
         errors = counts.sum() - counts[np.arange(len(plan)), [label for label, _ in plan]].sum()
         bits = plan_bits(plan, self.labels) + self.condition_bits * condition_count(plan)
         bits += (self.spanning - 1) * sum(c.bits for _, each in plan for c in each if spans_columns(c))
@@ -79,7 +79,7 @@ class Errors:
             prices = np.where(vocabulary.spans, prices * self.spanning, prices)
         # A condition also costs the bit that announces it.
         costs, rule_bits = prices + 1 + self.condition_bits, 1 + math.log2(self.labels)
-        board = Board.of(vocabulary.masks, costs, vocabulary.groups, layout, rule_bits)
+        board = Bitboard.of(vocabulary.masks, costs, vocabulary.groups, layout, rule_bits)
         return Search(self, board, layout.unit, effort).run(start)
 
 
@@ -95,7 +95,7 @@ class Search:
     """One search over one board, on which a bit of weight stands for `unit` rows."""
 
     objective: Errors
-    board: Board
+    board: Bitboard
     unit: float
     effort: Effort
     _random: random.Random = attrs.field(init=False, factory=lambda: random.Random(0))
@@ -125,7 +125,7 @@ class Search:
         cost = bits * self.objective.thrift + self.objective.exceptions(errors * self.unit)
         return _State(rules[order[:count]], errors, cost)
 
-    def _grow(self, rules: Rules, hopes: Codes, places: Codes, most: int) -> Rules:
+    def _grow(self, rules: Rules, hopes: Doubles, places: Doubles, most: int) -> Rules:
         from aether._search.list_kernels import grow
 
         spare = np.zeros(
@@ -138,7 +138,7 @@ class Search:
         )
         return np.asarray(longer[order[:count]])
 
-    def _hopes(self, labels: Sequence[int] | range, places: int) -> Codes:
+    def _hopes(self, labels: Sequence[int] | range, places: int) -> Doubles:
         hopes = np.zeros((self.objective.labels, places))
         hopes[labels if self.objective.only is None else [self.objective.only]] = np.inf
         return hopes

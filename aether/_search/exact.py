@@ -10,13 +10,13 @@ import math
 
 import numpy as np
 
+from aether._arrays import Doubles, Indices
 from aether._jit import kernel
 from aether._search.layout import Rules, as_rules
-from aether.domains._base import Codes, Indices
 
 
 @kernel
-def _conjunctions(masks: Indices, costs: Codes, n: int) -> tuple[Codes, Indices]:
+def _conjunctions(masks: Indices, costs: Doubles, n: int) -> tuple[Doubles, Indices]:
     """The cheapest k different atoms that cover each set exactly, as a knapsack over the atoms."""
     best = np.full((n + 1, 1 << n), np.inf)
     chosen = np.zeros((n + 1, 1 << n, n), np.int64)
@@ -34,7 +34,7 @@ def _conjunctions(masks: Indices, costs: Codes, n: int) -> tuple[Codes, Indices]
 
 
 @kernel
-def _paths(rule_costs: Codes, pure: Indices) -> tuple[Codes, Indices]:
+def _paths(rule_costs: Doubles, pure: Indices) -> tuple[Doubles, Indices]:
     """For each set of unexplained observations: the cheapest way to explain it, and its last rule's cover."""
     best, step = np.zeros(len(pure)), np.zeros(len(pure), np.int64)
     for left in range(1, len(pure)):
@@ -47,7 +47,7 @@ def _paths(rule_costs: Codes, pure: Indices) -> tuple[Codes, Indices]:
     return best, step
 
 
-def shortest(holds: Indices, prices: Codes, labels: Indices, label_count: int) -> Rules:
+def shortest(holds: Indices, prices: Doubles, labels: Indices, label_count: int) -> Rules:
     """`holds[a]` is the set on which atom a holds. The literals of the result index `holds`."""
     n = len(labels)
     sums, chosen = _conjunctions(holds, prices + 1, n)

@@ -13,11 +13,11 @@ from functools import cached_property
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles, Indices
 from aether._language.conditions import Condition
 from aether._language.evaluator import Evaluator
 from aether._search.rows import Rows, canonical_rows, content_hashes
 from aether._search.rule_lists import Plan, line_counts, mistakes
-from aether.domains._base import Codes, Indices
 
 SAMPLE_ROWS = 1 << 16
 BITS_A_WORD = 52
@@ -38,7 +38,7 @@ def rate_for(rows: float, weight: float) -> float:
     return float(2.0 ** math.floor(math.log2(rows / weight)))
 
 
-def settled(totals: Codes) -> Codes:
+def settled(totals: Doubles) -> Doubles:
     """Sums of fractions to ten digits, so that the order in which they were added does not show."""
     fractional = totals != np.floor(totals)
     if not fractional.any():
@@ -68,7 +68,7 @@ class Examples(ABC):
         return self.distinct <= 2 * self.sample_size
 
     @cached_property
-    def totals(self) -> Codes:
+    def totals(self) -> Doubles:
         """The weight of each label."""
         return np.asarray(self.counts([(0, [])])[0])
 
@@ -77,7 +77,7 @@ class Examples(ABC):
         """All the rows, in memory."""
 
     @abstractmethod
-    def counts(self, plan: Plan) -> Codes:
+    def counts(self, plan: Plan) -> Doubles:
         """For each entry of the plan, the weight by label of the rows that it decides."""
 
     @abstractmethod
@@ -126,7 +126,7 @@ class InMemory(Examples):
     def whole(self) -> Rows:
         return self.rows
 
-    def counts(self, plan: Plan) -> Codes:
+    def counts(self, plan: Plan) -> Doubles:
         return settled(line_counts(plan, self.rows, self.label_count))
 
     def draw(self, draws: Sequence[Draw]) -> Rows:
@@ -145,7 +145,7 @@ class InMemory(Examples):
             held = (copies + (turns + part) % parts) // parts
             yield self._share((copies - held) / copies), self._share(held / copies)
 
-    def _deal(self) -> tuple[Indices, Codes]:
+    def _deal(self) -> tuple[Indices, Doubles]:
         """For each row, the turn of its point when points are dealt label by label; and its lot, below 1."""
         rows = self.rows
         hashes = content_hashes(rows.points, np.zeros(len(rows), np.int64))
@@ -153,7 +153,7 @@ class InMemory(Examples):
         turns = rows.labels[firsts].argsort(kind="stable").argsort()
         return turns[points], points / len(firsts)
 
-    def _share(self, shares: Codes) -> InMemory:
+    def _share(self, shares: Doubles) -> InMemory:
         rows = self.rows.take(shares > 0, shares[shares > 0])
         return InMemory(attrs.evolve(rows, weights=settled(rows.weights)), self.label_count)
 

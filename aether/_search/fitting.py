@@ -5,7 +5,8 @@ from __future__ import annotations
 import attrs
 import numpy as np
 
-from aether._language.conditions import Condition, Mask
+from aether._arrays import Mask
+from aether._language.conditions import Condition
 from aether._language.forbidden import forbidden_by
 from aether._language.points import point_condition, point_price
 from aether._search.atoms import choose_features

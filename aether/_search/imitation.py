@@ -10,6 +10,7 @@ import math
 
 import numpy as np
 
+from aether._arrays import Doubles
 from aether._language.evaluator import Evaluator
 from aether._search.examples import rate_for
 from aether._search.fitting import Fit
@@ -19,10 +20,9 @@ from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, line_counts
 from aether._search.teacher import Curves, teach
 from aether._search.tuning import TUNING
-from aether.domains._base import Codes
 
 
-def _taught(fit: Fit, plan: Plan, objective: LogLoss) -> Codes | None:
+def _taught(fit: Fit, plan: Plan, objective: LogLoss) -> Doubles | None:
     """By label and row, the chances under the plan's rules and the curves; None if the plan does as well."""
     rows, evaluate = fit.rows, Evaluator(fit.rows.points)
     targets = Targets.of(rows.labels, rows.weights, objective.labels)

@@ -13,7 +13,7 @@ from aether._search.task import CAPS
 from aether._search.tuning import TUNING
 
 
-def _against_the_rest(fit: Fit, label: int, so_far: Plan) -> Fit:
+def against_the_rest(fit: Fit, label: int, so_far: Plan) -> Fit:
     layout, mine, harm = fit.layout, fit.rows.labels == label, TUNING.harm_shift * fit.task.exact
     ours = (layout.labels == label).astype(np.int64)
     used = zip(CAPS, (len(so_far) - 1, condition_count(so_far)), strict=True)
@@ -32,7 +32,7 @@ def independent_plan(fit: Fit, default: int) -> Plan:
     plan: Plan = [(default, [])]
     rows = fit.rows
     for label in (label for label in rows.commonest_labels() if label != default):
-        part = _against_the_rest(fit, label, plan)
+        part = against_the_rest(fit, label, plan)
         for _, conditions in part.solve()[1:]:
             if not fit.task.exact or (rows.labels[deciders([conditions], rows.points) == 0] == label).all():
                 plan.append((label, conditions))

@@ -10,9 +10,8 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from aether._language.conditions import Mask
+from aether._arrays import Doubles, Indices, Mask
 from aether._search.rows import Rows
-from aether.domains._base import Codes, Indices
 
 Words = NDArray[np.int64]
 Rules = NDArray[np.int64]
@@ -25,12 +24,12 @@ _WEIGHT_BITS = 5
 _MOST_UNITS = 2.0**40
 
 
-class Board(NamedTuple):
+class Bitboard(NamedTuple):
     """What the kernels read."""
 
     masks: Words  # (atoms, words)
     by_word: Words  # the same, transposed
-    costs: Codes  # (2, atoms): the bits that an atom, or its complement, adds to a rule
+    costs: Doubles  # (2, atoms): the bits that an atom, or its complement, adds to a rule
     groups: Indices  # atoms that differ only in a threshold share a group
     valid: Words
     labels: Indices
@@ -42,7 +41,7 @@ class Board(NamedTuple):
     caution: float = 0.0  # from 0 to 1: how much the beam prefers pure conjunctions to wide ones
 
     @classmethod
-    def of(cls, masks: Words, costs: Codes, groups: Indices, layout: Layout, rule_bits: float) -> Board:
+    def of(cls, masks: Words, costs: Doubles, groups: Indices, layout: Layout, rule_bits: float) -> Bitboard:
         rows, work = (layout.valid, layout.labels, layout.shifts), np.zeros(1, np.int64)
         return cls(masks, np.ascontiguousarray(masks.T), costs, groups, *rows, work, float(rule_bits))
 
@@ -75,7 +74,7 @@ class Layout:
         return np.asarray(np.ascontiguousarray(bits).view("<i8") & self.valid)
 
 
-def _units(weights: Codes) -> tuple[Indices, float]:
+def _units(weights: Doubles) -> tuple[Indices, float]:
     """Whole multiples of a unit: exact for counts, and within a few percent for other weights."""
     unit, top = 1.0, float(weights.max())
     if top == weights.min():

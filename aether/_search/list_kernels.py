@@ -8,18 +8,18 @@ from __future__ import annotations
 
 import numpy as np
 
+from aether._arrays import Doubles, Indices
 from aether._jit import kernel, part
 from aether._search.bit_kernels import ONE, ZERO, beam, narrow, popcount
-from aether._search.layout import FIRST, LABEL, LENGTH, LONGEST_RULE, SIGNATURE, Board, Rules, Words
+from aether._search.layout import FIRST, LABEL, LENGTH, LONGEST_RULE, SIGNATURE, Bitboard, Rules, Words
 from aether._search.tuning import TUNING
-from aether.domains._base import Codes, Indices
 
 _SHORT_LIST, _MOST_PASSES, _GOOD_ENOUGH = TUNING.short_list, TUNING.passes, TUNING.good_enough
 
 
 @part
 def _stake(
-    board: Board, rules: Rules, covers: Words, order: Indices, count: int, place: int, label: int
+    board: Bitboard, rules: Rules, covers: Words, order: Indices, count: int, place: int, label: int
 ) -> Words:
     """The rows whose outcome a rule for `label`, put at `place`, would change."""
     stake = np.empty(len(board.valid), np.int64)
@@ -39,7 +39,7 @@ def _stake(
 
 
 @part
-def _place(board: Board, rules: Rules, covers: Words, order: Indices, count: int, row: int) -> int:
+def _place(board: Bitboard, rules: Rules, covers: Words, order: Indices, count: int, row: int) -> int:
     """Where rule `row` fixes most. On a tie it goes after the more general: shorter, or else wider."""
     words, free = np.empty(len(board.valid), np.int64), np.empty(len(board.valid), np.int64)
     size, label = 0, rules[row, LABEL]
@@ -62,7 +62,7 @@ def _place(board: Board, rules: Rules, covers: Words, order: Indices, count: int
 
 
 @part
-def _cover(board: Board, rule: Indices, out: Words) -> float:
+def _cover(board: Bitboard, rule: Indices, out: Words) -> float:
     """The rows that a rule holds on, and in the last place how general it is. Returns its bits."""
     bits = narrow(board, board.valid, rule[FIRST:], rule[LENGTH], out[: len(board.valid)])
     weight = 0
@@ -81,13 +81,13 @@ def _insert(order: Indices, count: int, place: int) -> None:
 
 @kernel
 def grow(
-    board: Board,
+    board: Bitboard,
     rules: Rules,
     covers: Words,
     order: Indices,
     count: int,
-    hopes: Codes,
-    places: Codes,
+    hopes: Doubles,
+    places: Doubles,
     width: int,
     room: int,
 ) -> int:
@@ -133,7 +133,9 @@ def grow(
 
 
 @part
-def _signatures(board: Board, rules: Rules, covers: Words, order: Indices, count: int, out: Indices) -> int:
+def _signatures(
+    board: Bitboard, rules: Rules, covers: Words, order: Indices, count: int, out: Indices
+) -> int:
     """Hash what each rule fixes and breaks, and in a short list what it could. Returns the errors."""
     words = len(board.valid)
     free, right = np.empty((count, words), np.int64), np.empty(words, np.int64)
@@ -160,7 +162,7 @@ def _signatures(board: Board, rules: Rules, covers: Words, order: Indices, count
 
 
 @part
-def _improve(board: Board, stake: Words, rule: Indices, room: int) -> float:
+def _improve(board: Bitboard, stake: Words, rule: Indices, room: int) -> float:
     """Drop, add or replace one atom at a time while that saves bits. Returns what the rule then saves."""
     rest, better, best = np.empty(LONGEST_RULE, np.int64), np.empty(LONGEST_RULE, np.int64), 0.0
     limit = rule[LENGTH] + room if rule[LENGTH] + room < LONGEST_RULE else LONGEST_RULE
@@ -185,7 +187,7 @@ def _improve(board: Board, stake: Words, rule: Indices, room: int) -> float:
 
 @kernel
 def revise(
-    board: Board, rules: Rules, covers: Words, order: Indices, count: int, room: int
+    board: Bitboard, rules: Rules, covers: Words, order: Indices, count: int, room: int
 ) -> tuple[int, float, int]:
     """Move, improve or delete each rule whose signature changed. Returns the count, bits and errors."""
     signatures, settled, errors = np.empty(len(order), np.int64), np.empty(len(order), np.int64), 0

@@ -14,13 +14,13 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from aether._language.conditions import Condition, Mask
-from aether._search.layout import LONGEST_RULE, Board, Layout, Rules, Words, as_rules, lines_of
+from aether._arrays import Doubles, Indices, Mask
+from aether._language.conditions import Condition
+from aether._search.layout import LONGEST_RULE, Bitboard, Layout, Rules, Words, as_rules, lines_of
 from aether._search.objective import Effort
 from aether._search.rule_lists import Plan
 from aether._search.tuning import TUNING
 from aether._search.vocabulary import Vocabulary, spans_columns
-from aether.domains._base import Codes, Indices
 
 _Rule = tuple[int, ...]
 _TIE = 1e-6
@@ -35,14 +35,14 @@ class LogLoss:
     condition_bits: float = 0.0  # added for each condition, to keep long lists readable
     spanning: float = 1.0  # how many times its bits a condition over several columns costs
 
-    def label_bits(self, counts: Codes) -> float:
+    def label_bits(self, counts: Doubles) -> float:
         """The labels at each line's smoothed rates, and something for each error to keep labels right."""
         sizes = counts.sum(axis=1, keepdims=True)
         rates = (counts + TUNING.prior) / (sizes + self.labels * TUNING.prior)
         errors = sizes.sum() - counts.max(axis=1).sum()
         return float(TUNING.error_bits * errors - (counts * np.log2(rates)).sum())
 
-    def prices(self, bits: Codes, spans: Mask) -> Codes:
+    def prices(self, bits: Doubles, spans: Mask) -> Doubles:
         return np.asarray(
             (self.thrift * (bits + 1) + self.condition_bits) * np.where(spans, self.spanning, 1)
         )
@@ -56,14 +56,14 @@ class LogLoss:
         bits, spans = [each.bits for each in conditions], list(map(spans_columns, conditions))
         return self.rule_bits + float(self.prices(np.array(bits), np.array(spans)).sum())
 
-    def cost(self, plan: Plan, counts: Codes) -> float:
+    def cost(self, plan: Plan, counts: Doubles) -> float:
         return math.fsum(self.price(conditions) for _, conditions in plan[1:]) + self.label_bits(counts)
 
     def search(self, vocabulary: Vocabulary, layout: Layout, start: Rules, effort: Effort) -> list[Rules]:
         # One more atom holds everywhere and costs nothing: to choose it is to add no condition.
         masks = np.concatenate([vocabulary.masks, layout.valid[None]])
         prices = np.column_stack([self.prices(vocabulary.prices, vocabulary.spans), [0, np.inf]])
-        board = Board.of(masks, prices, np.append(vocabulary.groups, np.iinfo(np.int32).min), layout, 0)
+        board = Bitboard.of(masks, prices, np.append(vocabulary.groups, np.iinfo(np.int32).min), layout, 0)
         search = _Search(self, board._replace(error_price=TUNING.error_bits), layout.unit, effort)
         rules = search.run([tuple(literals) for _, literals in lines_of(start)[1:]])
         return [as_rules(list(zip(search.counts(rules).argmax(axis=1).tolist(), [(), *rules], strict=True)))]
@@ -74,7 +74,7 @@ class _Search:
     """One search. A list is its rules' literals, since labels follow from counts."""
 
     objective: LogLoss
-    board: Board
+    board: Bitboard
     unit: float
     effort: Effort
     surcharge: float = 0.0  # on each condition
@@ -85,7 +85,7 @@ class _Search:
         return 2 * (len(self.board.masks) - 1)
 
     @cached_property
-    def _prices(self) -> Codes:
+    def _prices(self) -> Doubles:
         return self.board.costs.T.ravel()
 
     @cached_property
@@ -105,7 +105,7 @@ class _Search:
         covers[:-1] &= ~np.bitwise_or.accumulate(covers[:0:-1])[::-1]
         return covers
 
-    def counts(self, rules: list[_Rule]) -> Codes:
+    def counts(self, rules: list[_Rule]) -> Doubles:
         weights = np.bitwise_count(self._decided(rules).view(np.uint64)) * 2.0**self.board.shifts
         return np.asarray(
             weights @ (self.board.labels[:, None] == np.arange(self.objective.labels)) * self.unit
@@ -120,7 +120,7 @@ class _Search:
     def _room(self, rules: list[_Rule]) -> int:
         return self.effort.max_conditions - sum(map(len, rules))
 
-    def _savings(self, decided: Words, rule: _Rule) -> tuple[Codes, Indices]:
+    def _savings(self, decided: Words, rule: _Rule) -> tuple[Doubles, Indices]:
         """For each literal, what `rule` with that literal would save as a new rule, and at which place."""
         from aether._search.risk_kernels import best_places
 

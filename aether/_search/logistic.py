@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from aether.domains._base import Codes, Indices
+from aether._arrays import Doubles, Indices
 
 Design = NDArray[np.floating[Any]]
 """A row for each term and a column for each observation."""
@@ -24,7 +24,7 @@ _MOST_COUPLINGS = 12
 _SHORTEST_STEP = 1e-3
 
 
-def chances(scores: Codes) -> Codes:
+def chances(scores: Doubles) -> Doubles:
     if len(scores) == 1:
         return np.asarray(0.5 + 0.5 * np.tanh(scores / 2))
     odds = np.exp(scores - scores.max(axis=0))
@@ -35,11 +35,11 @@ def chances(scores: Codes) -> Codes:
 class Targets:
     """The weight of each observation, and the part of it that belongs to each score's label."""
 
-    weights: Codes
-    shares: Codes
+    weights: Doubles
+    shares: Doubles
 
     @classmethod
-    def of(cls, labels: Indices, weights: Codes, label_count: int) -> Targets:
+    def of(cls, labels: Indices, weights: Doubles, label_count: int) -> Targets:
         scored = np.arange(label_count == 2, label_count)
         return cls(weights, (labels == scored[:, None]) * weights)
 
@@ -48,7 +48,7 @@ class Targets:
         """The share of the scores that are free: adding to all of several changes nothing."""
         return max(len(self.shares) - 1, 1) / len(self.shares)
 
-    def base(self) -> Codes:
+    def base(self) -> Doubles:
         """The best constant scores, as weights of a design that has only the constant."""
         totals = self.shares.sum(axis=1, keepdims=True) + 1e-9
         return np.asarray(np.log(totals / (self.weights.sum() + 2e-9 - totals * (len(totals) == 1))))
@@ -56,7 +56,7 @@ class Targets:
     def constant_loss(self) -> float:
         return self.loss(self.base() + np.zeros(len(self.weights)))
 
-    def loss(self, scores: Codes) -> float:
+    def loss(self, scores: Doubles) -> float:
         if len(scores) == 1:
             normaliser = np.maximum(scores[0], 0) + np.log1p(np.exp(-np.abs(scores[0])))
         else:
@@ -64,7 +64,7 @@ class Targets:
             normaliser = top + np.log(np.exp(scores - top).sum(axis=0))
         return float(self.weights @ normaliser - np.vdot(self.shares, scores))
 
-    def slopes(self, scores: Codes) -> tuple[Codes, Codes]:
+    def slopes(self, scores: Doubles) -> tuple[Doubles, Doubles]:
         """How fast the loss falls as each score rises, and its curvature."""
         predicted = chances(scores)
         expected = predicted * self.weights
@@ -73,16 +73,16 @@ class Targets:
 
 @attrs.frozen(eq=False)
 class Fitted:
-    weights: Codes  # (scores, terms)
-    scores: Codes  # (scores, observations)
+    weights: Doubles  # (scores, terms)
+    scores: Doubles  # (scores, observations)
     loss: float  # without the ridge
-    covariance: Codes  # (scores, terms, terms), each score taken alone
+    covariance: Doubles  # (scores, terms, terms), each score taken alone
 
     @property
-    def variances(self) -> Codes:
+    def variances(self) -> Doubles:
         return np.diagonal(self.covariance, axis1=1, axis2=2)
 
-    def worths(self, targets: Targets) -> Codes:
+    def worths(self, targets: Targets) -> Doubles:
         """About how much the loss would rise without each term, the others being refitted."""
         return np.asarray((self.weights**2 / self.variances).sum(axis=0) * targets.freedom / 2)
 
@@ -94,23 +94,23 @@ class Fitted:
             self.weights - following * self.weights[:, term, None], self.scores, self.loss, covariance
         )
 
-    def evidence(self, ridge: Codes, targets: Targets) -> float:
+    def evidence(self, ridge: Doubles, targets: Targets) -> float:
         """The log of the Bayes factor against the constant alone, by Laplace's method."""
         saved = targets.constant_loss() - self.loss - penalty(self.weights, ridge)
         narrowing = np.linalg.slogdet(self.covariance[:, 1:, 1:] * ridge[1:])[1].sum()
         return float(saved + narrowing * targets.freedom / 2)
 
 
-def _times(left: Codes, design: Design) -> Codes:
+def _times(left: Doubles, design: Design) -> Doubles:
     """A product in the design's own precision: a wide design is in single, which halves the time."""
     return np.asarray(left.astype(design.dtype, copy=False) @ design, float)
 
 
-def _each(matrices: Codes, vectors: Codes) -> Codes:
+def _each(matrices: Doubles, vectors: Doubles) -> Doubles:
     return np.asarray((matrices @ vectors[:, :, None])[:, :, 0])
 
 
-def _covariance(design: Design, curvature: Codes, ridge: Codes) -> Codes:
+def _covariance(design: Design, curvature: Doubles, ridge: Doubles) -> Doubles:
     roots = np.sqrt(curvature).astype(design.dtype)
     blocks = np.array([(scaled := design * root) @ scaled.T for root in roots], float)
     # Rounding must not outweigh the ridge where terms repeat each other.
@@ -119,8 +119,8 @@ def _covariance(design: Design, curvature: Codes, ridge: Codes) -> Codes:
 
 
 def _coupled_step(
-    design: Design, targets: Targets, scores: Codes, ridge: Codes, gradient: Codes, covariance: Codes
-) -> Codes:
+    design: Design, targets: Targets, scores: Doubles, ridge: Doubles, gradient: Doubles, covariance: Doubles
+) -> Doubles:
     """Newton's step for several scores, by conjugate gradients from the step of each score alone."""
     predicted = chances(scores)
     step, rest = np.zeros_like(gradient), gradient
@@ -140,11 +140,13 @@ def _coupled_step(
     return step
 
 
-def penalty(weights: Codes, ridge: Codes) -> float:
+def penalty(weights: Doubles, ridge: Doubles) -> float:
     return float((weights**2 * ridge).sum() / 2)
 
 
-def fit(design: Design, targets: Targets, weights: Codes, ridge: Codes, steps: int = _MOST_STEPS) -> Fitted:
+def fit(
+    design: Design, targets: Targets, weights: Doubles, ridge: Doubles, steps: int = _MOST_STEPS
+) -> Fitted:
     """Newton's method from `weights`, with a `ridge` for each term."""
     scores = _times(weights, design)
     loss = targets.loss(scores)

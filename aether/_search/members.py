@@ -16,7 +16,8 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from aether._language.conditions import CUTS, Condition, Mask
+from aether._arrays import Doubles, Indices, Mask
+from aether._language.conditions import CUTS, Condition
 from aether._language.constructions.quantifiers import Quantified, Quantifier
 from aether._language.evaluator import Evaluator
 from aether._language.features import Priced
@@ -28,7 +29,7 @@ from aether._search.rows import Rows
 from aether._search.rulers import Ruler, measured
 from aether._search.tuning import TUNING, Breadth
 from aether._search.vocabulary import Vocabulary, build_vocabulary
-from aether.domains._batch import Codes, Indices, as_batch
+from aether.domains._batch import as_batch
 
 Tests = tuple[Condition, ...]
 
@@ -38,10 +39,10 @@ _LEAST_PASSING = (1, 2, 3)
 _QUANTIFIER_BITS = np.array([2.0, 6.0, 6.0, 3.0])[:, None]
 
 
-def _entropy(weights: Codes) -> Codes:
+def _entropy(weights: Doubles) -> Doubles:
     """The bits that label some rows, given their weight by label along the first axis."""
 
-    def weighted_log(x: Codes) -> Codes:
+    def weighted_log(x: Doubles) -> Doubles:
         return np.asarray(x * np.log2(np.maximum(x, 1e-30)))
 
     return np.asarray(weighted_log(weights.sum(axis=0)) - weighted_log(weights).sum(axis=0))
@@ -51,7 +52,7 @@ def _bits(tests: Tests) -> float:
     return sum(test.bits + 1 for test in tests) - math.log2(math.factorial(len(tests)))
 
 
-class _Found(NamedTuple):
+class _Proposal(NamedTuple):
     saving: float  # in bits
     way: int  # an index into the quantifiers
     tests: Tests
@@ -106,7 +107,7 @@ class _Members:
             passes &= self.masks[test]
         return passes
 
-    def covered(self, found: _Found) -> Mask:
+    def covered(self, found: _Proposal) -> Mask:
         counts = np.bincount(self.owners[self.passing(found.tests)], minlength=len(self.rows))
         return counts == self.sizes if _QUANTIFIERS[found.way] == "every" else counts > found.way
 
@@ -120,7 +121,7 @@ class _Beam:
     weights: NDArray[np.float32]  # (labels, rows)
     width: int
 
-    def _inside(self, chosen: Indices, holds: Mask) -> Codes:
+    def _inside(self, chosen: Indices, holds: Mask) -> Doubles:
         """The weight of the rows that pass, by label, way and column of `holds` over the `chosen` members."""
         rows, starts, lengths = np.unique(self.members.owners[chosen], return_index=True, return_counts=True)
         counts: NDArray[np.integer] = holds[starts].astype(np.uint8 if lengths.max() < 256 else np.int32)
@@ -134,7 +135,7 @@ class _Beam:
         empty = self.weights[:, sizes == 0].sum(axis=1, keepdims=True)
         return np.stack([*at_least, every + empty], axis=1).astype(float)
 
-    def _gains(self, chosen: Indices, holds: Mask) -> tuple[Codes, Codes]:
+    def _gains(self, chosen: Indices, holds: Mask) -> tuple[Doubles, Doubles]:
         """For each column: the bits that each way tells of the labels, and that the count itself does.
 
         The count is the better guide while tests are still to come, since `some` then holds nearly always.
@@ -149,7 +150,7 @@ class _Beam:
     def _chosen(self, tests: Tests) -> Indices:
         return np.flatnonzero(self.members.passing(tests) & self.stake[self.members.owners])
 
-    def _extended(self, tests: Tests) -> Iterator[tuple[float, _Found]]:
+    def _extended(self, tests: Tests) -> Iterator[tuple[float, _Proposal]]:
         """The most promising conjunctions with one test more, each with its promise."""
         members, vocabulary = self.members, self.members.vocabulary
         if not len(chosen := self._chosen(tests)):
@@ -166,9 +167,9 @@ class _Beam:
         for at in dict.fromkeys([int(savings.max(axis=0).round(6).argmax()), *order[: self.width].tolist()]):
             if np.isfinite(bits[at]):
                 way, test = int(savings[:, at].argmax()), members.spelt(int(members.literals[at]))
-                yield float(promise[at]), _Found(float(savings[way, at]), way, (*tests, test))
+                yield float(promise[at]), _Proposal(float(savings[way, at]), way, (*tests, test))
 
-    def _moved(self, others: Tests, cut: Condition) -> Iterator[_Found]:
+    def _moved(self, others: Tests, cut: Condition) -> Iterator[_Proposal]:
         """The best places for a threshold, out of every gap between the members that pass the other tests."""
         features, chosen = self.members.vocabulary.features, self._chosen(others)
         index = [feature.expression for feature in features.members].index(cut.feature.expression)
@@ -189,14 +190,14 @@ class _Beam:
         savings = gains - _QUANTIFIER_BITS - atoms["price"] - (_bits((*others, cut)) - cut.bits)
         for at in np.argsort(-savings.max(axis=0).round(6), kind="stable")[: TUNING.member_cuts].tolist():
             way = int(savings[:, at].argmax())
-            yield _Found(float(savings[way, at]), way, (*others, condition_of(features, atoms[at], upper)))
+            yield _Proposal(float(savings[way, at]), way, (*others, condition_of(features, atoms[at], upper)))
 
-    def _judged(self, tests: Tests) -> Iterator[_Found]:
+    def _judged(self, tests: Tests) -> Iterator[_Proposal]:
         if tests and len(chosen := self._chosen(tests)):
             savings = (self._gains(chosen, np.ones((len(chosen), 1), bool))[0] - _QUANTIFIER_BITS)[:, 0]
-            yield _Found(float(savings.max()) - _bits(tests), int(savings.argmax()), tests)
+            yield _Proposal(float(savings.max()) - _bits(tests), int(savings.argmax()), tests)
 
-    def _revised(self, tests: Tests) -> Iterator[_Found]:
+    def _revised(self, tests: Tests) -> Iterator[_Proposal]:
         """The conjunctions with one test dropped, or exchanged for a better one."""
         for test in tests:
             others = tuple(other for other in tests if other != test)
@@ -205,11 +206,11 @@ class _Beam:
             if test.operator in CUTS and not is_short(test.feature.scale):
                 yield from self._moved(others, test)
 
-    def run(self) -> list[_Found]:
+    def run(self) -> list[_Proposal]:
         """The best first."""
-        seen: dict[frozenset[Condition], _Found] = {}
+        seen: dict[frozenset[Condition], _Proposal] = {}
 
-        def ranked() -> list[_Found]:
+        def ranked() -> list[_Proposal]:
             return sorted(seen.values(), key=lambda found: -round(found.saving, 6))
 
         beam: list[Tests] = [()]

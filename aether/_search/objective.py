@@ -10,11 +10,11 @@ from typing import Protocol
 
 import attrs
 
+from aether._arrays import Doubles
 from aether._limits import MAX_RULES
 from aether._search.layout import LONGEST_RULE, Layout, Rules
 from aether._search.rule_lists import Plan
 from aether._search.vocabulary import Vocabulary
-from aether.domains._base import Codes
 
 Watcher = Callable[[float], bool]
 """Is told the share of the work that is done, and answers whether to go on."""
@@ -32,7 +32,7 @@ class Effort:
 
 
 class Objective(Protocol):
-    def cost(self, plan: Plan, counts: Codes) -> float:
+    def cost(self, plan: Plan, counts: Doubles) -> float:
         """In bits, where `counts[line, label]` weighs the rows that each line of the plan decides."""
 
     def search(self, vocabulary: Vocabulary, layout: Layout, start: Rules, effort: Effort) -> list[Rules]:

@@ -11,8 +11,8 @@ from typing import Literal
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles, Indices
 from aether._search.rule_lists import Plan
-from aether.domains._base import Codes, Indices
 
 _ROUNDING = 1e-9
 
@@ -25,14 +25,14 @@ class Goal:
     label: int
     level: float
 
-    def lines(self, counts: Codes) -> Indices:
+    def lines(self, counts: Doubles) -> Indices:
         """The lines that get the label: some with the highest rates. None, if no line is so precise."""
         events, sizes = counts[:, self.label], counts.sum(axis=1)
         ranked = np.argsort(-events / np.where(sizes > 0, sizes, 1), kind="stable")
         ranked = ranked[events[ranked] > 0]
         return ranked[: self.reach(counts[ranked])]
 
-    def reach(self, counts: Codes) -> int:
+    def reach(self, counts: Doubles) -> int:
         """How many of some ranked groups of rows get the label."""
         caught, wanted = counts[:, self.label].cumsum(), self.level - _ROUNDING
         if self.measure == "recall":
@@ -41,7 +41,7 @@ class Goal:
         return int(np.flatnonzero(precise).max(initial=-1)) + 1
 
 
-def labelled(plan: Plan, counts: Codes, costs: Sequence[float] | None, goal: Goal | None) -> Plan:
+def labelled(plan: Plan, counts: Doubles, costs: Sequence[float] | None, goal: Goal | None) -> Plan:
     """Each line with the label that it would cost most to miss there. On a tie it keeps its own."""
     stakes = counts * (1.0 if costs is None else np.array(costs) / (max(costs) or 1))
     stakes[np.arange(len(plan)), [label for label, _ in plan]] *= 1 + _ROUNDING

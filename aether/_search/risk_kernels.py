@@ -6,10 +6,10 @@ import math
 
 import numpy as np
 
+from aether._arrays import Doubles, Indices
 from aether._jit import kernel, part
 from aether._search.bit_kernels import ZERO, bits_of, count_kind, double_of, popcount
-from aether._search.layout import Board, Words
-from aether.domains._base import Codes, Indices
+from aether._search.layout import Bitboard, Words
 
 
 @part
@@ -27,7 +27,7 @@ def log2(number: float) -> float:
 
 
 @part
-def _line_bits(counts: Codes, prior: float, error_bits: float, scratch: Codes, out: Codes) -> None:
+def _line_bits(counts: Doubles, prior: float, error_bits: float, scratch: Doubles, out: Doubles) -> None:
     """For each column of `counts[label]`, the `LogLoss.label_bits` of a line with such rows."""
     sizes, most = scratch[0], scratch[1]
     for at in range(len(out)):
@@ -44,7 +44,7 @@ def _line_bits(counts: Codes, prior: float, error_bits: float, scratch: Codes, o
 
 @kernel
 def best_places(
-    board: Board, decided: Words, cover: Words, labels: int, prior: float, gains: Codes, places: Indices
+    board: Bitboard, decided: Words, cover: Words, labels: int, prior: float, gains: Doubles, places: Indices
 ) -> None:
     """For a new rule that holds on `cover` and one more literal: the most bits of labels that it saves.
 

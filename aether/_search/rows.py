@@ -10,10 +10,11 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from aether._arrays import Doubles, Indices, Mask
 from aether._errors import InputError
 from aether._language.features import spell
 from aether._limits import MAX_LABELS
-from aether.domains._batch import Batch, Cell, Cells, Codes, Indices, Mask, as_batch, is_held
+from aether.domains._batch import Batch, Cell, Cells, Codes, as_batch, is_held
 from aether.domains._scalars import is_number, plain
 
 
@@ -49,7 +50,7 @@ class Rows:
 
     points: Batch = attrs.field(converter=as_batch)
     labels: Indices
-    weights: Codes
+    weights: Doubles
 
     @property
     def codes(self) -> Codes:
@@ -62,7 +63,7 @@ class Rows:
     def commonest_labels(self) -> list[int]:
         return list(np.argsort(-np.bincount(self.labels, self.weights), kind="stable").tolist())
 
-    def take(self, chosen: Indices | Mask | slice, scale: float | Codes = 1.0) -> Rows:
+    def take(self, chosen: Indices | Mask | slice, scale: float | Doubles = 1.0) -> Rows:
         return Rows(self.points.take(chosen), self.labels[chosen], self.weights[chosen] * scale)
 
 
@@ -87,7 +88,7 @@ def content_hashes(slots: Sequence[Cells] | Cells, labels: Indices) -> NDArray[n
     return hashes
 
 
-def canonical_rows(slots: Sequence[Cells] | Cells, labels: Indices, weights: Codes) -> Rows:
+def canonical_rows(slots: Sequence[Cells] | Cells, labels: Indices, weights: Doubles) -> Rows:
     """Merge repeats and sort by a hash of the content. Any stretch of the result is a fair sample."""
     columns = list(slots)
     hashes = content_hashes(columns, labels)

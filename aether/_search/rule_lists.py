@@ -7,10 +7,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from aether._language.conditions import Condition, Mask, rule_bits
+from aether._arrays import Doubles, Indices, Mask
+from aether._language.conditions import Condition, rule_bits
 from aether._rules.decision_list import deciders
 from aether._search.rows import Rows
-from aether.domains._base import Codes, Indices
 from aether.domains._batch import Batch
 
 Plan = list[tuple[int, list[Condition]]]
@@ -25,7 +25,7 @@ def mistakes(plan: Plan, rows: Rows) -> Mask:
     return np.asarray(predictions(plan, rows.points) != rows.labels)
 
 
-def line_counts(plan: Plan, rows: Rows, labels: int) -> Codes:
+def line_counts(plan: Plan, rows: Rows, labels: int) -> Doubles:
     """The weight, by line and label, of the rows that each line decides."""
     lines = deciders([conditions for _, conditions in plan[1:]], rows.points) + 1
     counts = np.bincount(lines * labels + rows.labels, rows.weights, len(plan) * labels)

@@ -11,6 +11,7 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles
 from aether._language.conditions import Condition
 from aether._language.expressions import node
 from aether._language.features import Feature, numbers
@@ -22,7 +23,6 @@ from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, line_counts
 from aether._search.task import Task
 from aether._search.tuning import TUNING
-from aether.domains._base import Codes
 
 _FEW_MISTAKES = 1 / 64  # of a sample: so few lie at a misplaced threshold, and are not noise
 
@@ -32,7 +32,7 @@ class Judged:
     """A plan, and for each of its entries the weight by label of the rows that it decides."""
 
     plan: Plan
-    counts: Codes
+    counts: Doubles
 
     @property
     def errors(self) -> float:

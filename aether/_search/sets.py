@@ -10,7 +10,8 @@ from collections import defaultdict
 import attrs
 import numpy as np
 
-from aether._language.conditions import Condition, Mask, Operator, condition
+from aether._arrays import Doubles, Mask
+from aether._language.conditions import Condition, Operator, condition
 from aether._language.evaluator import Evaluator
 from aether._language.features import Feature, span_of
 from aether._language.prices import is_unordered
@@ -19,7 +20,6 @@ from aether._search.atoms import LARGEST_SET_SCALE, Features
 from aether._search.ranges import with_ranges
 from aether._search.rule_lists import Plan
 from aether._search.tuning import TUNING
-from aether.domains._base import Codes
 from aether.domains._scalars import Integers
 
 
@@ -31,12 +31,12 @@ def _is_listable(feature: Feature) -> bool:
 
 
 @attrs.frozen
-class _Column:
+class _ListableColumn:
     features: Features
     index: int
     slot: int
 
-    def _values(self) -> Codes:
+    def _values(self) -> Doubles:
         lo, hi = span_of(self.features.members[self.index].scale)
         return np.arange(lo, hi + 1.0)
 
@@ -80,12 +80,12 @@ class _Column:
 def with_sets(plan: Plan, features: Features, neighbours: bool = True) -> Plan:
     """The plan with each rule's tests of one column joined; and `neighbours` that differ in one value."""
     columns = {
-        frozenset(feature.expression.slots()): _Column(features, index, int(feature.expression.k))
+        frozenset(feature.expression.slots()): _ListableColumn(features, index, int(feature.expression.k))
         for index, feature in enumerate(features.members)
         if feature.expression.op == "slot" and _is_listable(feature)
     }
 
-    def column_of(*tests: Condition) -> _Column | None:
+    def column_of(*tests: Condition) -> _ListableColumn | None:
         return columns.get(frozenset(slot for test in tests for slot in test.expression.slots()))
 
     def joined(conditions: list[Condition]) -> list[Condition]:

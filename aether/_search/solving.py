@@ -8,7 +8,9 @@ import attrs
 import numpy as np
 
 from aether._language.points import point_condition
-from aether._rules.certificate import Cap, Certificate, Rule
+from aether._rules.certificate import Certificate
+from aether._rules.decision_list import Rule
+from aether._rules.model import Cap
 from aether._search.examples import Examples, InMemory
 from aether._search.fitting import Fit
 from aether._search.independent import independent_plan

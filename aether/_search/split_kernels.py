@@ -6,18 +6,18 @@ import math
 
 import numpy as np
 
+from aether._arrays import Doubles, Indices
 from aether._jit import kernel, part
-from aether.domains._base import Codes, Indices
 
 
 @part
-def _times_log(count: int, table: Codes) -> float:
+def _times_log(count: int, table: Doubles) -> float:
     return float(table[count]) if count < len(table) else count * math.log2(count)
 
 
 @part
 def _running_bits(
-    cells: Indices, strata: Indices, weights: Indices, table: Codes, out: Codes, step: int
+    cells: Indices, strata: Indices, weights: Indices, table: Doubles, out: Doubles, step: int
 ) -> int:
     """Add to `out[i]` the entropy in bits, within their strata, of the rows met before place i.
 
@@ -40,16 +40,16 @@ def _running_bits(
 
 @kernel
 def find_splits(
-    values: Codes,
+    values: Doubles,
     order: Indices,
     cells: Indices,
     strata: Indices,
     weights: Indices,
-    table: Codes,
-    known: Codes,
+    table: Doubles,
+    known: Doubles,
     least: float,
     margin: float,
-    out: Codes,
+    out: Doubles,
 ) -> int:
     """Split a column again and again, while a split explains `least` bits beyond what chance would.
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from aether._errors import InputError
 from aether._language.conditions import rule_bits
-from aether._language.language import PLAIN, Language
+from aether._language.language import DEFAULT_LANGUAGE, Language
 from aether._language.points import point_price
 from aether._search.errors import Errors
 from aether._search.objective import Effort, Watcher
@@ -41,7 +41,7 @@ class Task:
     domain: Domain[Any]
     labels: tuple[Any, ...]
     exact: bool
-    language: Language = PLAIN
+    language: Language = DEFAULT_LANGUAGE
     independent: bool = False
     default: int | None = None
     max_rules: int | None = attrs.field(default=None, validator=_check_cap)

@@ -15,13 +15,13 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from aether._language.conditions import Mask
+from aether._arrays import Doubles, Indices, Mask
 from aether._language.prices import is_unordered
 from aether._search.logistic import FREE, Design, Fitted, Targets, fit
-from aether.domains._base import Codes, Indices, Slot
+from aether.domains._base import Slot
 
 _WAVES = 4  # for each ordered column; a sharper bend is a rule's to find
-_SHAPE: Codes = 1 / np.arange(1.0, _WAVES + 1) ** 3  # how much each may vary beside the first
+_SHAPE: Doubles = 1 / np.arange(1.0, _WAVES + 1) ** 3  # how much each may vary beside the first
 _CATEGORIES = 30  # the commonest of a column get a term each
 _FIRST_SPREAD = 0.05  # the variance of a column's weights, in log odds, before any evidence
 _POOLING = 3.0  # a column's spread is drawn to the common one as if by so many weights
@@ -46,11 +46,11 @@ class _Curve:
     """The terms of one column."""
 
     bins: NDArray[np.uint8]  # of each row
-    terms: Codes  # (terms, bins)
-    shape: Codes  # how much each term's weight may vary beside the others
+    terms: Doubles  # (terms, bins)
+    shape: Doubles  # how much each term's weight may vary beside the others
 
     @classmethod
-    def of(cls, values: Codes, weights: Codes, slot: Slot) -> _Curve:
+    def of(cls, values: Doubles, weights: Doubles, slot: Slot) -> _Curve:
         distinct, places = np.unique(values, return_inverse=True)
         known = distinct == distinct
         sizes, count = np.bincount(places, weights) * known, int(known.sum())
@@ -58,8 +58,8 @@ class _Curve:
             common = np.argsort(-sizes, kind="stable")[: min(count, _CATEGORIES)]
             bins = np.full(len(distinct), _OTHER)
             bins[common] = range(len(common))
-            terms: Codes = np.eye(len(common), _BINS + 1)
-            shape: Codes = np.ones(len(common))
+            terms: Doubles = np.eye(len(common), _BINS + 1)
+            shape: Doubles = np.ones(len(common))
         else:
             bins = _BIN_EDGES.searchsorted((sizes.cumsum() - sizes / 2) / max(sizes.sum(), 1e-300))
             terms = _COSINES[: max(count - 1, 0)]
@@ -68,7 +68,7 @@ class _Curve:
             terms, shape = np.vstack([terms, np.eye(1, _BINS + 1, _MISSING)]), np.append(shape, 1.0)
         return cls(np.where(known, bins, _MISSING).astype(np.uint8).take(places), terms, shape)
 
-    def promise(self, slope: Codes, curvature: Codes) -> float:
+    def promise(self, slope: Doubles, curvature: Doubles) -> float:
         """About how many nats the column would save alone, beyond what it would by chance."""
         pulls, masses = (
             np.array([np.bincount(self.bins, row, _BINS + 1) for row in each]) for each in (slope, curvature)
@@ -99,11 +99,11 @@ class Curves:
     """Smooth terms for the columns of some rows."""
 
     design: Design
-    shapes: Codes
+    shapes: Doubles
     owners: Indices  # the column of each term, counted among those that have terms
 
     @classmethod
-    def of(cls, columns: Iterable[Codes], slots: Sequence[Slot], targets: Targets) -> Curves:
+    def of(cls, columns: Iterable[Doubles], slots: Sequence[Slot], targets: Targets) -> Curves:
         every = (
             _Curve.of(values, targets.weights, slot) for values, slot in zip(columns, slots, strict=True)
         )
@@ -125,14 +125,16 @@ class Curves:
 
 @attrs.frozen(eq=False)
 class Lesson:
-    scores: Codes
+    scores: Doubles
     loss: float
     kept: Mask  # for each rule but the constant, whether the teacher needs it beside the curves
     freedom: float  # the effective number of the curves' weights
     evidence: float  # the log of its Bayes factor against the constant
 
 
-def _thinned(fitted: Fitted, design: Design, targets: Targets, bars: Codes, kept: Mask) -> tuple[Codes, Mask]:
+def _thinned(
+    fitted: Fitted, design: Design, targets: Targets, bars: Doubles, kept: Mask
+) -> tuple[Doubles, Mask]:
     """The weights without the rules that do not clear their bars, and the rules that are left.
 
     They go one at a time, since two that say the same may each seem idle beside the other.
@@ -150,10 +152,10 @@ def _thinned(fitted: Fitted, design: Design, targets: Targets, bars: Codes, kept
 
 def teach(
     rules: Design,
-    bars: Codes,
+    bars: Doubles,
     curves: Curves,
     targets: Targets,
-    start: Codes | None = None,
+    start: Doubles | None = None,
     ridge: float = 1.0,
 ) -> Lesson:
     """Fit the `rules`, of which the first is the constant, together with the curves.

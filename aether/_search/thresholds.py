@@ -7,7 +7,8 @@ from functools import cache
 import attrs
 import numpy as np
 
-from aether._language.conditions import Condition, Mask
+from aether._arrays import Doubles, Indices, Mask
+from aether._language.conditions import Condition
 from aether._language.evaluator import Evaluator
 from aether._language.expressions import Expression
 from aether._language.features import Scale, is_whole
@@ -17,7 +18,6 @@ from aether._search.rows import Rows
 from aether._search.rule_lists import Plan
 from aether._search.rulers import measured
 from aether._search.tuning import TUNING
-from aether.domains._base import Codes, Indices
 from aether.domains._scalars import Dates
 
 _Option = tuple[Expression, bool]  # what to cut, and whether the upper side passes
@@ -54,8 +54,8 @@ class Cut:
 
     features: Features
     index: int
-    values: Codes
-    gains: Codes  # in bits, for each row that the condition lets through
+    values: Doubles
+    gains: Doubles  # in bits, for each row that the condition lets through
 
     def best(self, upper: bool, central: bool, least: float) -> tuple[float, Condition] | None:
         """The cut that saves most bits, and how many, if that is `least` or more."""
@@ -101,7 +101,7 @@ def refine(plan: Plan, features: Features, rows: Rows, price: float) -> Plan:
             among = among & condition._holds(evaluate)
         return among
 
-    def likeliest(options: list[_Option], at: Indices, gains: Codes) -> _Option:
+    def likeliest(options: list[_Option], at: Indices, gains: Doubles) -> _Option:
         """Sorting a long table for each option would take longer than the search."""
         stride = len(at) // TUNING.rows_to_screen
 
@@ -112,7 +112,7 @@ def refine(plan: Plan, features: Features, rows: Rows, price: float) -> Plan:
 
         return max(options, key=saving)
 
-    def settled(conditions: list[Condition], cut: Condition, stake: Mask, gains: Codes) -> list[Condition]:
+    def settled(conditions: list[Condition], cut: Condition, stake: Mask, gains: Doubles) -> list[Condition]:
         """`cut` at its best gap. In a table, a relation may also give way to another cut on its columns."""
         reads, upper = slots(cut.expression), cut.operator in (">", ">=")
         trials = [([cut], [(cut.expression, upper)])]

@@ -7,7 +7,8 @@ from functools import cache
 import attrs
 import numpy as np
 
-from aether._language.conditions import Condition, Mask
+from aether._arrays import Doubles, Indices, Mask
+from aether._language.conditions import Condition
 from aether._language.evaluator import Evaluator
 from aether._language.expressions import Expression
 from aether._language.features import span_of
@@ -17,7 +18,6 @@ from aether._search.rows import Rows, mix
 from aether._search.rule_lists import Plan
 from aether._search.rulers import measured, with_rulers
 from aether._search.tuning import TUNING, Breadth
-from aether.domains._base import Codes, Indices
 from aether.domains._batch import Batch
 
 _CHUNK_CELLS = 1 << 23
@@ -33,7 +33,7 @@ def spans_columns(condition: Condition) -> bool:
     return _spans(condition.expression)
 
 
-def feature_values(features: Features, points: Batch) -> Codes:
+def feature_values(features: Features, points: Batch) -> Doubles:
     evaluate = Evaluator(points)
     values = np.empty((len(features.members), points.size))
     for row, feature in zip(values, features.members, strict=True):
@@ -48,7 +48,7 @@ class Vocabulary:
     """Literal 2a is `masks[a]` and 2a + 1 its complement. One that no condition spells costs infinity."""
 
     masks: Words
-    prices: Codes  # (2, masks)
+    prices: Doubles  # (2, masks)
     groups: Indices
     features: Features
     atoms: Atoms
@@ -118,7 +118,7 @@ class Vocabulary:
 
 
 def _masks(
-    features: Features, atoms: Atoms, rows: Rows, layout: Layout, values: Codes
+    features: Features, atoms: Atoms, rows: Rows, layout: Layout, values: Doubles
 ) -> tuple[Words, Words]:
     """Where each atom holds, and where each feature is present. `values` are those of the first rows."""
     from aether._search.bit_kernels import PRESENT, pack
@@ -186,8 +186,8 @@ def _narrowed(features: Features, atoms: Atoms) -> tuple[Features, Atoms, Indice
 
 
 def _screened(
-    features: Features, atoms: Atoms, rows: Rows, values: Codes, most: int
-) -> tuple[Features, Atoms, Codes]:
+    features: Features, atoms: Atoms, rows: Rows, values: Doubles, most: int
+) -> tuple[Features, Atoms, Doubles]:
     """The plain and cheap atoms, and the `most` others that alone tell most about the labels of a sample."""
     layout = lay_out(attrs.evolve(rows, weights=np.ones(len(rows))), 1)
     masks = np.concatenate([_masks(features, atoms, rows, layout, values)[0], layout.valid[None]])

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles, Indices
 from aether._language import prices
 from aether._language.conditions import NEGATION, Condition, condition
 from aether._language.evaluator import Evaluator
@@ -20,12 +21,11 @@ from aether._search.atoms import LARGEST_SET_SCALE, Features, condition_of, numb
 from aether._search.rows import Rows
 from aether._search.tuning import TUNING
 from aether._search.vocabulary import Vocabulary, feature_values
-from aether.domains._base import Codes, Indices
 
 _CELLS_AT_ONCE = 1 << 21
 
 
-def _known_cuts(vocabulary: Vocabulary) -> list[Codes]:
+def _known_cuts(vocabulary: Vocabulary) -> list[Doubles]:
     """For each feature, the rising c of its tests for `<= c`."""
     atoms = vocabulary.atoms[np.isin(vocabulary.atoms["test"], (1, 2))]
     cuts = np.where(atoms["test"] == 2, np.nextafter(atoms["constant"], -np.inf), atoms["constant"])
@@ -34,7 +34,7 @@ def _known_cuts(vocabulary: Vocabulary) -> list[Codes]:
     return np.split(cuts[order], starts)
 
 
-def _columns(features: Features, chosen: list[int], rows: Rows) -> Iterator[tuple[int, Codes, Indices]]:
+def _columns(features: Features, chosen: list[int], rows: Rows) -> Iterator[tuple[int, Doubles, Indices]]:
     """Each chosen feature with its values and their order, a few at a time to bound the memory."""
     step = max(1, _CELLS_AT_ONCE // len(rows))
     for start in range(0, len(chosen), step):
@@ -75,12 +75,12 @@ def _cuts(
         yield from (condition_of(features, atom, negated) for atom in atoms for negated in (False, True))
 
 
-def _entropy(events: Codes, sizes: Codes) -> Codes:
+def _entropy(events: Doubles, sizes: Doubles) -> Doubles:
     parts = np.stack([events, sizes - events]).clip(1e-12)
     return np.asarray(-(parts * np.log2(parts / parts.sum(axis=0))).sum(axis=0))
 
 
-def _best_set(events: Codes, sizes: Codes) -> tuple[float, Indices]:
+def _best_set(events: Doubles, sizes: Doubles) -> tuple[float, Indices]:
     """The bits that the best split of the categories by their rates explains, and its smaller side."""
     present = np.flatnonzero(sizes)
     ranked = present[np.argsort(events[present] / sizes[present], kind="stable")]

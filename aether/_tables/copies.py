@@ -9,9 +9,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from aether._arrays import Doubles, Indices
 from aether._search.examples import Examples
 from aether._search.rows import content_hashes
-from aether.domains._base import Codes, Indices
 
 _ROWS_LOOKED_AT = 1 << 13
 _FEW_POINTS = 20  # nobody takes so few for a sample of something larger
@@ -35,7 +35,7 @@ def natural_share(examples: Examples) -> float:
     return min(float(chances.sum()) * examples.distinct / len(rows) / _FULL, 1.0)
 
 
-def _free_columns(columns: Codes) -> list[Indices]:
+def _free_columns(columns: Doubles) -> list[Indices]:
     """The columns as numbers from 0. Tied ones, as a town and its country or one-hot flags, are joined."""
     free: list[Indices] = []
     for values in columns:

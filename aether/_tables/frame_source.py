@@ -8,12 +8,13 @@ from functools import cached_property
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles
 from aether._errors import InputError
 from aether._orbits.keys import is_missing
 from aether._search.examples import InMemory, settled
 from aether._search.rows import canonical_rows
 from aether._tables.source import LabelTotals, Summary, label_codes
-from aether.domains._base import Codes, Outside
+from aether.domains._base import Outside
 from aether.domains._coded import Coded
 from aether.domains._frames import Frame, as_coded
 from aether.domains._scalars import Reals
@@ -70,7 +71,7 @@ def _column(frame: Frame, given: str | Iterable[object], role: str) -> Coded:
     return column
 
 
-def _weights(frame: Frame, given: str | Iterable[float] | None) -> Codes:
+def _weights(frame: Frame, given: str | Iterable[float] | None) -> Doubles:
     if given is None:
         return np.ones(frame.rows)
     try:

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 
 from aether._errors import InputError
-from aether._language.language import PLAIN, Language
+from aether._language.language import DEFAULT_LANGUAGE, Language
 from aether._rules.scorecard import Scorecard
 from aether._scoring.fitting import fit_scorecard
 from aether._scoring.monotone import Direction, directions_of
@@ -65,7 +65,7 @@ def learn_scorecard(
     costs: ClassWeights = None,
     precision: Wanted = None,
     recall: Wanted = None,
-    language: Language = PLAIN,
+    language: Language = DEFAULT_LANGUAGE,
     max_rules: int | None = None,
     max_seconds: float | None = None,
     effort: float = 1.0,

@@ -9,8 +9,9 @@ from typing import Any, Literal
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles
 from aether._errors import InputError
-from aether._language.language import PLAIN, Language
+from aether._language.language import DEFAULT_LANGUAGE, Language
 from aether._learning.learn import default_code
 from aether._rules.certificate import Certificate
 from aether._search.objective import Watcher
@@ -21,7 +22,7 @@ from aether._tables.notes import notes_on
 from aether._tables.preparing import Prepared, prepare
 from aether._tables.profiling import profiles_of
 from aether._tables.warning_signs import refuse_unexplained_quantity
-from aether.domains._base import Codes, Domain
+from aether.domains._base import Domain
 from aether.domains._scalars import is_number
 
 TableCertificate = Certificate[Mapping[str, object], Hashable]
@@ -30,7 +31,7 @@ Wanted = Mapping[Any, float] | None
 
 
 def label_costs(
-    labels: tuple[Any, ...], totals: Codes, given: ClassWeights, name: str = "class_weights"
+    labels: tuple[Any, ...], totals: Doubles, given: ClassWeights, name: str = "class_weights"
 ) -> tuple[float, ...] | None:
     """What it costs to miss a row of each label."""
     if given is None:
@@ -73,7 +74,7 @@ class Learner:
     costs: ClassWeights = None
     precision: Wanted = None
     recall: Wanted = None
-    language: Language = PLAIN
+    language: Language = DEFAULT_LANGUAGE
     max_rules: int | None = None
     max_conditions: int | None = None
     max_seconds: float | None = None
@@ -135,7 +136,7 @@ def learn_table(
     costs: ClassWeights = None,
     precision: Wanted = None,
     recall: Wanted = None,
-    language: Language = PLAIN,
+    language: Language = DEFAULT_LANGUAGE,
     forbid: Iterable[str] = (),
     independent: bool = False,
     default: object = ...,

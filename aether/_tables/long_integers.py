@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from aether._files import FileTable
-from aether._files.database import Field, literal
+from aether._files.database import SqlField, literal
 from aether._missing import GAPS
 
 _TYPE = "DECIMAL(38, 0)"  # the widest integers that Parquet keeps
 
 
-def long_integers(file: FileTable, name: str) -> Field | None:
+def long_integers(file: FileTable, name: str) -> SqlField | None:
     """The column as exact integers, if it has a long one, and nothing but integers and gaps."""
     field, database = file.source.columns[name], file.source.database
     text = f"trim({field.text})"
@@ -21,4 +21,4 @@ def long_integers(file: FileTable, name: str) -> Field | None:
     is_whole = f"regexp_full_match({text}, '-?(0|[1-9][0-9]{{0,37}})')"
     if database.rows(f"SELECT 1 FROM cells WHERE {is_present} AND NOT {is_whole} LIMIT 1"):
         return None
-    return Field(f"CAST(if({is_present}, {text}, NULL) AS {_TYPE})", _TYPE)
+    return SqlField(f"CAST(if({is_present}, {text}, NULL) AS {_TYPE})", _TYPE)

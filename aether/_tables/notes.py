@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from aether._arrays import Doubles
 from aether._language.conditions import Condition
 from aether._language.features import spell
 from aether._learning.diagnosis import ceiling_of
@@ -17,7 +18,6 @@ from aether._search.fitting import Fit
 from aether._search.operating_point import Goal
 from aether._search.task import Task
 from aether._tables.warning_signs import warning_signs
-from aether.domains._base import Codes
 
 _MOST_EQUIVALENTS = 5
 _FEW_RARE_ROWS = 30
@@ -59,7 +59,7 @@ def _why_no_rule(examples: Examples) -> str:
     )
 
 
-def _goal_reached(goal: Goal, labels: Sequence[object], chosen: Codes, totals: Codes, part: str) -> str:
+def _goal_reached(goal: Goal, labels: Sequence[object], chosen: Doubles, totals: Doubles, part: str) -> str:
     """`chosen` weighs, by label, the rows that are given the goal's."""
     name, caught = spell(labels[goal.label]), chosen[goal.label]
     if not caught:
@@ -95,7 +95,7 @@ def _on_any(model: Certificate[Any, Any] | Scorecard[Any, Any], examples: Exampl
     return notes
 
 
-def scorecard_notes(card: Scorecard[Any, Any], said: Codes, examples: Examples, task: Task) -> list[str]:
+def scorecard_notes(card: Scorecard[Any, Any], said: Doubles, examples: Examples, task: Task) -> list[str]:
     """`said` weighs the rows by the label that they are given and by their own."""
     notes = _on_any(card, examples)
     if goal := task.goal:

@@ -9,7 +9,8 @@ import numpy as np
 
 from aether._errors import InputError
 from aether._language.features import spell
-from aether._rules.certificate import Certificate, Y
+from aether._rules.certificate import Certificate
+from aether._rules.model import Y
 from aether._tables.preparing import prepare
 from aether.domains._base import X
 

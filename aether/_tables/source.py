@@ -11,11 +11,11 @@ from typing import Any, Protocol
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles, Indices
 from aether._errors import InputError
 from aether._orbits.keys import is_missing
 from aether._search.examples import Examples
 from aether._search.rows import code_labels
-from aether.domains._base import Codes, Indices
 from aether.domains._scalars import Column
 from aether.domains._table import Table
 
@@ -27,7 +27,7 @@ class LabelTotals:
     """The labels of the rows that have a label and a weight above zero."""
 
     labels: tuple[Any, ...]
-    totals: Codes
+    totals: Doubles
     """The weight of each label."""
     rows: Indices
     """The number of rows of each label."""

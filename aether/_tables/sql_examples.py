@@ -8,16 +8,16 @@ from functools import cached_property
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles
 from aether._engines.engine import Engine
 from aether._language.conditions import Condition
-from aether._rules.sql import Translator, case
+from aether._rules.sql import SqlTranslator, case
 from aether._rules.sql_dialects import spelling_of
 from aether._search import examples
 from aether._search.examples import Draw, Examples, InMemory, settled
 from aether._search.rows import Rows, canonical_rows
 from aether._search.rule_lists import Plan
 from aether._tables.sql_columns import TypedColumn, fetched_frame
-from aether.domains._base import Codes
 from aether.domains._table import Table, encode_frame
 
 _HASHES = 1 << 40
@@ -89,9 +89,9 @@ class SqlExamples(Examples):
         return f"CAST(HASH(HASH({content})) % {_HASHES} AS BIGINT)"
 
     @cached_property
-    def _translator(self) -> Translator:
+    def _translator(self) -> SqlTranslator:
         columns = {name: column.sql for name, column in self.columns.items()}
-        return Translator(self.domain, self.engine.dialect, columns, exact_text=self.is_own_domain)
+        return SqlTranslator(self.domain, self.engine.dialect, columns, exact_text=self.is_own_domain)
 
     def _choice(self, plan: Plan, results: Sequence[object]) -> str:
         tests = (self._translator.all_of(conditions) for _, conditions in plan[1:])
@@ -105,7 +105,7 @@ class SqlExamples(Examples):
         rows = canonical_rows(slots, cells[-2].astype(np.int64), cells[-1].astype(float))
         return attrs.evolve(rows, weights=settled(rows.weights))
 
-    def counts(self, plan: Plan) -> Codes:
+    def counts(self, plan: Plan) -> Doubles:
         counts = np.zeros((len(plan), self.label_count))
         decided = f"SELECT {self._choice(plan, range(len(plan)))} AS r, y, w FROM {self.source}"
         for rule, label, weight in self.engine.rows(f"SELECT r, y, SUM(w) FROM ({decided}) GROUP BY r, y"):

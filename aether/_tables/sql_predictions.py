@@ -14,7 +14,7 @@ from aether._rules.certificate import Certificate
 from aether._rules.point_sum import Output
 from aether._rules.scorecard import Scorecard
 from aether._rules.scorecard_sql import to_sql
-from aether._rules.sql import Translator
+from aether._rules.sql import SqlTranslator
 from aether._rules.sql_dialects import spelling_of
 from aether._tables.sql_columns import check_domain, typed_columns
 
@@ -44,7 +44,7 @@ def _check(model: _Model, engine: Engine) -> None:
 
 def _expression(model: _Model, columns: Mapping[str, SqlColumn], dialect: str, output: Output) -> str:
     typed = typed_columns(columns, model.columns, dialect, model.domain)
-    translator = Translator(model.domain, dialect, {name: each.sql for name, each in typed.items()})
+    translator = SqlTranslator(model.domain, dialect, {name: each.sql for name, each in typed.items()})
     return (
         to_sql(model, translator, output, ...) if isinstance(model, Scorecard) else translator.labels(model)
     )

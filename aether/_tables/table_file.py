@@ -26,7 +26,7 @@ MOST_CELLS_IN_MEMORY = 50_000_000
 _CELLS_A_BATCH = 2_000_000
 _STORED_NUMBERS = ("DOUBLE", "BIGINT", "INTEGER", "SMALLINT", "TINYINT")
 
-Place = Literal["memory", "duckdb"]
+EngineChoice = Literal["memory", "duckdb"]
 
 
 @attrs.frozen
@@ -34,11 +34,14 @@ class TableFile:
     """Without an `engine`, the size of the file chooses one."""
 
     file: FileTable
-    engine: Place | None = None
+    engine: EngineChoice | None = None
 
     @classmethod
     def open(
-        cls, path: str | os.PathLike[str], options: ReadOptions | None = None, engine: Place | None = None
+        cls,
+        path: str | os.PathLike[str],
+        options: ReadOptions | None = None,
+        engine: EngineChoice | None = None,
     ) -> TableFile:
         from aether._files import read_table
 

@@ -17,7 +17,7 @@ from aether._engines.embedded import Embedded, sql_columns
 from aether._engines.engine import Relation
 from aether._files import CellType, FileTable
 from aether._files.column import TextColumn
-from aether._files.database import Field, literal, parquet_scan
+from aether._files.database import SqlField, literal, parquet_scan
 from aether._files.plain_numbers import PLAIN_NUMBER
 from aether._language.predicates import portable
 from aether._limits import MAX_INTEGER
@@ -35,8 +35,8 @@ _numbers = count()
 
 
 @attrs.frozen
-class _Reading:
-    field: Field
+class _TypedSql:
+    field: SqlField
     join: str = ""
 
 
@@ -44,7 +44,7 @@ def _one_of(sql: str, words: Collection[str]) -> str:
     return f"{sql} IN ({', '.join(map(literal, sorted(words)))})" if words else "FALSE"
 
 
-def _as_text(table: FileTable, name: str, scalar: Scalar[Any] | None) -> _Reading:
+def _as_text(table: FileTable, name: str, scalar: Scalar[Any] | None) -> _TypedSql:
     text, missing = table.source.columns[name].text, table.options.missing
     gone = {"", *table.missing(name)}
     if missing is None and isinstance(scalar, Categories):  # a listed category is itself, however it is spelt
@@ -52,7 +52,7 @@ def _as_text(table: FileTable, name: str, scalar: Scalar[Any] | None) -> _Readin
     # Trimming and composing are slow, and most text needs neither.
     tidied = f"nfc_normalize(trim({text}, {literal(_SPACES)}))"
     text = f"if(regexp_full_match({text}, '[!-~]([ -~]*[!-~])?'), {text}, {tidied})"
-    return _Reading(Field(f"CASE WHEN NOT {_one_of(text, gone)} THEN {text} END", "VARCHAR"))
+    return _TypedSql(SqlField(f"CASE WHEN NOT {_one_of(text, gone)} THEN {text} END", "VARCHAR"))
 
 
 def _column(name: str, cells: list[str]) -> TextColumn:
@@ -84,7 +84,9 @@ def _batches(table: FileTable, text: str, plain: str) -> Iterator[tuple[list[str
     database.rows(f"DROP TABLE {name}")
 
 
-def _as_scalars(table: FileTable, name: str, kind: CellType | None, trusting: bool = True) -> _Reading | None:
+def _as_scalars(
+    table: FileTable, name: str, kind: CellType | None, trusting: bool = True
+) -> _TypedSql | None:
     """None if the column is text. Without `trusting`, no cell is taken to be plain."""
     database, text = table.source.database, table.source.columns[name].text
     found, lookup, looked_up = kind, f"lookup_{next(_numbers)}", 0
@@ -112,7 +114,7 @@ def _as_scalars(table: FileTable, name: str, kind: CellType | None, trusting: bo
     otherwise = f"{lookup}.reading" if looked_up else "NULL"
     cell = f"if({_is_plain(table, text)}, {text}, {otherwise})" if trusting else otherwise
     join = f"LEFT JOIN {lookup} ON {lookup}.spelling = {text}" if looked_up else ""
-    return _Reading(Field(f"CAST({cell} AS {SQL_TYPES[found]})", SQL_TYPES[found]), join)
+    return _TypedSql(SqlField(f"CAST({cell} AS {SQL_TYPES[found]})", SQL_TYPES[found]), join)
 
 
 def _is_plain(table: FileTable, text: str) -> str:
@@ -121,15 +123,15 @@ def _is_plain(table: FileTable, text: str) -> str:
     return f"(({number} OR {date}) AND NOT {_one_of(text, table.options.missing or ())})"
 
 
-def _reading(table: FileTable, name: str, scalar: Scalar[Any] | None) -> _Reading:
+def _reading(table: FileTable, name: str, scalar: Scalar[Any] | None) -> _TypedSql:
     field, kind = table.source.columns[name], table.declared(name) if scalar is None else kind_for(scalar)
     [column] = sql_columns({name: field}).values()
     own = "text" if column.kind == "opaque" else TypedColumn.of(name, column, "duckdb").kind
     if own != "text" and kind in (None, own) and not table.options.missing:
         # The reader goes by the digits of a single float, not by its bits.
-        return _Reading(Field(f"{field.text}::DOUBLE", "DOUBLE") if field.type == "FLOAT" else field)
+        return _TypedSql(SqlField(f"{field.text}::DOUBLE", "DOUBLE") if field.type == "FLOAT" else field)
     if kind in (None, "number") and (exact := long_integers(table, name)):
-        return _Reading(exact)
+        return _TypedSql(exact)
     if kind is None:
         # One word settles it, and spares listing every value of a column of names.
         query = f"SELECT coalesce({field.text}, '') FROM cells LIMIT {_OPENING}"
@@ -151,7 +153,7 @@ def typed_view(table: FileTable, wanted: Mapping[str, Scalar[Any] | None]) -> Em
     in_order = f"(SELECT *, row_number() OVER () AS place FROM cells) {joins} ORDER BY place"
     source = f"(SELECT {', '.join(chosen)} FROM {in_order if joins else 'cells'})"
     fields = {
-        name: Field(f"v{at}", reading.field.type) for at, (name, reading) in enumerate(readings.items())
+        name: SqlField(f"v{at}", reading.field.type) for at, (name, reading) in enumerate(readings.items())
     }
     return Embedded(
         table.source.database, Relation(source, sql_columns(fields), table.source.database.subject)
@@ -173,6 +175,6 @@ def typed_copy(table: FileTable, wanted: Mapping[str, Scalar[Any] | None], targe
     unfit = f"SELECT 1 FROM {source.name} WHERE {cells.is_fine} OR abs({cells.key}) >= {MAX_INTEGER} LIMIT 1"
     coarse = {"number": "BIGINT", "date": "DATE"}.get(cells.kind)
     if coarse and not cells.is_whole and not database.rows(unfit):
-        whole = sql_columns({target: Field(f"TRY_CAST({cells.sql} AS {coarse})", coarse)})
+        whole = sql_columns({target: SqlField(f"TRY_CAST({cells.sql} AS {coarse})", coarse)})
         source = attrs.evolve(source, columns={**source.columns, **whole})
     return Embedded(database, source)

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from aether._arrays import Doubles, Indices
 from aether._errors import InputError
 from aether._language.features import spell
 from aether._language.language import is_inferred
 from aether._rules.model import Model
 from aether._search.examples import Examples
-from aether.domains._base import Codes, Indices
 from aether.domains._scalars import Integers, Nominal, Scalar, is_number
 
 _FEWEST_NUMBERED_ROWS = 100
@@ -89,7 +89,7 @@ def refuse_quantity(labels: Sequence[Hashable], rows: Indices) -> None:
         raise _quantity_error(labels)
 
 
-def refuse_unexplained_quantity(labels: Sequence[Hashable], counts: Codes) -> None:
+def refuse_unexplained_quantity(labels: Sequence[Hashable], counts: Doubles) -> None:
     """After the search, for a coarse quantity such as an age, whose rules are mostly wrong.
 
     `counts` has the weight by label of each group of rows that is given one label.

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.random import Generator
 
+from aether._arrays import Indices
 from aether.domains._base import Domain, Match, Path, Slot, X
-from aether.domains._batch import Batch, Cell, Indices
+from aether.domains._batch import Batch, Cell
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy

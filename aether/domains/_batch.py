@@ -18,11 +18,10 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from aether._arrays import Indices, Mask
 from aether._limits import MAX_INTEGER
 
-Codes = NDArray[np.float64]
-Indices = NDArray[np.int64]
-Mask = NDArray[np.bool_]
+Codes = NDArray[np.float64]  # cells that are doubles
 Objects = NDArray[np.object_]
 Cells = NDArray[Any]  # doubles, or objects if some cell is held
 Cell = Any

@@ -55,7 +55,7 @@ def is_recursive(annotation: Any, where: str) -> bool:
 
 
 @attrs.define
-class _Reading:
+class _ClassReader:
     """The classes met so far. `read` reads the annotation of a leaf."""
 
     read: Reader
@@ -124,7 +124,7 @@ def _merged(fields: list[Field], where: str) -> Field:
 
 
 def read_tree(annotation: Any, where: str, read: Reader) -> Domain[Any]:
-    reading, classes = _Reading(read), {}
+    reading, classes = _ClassReader(read), {}
     root = reading.field(annotation, where)
     while pending := [cls for name, cls in reading.classes.items() if name not in classes]:
         for cls in pending:

@@ -15,8 +15,9 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
+from aether._arrays import Indices, Mask
 from aether.domains._base import Domain
-from aether.domains._batch import Batch, Cells, Codes, Indices, Mask, as_batch, as_objects, is_held, objects
+from aether.domains._batch import Batch, Cells, Codes, as_batch, as_objects, is_held, objects
 from aether.domains._scalars.opaque import Opaque, one_at_a_time
 from aether.domains._scalars.text import Characters
 from aether.domains._scalars.text_edits import reworded

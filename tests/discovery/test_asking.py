@@ -8,7 +8,7 @@ from aether import InputError, learn, next_queries, observe
 from aether import domains as d
 from aether._discovery.evidence import Evidence
 from aether._discovery.rivals import Points, Spellings, rivals_of
-from aether._language.language import PLAIN
+from aether._language.language import DEFAULT_LANGUAGE
 from aether._search.rule_lists import mistakes
 from aether.domains._variation import Variation
 from aether.examples import Board, Hand, legal
@@ -67,7 +67,9 @@ def test_a_contradiction_is_refused_with_its_point():
 
 
 def test_every_rival_fits_the_observations():
-    evidence = Evidence.of(observe(Board, [(x, legal(x)) for x in Board.sample(150, seed=2)]), PLAIN)
+    evidence = Evidence.of(
+        observe(Board, [(x, legal(x)) for x in Board.sample(150, seed=2)]), DEFAULT_LANGUAGE
+    )
     plan, random = evidence.plan(evidence.revised(None)), np.random.default_rng(0)
     spellings, observed, lengths = Spellings(evidence.fit), Points(evidence.rows.points), set()
     for place, (label, rule) in enumerate(plan[1:], 1):
@@ -82,7 +84,7 @@ def test_every_rival_fits_the_observations():
 
 def test_two_halves_of_a_rule_have_their_merge_as_a_rival():
     domain = d.Record({name: d.of(bool) for name in "abc"})
-    evidence = Evidence.of(observe(domain, [(x, x.a and x.b) for x in domain]), PLAIN)
+    evidence = Evidence.of(observe(domain, [(x, x.a and x.b) for x in domain]), DEFAULT_LANGUAGE)
     spellings = Spellings(evidence.fit)
     spelt = {str(c): c for c in map(spellings.condition, range(len(spellings.prices)))}
     plan = [(0, []), *((1, [spelt["a"], spelt["b"], spelt[half]]) for half in ("c", "not c"))]

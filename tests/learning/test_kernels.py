@@ -15,7 +15,7 @@ from aether._jit import kernel
 from aether._learning.verify import holds
 from aether._search import bit_kernels, exact, list_kernels
 from aether._search.fitting import Fit
-from aether._search.layout import LENGTH, LONGEST_RULE, Board, as_rules, lay_out, lines_of
+from aether._search.layout import LENGTH, LONGEST_RULE, Bitboard, as_rules, lay_out, lines_of
 from aether._search.rows import canonical_rows
 from aether._search.task import Task
 
@@ -52,7 +52,7 @@ class Scene:
         task = Task(domain=DOMAIN, labels=(0, 1, 2), exact=False, language=Language(without=["arithmetic"]))
         fit = Fit.of(task, rows)
         vocabulary = fit.vocabulary
-        board = Board.of(
+        board = Bitboard.of(
             vocabulary.masks, vocabulary.prices + 1, vocabulary.groups, fit.layout, 1 + math.log2(3)
         )
         board = board._replace(error_price=PRICE)

@@ -12,7 +12,7 @@ from aether import Certificate, InputError, Language, Rule, learn_table, refit, 
 from aether import domains as d
 from aether._language.constructions.quantifiers import Quantified
 from aether._language.evaluator import Evaluator
-from aether._language.language import PLAIN, families
+from aether._language.language import DEFAULT_LANGUAGE, families
 from aether._language.points import point_condition
 from aether._language.reading.conditions import ConditionParser
 from aether._search.fitting import Fit
@@ -26,12 +26,14 @@ from tests.worlds import WORLDS, conditions_on
 @pytest.mark.parametrize("world", WORLDS)
 def test_every_kind_of_condition_is_read_from_its_words_alone(world):
     domain, draw = WORLDS[world], random.Random(0)
-    points, parser = encode(domain, domain.sample(200, seed=1)), ConditionParser(domain, PLAIN, "")
+    points, parser = encode(domain, domain.sample(200, seed=1)), ConditionParser(domain, DEFAULT_LANGUAGE, "")
     found = [tests for _, tests in conditions_on(domain, domain.sample(200)) if tests]
     chosen = [draw.choice(tests) for tests in draw.sample(found, min(len(found), 150))]
     evaluate = Evaluator(points)
     # What only a sample proposes is built from its operations, and priced by the length of its words.
-    is_listed = all(isinstance(f, Quantified) or not f.proposed for _, f in families(domain, PLAIN))
+    is_listed = all(
+        isinstance(f, Quantified) or not f.proposed for _, f in families(domain, DEFAULT_LANGUAGE)
+    )
     for condition in [*chosen, *(point_condition(domain, points.point(at)) for at in range(5))]:
         [read] = parser.conjunction(condition.text)
         assert read.text == condition.text
@@ -62,7 +64,10 @@ def test_conditions_that_observations_suggest_are_read_without_them(world):
     chosen = list(map(vocabulary.spelt, random.Random(0).choices(range(2 * len(vocabulary.atoms)), k=60)))
     if world not in ("class", "json"):
         chosen += [point_condition(domain, points.point(at)) for at in range(5)]
-    parser, evaluate = ConditionParser(domain, PLAIN, " ".join(map(str, chosen))), Evaluator(points)
+    parser, evaluate = (
+        ConditionParser(domain, DEFAULT_LANGUAGE, " ".join(map(str, chosen))),
+        Evaluator(points),
+    )
     for condition in chosen:
         [read] = parser.conjunction(condition.text)
         assert read.text == condition.text
@@ -196,7 +201,7 @@ ORDER = d.Record(items=d.ListOf(ITEM, max_size=4), budget=d.Integers(0, 999), fr
     ],
 )
 def test_tests_on_members_are_read(written, meant):
-    [noun] = {f.scope.source.name for _, f in families(ORDER, PLAIN) if isinstance(f, Quantified)}
+    [noun] = {f.scope.source.name for _, f in families(ORDER, DEFAULT_LANGUAGE) if isinstance(f, Quantified)}
     read = Certificate.from_text(f"if {written.format(noun)} then True\notherwise False", ORDER)
     values = ORDER.sample(300)
     assert read.predict(values) == list(map(meant, values))
@@ -274,6 +279,6 @@ def check_damaged(parser, domain, text):
 def test_damaged_text_is_read_or_refused(world):
     domain, draw = WORLDS[world], random.Random(0)
     texts = [test.text for _, tests in conditions_on(domain, domain.sample(50)) for test in tests[:3]]
-    parser = ConditionParser(domain, PLAIN, "")
+    parser = ConditionParser(domain, DEFAULT_LANGUAGE, "")
     for _ in range(300):
         check_damaged(parser, domain, damaged(" and ".join(draw.sample(texts, draw.randint(1, 2))), draw))

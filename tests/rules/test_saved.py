@@ -19,7 +19,7 @@ from aether._rules.saved import VERSION, seal, unseal
 from aether.domains import _data, _schema
 from aether.domains._base import SAVED_KINDS
 from aether.domains._batch import as_batch, objects
-from aether.domains._schema import value_from_data
+from aether.domains._data import value_from_data
 from aether.domains._table import encode_any
 from tests.damage import damaged, places
 

@@ -7,7 +7,7 @@ import pytest
 from aether import Certificate, DomainError, FormatError, InputError, Language, learn, observe, verify
 from aether import domains as d
 from aether._language.evaluator import Evaluator
-from aether._language.language import PLAIN
+from aether._language.language import DEFAULT_LANGUAGE
 from aether._language.reading.conditions import ConditionParser
 from aether._learning.verify import holds
 from aether._rules.saved import seal, unseal
@@ -55,7 +55,7 @@ def test_a_condition_means_what_it_says(words, passing, failing):
 def test_every_proposed_condition_is_read_back_and_verified(world):
     domain, draw = TEXT_WORLDS[world], random.Random(0)
     values = domain.sample(80)
-    points, parser = encode(domain, values), ConditionParser(domain, PLAIN, "")
+    points, parser = encode(domain, values), ConditionParser(domain, DEFAULT_LANGUAGE, "")
     evaluate, cells = Evaluator(points), points.matrix().T.tolist()
     found = [tests for _, tests in conditions_on(domain, values) if tests]
     for tests in draw.sample(found, 200):

@@ -9,7 +9,7 @@ from aether._auditing import wording
 from aether._auditing.file_cells import gap_note, gap_words, require_same_notation
 from aether._auditing.floors import require_filled, require_room
 from aether._auditing.in_engine.columns import Comparer, SqlGold
-from aether._auditing.in_engine.counting import Keyed, Side, Sums, count
+from aether._auditing.in_engine.counting import AuditedSide, Keyed, Sums, count
 from aether._auditing.in_engine.result import TableAudit
 from aether._auditing.rounding import refusal
 from aether._errors import InputError, PremiseError
@@ -32,7 +32,7 @@ def audit_in(
     engine, equivalence = comparer.engine, comparer.equivalence
     given, listed = comparer.sides(answers, gold, by)
     if entities is not None:
-        _require_distinct(comparer, Side(given.source, comparer.entities(entities), given.labels))
+        _require_distinct(comparer, AuditedSide(given.source, comparer.entities(entities), given.labels))
     sums = count(engine, given, listed, capacity, duplicates, top)
     if sums.gaps and comparer.words:
         # Some of these words may be answers after all. That is looked into only now, as it is rare.
@@ -54,7 +54,7 @@ def audit_in(
     return TableAudit(sums.totals, sums.largest, sums.groups, tuple(notes), premise)
 
 
-def _require_distinct(comparer: Comparer, entities: Side) -> None:
+def _require_distinct(comparer: Comparer, entities: AuditedSide) -> None:
     for group in count(comparer.engine, entities, None, capacity=1, duplicates=0, top=1).largest:
         raise PremiseError(
             f"The entity {reprlib.repr(group.value)} is in {group.size:,} rows, which may rightly share "
@@ -62,7 +62,7 @@ def _require_distinct(comparer: Comparer, entities: Side) -> None:
         )
 
 
-def _require_digits(comparer: Comparer, answers: Side, gold: Side | None) -> None:
+def _require_digits(comparer: Comparer, answers: AuditedSide, gold: AuditedSide | None) -> None:
     """The rule of `rounding`, in SQL."""
 
     def refuse(name: str, source: str, column: Keyed, times: int) -> None:
@@ -87,6 +87,6 @@ def _require_gold(sums: Sums, capacity: int, duplicates: int) -> None:
     require_room(answered, room, duplicates, "" if label is None else f" in the group {reprlib.repr(label)}")
 
 
-def _sample(comparer: Comparer, side: Side) -> list[str]:
+def _sample(comparer: Comparer, side: AuditedSide) -> list[str]:
     cells = f"SELECT CAST({side.values.sql} AS STRING) AS v FROM {side.source}"
     return [cell for (cell,) in comparer.engine.rows(f"FROM ({cells}) WHERE v <> '' LIMIT {_SAMPLE}")]

@@ -9,7 +9,7 @@ import numpy as np
 from aether._auditing.buckets import column_of, values_of
 from aether._auditing.encoding import Equivalence, is_blank
 from aether._auditing.file_cells import gap_words
-from aether._auditing.in_engine.counting import Keyed, Side
+from aether._auditing.in_engine.counting import AuditedSide, Keyed
 from aether._auditing.in_engine.keys import among, matches, stripped, text_key
 from aether._auditing.rounding import ROUNDED_TEXT, whole_limit
 from aether._engines.engine import Engine, Relation, SqlColumn
@@ -50,12 +50,14 @@ class Comparer:
             raise InputError(f"The column {name!r} is {column.type}, which is not compared; cast it to text.")
         return column
 
-    def sides(self, answers: str, gold: SqlGold | None, by: Sequence[str]) -> tuple[Side, Side | None]:
+    def sides(
+        self, answers: str, gold: SqlGold | None, by: Sequence[str]
+    ) -> tuple[AuditedSide, AuditedSide | None]:
         source, own = self.engine.source, self.column(answers)
         labels = [self.label(name) for name in by]
         if gold is None:
             as_text = self._as_text([(source, own)])
-            return Side(source.name, self.keyed(own, is_answer=True, as_text=as_text), labels), None
+            return AuditedSide(source.name, self.keyed(own, is_answer=True, as_text=as_text), labels), None
         if isinstance(gold, str):
             other, listed = source, self.column(gold)
         else:
@@ -72,8 +74,8 @@ class Comparer:
             )
         as_text = self._as_text([(source, own), (other, listed)])
         return (
-            Side(source.name, self.keyed(own, is_answer=True, as_text=as_text), labels),
-            Side(other.name, self.keyed(listed, as_text=as_text), labels if other is source else ()),
+            AuditedSide(source.name, self.keyed(own, is_answer=True, as_text=as_text), labels),
+            AuditedSide(other.name, self.keyed(listed, as_text=as_text), labels if other is source else ()),
         )
 
     def keyed(self, column: SqlColumn, *, is_answer: bool = False, as_text: bool = True) -> Keyed:
@@ -102,7 +104,7 @@ class Comparer:
             return attrs.evolve(self, equivalence=Equivalence()).keyed(column, as_text=False)
         words = cells.missing if cells else frozenset()
         if cells and cells.gaps and column.kind != "integer":  # among codes, NA names a group
-            seen = self.telling_cells(Side(engine.source.name, Keyed(column.text, str, True), ()))
+            seen = self.telling_cells(AuditedSide(engine.source.name, Keyed(column.text, str, True), ()))
             words |= gap_words(seen, ())
 
         def key(v: str) -> str:
@@ -116,7 +118,7 @@ class Comparer:
         plainly = attrs.evolve(self, equivalence=Equivalence())
         return plainly.keyed(column, as_text=plainly._as_text([(self.engine.source, column)]))
 
-    def telling_cells(self, side: Side) -> set[str]:
+    def telling_cells(self, side: AuditedSide) -> set[str]:
         """The cells of a file's column that `gap_words` goes by: the words for a gap, and one code."""
         if self.words is None or not side.values.is_text:
             return set()

@@ -30,7 +30,7 @@ class Keyed:
 
 
 @attrs.frozen
-class Side:
+class AuditedSide:
     """The answers, or the gold set."""
 
     source: str
@@ -50,7 +50,9 @@ class Sums:
     tightest: tuple[int, int, object]  # the answers, room and label of the group that has least room to spare
 
 
-def count(engine: Engine, answers: Side, gold: Side | None, capacity: int, duplicates: int, top: int) -> Sums:
+def count(
+    engine: Engine, answers: AuditedSide, gold: AuditedSide | None, capacity: int, duplicates: int, top: int
+) -> Sums:
     """`gold` has either the labels of `answers`, or none, and then every group has all of it."""
     labels = [f"g{at}" for at in range(len(answers.labels))]
     named = "".join(f", {label}" for label in labels)
@@ -152,7 +154,7 @@ def _counts(rows: list[tuple[Any, ...]], labels: int, duplicates: int) -> Sums:
     )
 
 
-def _entries(side: Side, early: bool) -> str:
+def _entries(side: AuditedSide, early: bool) -> str:
     """SQL for keys and labels, each with the number `k` of rows that it stands for."""
     columns = {"v": side.values} | {f"g{at}": label for at, label in enumerate(side.labels)}
     raw = ", ".join(f"{column.sql} AS raw_{name}" for name, column in columns.items())
@@ -164,7 +166,7 @@ def _entries(side: Side, early: bool) -> str:
     return f"SELECT {keys}, k FROM ({rows})"
 
 
-def _group_first(engine: Engine, sides: Sequence[Side]) -> bool:
+def _group_first(engine: Engine, sides: Sequence[AuditedSide]) -> bool:
     """Whether to find keys for distinct values, not for rows. This changes the time, never the result.
 
     It means grouping twice, which pays if values are few, or if many would otherwise go through Python.
@@ -178,7 +180,7 @@ def _group_first(engine: Engine, sides: Sequence[Side]) -> bool:
     return few or any(50 * beyond_ascii > n for n, _, _, beyond_ascii in samples)
 
 
-def _sample(engine: Engine, side: Side) -> list[int]:
+def _sample(engine: Engine, side: AuditedSide) -> list[int]:
     """Of the first rows: their number, the distinct values, those in both halves, and those beyond ASCII."""
     [row] = engine.rows(
         f"""SELECT sum(k), count(*), count_if(in_both), sum(if({is_ascii("v")}, 0, k)) FROM (

@@ -13,10 +13,9 @@ A search here stops where it is no longer worth going on, so it never leaves its
 
 import numpy as np
 
-from aether._auditing.resolving.candidates import Scores
+from aether._arrays import Doubles, Mask
 from aether._auditing.resolving.graph import Assignment, Graph
 from aether._auditing.resolving.kernels import NO_SEAT, add_records, shorten_rings
-from aether._orbits.arrays import Marks
 
 # Arcs that the searches for all margins may look at, and the least that one gets.
 _ALL_STEPS, _STEPS_EACH = 200_000_000, 1_000
@@ -34,7 +33,7 @@ def assign(graph: Graph) -> Assignment:
     return Assignment(seats != NO_SEAT, prices)
 
 
-def margins(graph: Graph, assignment: Assignment) -> tuple[Scores, Marks]:
+def margins(graph: Graph, assignment: Assignment) -> tuple[Doubles, Mask]:
     """For each kept edge, the weight lost by the best choice without it; and whether that is exact.
 
     The loss is the cheapest ring of swaps that gives the edge up. Where the search for it runs out of steps,

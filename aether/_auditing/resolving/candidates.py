@@ -4,22 +4,20 @@ import reprlib
 from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
-from typing import TypeAlias, cast
+from typing import cast
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
+from aether._arrays import Doubles
 from aether._auditing.buckets import column_of, values_of
 from aether._auditing.candidates import cells_of
 from aether._auditing.encoding import is_blank
-from aether._auditing.frames import Frame, column_names
+from aether._auditing.frames import NamedColumns, column_names
 from aether._errors import InputError
 from aether._orbits.arrays import Positions, positions
 from aether._orbits.columns import ArrayColumn, KeyColumn, ObjectColumn, Values
 from aether._orbits.keys import plain
-
-Scores: TypeAlias = NDArray[np.float64]
 
 
 @attrs.frozen(eq=False)
@@ -37,7 +35,7 @@ class End:
 class Candidates:
     left: End
     right: End
-    scores: Scores  # NaN where one is missing
+    scores: Doubles  # NaN where one is missing
     is_ranked: bool = False  # each row lists its candidates best first
 
     @property
@@ -49,7 +47,7 @@ class Candidates:
         return not (steps < 0).any() and int(np.count_nonzero(steps > 0)) >= 20
 
 
-def read_candidates(left: Values, right: Values | Frame, scores: Values | Frame) -> Candidates:
+def read_candidates(left: Values, right: Values | NamedColumns, scores: Values | NamedColumns) -> Candidates:
     ids = column_of(left, "left")
     rows = positions(n := len(ids.data))
     (others, others_rows), (numbers, owners) = _flat(right, "right", n), _flat(scores, "scores", n)
@@ -68,7 +66,7 @@ def read_candidates(left: Values, right: Values | Frame, scores: Values | Frame)
     return Candidates(End(ids, owners), End(others, np.tile(positions(size), n)), _floats(numbers))
 
 
-def _flat(given: Values | Frame, name: str, n: int) -> tuple[KeyColumn, Positions | None]:
+def _flat(given: Values | NamedColumns, name: str, n: int) -> tuple[KeyColumn, Positions | None]:
     """The cells, row after row. If a row may have several, also the row of each."""
     is_table = column_names(given) is not None or getattr(given, "ndim", 1) == 2
     if hasattr(given, "tocoo"):
@@ -90,7 +88,7 @@ def _flat(given: Values | Frame, name: str, n: int) -> tuple[KeyColumn, Position
     return ObjectColumn(cells), np.sort(owners)
 
 
-def _floats(column: KeyColumn) -> Scores:
+def _floats(column: KeyColumn) -> Doubles:
     if isinstance(column, ArrayColumn) and column.data.dtype.kind in "biuf":
         scores = column.data.astype(np.float64, copy=False)
         return scores if column.missing is None else np.where(column.missing, np.nan, scores)

@@ -7,15 +7,16 @@ from numbers import Real
 
 import numpy as np
 
+from aether._arrays import Mask
 from aether._auditing import wording
 from aether._auditing.buckets import Capacity, column_of
 from aether._auditing.encoding import Equivalence, Normalizer
-from aether._auditing.frames import Frame
+from aether._auditing.frames import NamedColumns
 from aether._auditing.resolving.candidates import Candidates, End, read_candidates
 from aether._auditing.resolving.graph import NO_RECORD, build_graph, number_records
 from aether._auditing.resolving.resolution import Resolution
 from aether._errors import InputError
-from aether._orbits.arrays import Marks, Positions
+from aether._orbits.arrays import Positions
 from aether._orbits.columns import Values
 
 _LARGEST = 1e290  # so that no sum overflows
@@ -27,8 +28,8 @@ _FOR_DISTANCES = (
 
 def resolve(
     left: Values,
-    right: Values | Frame,
-    scores: Values | Frame,
+    right: Values | NamedColumns,
+    scores: Values | NamedColumns,
     *,
     left_capacity: Capacity = 1,
     right_capacity: Capacity = 1,
@@ -99,7 +100,7 @@ def refuse_distances(name: object) -> None:
         raise InputError(f"{name!r} sounds like a distance. If lower is better, {_FOR_DISTANCES}.")
 
 
-def _require_similarities(candidates: Candidates, complete: Marks) -> None:
+def _require_similarities(candidates: Candidates, complete: Mask) -> None:
     scores = candidates.scores[complete]
     if candidates.worsen_upwards:
         raise InputError(f"In every row the scores rise with the rank. If lower is better, {_FOR_DISTANCES}.")
@@ -137,7 +138,7 @@ def _groups(labels: End) -> Positions:
     return groups
 
 
-def _refuse(candidates: Candidates, pairs: Marks, fault: str, remedy: str) -> None:
+def _refuse(candidates: Candidates, pairs: Mask, fault: str, remedy: str) -> None:
     if len(found := np.flatnonzero(pairs)):
         left, right = (wording.shown(end.take(found[:1])[0]) for end in (candidates.left, candidates.right))
         more = f", like {len(found) - 1:,} more" if len(found) > 1 else ""

@@ -9,10 +9,11 @@ from numbers import Real
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles, Mask
 from aether._auditing.buckets import Capacity, assign_buckets
 from aether._auditing.encoding import ABSTAINS, Equivalence
-from aether._auditing.resolving.candidates import End, Scores
-from aether._orbits.arrays import Counts, Marks, Positions, positions
+from aether._auditing.resolving.candidates import End
+from aether._orbits.arrays import Counts, Positions, positions
 from aether._orbits.columns import ArrayColumn, KeyColumn
 from aether._orbits.keys import plain
 from aether._orbits.partition import Partition
@@ -75,20 +76,20 @@ class Graph:
     left: Positions
     right: Positions
     first_edge: Positions  # of each left record, and then the number of edges
-    weights: Scores  # whole numbers of at least 1
-    units: Scores  # the score that a weight of 1 stands for, at each left record
-    bonus: Scores | None  # likewise the weight that an edge gets for being a pair, if there is no cut-off
+    weights: Doubles  # whole numbers of at least 1
+    units: Doubles  # the score that a weight of 1 stands for, at each left record
+    bonus: Doubles | None  # likewise the weight that an edge gets for being a pair, if there is no cut-off
     left_capacity: Counts
     right_capacity: Counts
 
 
 @attrs.frozen(eq=False)
 class Assignment:
-    kept: Marks  # of the edges
-    prices: Scores  # of the records on the left, and then of those on the right
+    kept: Mask  # of the edges
+    prices: Doubles  # of the records on the left, and then of those on the right
 
 
-def build_graph(left: Records, right: Records, pairs: Positions, gains: Scores, zero: float) -> Graph:
+def build_graph(left: Records, right: Records, pairs: Positions, gains: Doubles, zero: float) -> Graph:
     """The graph of `pairs`, each of which is worth its gain less `zero`.
 
     With a `zero` of minus infinity, one more pair is worth more than any gain.
@@ -102,7 +103,7 @@ def build_graph(left: Records, right: Records, pairs: Positions, gains: Scores, 
     assert parts is not None  # every end is a record
     part, linked = parts.representatives[:n], np.flatnonzero(np.diff(first_edge))
 
-    def highest(values: Scores) -> Scores:
+    def highest(values: Doubles) -> Doubles:
         """For each left record, the highest value on an edge of its part. Parts do not affect each other."""
         tops = np.full(n, -np.inf)
         np.maximum.at(tops, part[linked], np.maximum.reduceat(values, first_edge[linked]))

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from aether._auditing.resolving.candidates import Scores
+from aether._arrays import Doubles, Mask
 from aether._jit import kernel
-from aether._orbits.arrays import Counts, Marks, Positions
+from aether._orbits.arrays import Counts, Positions
 
 NO_SEAT = -1  # of an edge that is not kept
 
@@ -36,7 +36,7 @@ def sorted_edges(
     right: Positions,
     left_capacity: Counts,
     right_capacity: Counts,
-    gains: Scores,
+    gains: Doubles,
 ) -> tuple[Positions, Positions, Positions]:
     """The pairs that fit at all, in the order of their ends, and those ends.
 
@@ -61,10 +61,10 @@ def add_records(
     first_edge: Positions,
     left: Positions,
     right: Positions,
-    weights: Scores,
+    weights: Doubles,
     first_seat: Positions,
     seats: Positions,
-    prices: Scores,
+    prices: Doubles,
 ) -> None:
     """Add the left records one at a time. Each right record has a seat for each edge that it can keep."""
     n = len(order)
@@ -143,13 +143,13 @@ def _swap_along(
 def shorten_rings(
     first_arc: Positions,
     heads: Positions,
-    costs: Scores,
-    depth: Scores,
+    costs: Doubles,
+    depth: Doubles,
     edges: Positions,
-    giving_up: Scores,
+    giving_up: Doubles,
     steps: int,
-    losses: Scores,
-    is_exact: Marks,
+    losses: Doubles,
+    is_exact: Mask,
 ) -> None:
     """An A* search from each edge's left end to its right. No path costs less than its change in `depth`."""
     estimate, reached = np.full(len(depth), np.inf), np.empty(len(depth), np.int32)

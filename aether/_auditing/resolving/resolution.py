@@ -7,10 +7,11 @@ from typing import Any, final
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles, Mask
 from aether._auditing import wording
-from aether._auditing.resolving.candidates import Candidates, Scores
+from aether._auditing.resolving.candidates import Candidates
 from aether._auditing.resolving.graph import NO_RECORD, Assignment, Graph, Records
-from aether._orbits.arrays import SAME_CONTENT, Marks, Positions, positions, read_only
+from aether._orbits.arrays import SAME_CONTENT, Positions, positions, read_only
 from aether._orbits.columns import KeyColumn
 
 _CAUTION = (
@@ -57,7 +58,7 @@ class Resolution:
         return list(zip(left.take(self._kept), right.take(self._kept), strict=True))
 
     @property
-    def scores(self) -> Scores:
+    def scores(self) -> Doubles:
         """The score of each kept pair."""
         return self._candidates.scores[self._kept]
 
@@ -83,7 +84,7 @@ class Resolution:
         return np.sort(kept[kept >= 0])
 
     @property
-    def margins(self) -> Scores:
+    def margins(self) -> Doubles:
         """For each kept pair, how much worse the best total would be without it. 0 is a tie.
 
         They are found when first asked for. See `margin_is_exact`.
@@ -91,12 +92,12 @@ class Resolution:
         return read_only(self._margins[0])
 
     @property
-    def margin_is_exact(self) -> Marks:
+    def margin_is_exact(self) -> Mask:
         """False where the search through a large tangle of pairs was cut short, leaving a lower bound."""
         return read_only(self._margins[1])
 
     @functools.cached_property
-    def _margins(self) -> tuple[Scores, Marks]:
+    def _margins(self) -> tuple[Doubles, Mask]:
         from aether._auditing.resolving.assignment import margins
 
         graph, kept = self._graph, self._assignment.kept
@@ -119,7 +120,7 @@ class Resolution:
         graph, kept = self._graph, self._assignment.kept
         n = len(graph.left_capacity)
 
-        def best_edges(among: Marks, weights: Scores) -> Positions:
+        def best_edges(among: Mask, weights: Doubles) -> Positions:
             edges, tops = positions(len(kept))[among], np.full(n, -np.inf)
             np.maximum.at(tops, graph.left[edges], weights[edges])
             edges = edges[weights[edges] == tops[graph.left[edges]]]

@@ -13,9 +13,10 @@ from typing import Any
 
 import numpy as np
 
+from aether._arrays import Doubles
 from aether._language.expressions import Expression
 from aether._language.features import Feature, Scale, is_whole, numbers, span_of
-from aether._language.operations.record import Doubles, Operation, SqlWriter, is_number, unless
+from aether._language.operations.record import Operation, SqlWriter, is_number, unless
 from aether._limits import MAX_INTEGER
 
 

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from aether._arrays import Doubles
 from aether._language.expressions import Expression
 from aether._language.features import Comparison
-from aether._language.operations.record import Doubles, Operation, SqlWriter, unless_missing
+from aether._language.operations.record import Operation, SqlWriter, unless_missing
 
 _ANYTHING = (object,)
 

@@ -11,17 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from aether._arrays import Doubles
 from aether._language.expressions import Expression
 from aether._language.features import Feature, Scale, is_whole, numbers, span_of, spell_code
 from aether._language.operations.arithmetic import double, exact_add, exact_subtract
-from aether._language.operations.record import (
-    LONGEST_CHAIN,
-    Doubles,
-    Operation,
-    SqlWriter,
-    is_number,
-    sql_chain,
-)
+from aether._language.operations.record import LONGEST_CHAIN, Operation, SqlWriter, is_number, sql_chain
 
 # In Python
 

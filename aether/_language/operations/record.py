@@ -11,10 +11,9 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from aether._arrays import Doubles
 from aether._language.expressions import Expression
 from aether._language.features import CODED, Feature, Scale, spell
-
-Doubles = NDArray[np.float64]
 
 
 class SqlWriter(Protocol):

@@ -12,7 +12,7 @@ from aether._language.expressions import Expression
 from aether._language.operations.record import SqlWriter
 from aether._language.patterns import CLASSES, GAP, Pattern, belongs
 
-Choice = tuple[str, bool]  # some characters, and whether all others are meant
+CharacterSet = tuple[str, bool]  # some characters, and whether all others are meant
 
 _MATCHES = {
     "duckdb": "REGEXP_MATCHES({0}, {1})",
@@ -57,13 +57,13 @@ def _ranges(characters: str) -> list[str]:
     return [run[0] + run[1:][-1:] for run in listed]
 
 
-def _regular(choice: Choice, dialect: str) -> str:
+def _regular(choice: CharacterSet, dialect: str) -> str:
     characters, is_rest = choice
     ranges = ["-".join(_escaped(end, dialect) for end in ends) for ends in _ranges(characters)]
     return ranges[0] if len(characters) == 1 and not is_rest else f"[{'^' * is_rest}{''.join(ranges)}]"
 
 
-def _glob(choice: Choice) -> str:
+def _glob(choice: CharacterSet) -> str:
     """Within brackets nothing escapes: `]` must come first, `^` not first, and `-` last."""
     characters, is_rest = choice
     if len(characters) == 1 and not is_rest:
@@ -73,11 +73,11 @@ def _glob(choice: Choice) -> str:
     return f"[{'^' * is_rest}{'-^' if inside == '^-' else inside}]"
 
 
-def _choice(item: str) -> Choice | None:
+def _choice(item: str) -> CharacterSet | None:
     return None if item == GAP else CLASSES.get(item, (item, False))
 
 
-def _matches(sql: SqlWriter, text: str, choices: list[Choice | None], anchor: str = "") -> str:
+def _matches(sql: SqlWriter, text: str, choices: list[CharacterSet | None], anchor: str = "") -> str:
     """None is a gap. The `anchor` is "^", "$" or nothing."""
     if sql.dialect == "sqlite":
         inner = "".join("*" if choice is None else _glob(choice) for choice in choices)

@@ -9,8 +9,9 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from aether._arrays import Mask
 from aether._errors import InputError
-from aether._orbits.arrays import Hashes, Marks, Positions
+from aether._orbits.arrays import Hashes, Positions
 from aether._orbits.columns import ArrayColumn, ArrowText, KeyColumn, ObjectColumn, PolarsText
 from aether._orbits.keys import first_equal
 from aether._orbits.native import cpython, kernels
@@ -24,7 +25,7 @@ _SEED = np.uint64((hash("aether") ^ 0xA0761D6478BD642F) % 2**64)
 class _Keys(Protocol):
     """A column as the kernels see it. It keeps alive whatever its addresses point to."""
 
-    missing: Marks | None
+    missing: Mask | None
 
     def fill(self, start: int, hashes: Hashes) -> bool:
         """Hash the rows from `start` on; False if the kernels cannot."""
@@ -91,7 +92,7 @@ class _Text:
 
 
 class _List:
-    missing: Marks | None = None
+    missing: Mask | None = None
 
     def __init__(self, column: ObjectColumn) -> None:
         self.items, self.address = column.data, np.uint64(id(column.data))
@@ -143,7 +144,7 @@ def hashed_first_rows(column: KeyColumn) -> Positions | None:
     return firsts
 
 
-def _marked(column: KeyColumn, test: int) -> Marks:
+def _marked(column: KeyColumn, test: int) -> Mask:
     marks = np.ones(len(column.data), np.bool_)
     if not isinstance(column, ObjectColumn):
         text = _Text(column)
@@ -154,11 +155,11 @@ def _marked(column: KeyColumn, test: int) -> Marks:
     return marks
 
 
-def untidy_rows(column: KeyColumn) -> Marks:
+def untidy_rows(column: KeyColumn) -> Mask:
     """Of text or a list: all rows but integers, and ASCII with a visible character at each end."""
     return _marked(column, kernels.UNTIDY)
 
 
-def float_like_rows(column: KeyColumn) -> Marks:
+def float_like_rows(column: KeyColumn) -> Mask:
     """Of text or a list: at least the rows that hold a float, or spell one with a point or a plus sign."""
     return _marked(column, kernels.FLOAT_LIKE)

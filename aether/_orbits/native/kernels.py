@@ -12,8 +12,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy import uint64 as u64
 
+from aether._arrays import Mask
 from aether._jit import kernel
-from aether._orbits.arrays import Counts, Hashes, Marks, Positions
+from aether._orbits.arrays import Counts, Hashes, Positions
 from aether._orbits.native import cpython
 from aether._orbits.native.machine import (
     float_is_nan,
@@ -255,7 +256,7 @@ def _passes(test: int, address: Word, size: Word, unit: Word) -> bool:
 
 
 @kernel
-def mark_text(layout: TextAddresses, unit: Word, test: int, marks: Marks) -> None:
+def mark_text(layout: TextAddresses, unit: Word, test: int, marks: Mask) -> None:
     for row in range(len(marks)):
         address, size = _span(layout, u64(row))
         marks[row] = _passes(test, address, size, unit)
@@ -269,7 +270,7 @@ def _is_ascii(item: Word, text: Word) -> bool:
 
 
 @kernel
-def mark_objects(values: Word, kinds: TextAddresses, test: int, marks: Marks) -> None:
+def mark_objects(values: Word, kinds: TextAddresses, test: int, marks: Mask) -> None:
     """`mark_text` for a list's ASCII text. An int is unmarked, and anything else keeps its mark."""
     text, integer, _, _ = kinds
     state = lock()
@@ -362,7 +363,7 @@ def spread_counts(representatives: Positions, sizes: Counts) -> None:
 
 
 @kernel
-def list_marked(codes: Positions, marks: Marks, rows: Positions) -> int:
+def list_marked(codes: Positions, marks: Mask, rows: Positions) -> int:
     """List in `rows` those whose code is marked, and count them."""
     count = u64(0)
     for row in range(len(codes)):

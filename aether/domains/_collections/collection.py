@@ -17,6 +17,7 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
+from aether._arrays import Indices, Mask
 from aether.domains._base import (
     Aspect,
     Domain,
@@ -29,7 +30,7 @@ from aether.domains._base import (
     all_of,
     unrank_product,
 )
-from aether.domains._batch import Batch, Cell, Cells, Indices, Mask, as_batch
+from aether.domains._batch import Batch, Cell, Cells, as_batch
 from aether.domains._scalars import Integers
 
 if TYPE_CHECKING:

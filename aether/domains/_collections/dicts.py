@@ -10,9 +10,10 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
+from aether._arrays import Indices
 from aether._errors import DomainError
 from aether.domains._base import Domain, Outside, check_parts, saved, unrank_product
-from aether.domains._batch import Batch, Indices
+from aether.domains._batch import Batch
 from aether.domains._collections.unordered import Distinct
 from aether.domains._data import Data
 from aether.domains._records import Record

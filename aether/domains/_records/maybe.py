@@ -9,10 +9,11 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
+from aether._arrays import Indices
 from aether._errors import DomainError
 from aether._orbits.keys import is_missing
 from aether.domains._base import Aspect, Domain, Is, Match, Outside, Path, Slot, X, all_of, check_parts, saved
-from aether.domains._batch import Batch, Cell, Indices
+from aether.domains._batch import Batch, Cell
 from aether.domains._scalars import BOOLEAN, Opaque, Scalar
 
 if TYPE_CHECKING:

@@ -13,9 +13,10 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
+from aether._arrays import Indices
 from aether._errors import DomainError, FormatError
 from aether.domains._base import Aspect, Domain, Is, Match, Outside, Path, Slot, all_of, check_parts, saved
-from aether.domains._batch import Batch, Cell, Indices
+from aether.domains._batch import Batch, Cell
 from aether.domains._data import Data
 from aether.domains._records.maybe import Maybe
 from aether.domains._records.record import Record, named_row

@@ -15,6 +15,7 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
+from aether._arrays import Indices
 from aether._errors import DomainError, FormatError
 from aether.domains._base import (
     REFUSED,
@@ -28,7 +29,7 @@ from aether.domains._base import (
     saved,
     unrank_product,
 )
-from aether.domains._batch import Batch, Cell, Indices, objects
+from aether.domains._batch import Batch, Cell, objects
 from aether.domains._data import Data
 from aether.domains._scalars import Categories
 

@@ -13,11 +13,12 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
+from aether._arrays import Indices, Mask
 from aether._errors import DomainError
 from aether._limits import MAX_SLOTS
 from aether._orbits.keys import is_missing
 from aether.domains._base import Outside, checked_flag, saved
-from aether.domains._batch import Batch, Cell, Cells, Codes, Indices, Mask
+from aether.domains._batch import Batch, Cell, Cells, Codes
 from aether.domains._data import plain
 from aether.domains._scalars.scalar import Column, Motion, Scalar, Unseen, towards
 

@@ -10,10 +10,11 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
+from aether._arrays import Mask
 from aether._errors import DomainError
 from aether._orbits.keys import is_missing
 from aether.domains._base import Outside, brief, saved
-from aether.domains._batch import Batch, Cells, Codes, Mask
+from aether.domains._batch import Batch, Cells, Codes
 from aether.domains._scalars.numbers import Reals
 from aether.domains._scalars.scalar import Column, Unseen
 

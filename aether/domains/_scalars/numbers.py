@@ -15,11 +15,12 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
+from aether._arrays import Indices, Mask
 from aether._errors import DomainError
 from aether._limits import MAX_END, MAX_INTEGER
 from aether._orbits.keys import is_missing
 from aether.domains._base import Outside, X, brief, saved
-from aether.domains._batch import Batch, Cell, Cells, Codes, Indices, Mask, as_batch, is_held, objects
+from aether.domains._batch import Batch, Cell, Cells, Codes, as_batch, is_held, objects
 from aether.domains._data import plain
 from aether.domains._scalars.opaque import one_at_a_time
 from aether.domains._scalars.scalar import Column, Motion, Scalar, Unseen, towards

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.random import Generator
 
+from aether._arrays import Indices, Mask
 from aether._orbits.keys import is_missing
 from aether.domains._base import Outside, X
-from aether.domains._batch import Batch, Cell, Cells, Indices, Mask, as_batch, as_objects, objects
+from aether.domains._batch import Batch, Cell, Cells, as_batch, as_objects, objects
 from aether.domains._data import Data, plain, value_from_data, value_to_data
 from aether.domains._scalars.scalar import Column, Motion, Scalar, Unseen
 

@@ -13,10 +13,11 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from aether._arrays import Mask
 from aether._errors import FormatError
 from aether._limits import MAX_INTEGER
 from aether.domains._base import Domain, Is, Match, Outside, Slot, X, brief
-from aether.domains._batch import Batch, Cell, Cells, Mask, as_batch, objects
+from aether.domains._batch import Batch, Cell, Cells, as_batch, objects
 from aether.domains._data import Data, plain, value_from_data, value_to_data
 
 Column = NDArray[Any]

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
+from aether._arrays import Indices
 from aether._errors import DomainError
 from aether._limits import MAX_TEXT
 from aether.domains._base import MAX_ENUMERATED, X, brief, check_count, saved
-from aether.domains._batch import Batch, Cell, Indices, as_batch, objects
+from aether.domains._batch import Batch, Cell, as_batch, objects
 from aether.domains._scalars.opaque import Opaque
 from aether.domains._scalars.text_edits import any_character, edited, resized, shortened, with_number
 

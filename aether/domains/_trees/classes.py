@@ -20,7 +20,7 @@ from aether.domains._trees.branching import Branching, Growth, Place, renumbered
 from aether.domains._trees.nodes import Node, Role, branch, leaf, tree_of
 
 Option = str | Scalar[Any] | None  # a class by its name, a scalar, or None itself
-Shape = Literal["list", "tuple", "dict"]
+Packing = Literal["list", "tuple", "dict"]
 Classes = tuple[tuple[str, tuple[tuple[str, "Field"], ...]], ...]
 
 
@@ -32,7 +32,7 @@ class Field:
     """
 
     options: tuple[Option, ...] = ()
-    shape: Shape | None = None
+    shape: Packing | None = None
     member: Field | None = None
     keys: Scalar[Any] | None = None
     min_size: int = 0
