@@ -11,8 +11,9 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
+from aether._arrays import Mask
 from aether._discovery.rivals import Conjunction, Points
-from aether._language.conditions import CUTS, Condition, Mask
+from aether._language.conditions import CUTS, Condition
 from aether._language.expressions import QUANTIFIERS, Expression
 from aether._language.features import is_whole
 from aether._language.prices import is_short

@@ -9,9 +9,10 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
+from aether._arrays import Mask
 from aether._search.rule_lists import Plan
 from aether.domains._base import REFUSED, Domain, X, every_point
-from aether.domains._batch import Batch, Key, Mask
+from aether.domains._batch import Batch, Key
 from aether.domains._trees import Branching
 from aether.domains._variation import Variation
 
