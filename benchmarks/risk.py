@@ -27,7 +27,7 @@ from benchmarks.peers import timed
 
 CONDITIONS = 20
 MOST_CATEGORIES = 60
-FASTER_RISK_LIMIT = 40  # CPU seconds
+FASTER_RISK_LIMIT = 30  # CPU seconds
 
 # Package, table, target, and the columns that would give the target away.
 NEW_TABLES = [

@@ -54,10 +54,10 @@ class Stages:
         return prices, signs
 
     def _imitating(self, lesson: Lesson, proven_literals: list[int], stake: float) -> Selection:
-        """Derived features would mimic the teacher's sums, so only those that it kept are offered."""
+        """Derived features and narrow conditions would mimic trifles, so only the teacher's are offered."""
         taught = chances(lesson.scores) * self.targets.weights
         shares = taught + TUNING.labels_share * (self.targets.shares - taught)
-        offered = self.stock.plain.copy()
+        offered = self.stock.plain & ~self.stock.narrow
         offered[[literal ^ side for literal in proven_literals for side in (0, 1)]] = True
         flat = TUNING.condition_price + TUNING.condition_share * stake + TUNING.joint_price
         prices, signs = self._constrained(np.where(offered, self.stock.nats * TUNING.lenience + flat, np.inf))

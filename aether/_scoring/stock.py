@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from aether._language.conditions import Condition
 from aether._scoring.tuning import TUNING
+from aether._search.atoms import OPERATORS
 from aether._search.fitting import vocabulary_for
 from aether._search.layout import Layout, Words
 from aether._search.logistic import Design
@@ -49,6 +50,16 @@ def _complements(vocabulary: Vocabulary, layout: Layout) -> Indices:
     return complements
 
 
+def _exclude_few(vocabulary: Vocabulary, rows: int) -> NDArray[np.bool_]:
+    """For each entry of the prices, whether it is `!=` a rare value, which only drops a few unlucky rows."""
+    spellings = vocabulary.spellings
+    is_unequal = (spellings & 1 == 1) & (vocabulary.atoms["test"][spellings >> 1] == OPERATORS.index("="))
+    equal = vocabulary.literals[spellings ^ 1]
+    sizes = np.bitwise_count(vocabulary.masks.view(np.uint64)).sum(axis=1, dtype=np.int64)[equal >> 1]
+    is_rare = np.where(equal & 1, rows - sizes, sizes) < TUNING.rare_value * rows
+    return np.pad(is_unequal & is_rare, [(0, 0), (0, len(vocabulary.extra))])
+
+
 @attrs.frozen(eq=False)
 class Stock:
     """Literal 2a is atom a, and 2a + 1 its complement; the first is the cheaper as a rule.
@@ -73,14 +84,15 @@ class Stock:
 
     @classmethod
     def _over(cls, rows: Rows, layout: Layout, vocabulary: Vocabulary) -> Stock:
-        cheaper = 2 * np.arange(len(vocabulary.masks)) + vocabulary.prices.argmin(axis=0)
+        prices = np.where(_exclude_few(vocabulary, len(rows)), np.inf, vocabulary.prices)
+        cheaper = 2 * np.arange(len(vocabulary.masks)) + prices.argmin(axis=0)
         sources = np.stack([cheaper, _complements(vocabulary, layout)[cheaper]], axis=1).ravel()
         atoms, sides = np.divmod(sources, 2)
         places = {feature.expression: at for at, feature in enumerate(vocabulary.features.members)}
         added = np.array([[places[each.feature.expression] for each in vocabulary.extra]] * 2, np.int64)
         features = np.hstack([vocabulary.atoms["feature"][vocabulary.spellings >> 1], added])[sides, atoms]
         masks = np.vstack([vocabulary.masks[atoms] ^ (-sides[:, None] & layout.valid), layout.valid])
-        nats = vocabulary.prices[sides, atoms] * math.log(2)
+        nats = prices[sides, atoms] * math.log(2)
         return cls(rows, layout, vocabulary, sources, masks, nats, features)
 
     def widened(self, said: Indices) -> Stock | None:
@@ -100,6 +112,13 @@ class Stock:
     def plain(self) -> NDArray[np.bool_]:
         """Whether each literal tests a column as it stands."""
         return self.vocabulary.features.plain.take(self.features)
+
+    @property
+    def narrow(self) -> NDArray[np.bool_]:
+        """Whether each literal holds on, or fails on, only a few rows."""
+        sizes = np.bitwise_count(self.masks.view(np.uint64)).sum(axis=1, dtype=np.int64)
+        few = min(TUNING.few_rows, TUNING.few_share * sizes[-1])
+        return np.asarray(np.minimum(sizes, sizes[-1] - sizes)[:-1] < few)
 
     @property
     def labels(self) -> Indices:

@@ -18,6 +18,7 @@ class Tuning:
     long_table_rows: int = 2000
     widenings: int = 3  # turns of adding the constants that the errors call for
     margin: float = 8  # bits by which such a cut must beat those at hand; by chance it does so by 1 or 2
+    rare_value: float = 0.02  # of the rows; a rarer value may get a rule, but none is an exception to one
     longest: int = 4  # conditions in a rule
     children: int = 4  # extensions of each parent that are proposed, for a literal and for its complement
     leads: int = 3  # literals that do not pay alone but are tried in pairs
@@ -43,6 +44,8 @@ class Tuning:
     lenience: float = 0.01  # of a condition's price, so that the rounder and plainer one wins a near tie
     condition_price: float = 0.06
     condition_share: float = 0.0005  # of what there is to explain, so that a long table gets no trifles
+    few_rows: int = 30  # a condition on fewer, and on less than this share, must be borne out by the labels
+    few_share: float = 0.01
     joint_price: float = 0.1  # more for each condition of a rule after its first
     slack_ridge: float = 0.1  # at most, when terms are tested for being needed at all
 

@@ -109,6 +109,17 @@ def test_being_missing_can_be_the_risk():
     assert card.probabilities({"income": [None, 0.0]})[:, 1] == pytest.approx(rates.tolist(), abs=0.01)
 
 
+def test_having_a_value_is_not_spelt_as_lacking_a_rare_one():
+    random = np.random.default_rng(0)
+    cabins = np.where(
+        random.random(1200) < 0.3, np.char.add("c", random.integers(0, 90, 1200).astype(str)), None
+    )
+    age = random.integers(0, 80, 1200)
+    labels = random.random(1200) < logistic(1.5 * cabins.astype(bool) - age / 30)
+    card = learn_scorecard({"cabin": cabins, "age": age}, labels)
+    assert "missing" in str(card) and "cabin !=" not in str(card)
+
+
 def test_several_labels_each_get_points():
     random = np.random.default_rng(0)
     a, b = random.integers(0, 10, (2, 1500))
