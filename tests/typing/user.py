@@ -126,3 +126,13 @@ def the_ends_of_a_proof_must_be_told_apart(rules: Certificate[int, str], old: Ca
         assert_type(end.point, int)
     else:
         assert_type(end.reason, str)
+
+
+def a_scorecard_and_its_evaluation_are_typed(path: str) -> None:
+    card = aether.learn_scorecard(path, "late", monotone={"age": 1, "income": "decreasing"})
+    assert_type(card, aether.Scorecard[Mapping[str, object], Hashable])
+    assert_type(card.explain({"age": 30}).totals, dict[Hashable, int])
+    card.to_sql(output="odds")  # type: ignore[arg-type]
+    found = aether.evaluate(card, path, "late")
+    assert_type(found.accuracy, float)
+    print(found.auc + 1)  # type: ignore[operator]
