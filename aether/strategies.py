@@ -89,8 +89,15 @@ def _scalars() -> st.SearchStrategy[Domain[Any]]:
     )
 
 
+def _suits_a_set(domain: Domain[Any]) -> bool:
+    """Its values are hashable, and are known to be few or else are many."""
+    parts = [part for _, part in domain._walk()]
+    is_tiny = domain.count is None and any(getattr(part, "max_size", None) == 0 for part in parts)
+    return not is_tiny and not any(isinstance(part, d.Json | d.DictOf) for part in parts)
+
+
 def _containers(parts: st.SearchStrategy[Domain[Any]]) -> st.SearchStrategy[Domain[Any]]:
-    sizes = st.integers(1, 3)
+    sizes, members = st.integers(1, 3), parts.filter(_suits_a_set)
     return st.one_of(
         st.builds(d.Record, st.dictionaries(st.sampled_from(_FIELDS), parts, min_size=1, max_size=3)),
         st.builds(d.Maybe, parts.filter(lambda part: not isinstance(part, d.Json))),
@@ -101,8 +108,8 @@ def _containers(parts: st.SearchStrategy[Domain[Any]]) -> st.SearchStrategy[Doma
         st.builds(d.Grid, parts, sizes, sizes, wrap=st.booleans()),
         st.builds(d.BagOf, parts, sizes),
         st.builds(d.BagOf, parts, max_size=sizes),
-        st.builds(lambda part, size: d.SetOf(part, min(size, part.count or size)), parts, sizes),
-        st.builds(d.SetOf, parts, max_size=sizes),
+        st.builds(lambda part, size: d.SetOf(part, min(size, part.count or size)), members, sizes),
+        st.builds(d.SetOf, members, max_size=sizes),
     )
 
 

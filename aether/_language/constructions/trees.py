@@ -55,11 +55,27 @@ def _offer(measures: Sequence[Priced], nodes: Iterable[Feature] = ()) -> Offer:
     return Offer(scalars, [*(measure for price, measure in measures if price <= 1), *nodes])
 
 
+class _Member(Record):
+    """A node, and what is known of its place."""
+
+
+class _MemberSite(Site):
+    """Inside a quantifier, where no other can stand."""
+
+
+@derive.register(_Member)
+def _member(domain: _Member, site: Site) -> Offer:
+    offer = Offer()
+    for place, (name, part) in enumerate(zip(domain.names, domain.parts, strict=True)):
+        inside = _MemberSite(**attrs.asdict(site.at(place, name), recurse=False))
+        offer.add(derive(part, inside), place + 1)
+    return offer
+
+
 def _scope(source: Feature) -> Scope:
     assert isinstance(source.scale, Each)
-    (name, own), *others = source.scale.slots
-    parts: dict[str, Any] = {name: own} | dict(others)
-    return Scope(source, Record(parts), math.inf)
+    parts: dict[str, Any] = dict(source.scale.slots)
+    return Scope(source, _Member(parts), math.inf)
 
 
 def _of_texts(texts: Sequence[Feature], site: Site) -> list[Family]:
@@ -70,7 +86,7 @@ def _of_texts(texts: Sequence[Feature], site: Site) -> list[Family]:
 
 
 def _is_member(site: Site) -> bool:
-    return site.path[:1] in ((MEMBER,), ("parent",))
+    return isinstance(site, _MemberSite)
 
 
 @lru_cache(maxsize=1024)
@@ -215,7 +231,7 @@ def _fields(node: Feature, levels: int, price: float = 0) -> Iterator[tuple[floa
 @derive.register(Tree)
 def _tree(domain: Tree, site: Site) -> Offer:
     whole, measures = scalar(domain, site).fields[0], list[Priced]()
-    is_parent = site.path[:1] == ("parent",)
+    is_parent = _is_member(site) and site.path != (MEMBER,)
     nodes = list(_fields(whole, 1 if is_parent else _FIELD_LEVELS))
     for price, node in nodes:
         assert isinstance(node.scale, Tree)

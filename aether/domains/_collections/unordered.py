@@ -126,6 +126,14 @@ class Distinct(Unordered[C]):
             raise Outside(index, values[index], "which repeats a member; d.BagOf allows that")
         return points
 
+    def _decode(self, points: Batch) -> list[C]:
+        try:
+            return Collection._decode(self, points)
+        except TypeError as error:
+            if "unhashable" not in str(error):
+                raise
+            raise DomainError(f"a set or the keys of a dict cannot hold an {error}; use d.BagOf") from None
+
     def _draw_members(self, lengths: Indices, random: Generator) -> Batch:
         universe = self._identity.count
         if universe is None or universe > 4 * self.lengths[-1]:  # independent draws seldom repeat a member
