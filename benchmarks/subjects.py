@@ -71,13 +71,18 @@ def avicenna_run(program, fails, inputs, seed):
 
 
 def mend_avicenna():
-    """It expects the values of both classes from SHAP, which since 0.45 gives those of one."""
+    """Today's SHAP gives the values of one class and not two, and LightGBM refuses some of its names."""
     from avicenna.feature_extractor import SHAPRelevanceLearner
+    from lightgbm import LGBMClassifier
+
+    def without_names(self, rows, labels, fit=LGBMClassifier.fit):
+        return fit(self, rows.to_numpy(float), labels)
 
     def both_classes(classifier, rows, given=SHAPRelevanceLearner.get_shap_values):
         values = given(classifier, rows)
         return values if isinstance(values, list) else [-values, values]
 
+    LGBMClassifier.fit = without_names
     SHAPRelevanceLearner.get_shap_values = staticmethod(both_classes)
 
 

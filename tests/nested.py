@@ -45,6 +45,12 @@ class Square:
     filled: bool
 
 
+@dataclass(frozen=True)
+class Topic:
+    title: str
+    subtopics: tuple[Topic, ...]
+
+
 QUERIES = {
     "<start>": ["select <column> where <condition>"],
     "<condition>": ["<test>", "<test> and <condition>", "(<condition>) or <condition>", "not <condition>"],

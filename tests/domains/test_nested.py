@@ -13,7 +13,7 @@ import pytest
 from aether import Certificate, InputError, Rule, learn, load_observations, observe, save_observations, verify
 from aether import domains as d
 from aether.domains._variation import Variation
-from tests.nested import Circle, Query, Square, Term
+from tests.nested import Circle, Query, Square, Term, Topic
 from tests.worlds import conditions_on
 
 KINDS = {
@@ -22,6 +22,7 @@ KINDS = {
     "json": d.Json(),
     "class": d.of(Term),
     "classes in a list": d.of(list[Term] | None),
+    "class with text": d.of(Topic),
     "shapes": d.of(Circle | Square | None),
     "scalars": d.of(int | float | Literal["auto"] | bool),
     "ranges": d.OneOf(d.Integers(0, 3), d.Integers(7, 9), point=d.Record(x=d.Integers(0, 1))),
