@@ -5,6 +5,7 @@ This module changes how the interpreter runs, so it is imported only in a proces
 
 from __future__ import annotations
 
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from dis import opmap
 from types import CodeType, FrameType
 from typing import Any
 
-import crosshair.core_and_libs  # noqa: F401 - registers its models
+import crosshair.core_and_libs  # registers its models
 import z3
 from crosshair.core import Patched, deep_realize
 from crosshair.libimpl.builtinslib import ModelingDirector, PreciseIeeeSymbolicFloat
@@ -29,6 +30,16 @@ from aether._proving.unknowns import Unknown
 from aether.domains._base import REFUSED, Domain
 
 _MOST_SINGLE_VALUES = 300  # that one path may pass by; each path after that is slower than the last
+# What a stand-in, or a fault in CrossHair, raises where a real value would not.
+_ARTEFACTS = (
+    TypeError,
+    AttributeError,
+    SystemError,
+    RecursionError,
+    NotImplementedError,
+    ControlFlowException,
+)
+_SOLVER_FOLDERS = tuple(os.path.dirname(str(module.__file__)) + os.sep for module in (crosshair, z3))
 _MONITOR = 3  # one of the tool numbers that Python leaves free
 
 
@@ -47,8 +58,7 @@ class _Handlers(TracingModule):  # type: ignore[misc]
         self.handled(frame.f_code, 0, frame_stack_read(frame, -1))
 
     def handled(self, code: CodeType, offset: int, error: BaseException) -> None:
-        is_theirs = "crosshair" not in code.co_filename and "z3" not in code.co_filename
-        if is_theirs and issubclass(type(error), TypeError | AttributeError | ControlFlowException):
+        if issubclass(type(error), _ARTEFACTS) and not code.co_filename.startswith(_SOLVER_FOLDERS):
             self.doubt = f"{code.co_name} handles a {type(error).__name__}, which the solver may have caused"
 
     def watch(self, stack: ExitStack) -> None:
