@@ -106,12 +106,10 @@ def assign_buckets(
     if entities is not None:
         _require_distinct(column_of(entities, "entities", n), groups)
     named = ObjectColumn(list(capacity)) if isinstance(capacity, Mapping) else None
-    others = [column for column in (listed, named) if column is not None]
-    encoded, size = encode(equivalence, answers, others)
+    others = {name: column for name, column in (("gold", listed), ("capacity", named)) if column is not None}
+    encoded, size = encode(equivalence, answers, list(others.values()))
     codes = encoded[0] if len(answers) == 1 else np.concatenate(encoded[: len(answers)])
-    for name, column, known in zip(
-        ["gold"] * (listed is not None) + ["capacity"], others, encoded[len(answers) :], strict=False
-    ):
+    for (name, column), known in zip(others.items(), encoded[len(answers) :], strict=True):
         for answer, own in zip(answers, encoded, strict=False):
             _require_comparable(answer, own, column, known, name, size)
 

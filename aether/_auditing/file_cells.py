@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from aether._errors import InputError
 from aether._files.numbers import is_number
 from aether._missing import MISSING, missing_words
+from aether._words import counted
 
 
 def gap_words(cells: Collection[str | None], gold: Collection[str | None]) -> frozenset[str]:
@@ -18,7 +19,7 @@ def gap_words(cells: Collection[str | None], gold: Collection[str | None]) -> fr
 
 
 def gap_note(name: str, words: Collection[str], count: int) -> str:
-    shown, cells = ", ".join(map(repr, sorted(words))), "1 cell" if count == 1 else f"{count:,} cells"
+    shown, cells = ", ".join(map(repr, sorted(words))), counted(count, "cell")
     return f"read {shown} in column {name!r} as no answer ({cells}); give --missing '' to keep such words"
 
 

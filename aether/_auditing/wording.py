@@ -13,6 +13,8 @@ from aether._orbits.arrays import Positions
 from aether._orbits.columns import Values
 from aether._orbits.keys import plain
 from aether._orbits.ratio import Ratio
+from aether._rules.layouts import Sheet
+from aether._words import clipped, counted, one_line
 
 _WIDTH = 88
 _VALUE_WIDTH = 32
@@ -68,10 +70,6 @@ def wrap(*sentences: str) -> str:
     return textwrap.fill(" ".join(filter(None, sentences)), _WIDTH, break_on_hyphens=False)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _percent(rate: Ratio, *, up: bool = False) -> str:
     """Rounded towards the weaker claim."""
     sign = -1 if up else 1
@@ -82,12 +80,11 @@ def shown(value: object) -> str:
     value = plain(value)
     if isinstance(value, str):
         return repr(_cut(value))
-    text = _cut(str(value))
-    return text if text.isprintable() else repr(text)
+    return one_line(_cut(str(value)))
 
 
 def _cut(text: str) -> str:
-    return str(text if len(text) <= _VALUE_WIDTH else text[: _VALUE_WIDTH - 1] + "…")
+    return str(clipped(text, _VALUE_WIDTH))
 
 
 def name(value: object) -> str:
@@ -97,17 +94,14 @@ def name(value: object) -> str:
 
 def table(title: str, columns: Mapping[str, Sequence[str]], total: int, right: Collection[str] = ()) -> str:
     """The first of `total` lines. Empty columns are left out, and so is an empty table."""
-    padded = []
-    for heading, cells in columns.items():
-        if any(cells):
-            width, pad = max(map(len, [heading, *cells])), str.rjust if heading in right else str.ljust
-            padded.append([pad(cell, width) for cell in [heading, *cells]])
-    lines = [("  " + "  ".join(line)).rstrip() for line in zip(*padded, strict=True)]
-    if not lines:
+    filled = {heading: cells for heading, cells in columns.items() if any(cells)}
+    if not filled:
         return ""
-    if rest := total - (len(lines) - 1):
-        lines.append(f"  … and {rest:,} more")
-    return "\n".join([f"{title}:", *lines])
+    lines = list(zip(*filled.values(), strict=True))
+    text = str(Sheet([list(filled), *lines], "".join(">" if heading in right else "<" for heading in filled)))
+    if rest := total - len(lines):
+        text += f"\n… and {rest:,} more"
+    return f"{title}:\n{textwrap.indent(text, '  ')}"
 
 
 def _proved(errors: int, answered: int, things: str, fault: str) -> str:

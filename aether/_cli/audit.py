@@ -10,7 +10,7 @@ from aether._auditing.in_engine.result import TableAudit
 from aether._cli import audit_baseline, audit_gates, audit_results, keys
 from aether._cli.audit_request import Request
 from aether._cli.audit_running import read, run
-from aether._cli.output import json_option, note, print_json, progress, say
+from aether._cli.output import fail_checks, json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
 from aether._errors import InputError
 from aether._files import ReadOptions
@@ -29,8 +29,6 @@ Examples:
 
 The exit status is 1 if a --max option is exceeded, and 2 if the audit could not run.
 """
-
-OVER_LIMIT = 1
 
 
 @click.command("audit", epilog=EXAMPLES)
@@ -79,8 +77,7 @@ OVER_LIMIT = 1
 )
 @json_option
 @read_options
-@click.pass_context
-def command(context: click.Context, /, file: str, as_json: bool, options: ReadOptions, **asked: Any) -> None:
+def command(file: str, as_json: bool, options: ReadOptions, **asked: Any) -> None:
     """Prove a minimum of wrong answers in FILE, without an answer key.
 
     If no two rows have the same right answer, then of the rows that give one answer, all but one are wrong.
@@ -116,6 +113,4 @@ def command(context: click.Context, /, file: str, as_json: bool, options: ReadOp
         say("\n\n".join([audit_results.report(result, entities, request.top or None), *extras.paragraphs]))
     if request.out:
         note(f"wrote {len(table):,} rows with their flags to {request.out}")
-    if failures := list(audit_gates.failures(request, result, changes)):
-        click.echo(f"Failed: {'; '.join(failures)}.", err=True)
-        context.exit(OVER_LIMIT)
+    fail_checks(list(audit_gates.failures(request, result, changes)))

@@ -1,23 +1,20 @@
 """What `aether discover` and `aether compare` share: their options, and how a run is made and shown."""
 
 import ast
-import builtins
 import json
 import os
-import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import click
 
-from aether import domains
-from aether._cli.loading import load
-from aether._cli.output import json_option, note, print_json, progress, say
-from aether._cli.show import as_json as certificate_json
+from aether._cli.loading import exception_named, load, named_domain
+from aether._cli.model_json import model_json
+from aether._cli.output import aside, json_option, note, print_json, progress, say
 from aether._discovery.explanations import ExplainedRule
 from aether._discovery.journal import save_observations
 from aether._discovery.result import Discovery
@@ -26,7 +23,7 @@ from aether._errors import InputError
 from aether._isolation import packed
 from aether._learning.observations import Contradiction, ObservationSet
 from aether._programs.command import DEFAULT_TIMEOUT, Command
-from aether._rules.report import counted
+from aether._words import counted
 from aether.domains._data import value_to_data
 
 CONTRADICTED = 1
@@ -84,19 +81,6 @@ def calling_options(function: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_OPTIONS):
         function = option(function)
     return function
-
-
-def named_domain(name: str, option: str) -> Any:
-    """A schema, a grammar as a JSON object of its symbols, or an object in a module."""
-    if name == "text":
-        return domains.of(str)
-    if not name.endswith(".json"):
-        return load(name, option)
-    return domains.from_json(Path(name).read_bytes())
-
-
-def exception_named(name: str) -> Any:
-    return getattr(builtins, name, None) or load(name, "--catch")
 
 
 def command_of(words: Sequence[str], options: dict[str, Any]) -> Command:
@@ -162,20 +146,6 @@ def _keywords(targets: Sequence[object], options: dict[str, Any]) -> dict[str, A
     return {name: value for name, value in options.items() if value not in (None, (), "")}
 
 
-@contextmanager
-def aside() -> Iterator[None]:
-    """What the user's code prints is no part of the result, here or in a worker process."""
-    sys.stdout.flush()
-    saved = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        os.dup2(saved, 1)
-        os.close(saved)
-
-
 def run(work: Callable[..., Any], targets: Sequence[Any], title: str, options: dict[str, Any]) -> None:
     """Call `discover` or `compare` on its targets, then save and print the result."""
     out, as_json = options.pop("out"), options.pop("as_json")
@@ -202,7 +172,7 @@ def run(work: Callable[..., Any], targets: Sequence[Any], title: str, options: d
     if out:
         found.certificate.save(out)
     if as_json:
-        print_json(certificate_json(found.certificate) | _ending(found))
+        print_json(model_json(found.certificate) | _ending(found))
     else:
         say(f"{title}:{chr(10) if found.explanations else ' '}{findings(found)}\n\n{found.verdict}")
     if out:

@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from aether._cli.calling import FOR_COMMANDS, aside, calling_options, command_of, run
+from aether._cli.calling import FOR_COMMANDS, calling_options, command_of, run
 from aether._cli.loading import load
+from aether._cli.output import aside
 from aether._discovery.comparing import compare
 from aether._errors import InputError
 from aether._rules.scorecard import load_model

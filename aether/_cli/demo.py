@@ -7,8 +7,8 @@ import click
 import numpy as np
 
 from aether import Certificate, Contradiction, Language, audit, learn, observe
+from aether._cli.model_json import model_json
 from aether._cli.output import json_option, print_json, progress, say
-from aether._cli.show import as_json as certificate_json
 from aether._discovery.plain_rules import as_a_person_would
 from aether.domains._base import every_point
 from aether.examples import Hand, poker, poker_examples
@@ -65,7 +65,7 @@ def command(seed: int, as_json: bool) -> None:
     with progress("Checking every hand"):
         wrong = wrong_hands(certificate).total()
     if as_json:
-        rules = certificate_json(certificate) | {
+        rules = model_json(certificate) | {
             "examples": len(examples),
             "hands": Hand.count,
             "wrong": wrong,

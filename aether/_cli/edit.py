@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from aether._cli.engine_choice import engine_option
+from aether._cli.model_json import model_json
 from aether._cli.output import json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
-from aether._cli.show import as_json as certificate_json
 from aether._errors import InputError
 from aether._files import ReadOptions
 from aether._files.streams import open_text
@@ -61,7 +61,7 @@ def command(
     if out:
         rules.save(out)
     if as_json:
-        print_json(certificate_json(rules))
+        print_json(model_json(rules))
     else:
         say(rules)
     if not rules.default_counts:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import click
 
 from aether._cli.engine_choice import engine_option
-from aether._cli.output import json_option, note, print_json, progress, safe, say
+from aether._cli.output import fail_checks, json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
 from aether._evaluating.entry import evaluate
 from aether._evaluating.evaluation import Evaluation
@@ -23,7 +23,6 @@ Examples:
 The exit status is 1 if a check that you asked for fails, and 2 if the evaluation could not run.
 """
 
-CHECK_FAILED = 1
 _SHARE = click.FloatRange(0, 1)
 
 
@@ -73,9 +72,7 @@ def command(
         say(found)
     if report:
         note(f"saved the report to {report}")
-    if failures:
-        click.echo(f"Failed: {safe('; '.join(failures))}.", err=True)
-        click.get_current_context().exit(CHECK_FAILED)
+    fail_checks(failures)
 
 
 def _failures(

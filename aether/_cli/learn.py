@@ -7,10 +7,10 @@ import attrs
 import click
 
 from aether._cli.engine_choice import engine_option
+from aether._cli.model_json import model_json
 from aether._cli.output import json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
 from aether._cli.reports import explain_reports, holds_reports
-from aether._cli.show import as_json as model_json
 from aether._errors import InputError
 from aether._evaluating.entry import held_out
 from aether._files import ReadOptions

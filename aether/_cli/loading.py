@@ -1,5 +1,6 @@
 """Objects of the user's own code, named on the command line as MODULE:NAME or FILE.py:NAME."""
 
+import builtins
 import importlib.util
 import pkgutil
 import sys
@@ -9,6 +10,7 @@ from typing import Any
 
 import cloudpickle
 
+import aether
 from aether._errors import InputError
 
 
@@ -40,3 +42,16 @@ def _run(path: Path) -> object:
         spec.loader.exec_module(sys.modules[name])
         cloudpickle.register_pickle_by_value(sys.modules[name])  # a worker process could not import it
     return sys.modules[name]
+
+
+def named_domain(name: str, option: str) -> Any:
+    """A schema, a grammar as a JSON object of its symbols, or an object in a module."""
+    if name == "text":
+        return aether.domains.of(str)
+    if not name.endswith(".json"):
+        return load(name, option)
+    return aether.domains.from_json(Path(name).read_bytes())
+
+
+def exception_named(name: str) -> Any:
+    return getattr(builtins, name, None) or load(name, "--catch")

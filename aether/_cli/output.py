@@ -1,9 +1,10 @@
 """What commands print: results on standard output, notes and progress on standard error."""
 
 import json
+import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from typing import Protocol
 
 import click
@@ -11,16 +12,14 @@ import click
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
-def safe(value: object, width: int | None = None) -> str:
-    r"""A user's text on one line, unable to move the cursor or hide a character, cut to `width`.
+def safe(value: object) -> str:
+    r"""A user's text on one line, unable to move the cursor or hide a character.
 
     >>> print(safe("red\x1b[31m\n"))
     red\x1b[31m\n
     """
     text = str(value)
-    if not text.isprintable():
-        text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-    return text if width is None or len(text) <= width else text[: width - 1] + "…"
+    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def say(text: object = "") -> None:
@@ -31,6 +30,13 @@ def say(text: object = "") -> None:
 def note(text: str) -> None:
     """Tell the user something beside the result, without disturbing a pipe."""
     click.echo(f"Note: {safe(text)}", err=True)
+
+
+def fail_checks(failures: Sequence[str]) -> None:
+    """End with status 1 if a check that the user asked for has failed."""
+    if failures:
+        click.echo(f"Failed: {safe('; '.join(failures))}.", err=True)
+        click.get_current_context().exit(1)
 
 
 def print_json(value: object) -> None:
@@ -70,3 +76,17 @@ def progress(description: str) -> Iterator[Report]:
             bar.update(task, description=text and safe(text), completed=fraction, total=total)
 
         yield report
+
+
+@contextmanager
+def aside() -> Iterator[None]:
+    """What the user's code prints is no part of the result, here or in a worker process."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)

@@ -14,14 +14,12 @@ from aether._cli.output import json_option, note, print_json, progress
 from aether._cli.reading import read_options
 from aether._files import ReadOptions, write_csv
 from aether._files.names import distinct_names
-from aether._rules.certificate import Certificate
 from aether._rules.model import Summaries, holdings
-from aether._rules.scorecard import Scorecard, load_model
+from aether._rules.scorecard import AnyModel, Scorecard, load_model
 from aether._tables.table_file import EngineChoice, TableFile
 from aether.domains._data import value_to_data
 from aether.domains._table import Slots, count_unseen
 
-_Model = Certificate[Any, Any] | Scorecard[Any, Any]
 _Columns = dict[str, NDArray[Any]]
 
 EXAMPLES = """\b
@@ -71,7 +69,7 @@ def command(
         note(text)
 
 
-def _predicted(model: _Model, table: TableFile, explain: bool) -> tuple[_Columns, Counter[str]]:
+def _predicted(model: AnyModel, table: TableFile, explain: bool) -> tuple[_Columns, Counter[str]]:
     """The columns to add, and the unseen categories. No line is written before all are read."""
     batches, unseen = [], Counter[str]()
     for slots in table.points(model.domain, model._needed):
@@ -82,7 +80,7 @@ def _predicted(model: _Model, table: TableFile, explain: bool) -> tuple[_Columns
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}, unseen
 
 
-def _explanation(model: _Model, slots: Slots, summaries: Summaries) -> _Columns:
+def _explanation(model: AnyModel, slots: Slots, summaries: Summaries) -> _Columns:
     chances = np.round(model._chances_of(summaries), 4)
     if not isinstance(model, Scorecard):
         return {"rule": summaries + 1, "confidence": chances.max(axis=1)}
@@ -97,6 +95,6 @@ def _explanation(model: _Model, slots: Slots, summaries: Summaries) -> _Columns:
     return {"rules": numbers[places], "points": points, "probability": chance}
 
 
-def _part(model: _Model, added: _Columns, rows: slice) -> dict[str, Any]:
+def _part(model: AnyModel, added: _Columns, rows: slice) -> dict[str, Any]:
     labels = np.fromiter(model.labels, object)[added["prediction"][rows]].tolist()
     return {name: column[rows] for name, column in added.items()} | {"prediction": labels}

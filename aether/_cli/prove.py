@@ -5,9 +5,8 @@ from typing import Any
 import attrs
 import click
 
-from aether._cli.calling import aside, exception_named, named_domain
-from aether._cli.loading import load
-from aether._cli.output import json_option, print_json, progress, say
+from aether._cli.loading import exception_named, load, named_domain
+from aether._cli.output import aside, json_option, print_json, progress, say
 from aether._discovery.proving import prove
 from aether._discovery.referee import SECONDS
 from aether._proving.results import Counterexample, Proved, Unproved

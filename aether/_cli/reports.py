@@ -5,12 +5,12 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
+from aether._cli.model_json import model_json
 from aether._cli.output import note, print_json, say
-from aether._cli.show import as_json as certificate_json
 from aether._errors import InputError
-from aether._rules.report import counted
 from aether._suites.junit import read_results, reports_at
 from aether._suites.results import findings, report
+from aether._words import counted
 
 _APPLICABLE = ("file", "out", "as_json")
 
@@ -39,7 +39,7 @@ def explain_reports(file: str, out: str | None, as_json: bool) -> None:
     if as_json:
         tests = [
             {"test": each.test, "failures": each.failures, "runs": each.runs}
-            | (certificate_json(each.rules) if each.rules else {"rules": None})
+            | (model_json(each.rules) if each.rules else {"rules": None})
             for each in found
         ]
         print_json({"runs": len(results), "failures": failed, "tests": tests})

@@ -97,7 +97,10 @@ def command(
         printed = _as_json(result) if as_json else result.report(top=top or None)
     for text in table.notes:
         note(text)
-    print_json(printed) if as_json else say(printed)
+    if as_json:
+        print_json(printed)
+    else:
+        say(printed)
     if out:
         note(f"wrote {written:,} rows to {out}")
 

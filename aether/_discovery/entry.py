@@ -29,7 +29,7 @@ from aether._language.language import DEFAULT_LANGUAGE, Language
 from aether._learning.observations import Contradiction, ObservationSet, observe
 from aether._programs.voice import Voice
 from aether._rules.model import Inputs, Y
-from aether._rules.report import counted
+from aether._words import counted
 from aether.domains._base import Domain, X, check_count, refusing
 from aether.domains._batch import Batch, as_batch
 from aether.domains._table import Table, encode_any

@@ -14,7 +14,7 @@ from aether._learning.observations import ObservationSet, Tally
 from aether._proving.results import Proved, Unproved
 from aether._rules.certificate import Certificate
 from aether._rules.model import Y
-from aether._rules.report import counted
+from aether._words import counted
 from aether.domains._base import X
 
 Stop = Literal[

@@ -16,7 +16,7 @@ from aether._isolation import HANGS
 from aether._language.features import spell
 from aether._programs.voice import Voice
 from aether._rules.decision_list import Rule
-from aether._rules.report import counted
+from aether._words import counted
 
 if TYPE_CHECKING:
     from aether._discovery.result import Discovery

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any
 
 import attrs
 import numpy as np
@@ -13,12 +12,12 @@ from aether._errors import InputError
 from aether._evaluating.drift import drift_of
 from aether._evaluating.evaluation import Evaluation
 from aether._evaluating.findings import Curve
-from aether._evaluating.lines import AnyModel, event_of, lines_of
+from aether._evaluating.lines import event_of, lines_of
 from aether._evaluating.measures import Cases, area_under_roc
 from aether._language.features import spell
 from aether._learning.learn import plan_of
 from aether._rules.certificate import Certificate
-from aether._rules.scorecard import Scorecard
+from aether._rules.scorecard import AnyModel, Scorecard
 from aether._scoring.outcomes import Outcomes
 from aether._search.examples import settled
 from aether._tables.holdout import folds
@@ -103,7 +102,7 @@ def _named(labels: Sequence[Hashable]) -> str:
 
 
 def evaluate(
-    model: Certificate[Any, Any] | Scorecard[Any, Any],
+    model: AnyModel,
     data: object,
     target: str | int | Iterable[Hashable],
     *,

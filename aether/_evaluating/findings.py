@@ -8,7 +8,8 @@ import attrs
 import numpy as np
 
 from aether._evaluating.drift import Drift
-from aether._evaluating.lines import AnyModel, Line
+from aether._evaluating.lines import Line
+from aether._rules.scorecard import AnyModel
 
 
 @attrs.frozen

@@ -4,18 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Sequence
-from typing import Any
 
 import attrs
 import numpy as np
 
 from aether._language.conditions import Condition
 from aether._rules import scorecard_report
-from aether._rules.certificate import Certificate
-from aether._rules.report import report_of
-from aether._rules.scorecard import Scorecard
-
-AnyModel = Certificate[Any, Any] | Scorecard[Any, Any]
+from aether._rules.report import rated_label, report_of
+from aether._rules.scorecard import AnyModel, Scorecard
 
 # A share has moved if chance would hardly move it so far, and the move is also large enough to matter.
 _STANDARD_ERRORS = 4
@@ -89,10 +85,7 @@ def event_of(model: AnyModel) -> int | None:
     """Of two labels, the position of the one that a printed model gives the rate of."""
     if len(model.labels) != 2:
         return None
-    if isinstance(model, Scorecard):
-        return model.labels.index(model.scored[0])
-    first, second = np.sum([counts or (0, 0) for counts in training_counts(model)[0]], axis=0)
-    return int(second <= first)
+    return model.labels.index(model.scored[0]) if isinstance(model, Scorecard) else rated_label(model)
 
 
 def _printed(model: AnyModel) -> list[tuple[int, str, int]]:

@@ -10,7 +10,8 @@ import attrs
 from aether._evaluating.findings import Findings
 from aether._evaluating.lines import Coverage, Line
 from aether._language.features import spell
-from aether._rules.layouts import Sheet, one_line, percent, weight
+from aether._rules.layouts import Sheet, percent, weight
+from aether._words import one_line
 from aether.domains._data import value_to_data
 
 MOVED_MARK = "!"

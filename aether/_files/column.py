@@ -17,10 +17,10 @@ from numpy.typing import NDArray
 from aether._errors import InputError
 from aether._files.database import Database
 from aether._files.dates import SHORT_YEAR_DOUBT, has_doubtful_year, looks_like_date, read_dates
-from aether._files.layout import excerpt
 from aether._files.numbers import Mark, are_codes, is_number, read_numbers
 from aether._files.options import CellType, DateOrder, ReadOptions
 from aether._missing import GAPS, MISSING, missing_words
+from aether._words import excerpt
 
 _OTHER_ORDERS: dict[DateOrder, str] = {"mdy": r"\n\d\d?[-/]\d", "ymd": r"\n\d\d-\d\d-\d\d(?!\d)"}
 _TRUTH = {"true": True, "false": False}

@@ -5,7 +5,7 @@ import shutil
 import sys
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -113,6 +113,15 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
 
 
+def is_among(sql: str, words: Collection[str]) -> str:
+    return f"{sql} IN ({', '.join(map(literal, sorted(words)))})" if words else "FALSE"
+
+
+def json_pointer(steps: Iterable[str]) -> str:
+    """The way into a JSON value, as a DuckDB string."""
+    return literal("".join("/" + step.replace("~", "~0").replace("/", "~1") for step in steps))
+
+
 def path_literal(path: Path) -> str:
     """DuckDB reads a path as a pattern, so `data[1].csv` would otherwise open `data1.csv`."""
     return literal(glob.escape(str(path.absolute())))
@@ -133,6 +142,11 @@ class SqlField:
 
     sql: str
     type: str
+
+    @property
+    def is_double_or_integer(self) -> bool:
+        """Whether it can be fetched as numbers, with no detour through text."""
+        return self.type in ("DOUBLE", "BIGINT", "INTEGER", "SMALLINT", "TINYINT")
 
     @property
     def text(self) -> str:

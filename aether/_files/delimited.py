@@ -6,8 +6,9 @@ from typing import TextIO
 
 from aether._errors import InputError
 from aether._files.database import Database, literal, path_literal
-from aether._files.layout import TextLayout, counted, excerpt, find_layout
+from aether._files.layout import TextLayout, find_layout
 from aether._files.options import ReadOptions
+from aether._words import counted, excerpt
 
 _BLOCK = 1 << 20
 _MAX_LINE = 16 << 20

@@ -3,7 +3,7 @@
 from typing import TextIO
 
 from aether._errors import InputError
-from aether._files.database import Database, literal, path_literal
+from aether._files.database import Database, json_pointer, path_literal
 from aether._files.layout import check_width
 from aether._files.options import CellType
 
@@ -38,7 +38,7 @@ def load_json(file: TextIO, database: Database) -> tuple[list[str], dict[int, Ce
     if not names:
         raise InputError("it has no rows")
     check_width(len(names))
-    pointers = ", ".join(literal("/" + name.replace("~", "~0").replace("/", "~1")) for name in names)
+    pointers = ", ".join(json_pointer([name]) for name in names)
     database.rows(
         f"""CREATE TABLE cells AS SELECT {", ".join(f"cell[{i + 1}] AS c{i}" for i in range(len(names)))}
             FROM (SELECT json_extract_string(json, [{pointers}]) AS cell FROM objects)"""

@@ -15,6 +15,7 @@ import attrs
 from aether._errors import InputError
 from aether._files.options import ReadOptions
 from aether._missing import GAPS, MISSING
+from aether._words import counted, excerpt
 
 MAX_COLUMNS = 20_000
 
@@ -108,14 +109,6 @@ def find_layout(head: str, options: ReadOptions) -> TextLayout:
 def check_width(width: int) -> None:
     if width > MAX_COLUMNS:
         raise InputError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}; leave some out")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
-def excerpt(text: str) -> str:
-    return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
 def _rows(head: str, skip: int, separator: str, quote: str) -> list[Row]:

@@ -1,4 +1,4 @@
-"""TextColumn names: making them distinct, and finding the one that a user means."""
+"""Column names: making them distinct, and finding the one that a user means."""
 
 import difflib
 import unicodedata
@@ -50,5 +50,8 @@ def _fold(name: str) -> str:
 
 
 def _listed(names: Sequence[str], joiner: str) -> str:
-    *most, last = [repr(name[:60]) for name in names[:12]] + [f"{len(names) - 12:,} more"] * (len(names) > 12)
+    shown = [repr(name[:60]) for name in names[:12]]
+    if len(names) > len(shown):
+        shown.append(f"{len(names) - len(shown):,} more")
+    *most, last = shown
     return f"{', '.join(most)} {joiner} {last}" if most else last

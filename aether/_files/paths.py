@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import attrs
 
 from aether._errors import InputError
-from aether._files.database import SqlField, literal
+from aether._files.database import SqlField, json_pointer
 from aether._files.loading import LoadedFile
 
 _STEP = re.compile(r"\.([^.\[\]]+)|\[([0-9]+)\]")
@@ -54,8 +54,7 @@ def _as_json(field: SqlField) -> str:
 
 def _value_at(file: LoadedFile, column: str, name: str) -> SqlField:
     steps = (key or index for key, index in _STEP.findall(name.removeprefix(column)))
-    pointer = "".join("/" + step.replace("~", "~0").replace("/", "~1") for step in steps)
-    arguments = f"{_as_json(file.columns[column])}, {literal(pointer)}"
+    arguments = f"{_as_json(file.columns[column])}, {json_pointer(steps)}"
     if not file.database.rows(f"SELECT 1 FROM cells WHERE json_exists({arguments}) LIMIT 1"):
         example = leaf_path(file, column)
         raise InputError(f"No row of {file.database.subject} has {name!r}; one path there is {example!r}.")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aether._files.database import Database, SqlField, literal
+from aether._files.database import Database, SqlField, is_among
 from aether._files.numbers import Mark, is_number, narrowed
 from aether._missing import GAPS, MISSING
 
@@ -15,14 +15,13 @@ _OPENING = 1_000
 _LARGEST = 1e15
 _WHOLE = r"-?(0|[1-9]\d{0,14})"
 PLAIN_NUMBER = rf"{_WHOLE}(\.\d+)?([eE][+-]?\d\d?)?"
-_STORED_AS_NUMBERS = ("DOUBLE", "BIGINT", "INTEGER", "SMALLINT", "TINYINT")
 
 
 def read_plain_numbers(
     database: Database, field: SqlField, marks: Collection[Mark], missing: Collection[str] | None
 ) -> NDArray[Any] | None:
     """What `read_column` would give; `None` if any cell calls for its judgement."""
-    if field.type in _STORED_AS_NUMBERS and not missing:
+    if field.is_double_or_integer and not missing:
         sql = f"coalesce({field.sql}::DOUBLE + 0, 'nan')"  # adding zero turns -0.0 into 0.0
     else:
         gaps = {"", *(MISSING | GAPS if missing is None else missing)}
@@ -35,7 +34,7 @@ def read_plain_numbers(
         plain = f"regexp_full_match({text}, '{PLAIN_NUMBER if decimal else _WHOLE}')"
         cases = [
             f"WHEN {plain} THEN {text}::DOUBLE",
-            f"WHEN {text} IN ({', '.join(map(literal, gaps))}) THEN 'nan'::DOUBLE",
+            f"WHEN {is_among(text, gaps)} THEN 'nan'::DOUBLE",
         ]
         # Only a word that the user gave can be both a gap and a number, so the commoner test may come first.
         sql = f"CASE {' '.join(reversed(cases) if missing else cases)} ELSE 'inf'::DOUBLE END"

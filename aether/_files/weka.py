@@ -8,8 +8,8 @@ from typing import TextIO
 
 from aether._errors import InputError
 from aether._files.dates import DOUBTFUL_YEARS, SHORT_YEAR_DOUBT, full_year
-from aether._files.layout import excerpt
 from aether._files.options import CellType
+from aether._words import excerpt
 
 _ATTRIBUTE = re.compile(
     r"""^[ \t]*@attribute[ \t]+('.*?'|".*?"|[^\s{]+)[ \t]*(\S.*)""", re.IGNORECASE | re.MULTILINE

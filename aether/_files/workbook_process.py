@@ -32,9 +32,8 @@ def convert(path: str, sheet: str | None, out: str) -> dict[str, list[str]]:
 
 
 def _cell(value: object) -> object:
-    if isinstance(
-        value, float
-    ):  # a workbook has no integers; a float that may be a rounded one keeps its point
+    if isinstance(value, float):
+        # A workbook has no integers. A float that may be a rounded one keeps its point.
         return str(int(value)) if value.is_integer() and abs(value) < 2**53 else repr(value)
     if isinstance(value, bool):
         return str(value).lower()

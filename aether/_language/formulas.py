@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import difflib
 import math
 from collections.abc import Sequence
 
@@ -12,6 +11,7 @@ from aether._language.describing import applied, constant
 from aether._language.expressions import Expression, node
 from aether._language.features import Feature, is_whole, numbers, spell
 from aether._limits import MAX_INTEGER
+from aether._words import require_name
 from aether.domains._base import Slot
 from aether.domains._scalars import BOOLEAN, Interval, Ordinal
 
@@ -23,9 +23,7 @@ _DEEPEST_FORMULA = 90
 
 def _slot(name: str, slots: Sequence[Slot]) -> Expression:
     names = [slot.name for slot in slots]
-    if name not in names:
-        near = difflib.get_close_matches(name, names) or names[:8]
-        raise InputError(f"there is no field {name!r}; the nearest are {', '.join(map(repr, near))}")
+    require_name(name, names, "field")
     place = names.index(name)
     if isinstance(slots[place].scalar, Interval):
         return node("slot", k=place)

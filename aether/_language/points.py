@@ -15,7 +15,7 @@ from aether.domains._batch import Batch, Cell
 
 POINT_SHARE = 1 / 16
 _BITS_OF_A_DOUBLE = 64
-_BITS_OF_A_BYTE = 9  # with a bit that says whether another follows
+BITS_OF_A_BYTE = 9  # with a bit that says whether another follows
 
 
 def point_price(domain: Domain[Any]) -> float:
@@ -40,7 +40,7 @@ def spell_value(value: Any) -> str:
 def _held_bits(cell: Cell) -> int:
     if isinstance(cell, float):
         return 0
-    return _BITS_OF_A_BYTE * (
+    return BITS_OF_A_BYTE * (
         cell.bit_length() // 8 + 1 if isinstance(cell, int) else len(repr(cell).encode())
     )
 
@@ -72,9 +72,8 @@ def _expression(test: Match) -> Expression:
             return node("count", slot, k=test.cell)
         if math.isnan(test.cell):
             return node("missing", slot)
-        sign = math.copysign(
-            1, test.cell
-        )  # JSON has no infinity, but only that lies beyond the largest double
+        # JSON has no infinity, but only that lies beyond the largest double.
+        sign = math.copysign(1, test.cell)
         return node("count", node("compare", slot, node("constant", k=sign * sys.float_info.max)), k=sign)
     each = [part for part in test.tests if isinstance(part, Is) and _is_plain(part.cell)]
     if len(each) == len(test.tests) and len({part.cell for part in each}) == 1:

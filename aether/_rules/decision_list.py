@@ -78,6 +78,12 @@ class DecisionList(Model[X, Y]):
     def _conjunctions(self) -> list[tuple[Condition, ...]]:
         return [rule.conditions for rule in self.rules]
 
+    @property
+    def _counts(self) -> NDArray[np.float64]:
+        """The training rows of the default and then of each rule, by label. Uncounted lines have none."""
+        every = (self.default_counts, *(rule.counts for rule in self.rules))
+        return np.array([counts or (0.0,) * len(self.labels) for counts in every], float)
+
     def _decide(self, slots: Slots | Codes) -> Summaries:
         return deciders(self._conjunctions, slots)
 
@@ -104,8 +110,7 @@ class DecisionList(Model[X, Y]):
 
     def _chances(self) -> NDArray[np.float64]:
         """Under each rule, then under the default: its training counts, plus one row shared evenly."""
-        every = (*(rule.counts for rule in self.rules), self.default_counts)
-        counts = np.array([counts or (0.0,) * len(self.labels) for counts in every]) + 1 / len(self.labels)
+        counts = np.roll(self._counts, -1, axis=0) + 1 / len(self.labels)
         # On a tie the rule's own label stays the likeliest.
         counts[np.arange(len(counts)), self._label_codes()] *= 1 + 1e-9
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))

@@ -47,7 +47,3 @@ def percent(share: float) -> str:
 
 def weight(rows: float) -> str:
     return f"{rows:,.1f}".removesuffix(".0")
-
-
-def one_line(remark: str) -> str:
-    return remark if remark.isprintable() else repr(remark)

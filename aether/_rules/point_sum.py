@@ -13,6 +13,7 @@ from aether._arrays import Doubles, Indices, Mask
 from aether._errors import InputError
 from aether._language.conditions import Condition
 from aether._language.features import spell
+from aether._rules.layouts import Sheet
 from aether._rules.model import Cap, Inputs, Model, Summaries, Y, holdings
 from aether.domains._base import X
 from aether.domains._batch import Codes
@@ -67,8 +68,7 @@ class Explanation(Generic[Y]):
             *((awarded(rule.points, scored), rule.when) for rule in self.rules),
             (awarded(totals, scored), f"in all: {verdict}, and the prediction is {spell(self.label)}"),
         ]
-        width = max(len(points) for points, _ in lines)
-        return "\n".join(f"{points:>{width}}  {words}" for points, words in lines)
+        return str(Sheet(lines, "><"))
 
 
 @attrs.frozen(repr=False, kw_only=True)

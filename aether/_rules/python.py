@@ -33,6 +33,7 @@ from aether._rules.decision_list import DecisionList
 from aether._rules.model import Model
 from aether._rules.python_inputs import Readings, literal
 from aether._rules.python_source import standalone
+from aether._words import one_line
 from aether.domains._base import Slot
 from aether.domains._scalars import Categories, Dates, Integers, Scalar
 
@@ -161,8 +162,7 @@ def _branch(conditions: Sequence[Condition], body: Sequence[str], translator: _P
     if len(lines[0]) > _WIDTH:
         lines = ["if (", f"    {tests[0]}", *(f"    and {test}" for test in tests[1:]), "):"]
     if not all(_is_evident(condition.expression) for condition in conditions):
-        words = conjunction(conditions)
-        lines.insert(0, f"# {words if words.isprintable() else repr(words)}")
+        lines.insert(0, f"# {one_line(conjunction(conditions))}")
     return [*lines, *(f"    {line}" for line in body)]
 
 
@@ -186,7 +186,8 @@ def function_source(
     inputs = Readings(model.domain, model._needed)
     translator = _PythonTranslator(inputs.slots, inputs.variables, inputs.integers, inputs)
     tests = [line for conditions, body in branches for line in _branch(conditions, body, translator)]
-    lines = [*inputs.lines, *[""] * bool(inputs.lines), *opening, *tests, f"return {result}"]
+    reading = [*inputs.lines, ""] if inputs.lines else []
+    lines = [*reading, *opening, *tests, f"return {result}"]
     parts = [
         "\n".join(_constant_lines(constant, values) for values, constant in inputs.constants.items()),
         f"def {name}(x):\n" + textwrap.indent("\n".join(lines), "    "),

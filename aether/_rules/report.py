@@ -15,7 +15,8 @@ import numpy as np
 from aether._language.conditions import Condition, conjunction
 from aether._language.features import spell
 from aether._rules.decision_list import DecisionList
-from aether._rules.layouts import Sheet, notebook_html, one_line, percent, weight
+from aether._rules.layouts import Sheet, notebook_html, percent, weight
+from aether._words import counted, one_line
 from aether.domains._base import MAX_ENUMERATED
 from aether.domains._table import Table
 
@@ -27,10 +28,6 @@ _EVENTS = ("true", "yes", "1")
 _FEW_ROWS, _FEW_AMONG_MANY, _TINY_SHARE = 2, 9, 1 / 200
 
 AnyRules = DecisionList[Any, Any]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def size_of(rules: AnyRules) -> str:
@@ -108,8 +105,14 @@ def _domain_shares(rules: AnyRules, lines: Sequence[_Line]) -> list[str] | None:
     return [text if text[0] in "<>" else f"~{text}" for text in estimates]
 
 
+def rated_label(rules: AnyRules) -> int:
+    """Of two labels, the position of that which says yes, or else of the rarer one."""
+    first, second = rules._counts.sum(axis=0)
+    return int(str(rules.labels[1]).lower() in _EVENTS or second <= first)
+
+
 def _rates(rules: AnyRules, lines: Sequence[_Line]) -> tuple[str, list[str]]:
-    """Of two labels, that which says yes or else the rarer one has its rate. Of more, each line's own."""
+    """Of two labels, one has its rate on every line. Of more, each line's own."""
 
     def rate(events: float, rows: float) -> str:
         if not rows:
@@ -119,8 +122,7 @@ def _rates(rules: AnyRules, lines: Sequence[_Line]) -> tuple[str, list[str]]:
 
     if len(rules.labels) > 2:
         return "right", [rate(line.right, line.rows) for line in lines]
-    totals = np.sum([line.counts for line in lines if line.counts], axis=0)
-    event = int(str(rules.labels[1]).lower() in _EVENTS or totals[1] <= totals[0])
+    event = rated_label(rules)
     rates = [rate(line.counts[event], line.rows) if line.counts else "" for line in lines]
     return f"rate of {spell(rules.labels[event])}", rates
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Hashable
 from pathlib import Path
+from typing import Any
 
 import attrs
 
@@ -62,6 +63,9 @@ class Scorecard(PointSum[X, Y]):
     def to_python(self) -> str:
         """The source of standalone functions `points(x)`, `probabilities(x)` and `predict(x)`."""
         return to_python(self)
+
+
+AnyModel = Certificate[Any, Any] | Scorecard[Any, Any]
 
 
 def load_model(path: str | os.PathLike[str]) -> Certificate[object, Hashable] | Scorecard[object, Hashable]:

@@ -6,9 +6,9 @@ import math
 from typing import Any
 
 from aether._language.features import spell
-from aether._rules.layouts import Sheet, notebook_html, one_line, percent, weight
+from aether._rules.layouts import Sheet, notebook_html, percent, weight
 from aether._rules.point_sum import PointSum, awarded
-from aether._rules.report import counted
+from aether._words import counted, one_line
 
 _MOST_TOTALS_SHOWN = 12
 _WIDEST_POINTS = 70  # characters; with wider columns, each rule lists only the labels that it changes

@@ -32,13 +32,9 @@ class ColumnReader:
         if isinstance(self.scalar, Categories):
             kinds = {kind_of(portable(value)) for value in self.scalar.values}
             return kinds.pop() if len(kinds) == 1 else "text"
-        return (
-            "date"
-            if isinstance(self.scalar, Dates)
-            else "number"
-            if isinstance(self.scalar, Interval)
-            else ""
-        )
+        if isinstance(self.scalar, Dates):
+            return "date"
+        return "number" if isinstance(self.scalar, Interval) else ""
 
     @cached_property
     def _folded(self) -> dict[Any, Any]:

@@ -8,6 +8,7 @@ from itertools import compress, repeat
 import attrs
 import numpy as np
 
+from aether._arrays import Indices
 from aether._scoring.exchange import ridges
 from aether._scoring.monotone import sign_of
 from aether._scoring.selection import Selection, Sum
@@ -16,7 +17,7 @@ from aether._scoring.tuning import TUNING
 from aether._search.logistic import FREE, Targets, chances
 from aether._search.task import Task
 from aether._search.teacher import Curves, Lesson, teach
-from aether.domains._base import Codes, Indices
+from aether.domains._batch import Codes
 
 DEFAULT_CONDITIONS = 20
 

@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from aether._arrays import Indices
 from aether._language.conditions import Condition
 from aether._scoring.tuning import TUNING
 from aether._search.atoms import OPERATORS
@@ -19,7 +20,7 @@ from aether._search.rows import Rows
 from aether._search.task import Task
 from aether._search.vocabulary import Vocabulary
 from aether._search.widening import proposals
-from aether.domains._base import Codes, Indices
+from aether.domains._batch import Codes
 
 Term = tuple[int, ...]
 """Literals that must all hold, in order. The empty term is the constant."""

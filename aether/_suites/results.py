@@ -14,7 +14,7 @@ from aether._learning.learn import learn
 from aether._learning.observations import ObservationSet, observe
 from aether._rules.certificate import Certificate
 from aether._rules.decision_list import Rule
-from aether._rules.report import counted
+from aether._words import counted
 from aether.domains._base import Domain
 from aether.domains._records import Maybe, Record
 from aether.domains._scalars import BOOLEAN, Nominal, Ordinal

@@ -118,9 +118,8 @@ class RuleLearner(Learner):
         default = default_code(table.labels, self.default, self.independent)
         task = attrs.evolve(self._task(table), independent=self.independent, default=default)
         certificate, fit = fit_examples(task, table.examples)
-        counts = [*(rule.counts for rule in certificate.rules), certificate.default_counts]
         if not certificate.capped:
-            refuse_unexplained_quantity(certificate.labels, np.array(counts))
+            refuse_unexplained_quantity(certificate.labels, certificate._counts)
         notes = (*table.notes, *notes_on(certificate, table.examples, fit))
         return attrs.evolve(certificate, notes=notes, profiles=profiles_of(table, certificate._needed))
 

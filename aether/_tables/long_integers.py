@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from aether._files import FileTable
-from aether._files.database import SqlField, literal
+from aether._files.database import SqlField, is_among
 from aether._missing import GAPS
 
 _TYPE = "DECIMAL(38, 0)"  # the widest integers that Parquet keeps
@@ -17,7 +17,7 @@ def long_integers(file: FileTable, name: str) -> SqlField | None:
     if not database.rows(f"SELECT 1 FROM cells WHERE {is_long} LIMIT 1"):
         return None
     gaps = {"", *file.missing(name), *(GAPS if file.options.missing is None else ())}
-    is_present = f"{text} NOT IN ({', '.join(map(literal, sorted(gaps)))})"
+    is_present = f"NOT {is_among(text, gaps)}"
     is_whole = f"regexp_full_match({text}, '-?(0|[1-9][0-9]{{0,37}})')"
     if database.rows(f"SELECT 1 FROM cells WHERE {is_present} AND NOT {is_whole} LIMIT 1"):
         return None

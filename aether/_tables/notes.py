@@ -12,7 +12,7 @@ from aether._language.conditions import Condition
 from aether._language.features import spell
 from aether._learning.diagnosis import ceiling_of
 from aether._rules.certificate import Certificate
-from aether._rules.scorecard import Scorecard
+from aether._rules.scorecard import AnyModel, Scorecard
 from aether._search.examples import Examples
 from aether._search.fitting import Fit
 from aether._search.operating_point import Goal
@@ -70,8 +70,7 @@ def _goal_reached(goal: Goal, labels: Sequence[object], chosen: Doubles, totals:
 
 def _operating_point(certificate: Certificate[Any, Any], task: Task) -> Iterator[str]:
     """What a wanted precision or recall came to; or that the rules tell risks apart but give one label."""
-    lines = [certificate.default_counts, *(rule.counts for rule in certificate.rules)]
-    counts, said = np.array(lines), np.roll(certificate._label_codes(), 1)
+    counts, said = certificate._counts, np.roll(certificate._label_codes(), 1)
     if goal := task.goal:
         yield _goal_reached(
             goal, task.labels, counts[said == goal.label].sum(axis=0), counts.sum(axis=0), "line"
@@ -86,7 +85,7 @@ def _operating_point(certificate: Certificate[Any, Any], task: Task) -> Iterator
         )
 
 
-def _on_any(model: Certificate[Any, Any] | Scorecard[Any, Any], examples: Examples) -> list[str]:
+def _on_any(model: AnyModel, examples: Examples) -> list[str]:
     if len(model.labels) == 1:
         return ["Every row has the same label, so no rule is needed."]
     notes = list(warning_signs(model, examples))

@@ -6,16 +6,15 @@ from typing import Any, TypeVar, cast
 
 from aether._engines.engine import dialect_of
 from aether._errors import InputError
-from aether._rules.certificate import Certificate
 from aether._rules.point_sum import Output
-from aether._rules.scorecard import Scorecard
-from aether.domains._frames import require_column
+from aether._rules.scorecard import AnyModel, Scorecard
+from aether._words import require_name
 
 T = TypeVar("T")
 
 
 def predict_table(
-    certificate: Certificate[Any, Any] | Scorecard[Any, Any],
+    certificate: AnyModel,
     table: T,
     *,
     name: str = "prediction",
@@ -41,7 +40,7 @@ def predict_table(
         raise InputError(f"output is {output!r}; only a scorecard of two labels gives more than the label")
     present: list[str] = cast(Any, table).columns
     for column in certificate.columns:
-        require_column(column, present)
+        require_name(column, present)
     if name.lower() in map(str.lower, present):
         raise InputError(f"the table already has a column {name!r}; give the new one another name=")
 

@@ -20,8 +20,9 @@ from aether._tables.source import Source
 from aether._tables.table_file import TableFile
 from aether._tables.text_columns import has_words_that_pay
 from aether._tables.warning_signs import refuse_quantity
+from aether._words import require_name
 from aether.domains._base import Domain
-from aether.domains._frames import Frame, require_column, require_frame
+from aether.domains._frames import Frame, require_frame
 from aether.domains._table import Table
 
 
@@ -143,7 +144,7 @@ def _source(
 
     used, present = [*names, target] if weights is None else [*names, target, weights], set(table.columns)
     for name in used:
-        require_column(name, present)
+        require_name(name, present)
     is_spark = dialect_of(table) == "spark"
     engine = stack.enter_context(Spark(table)) if is_spark else Embedded.of_relation(table, used)
     return source_in(engine, names, target, weights, domain)

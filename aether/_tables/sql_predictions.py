@@ -10,18 +10,15 @@ from aether._engines.engine import Engine, SqlColumn, dialect_of
 from aether._engines.spark import Spark
 from aether._files.database import plain_errors
 from aether._language.language import is_inferred
-from aether._rules.certificate import Certificate
 from aether._rules.point_sum import Output
-from aether._rules.scorecard import Scorecard
+from aether._rules.scorecard import AnyModel, Scorecard
 from aether._rules.scorecard_sql import to_sql
 from aether._rules.sql import SqlTranslator
 from aether._rules.sql_dialects import spelling_of
 from aether._tables.sql_columns import check_domain, typed_columns
 
-_Model = Certificate[Any, Any] | Scorecard[Any, Any]
 
-
-def with_predictions(model: _Model, table: Any, name: str, output: Output) -> Any:
+def with_predictions(model: AnyModel, table: Any, name: str, output: Output) -> Any:
     is_declared = bool(model.columns) and not is_inferred(model.domain)
     if dialect_of(table) == "spark":
         with Spark(table) as spark:
@@ -37,12 +34,12 @@ def with_predictions(model: _Model, table: Any, name: str, output: Output) -> An
         return table.project(f"*, {added} AS {spelling_of('duckdb').column(name)}")
 
 
-def _check(model: _Model, engine: Engine) -> None:
+def _check(model: AnyModel, engine: Engine) -> None:
     typed = typed_columns(engine.source.columns, model.columns, engine.dialect, model.domain)
     check_domain(engine, engine.source.name, model.domain, typed)
 
 
-def _expression(model: _Model, columns: Mapping[str, SqlColumn], dialect: str, output: Output) -> str:
+def _expression(model: AnyModel, columns: Mapping[str, SqlColumn], dialect: str, output: Output) -> str:
     typed = typed_columns(columns, model.columns, dialect, model.domain)
     translator = SqlTranslator(model.domain, dialect, {name: each.sql for name, each in typed.items()})
     return (

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 MOST_CELLS_IN_MEMORY = 50_000_000
 _CELLS_A_BATCH = 2_000_000
-_STORED_NUMBERS = ("DOUBLE", "BIGINT", "INTEGER", "SMALLINT", "TINYINT")
 
 EngineChoice = Literal["memory", "duckdb"]
 
@@ -114,7 +113,7 @@ class TableFile:
         chosen = {
             name: field.sql
             for name, field in fields.items()
-            if field.type in _STORED_NUMBERS and file.declared(file.find(name)) in (None, "number")
+            if field.is_double_or_integer and file.declared(file.find(name)) in (None, "number")
         }
         query = f"SELECT {', '.join(chosen.values())} FROM cells"
         return dict(zip(chosen, file.source.database.arrays(query) if chosen else (), strict=True))

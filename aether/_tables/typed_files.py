@@ -5,7 +5,7 @@ and is then looked up; so does one plain cell of each shape, to confirm that the
 """
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import Any
 
@@ -17,7 +17,7 @@ from aether._engines.embedded import Embedded, sql_columns
 from aether._engines.engine import Relation
 from aether._files import CellType, FileTable
 from aether._files.column import TextColumn
-from aether._files.database import SqlField, literal, parquet_scan
+from aether._files.database import SqlField, is_among, literal, parquet_scan
 from aether._files.plain_numbers import PLAIN_NUMBER
 from aether._language.predicates import portable
 from aether._limits import MAX_INTEGER
@@ -40,10 +40,6 @@ class _TypedSql:
     join: str = ""
 
 
-def _one_of(sql: str, words: Collection[str]) -> str:
-    return f"{sql} IN ({', '.join(map(literal, sorted(words)))})" if words else "FALSE"
-
-
 def _as_text(table: FileTable, name: str, scalar: Scalar[Any] | None) -> _TypedSql:
     text, missing = table.source.columns[name].text, table.options.missing
     gone = {"", *table.missing(name)}
@@ -52,7 +48,7 @@ def _as_text(table: FileTable, name: str, scalar: Scalar[Any] | None) -> _TypedS
     # Trimming and composing are slow, and most text needs neither.
     tidied = f"nfc_normalize(trim({text}, {literal(_SPACES)}))"
     text = f"if(regexp_full_match({text}, '[!-~]([ -~]*[!-~])?'), {text}, {tidied})"
-    return _TypedSql(SqlField(f"CASE WHEN NOT {_one_of(text, gone)} THEN {text} END", "VARCHAR"))
+    return _TypedSql(SqlField(f"CASE WHEN NOT {is_among(text, gone)} THEN {text} END", "VARCHAR"))
 
 
 def _column(name: str, cells: list[str]) -> TextColumn:
@@ -120,7 +116,7 @@ def _as_scalars(
 def _is_plain(table: FileTable, text: str) -> str:
     number = f"regexp_full_match({text}, {literal(PLAIN_NUMBER)})"
     date = f"regexp_full_match({text}, {literal(_PLAIN_DATE)}) AND TRY_CAST({text} AS TIMESTAMP) IS NOT NULL"
-    return f"(({number} OR {date}) AND NOT {_one_of(text, table.options.missing or ())})"
+    return f"(({number} OR {date}) AND NOT {is_among(text, table.options.missing or ())})"
 
 
 def _reading(table: FileTable, name: str, scalar: Scalar[Any] | None) -> _TypedSql:

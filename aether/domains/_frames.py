@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import difflib
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -14,6 +13,7 @@ import numpy as np
 from aether._errors import InputError
 from aether._limits import MAX_INTEGER
 from aether._orbits.columns import ArrayColumn, ArrowText, KeyColumn, ObjectColumn, PolarsText, key_column
+from aether._words import require_name
 from aether.domains._batch import objects
 from aether.domains._coded import Coded
 from aether.domains._scalars import Column
@@ -93,12 +93,6 @@ def _from_keys(column: KeyColumn, exact: bool) -> Coded:
             return _with_gap(texts.to_list(), data.cast(pl.Enum(texts)).to_physical().cast(int).fill_null(-1))
 
 
-def require_column(name: str, names: Collection[str]) -> None:
-    if name not in names:
-        near = difflib.get_close_matches(name, list(names)) or list(names)[:8]
-        raise InputError(f"there is no column {name!r}; the nearest are {', '.join(map(repr, near))}")
-
-
 @attrs.frozen(eq=False)
 class Frame(Mapping[str, Column]):
     """Columns that are converted only when asked for."""
@@ -117,7 +111,7 @@ class Frame(Mapping[str, Column]):
         return all(isinstance(key, str) for key in self._keys.values())
 
     def _given(self, name: str) -> Any:
-        require_column(name, self._keys)
+        require_name(name, self._keys)
         return self._source[self._keys[name]]
 
     def coded(self, name: str, *, exact: bool = False) -> Coded:

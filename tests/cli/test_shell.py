@@ -17,6 +17,7 @@ from aether._cli.output import print_json, progress, safe, say
 from aether._cli.reading import read_options
 from aether._errors import InputError
 from aether._files import ReadOptions
+from aether._words import clipped
 
 
 @pytest.fixture
@@ -103,7 +104,7 @@ def test_reading_options_arrive_as_one_value(run):
 
 def test_text_cannot_control_the_terminal(run):
     assert safe("Zürich\u202e\x9b") == "Zürich\\u202e\\x9b"
-    assert safe("abcdef", 4) == "abc…"
+    assert clipped("abcdef", 4) == "abc…"
     assert run(lambda: say("a\r\nb\x07")).stdout == "a\\r\nb\\x07\n"
 
 

@@ -130,3 +130,11 @@ def test_only_the_commonest_labels_are_printed():
     x = np.append(np.arange(100), 99)
     text = str(evaluate(learn_table({"x": x}, x, max_rules=0), {"x": x}, x))
     assert "\n99 " in text and "and 70 more labels" in text
+
+
+def test_an_evaluation_gives_the_rate_of_the_label_that_the_printed_rules_do():
+    ages = list(range(100)) * 3
+    answers = ["yes" if (age >= 30) != (at % 13 == 0) else "no" for at, age in enumerate(ages)]
+    rules = learn_table({"age": ages}, answers)
+    assert "rate of yes" in str(rules)
+    assert "rate of yes" in str(evaluate(rules, {"age": ages}, answers))

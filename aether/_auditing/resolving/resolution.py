@@ -13,6 +13,7 @@ from aether._auditing.resolving.candidates import Candidates
 from aether._auditing.resolving.graph import NO_RECORD, Assignment, Graph, Records
 from aether._orbits.arrays import SAME_CONTENT, Positions, positions, read_only
 from aether._orbits.columns import KeyColumn
+from aether._words import counted
 
 _CAUTION = (
     "Not proved: that any kept pair is right. The scores alone chose them. An audit of the kept pairs has "
@@ -156,7 +157,7 @@ class Resolution:
         matched = len(np.unique(self._left.of_pair[self._kept]))
         return wording.paragraphs(
             wording.wrap(
-                f"Kept {len(self._kept):,} of {wording.counted(self.n, 'candidate pair')},",
+                f"Kept {len(self._kept):,} of {counted(self.n, 'candidate pair')},",
                 f"with a total of {_number(self.total)}. No other choice has a better one.",
                 self._left_out,
             )

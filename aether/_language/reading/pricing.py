@@ -11,16 +11,16 @@ import numpy as np
 from aether._language import prices
 from aether._language.conditions import CUTS, Operator, passes
 from aether._language.features import CODED, Comparison, Flag, Scale, is_whole, numbers, span_of
+from aether._language.points import BITS_OF_A_BYTE
 from aether._limits import MAX_INTEGER
 from aether.domains._scalars import Integers
 
-_BITS_OF_A_BYTE = 9  # with a bit that says whether another follows
 _BITS_TO_SPELL = 16  # for the choice to spell words out
 
 
 def spelt_price(text: str) -> float:
     """For what no family offers."""
-    return _BITS_TO_SPELL + _BITS_OF_A_BYTE * len(text.encode(errors="replace"))
+    return _BITS_TO_SPELL + BITS_OF_A_BYTE * len(text.encode(errors="replace"))
 
 
 def price_of_condition(

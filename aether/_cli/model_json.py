@@ -1,0 +1,44 @@
+"""What `--json` prints of rules or a scorecard. Unlike the saved form, it cannot be loaded."""
+
+from typing import Any
+
+from aether._rules.certificate import Certificate
+from aether._rules.scorecard import AnyModel, Scorecard
+from aether.domains._data import value_to_data
+
+
+def _certificate_json(certificate: Certificate[Any, Any]) -> dict[str, Any]:
+    def outcome(label: object, counts: tuple[float, ...]) -> dict[str, Any]:
+        right = counts[certificate.labels.index(label)] if counts else 0
+        return {"label": value_to_data(label), "rows": sum(counts), "wrong": sum(counts) - right}
+
+    rules = [
+        outcome(rule.label, rule.counts) | {"conditions": list(map(str, rule.conditions))}
+        for rule in certificate.rules
+    ]
+    marks = ("bits", "condition_count", "proven_shortest", "capped", "notes")
+    default = outcome(certificate.default, certificate.default_counts)
+    return {"default": default, "rules": rules, **{name: getattr(certificate, name) for name in marks}}
+
+
+def _scorecard_json(card: Scorecard[Any, Any]) -> dict[str, Any]:
+    rules = [
+        {"points": rule.points, "rows": sum(rule.counts), "conditions": list(map(str, rule.conditions))}
+        for rule in card.rules
+    ]
+    marks = ("unit", "offsets", "head_starts", "threshold", "condition_count", "capped", "notes")
+    risks = (
+        [{"total": total, "chance": risk} for total, risk in card.risk_table().items()]
+        if card.is_binary
+        else []
+    )
+    return {
+        "scored": list(map(value_to_data, card.scored)),
+        "rules": rules,
+        "risks": risks,
+        **{name: getattr(card, name) for name in marks},
+    }
+
+
+def model_json(model: AnyModel) -> dict[str, Any]:
+    return _scorecard_json(model) if isinstance(model, Scorecard) else _certificate_json(model)
