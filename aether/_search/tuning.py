@@ -45,7 +45,7 @@ class Tuning:
     # A table has many near-copies of each atom, any of which would do, so the code overstates what a rule
     # costs. Among many rows every faint pattern pays, and the list would grow past reading. A condition
     # over several columns must beat the plain ones that say the same, and the luck of the many tried.
-    inferred: Style = Style(closed=False, thrift=0.75, rows_for_a_bit=15_000, spanning=1.2, work=3e7)
+    inferred: Style = Style(closed=False, thrift=0.75, rows_for_a_bit=15_000, spanning=1.05, work=3e7)
     least_price: float = 0.05  # of an error: near chance the code is flat, and would pay for no first rule
     harm_shift: int = 6  # an exact rule that stands alone cannot be patched, so a row it breaks weighs 2^6
 
