@@ -12,6 +12,7 @@ from numpy.random import Generator
 from aether._discovery.committees import Test, convene
 from aether._discovery.evidence import Evidence
 from aether._discovery.exploration import Survey
+from aether._discovery.relatives import relatives
 from aether._discovery.rivals import Points
 from aether._discovery.space import Space, some
 from aether._language.language import Language
@@ -30,6 +31,7 @@ _EXPLORE_EVERY = 10  # rounds, so that a boundary which the language cannot expr
 _LEAST_DOUBT = 0.5  # times the chance that exploring surprises, taken as one over the calls so far
 _URGENT_DOUBT = 0.08
 _FIRM_DEFAULT = 8
+_RELATIVES = 8  # in one round
 _SAMPLED = 64
 _SCATTERED_SHARE = 0.4
 
@@ -123,6 +125,8 @@ class Chooser:
         yield from (
             (point, "explore") for point in self._beside_the_rare(plan, seen).points() if self.take(point)
         )
+        kin = (point for point in relatives(self.space, plan, seen, self.random) if self.take(point))
+        yield from ((point, "explore") for point in islice(kin, _RELATIVES))
         for point in self._scattered(plan).points():
             if self.random.random() < _SCATTERED_SHARE and self.take(point):
                 yield point, "sample"
