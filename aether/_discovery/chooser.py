@@ -30,6 +30,7 @@ _EXPLORATIONS = 12  # in one round
 _EXPLORE_EVERY = 10  # rounds, so that a boundary which the language cannot express does not take every call
 _LEAST_DOUBT = 0.5  # times the chance that exploring surprises, taken as one over the calls so far
 _URGENT_DOUBT = 0.08
+_MOST_CAMPS = 2  # each query of a batch parts the rivals further, so later ones have smaller doubts
 _FIRM_DEFAULT = 8
 _RELATIVES = 8  # in one round
 _SAMPLED = 64
@@ -44,7 +45,8 @@ class Chooser:
     language: Language
     random: Generator
     seen: dict[Key, None]
-    surprised: bool = False  # whether the last answer refuted the rules; without answers, they count as right
+    jobs: int = 1  # how many queries are asked at a time
+    surprised: bool | None = None  # whether the last query's answer refuted the rules; None until it comes
     _survey: Survey | None = None
     _rounds: int = 0
 
@@ -71,18 +73,18 @@ class Chooser:
         explorations = islice(self._explorations(plan), _EXPLORATIONS + given // 32)
         self._rounds += 1
         explores_first = self._rounds % _EXPLORE_EVERY == 0
-        urgent = False
+        urgent, bar = False, _URGENT_DOUBT / min(self.jobs, _MOST_CAMPS)
         for query, doubt in () if evidence is None or explores_first else self._tests(evidence, plan):
-            if urgent and doubt < _URGENT_DOUBT and len(self.seen) - given > fewest:
+            if urgent and doubt < bar and len(self.seen) - given > fewest:
                 return  # the answers have opened new questions, which only new committees can see
-            urgent = doubt >= _URGENT_DOUBT
+            urgent = doubt >= bar
             yield query
             if not urgent and len(self.seen) - given > fewest:
                 # Many small doubts must not use up the budget while a whole class is unseen.
                 if not (turn := list(islice(explorations, 1))):
                     return
                 yield from turn
-                yield from islice(explorations, int(doubt < _URGENT_DOUBT / 2))
+                yield from islice(explorations, int(doubt < bar / 2))
         if not urgent:
             yield from explorations
         if len(self.seen) == given or len(self.seen) - given < fewest:

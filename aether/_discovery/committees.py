@@ -42,15 +42,23 @@ class Committee:
     dissent: Mask  # (rivals, candidates)
     weights: Codes
     bisects: bool = False
+    _camps: list[Codes] = attrs.field(init=False)  # the weights, parted by the answers that are awaited
+
+    def __attrs_post_init__(self) -> None:
+        self._camps = [self.weights]
 
     def doubts(self) -> Codes:
         """For each candidate, the weight of the losing side of the vote."""
-        against = self.weights @ self.dissent / max(self.weights.sum(), 1e-300)
-        return np.asarray(np.minimum(against, 1 - against) * (_BISECTION_URGENCY if self.bisects else 1))
+        camps = np.array(self._camps)
+        against = camps @ self.dissent
+        losing = np.minimum(against, camps.sum(axis=1, keepdims=True) - against).sum(axis=0)
+        return np.asarray(losing / max(camps.sum(), 1e-300) * (_BISECTION_URGENCY if self.bisects else 1))
 
-    def decide(self, candidate: int, surprised: bool) -> None:
-        """Keep the rivals that were right about a candidate."""
-        self.weights = np.where(self.dissent[:, candidate] == surprised, self.weights, 0)
+    def decide(self, candidate: int, surprised: bool | None) -> None:
+        """Keep the rivals that were right about a candidate; with no answer yet, keep both sides apart."""
+        sides = (False, True) if surprised is None else (surprised,)
+        parts = [camp * (self.dissent[:, candidate] == side) for camp in self._camps for side in sides]
+        self._camps = [part for part in parts if part.any()] or parts[:1]
 
     def skip(self, candidate: int) -> None:
         self.dissent[:, candidate] = False

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Generic
+from typing import Generic, get_args
 
 import attrs
 
@@ -17,6 +17,7 @@ from aether._discovery import repeats
 from aether._discovery.answers import Answers
 from aether._discovery.chances import Chances
 from aether._discovery.chooser import Chooser, Purpose, Query
+from aether._discovery.committees import Test
 from aether._discovery.evidence import Evidence
 from aether._discovery.explanations import Exhibits
 from aether._discovery.focus import has_too_many, refuse_quantity
@@ -79,6 +80,7 @@ class Inquiry(Generic[X, Y]):
     def __attrs_post_init__(self) -> None:
         self._repeats = repeats.Repeats(self.chooser, frozenset(self.answers.given))
         self._exhibits = Exhibits(self.chooser, self.budget)
+        self.chooser.jobs = self.jobs
 
     @property
     def _left(self) -> int:
@@ -96,7 +98,7 @@ class Inquiry(Generic[X, Y]):
         self.calls.append(Call(value, label, purpose))
         is_right = said is _UNPREDICTED or bool(label == said)
         self._streak, self._misses = (self._streak + 1) * is_right, self._misses + (not is_right)
-        self.chooser.surprised = not is_right
+        self.chooser.surprised = not is_right if self.jobs == 1 else None
         if not is_right:
             self._checked = []
         if self.watch is not None:
@@ -242,7 +244,13 @@ class Inquiry(Generic[X, Y]):
         fewest = min(conditions * rows // _WORK_FOR_A_CALL, rows // 4)
         least = 1 + conditions // 8 + min(slots // 20, 6) + rows // 400 + _FLAKY_ROUND * self.answers.flaky
         queries, least = chain(first, self.chooser.round(agreeing, plan, fewest)), max(least, fewest)
-        self._follow(queries, least, self._is_closing, self.chooser.batch(agreeing, plan))
+
+        def is_over() -> bool:
+            """Committees do not hear the answers to a batch, so the next batch needs new ones."""
+            is_stale = self.jobs > 1 and any(call.purpose in get_args(Test) for call in self.calls[before:])
+            return self._is_closing() or (is_stale and len(self.calls) - before >= least)
+
+        self._follow(queries, least, is_over, self.chooser.batch(None, plan))
         if len(self.calls) == before and self.answers.flaky:
             self._follow(self._repeats.anywhere(max(_REST, before // 4), self.answers))
         return None if len(self.calls) > before else "no inputs"

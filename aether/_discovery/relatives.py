@@ -47,7 +47,9 @@ def relatives(space: Space[Any], plan: Plan, seen: Batch, random: Generator) -> 
     if Points(space.draw(_SAMPLE, random)).cover(rule).sum() > _RARE * _SAMPLE or place not in decided:
         return
     parents = some(seen.take(decided == place), _MUTANTS, random)
-    mutants = Points(space.admitted(space.variation.redrawn(parents, random.uniform(0.2, 0.7, _MUTANTS), random)))
+    mutants = Points(
+        space.admitted(space.variation.redrawn(parents, random.uniform(0.2, 0.7, _MUTANTS), random))
+    )
     visited = set(_profiles(Points(seen.take(decided == 0)), rule)[0])
     profiles, changed = _profiles(mutants, rule)
     for at in np.flatnonzero((changed <= _MOST_CHANGED) & (mutants.deciders(plan) == 0)).tolist():
