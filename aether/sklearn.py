@@ -149,7 +149,7 @@ class ScorecardClassifier(_Classifier):
     def __init__(
         self,
         *,
-        max_conditions: int | None = DEFAULT_CONDITIONS,
+        max_conditions: int = DEFAULT_CONDITIONS,
         monotone: Monotone = None,
         max_rules: int | None = None,
         max_seconds: float | None = None,

@@ -54,7 +54,7 @@ def learn_scorecard(
     data: object,
     target: str | int | Iterable[Hashable],
     *,
-    max_conditions: int | None = DEFAULT_CONDITIONS,
+    max_conditions: int = DEFAULT_CONDITIONS,
     monotone: Monotone = None,
     event: object = ...,
     domain: Domain[Any] | None = None,
