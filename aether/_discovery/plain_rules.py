@@ -25,11 +25,9 @@ def as_a_person_would(
     is_opaque = any(slot.scalar._motion.opaque for slot in rules.domain.slots)
     if is_opaque or not rules.rules or any(is_exception(rules, rule) for rule in rules.rules):
         return rules
-    from aether._proving.restating import Wish, restated  # z3 is slow to import
+    from aether._proving.restating import Wish, length_of, restated  # z3 is slow to import
 
-    wish = Wish(
-        _SECONDS, _GROWTH * rules.condition_count + _SPARE_CONDITIONS, default, without=language.without
-    )
+    wish = Wish(_SECONDS, _GROWTH * length_of(rules) + _SPARE_CONDITIONS, default, without=language.without)
     with suppress(Undecided):
         return restated(rules, attrs.evolve(wish, lead=_LEAD) if rules.independent else wish)
     return rules

@@ -66,6 +66,7 @@ class Scope:
     element: Domain[Any]
     most: float  # members in one value
     guards: tuple[Expression, ...] = ()  # it is missing unless these are positive
+    pooled: bool = False  # the members are separate fields that merely share a type
 
 
 @attrs.define

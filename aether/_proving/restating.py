@@ -21,20 +21,25 @@ from aether._arrays import Indices, Mask
 from aether._errors import InputError
 from aether._language.conditions import NEGATION, Condition, missing_flag
 from aether._language.describing import described
-from aether._language.expressions import Expression, node
+from aether._language.evaluator import Evaluator
+from aether._language.expressions import QUANTIFIERS, Expression, node
 from aether._language.language import Language
+from aether._language.prices import is_short
 from aether._proving.equality import countable, find
 from aether._proving.results import OUT_OF_TIME, Proved, Undecided, check_seconds
 from aether._proving.terms import any_of
 from aether._proving.unknowns import Unknown
 from aether._rules.decision_list import DecisionList, Rule
 from aether._rules.model import holdings
+from aether._search.atoms import Features
 from aether._search.fitting import Fit
 from aether._search.independent import independent_plan
+from aether._search.ranges import rewritten
 from aether._search.rows import canonical_rows
 from aether._search.rule_lists import Plan, condition_count, in_reading_order
 from aether._search.sets import with_sets
 from aether._search.task import Task
+from aether._search.vocabulary import Vocabulary
 from aether.domains._base import every_point
 from aether.domains._batch import Batch
 from aether.domains._variation import Variation
@@ -50,6 +55,32 @@ _WORTH_OF_PLAIN = 4  # conditions
 _MOST_TRIED_WITHOUT, _ROUNDS_WITHOUT = 4, 6
 _NO_EXCEPTIONS = 1000.0  # bits; more than any rule that could mend one
 _GROWTH, _SPARE_CONDITIONS = 4, 24  # past which a restatement would be harder to read than the list
+_FEW_FIELDS = 4  # that a person would sooner test one by one than together
+
+
+def _spelt_out(expression: Expression) -> int:
+    """How many plain conditions one on this feature stands for, if it tests a few fields alike; else 1."""
+    fields = len(set(expression.slots()))
+    if fields > _FEW_FIELDS or expression.op not in (*QUANTIFIERS, "min", "max"):
+        return 1
+    return fields * (len(expression.k) if expression.op in QUANTIFIERS else 1)
+
+
+def length_of(rules: DecisionList[Any, Any]) -> int:
+    """The conditions that a reader must take in."""
+    return sum(_spelt_out(condition.expression) for rule in rules.rules for condition in rule.conditions)
+
+
+def _is_roundabout(expression: Expression) -> bool:
+    """A count of the values that are seen once tells of the repeated ones only by what they leave over."""
+    return expression.op == "groups" and expression.k == 1
+
+
+def _direct(vocabulary: Vocabulary) -> Vocabulary:
+    """The vocabulary, with roundabout conditions as dear to the search as clever ones."""
+    roundabout = np.array([_is_roundabout(each.expression) for each in vocabulary.features.members], bool)
+    owners = vocabulary.atoms["feature"][vocabulary.spellings >> 1]
+    return attrs.evolve(vocabulary, prices=vocabulary.prices + _CLEVER_BITS * roundabout[owners])
 
 
 @attrs.frozen
@@ -153,16 +184,48 @@ class _Restatement:
         language, known = Language(without=self.wish.without, plain=True), self.known
         task = Task(domain=self.rules.domain, labels=self.rules.labels, exact=True, language=language)
         fit = Fit.of(task, canonical_rows(known, self.truth(known), np.ones(known.size)))
-        self.plain |= {feature.expression.identity for feature in fit.vocabulary.features.members}
+        measured = (feature.expression.identity for feature in fit.vocabulary.features.members)
+        self.plain.update(each for each in measured if not _is_roundabout(each))
         offered: Plan = [(0, [condition]) for condition in self.borrowed(banned)]
-        fit.vocabulary = fit.vocabulary.adding(offered, fit.rows, fit.layout)[0]
+        fit.vocabulary = _direct(fit.vocabulary).adding(offered, fit.rows, fit.layout)[0]
         fit.objective = attrs.evolve(fit.objective, exception_bits=_NO_EXCEPTIONS)
-        return with_sets(independent_plan(fit, default), fit.vocabulary.features)
+        features = fit.vocabulary.features
+        plan = with_sets(independent_plan(fit, default), features)
+        return [(label, self.exactly(conditions, features)) for label, conditions in plan]
+
+    def exactly(self, conditions: list[Condition], features: Features) -> list[Condition]:
+        """`count = 3` for `count >= 3`, where the rule's other conditions seem to leave no other count."""
+        evaluate = Evaluator(self.known)
+
+        def exact(test: Condition) -> Condition:
+            is_count = test.expression.op != "slot" and is_short(test.feature.scale)
+            if len(conditions) < 2 or not is_count or test.operator not in ("<=", ">="):
+                return test
+            covered = np.logical_and.reduce([each._holds(evaluate) for each in conditions])
+            is_one_value = (evaluate(test.expression)[covered] == test.constants[0]).all()
+            return (is_one_value and rewritten(test, "=", test.constants[0], features)) or test
+
+        return list(map(exact, conditions))
+
+    @cached_property
+    def shares(self) -> Indices:
+        return np.bincount(self.truth(self.pool), minlength=len(self.rules.labels))
+
+    def in_order(self, plan: Plan) -> Plan:
+        """The default, then the wider labels first; and the rules of one by their fields and constants."""
+
+        def key(rule: tuple[int, list[Condition]]) -> tuple[int, int, int, list[int], list[float]]:
+            label, tests = rule[0], in_reading_order(rule[1])
+            fields = sorted({slot for test in tests for slot in test.expression.slots()})
+            numbers = [test.constants[0] for test in tests if isinstance(test.constants[0], float)]
+            return -int(self.shares[label]), label, len(fields), fields, numbers
+
+        return [plan[0], *sorted(plan[1:], key=key)]
 
     def default(self) -> int:
         if self.wish.default is not ...:
             return self.rules.labels.index(self.wish.default)
-        shares = np.bincount(self.truth(self.pool), minlength=len(self.rules.labels)).astype(float)
+        shares = self.shares.astype(float)
         shares[self.rules.labels.index(self.rules.default)] *= self.wish.lead
         return int(shares.argmax())
 
@@ -190,13 +253,14 @@ class _Restatement:
         used = dict.fromkeys(each.expression.identity for _, conditions in plan for each in conditions)
         clever = [each for each in used if each not in self.plain and len(set(each.slots())) > 1]
         for expression in clever[:_MOST_TRIED_WITHOUT]:
-            known, longest = self.known, min(condition_count(plan) + _WORTH_OF_PLAIN, self.wish.longest)
+            spare = _WORTH_OF_PLAIN + _spelt_out(expression) - 1
+            known, longest = self.known, min(condition_count(plan) + spare, self.wish.longest)
             try:
                 plan = self.equal(plan[0][0], {*banned, expression}, longest, _ROUNDS_WITHOUT)
                 banned.add(expression)
             except Undecided:
                 self.known = known
-        return plan
+        return self.in_order(plan)
 
 
 def restated(rules: R, wish: Wish) -> R:
@@ -221,6 +285,6 @@ def restated_or_noted(rules: R, seconds: float, default: object) -> R:
     if default is not ... and default not in rules.labels:
         raise InputError(f"default is {default!r}, which is none of the labels {list(rules.labels)}")
     try:
-        return restated(rules, Wish(seconds, _GROWTH * rules.condition_count + _SPARE_CONDITIONS, default))
+        return restated(rules, Wish(seconds, _GROWTH * length_of(rules) + _SPARE_CONDITIONS, default))
     except Undecided as reason:
         return attrs.evolve(rules, notes=(*rules.notes, f"These rules were not restated: {reason}."))

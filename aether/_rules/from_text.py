@@ -22,7 +22,7 @@ from aether.domains._base import Domain
 
 LONGEST_LINE = 100_000
 _MOST_THENS = 8  # in the names and values of one line
-_PREAMBLE = re.compile(r"(Rules for .*: )?[\d,]+ rules?, .*|rule( .*)?")
+_PREAMBLE = re.compile(r"(Rules for .*: )?[\d,]+ rules?, .*|(rule|rows|of domain)( .*)?")
 _SENTENCE = re.compile(r"[-\s\d.,%()*<>~]*+(?P<word>else +if|elif|if|otherwise|else|always)\s+(?P<rest>.*)")
 _DEFAULT_WORDS = ("otherwise", "else", "always")
 

@@ -150,11 +150,18 @@ class Printout:
         return Sheet([(*self.figures, ""), *lines], ">" * len(self.figures) + "<")
 
 
+def _margin(rules: AnyRules, lines: Sequence[_Line], marked: Sequence[bool]) -> dict[str, list[str]]:
+    """Numbers are for rules that have an order, and for tables, whose predictions can name their rule."""
+    marks = [FEW_ROWS_MARK * is_marked for is_marked in marked]
+    if isinstance(rules.domain, Table) or not _stand_alone(rules, lines):
+        return {"rule": [f"{mark}{line.number or ''}" for mark, line in zip(marks, lines, strict=True)]}
+    return {"": marks} if any(marked) else {}
+
+
 def report_of(rules: AnyRules) -> Printout:
     lines = _lines(rules)
     total, marked = sum(line.rows for line in lines), _rest_on_few_rows(rules, lines)
-    numbers = zip(marked, (line.number or "" for line in lines), strict=True)
-    figures = {"rule": [f"{FEW_ROWS_MARK if is_marked else ''}{number}" for is_marked, number in numbers]}
+    figures = _margin(rules, lines, marked)
     if total:
         figures["rows"] = [weight(line.rows) for line in lines]
     if shares := _domain_shares(rules, lines):
@@ -177,7 +184,7 @@ def report_of(rules: AnyRules) -> Printout:
 
 def as_text(rules: AnyRules) -> str:
     report = report_of(rules)
-    return "\n".join([report.summary, str(report.sheet), *report.remarks])
+    return "\n".join([report.summary, str(report.sheet).lstrip("\n"), *report.remarks])
 
 
 def as_html(rules: AnyRules) -> str:

@@ -12,10 +12,11 @@ from aether._search.atoms import Features
 from aether._search.rulers import EDGE
 from aether.domains._scalars import Integers
 
-_ROUND = 5  # a strict bound at a multiple of this was likely meant so
+_ROUND = 10  # a strict bound at a multiple of this was likely meant so
 
 
-def _rewritten(test: Condition, operator: Operator, constant: int, features: Features) -> Condition | None:
+def rewritten(test: Condition, operator: Operator, constant: int, features: Features) -> Condition | None:
+    """Another test of the same feature, at its own price."""
     for feature, price in zip(features.members, features.prices.tolist(), strict=True):
         if feature.expression == test.expression:
             bits = price_of_condition(price, test.feature.scale, operator, [constant])
@@ -37,11 +38,11 @@ def with_ranges(conditions: list[Condition], features: Features) -> list[Conditi
         low, high = lower[expression], upper[expression]
         first = math.floor(low.constants[0]) + 1 if low.operator == ">" else math.ceil(low.constants[0])
         last = math.ceil(high.constants[0]) - 1 if high.operator == "<" else math.floor(high.constants[0])
-        if first == last and (equal := _rewritten(low, "=", first, features)):
+        if first == last and (equal := rewritten(low, "=", first, features)):
             changed |= {low: equal, high: None}
             continue
         if low.operator == ">" and low.constants[0] % _ROUND:
-            changed[low] = _rewritten(low, ">=", first, features) or low
+            changed[low] = rewritten(low, ">=", first, features) or low
         if high.operator == "<" and high.constants[0] % _ROUND:
-            changed[high] = _rewritten(high, "<=", last, features) or high
+            changed[high] = rewritten(high, "<=", last, features) or high
     return [kept for test in conditions if (kept := changed.get(test, test))]

@@ -62,7 +62,7 @@ def test_each_restated_rule_is_true_by_itself(rules):
     restated, values = rules.restated(), list(rules.domain)
     truth = rules.predict(values)
     assert restated.predict(values) == truth
-    if restated.notes:
+    if restated.notes != rules.notes:
         assert restated.rules == rules.rules
         return
     assert truth.count(restated.default) * 1.1 >= max(map(truth.count, rules.labels))

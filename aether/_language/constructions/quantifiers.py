@@ -93,7 +93,7 @@ def alike_parts(parts: Sequence[Domain[Any]], sites: Sequence[Site]) -> list[Sco
         if len(group) >= _FEWEST_ALIKE or len(part.slots) > 1:
             name, size = listing([site.name for site in group], "fields"), constant(len(group)).expression
             found += scopes(part, [site.start for site in group], size, f"one of {name}", name)
-    return found
+    return [attrs.evolve(scope, pooled=True) for scope in found]
 
 
 @attrs.frozen(kw_only=True)
@@ -173,7 +173,8 @@ def quantifiers(offer: Offer) -> list[Family]:
             and field.scale != BOOLEAN  # `gift and gift = express` is a riddle for `express`
             and inside.isdisjoint(field.expression.slots())
         ]
+        beside = tuple(outside[:_MOST_OUTSIDE])
         families.append(
-            Quantified("members", tuple, proposed=True, scope=scope, outside=tuple(outside[:_MOST_OUTSIDE]))
+            Quantified("members", tuple, proposed=True, pooled=scope.pooled, scope=scope, outside=beside)
         )
     return families
