@@ -13,13 +13,14 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
+from aether._arrays import Doubles, Mask
 from aether._discovery.evidence import Evidence
 from aether._discovery.gaps import Gap, gaps_of
 from aether._discovery.rivals import Conjunction, Points, Spellings, rivals_of, without_each
 from aether._discovery.space import Space, some
-from aether._language.conditions import Condition, Mask, rule_bits
+from aether._language.conditions import Condition, rule_bits
 from aether._search.rule_lists import Plan
-from aether.domains._batch import Batch, Codes
+from aether.domains._batch import Batch
 
 Test = Literal["falsify", "discriminate", "bisect"]
 
@@ -40,14 +41,14 @@ class Committee:
     candidates: Batch
     inside: Mask
     dissent: Mask  # (rivals, candidates)
-    weights: Codes
+    weights: Doubles
     bisects: bool = False
-    _camps: list[Codes] = attrs.field(init=False)  # the weights, parted by the answers that are awaited
+    _camps: list[Doubles] = attrs.field(init=False)  # the weights, parted by the answers that are awaited
 
     def __attrs_post_init__(self) -> None:
         self._camps = [self.weights]
 
-    def doubts(self) -> Codes:
+    def doubts(self) -> Doubles:
         """For each candidate, the weight of the losing side of the vote."""
         camps = np.array(self._camps)
         against = camps @ self.dissent
@@ -73,7 +74,7 @@ class _Motion:
 
     place: int
     rivals: list[Conjunction]
-    weights: Codes
+    weights: Doubles
     candidates: Batch
     bisects: bool = False
 

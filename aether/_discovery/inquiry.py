@@ -31,7 +31,8 @@ from aether._learning.observations import Contradiction
 from aether._learning.observations import _checked as as_label
 from aether._limits import MAX_LABELS
 from aether._proving.results import Proved, Unproved
-from aether._rules.certificate import Certificate, Y
+from aether._rules.certificate import Certificate
+from aether._rules.model import Y
 from aether._search.rule_lists import Plan, condition_count
 from aether.domains._base import X, encode, standard
 from aether.domains._batch import Batch, Key

@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from aether._arrays import Indices
 from aether._discovery.rivals import Conjunction, Points
 from aether._discovery.space import Space, some
 from aether._language.prices import is_short, is_unordered
 from aether._search.rule_lists import Plan
-from aether.domains._batch import Batch, Indices
+from aether.domains._batch import Batch
 
 _FEWEST_CONDITIONS, _MOST_CHANGED = 3, 2
 _RARE = 0.02

@@ -12,8 +12,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from aether._arrays import Doubles
-from aether._arrays import Mask as Mask
+from aether._arrays import Doubles, Mask
 from aether._errors import InputError
 from aether._language.describing import applied
 from aether._language.evaluator import Evaluator

@@ -19,8 +19,9 @@ from aether._language.language import is_inferred
 from aether._language.predicates import portable
 from aether._rules.folding import folded_values
 from aether._rules.python_source import NAMES
+from aether.domains._alias import Alias
 from aether.domains._base import Domain, Step, path_text
-from aether.domains._collections import Collection, Grid
+from aether.domains._collections import Collection
 from aether.domains._data import LONGEST_DECIMAL_BITS
 from aether.domains._open_columns import ambiguous_folds
 from aether.domains._records import Maybe, OneOf, Record
@@ -178,9 +179,9 @@ def _plainest(domain: Domain[Any]) -> Domain[Any]:
     """A scalar, a record, a collection, or a Maybe of one of the last two, with the same values and slots."""
     if isinstance(domain, Maybe) and isinstance(domain.inner, Scalar):
         return domain.inner
-    return (
-        domain._flat if isinstance(domain, Table) else domain._nested if isinstance(domain, Grid) else domain
-    )
+    if isinstance(domain, Table):
+        return domain._flat
+    return _plainest(domain._nested) if isinstance(domain, Alias) else domain
 
 
 def _scalar(scalar: Scalar[Any], source: str) -> str:

@@ -8,7 +8,7 @@ from itertools import compress, repeat
 import attrs
 import numpy as np
 
-from aether._arrays import Indices
+from aether._arrays import Doubles, Indices
 from aether._scoring.exchange import ridges
 from aether._scoring.monotone import sign_of
 from aether._scoring.selection import Selection, Sum
@@ -17,7 +17,6 @@ from aether._scoring.tuning import TUNING
 from aether._search.logistic import FREE, Targets, chances
 from aether._search.task import Task
 from aether._search.teacher import Curves, Lesson, teach
-from aether.domains._batch import Codes
 
 DEFAULT_CONDITIONS = 20
 
@@ -29,7 +28,7 @@ class Stages:
     targets: Targets  # for two labels, the score is that of the event
     directions: Mapping[int, int]
 
-    def _selection(self, targets: Targets, prices: Codes, term_price: float, signs: Indices) -> Selection:
+    def _selection(self, targets: Targets, prices: Doubles, term_price: float, signs: Indices) -> Selection:
         conditions = DEFAULT_CONDITIONS if self.task.max_conditions is None else self.task.max_conditions
         rules = conditions if self.task.max_rules is None else self.task.max_rules
         return Selection(self.stock, targets, prices, term_price, signs, conditions, rules)
@@ -39,13 +38,13 @@ class Stages:
         rounds, watch = max(round(rounds * self.task.effort), 1), self.task.watch or (lambda _: True)
         return selection.search(start, rounds, adapts, lambda at: watch(done + at / rounds / 2))
 
-    def _lesson(self, proven: Sum, curves: Curves, bars: Codes) -> tuple[Lesson, float]:
+    def _lesson(self, proven: Sum, curves: Curves, bars: Doubles) -> tuple[Lesson, float]:
         """The teacher, and the evidence for it less the whole price of the rules that it keeps."""
         design = self.stock.design(proven.terms)
         lesson = teach(design, bars, curves, self.targets, proven.fitted.weights, proven.ridge)
         return lesson, lesson.evidence - self.stock.nats[_literals(proven, lesson.kept)].sum()
 
-    def _constrained(self, prices: Codes) -> tuple[Codes, Indices]:
+    def _constrained(self, prices: Doubles) -> tuple[Doubles, Indices]:
         """The prices without the literals that could break a direction, and the signs that the rest need."""
         usable = np.flatnonzero(np.isfinite(prices) & bool(self.directions))
         found = [sign_of(self.stock.condition(literal), self.directions) for literal in usable.tolist()]

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from aether._arrays import Indices
+from aether._arrays import Doubles, Indices
 from aether._language.conditions import Condition
 from aether._scoring.tuning import TUNING
 from aether._search.atoms import OPERATORS
@@ -20,7 +20,6 @@ from aether._search.rows import Rows
 from aether._search.task import Task
 from aether._search.vocabulary import Vocabulary
 from aether._search.widening import proposals
-from aether.domains._batch import Codes
 
 Term = tuple[int, ...]
 """Literals that must all hold, in order. The empty term is the constant."""
@@ -73,7 +72,7 @@ class Stock:
     vocabulary: Vocabulary
     sources: Indices  # each literal's number in the vocabulary
     masks: Words  # of each literal, and last of all rows, which `NO_LITERAL` indexes
-    nats: Codes  # the price of each literal; infinite if no condition spells it
+    nats: Doubles  # the price of each literal; infinite if no condition spells it
     features: Indices  # what each literal tests
 
     @classmethod
@@ -126,10 +125,10 @@ class Stock:
         return self.rows.labels[self.layout.rows]
 
     @property
-    def weights(self) -> Codes:
+    def weights(self) -> Doubles:
         return np.asarray(self.rows.weights[self.layout.rows] * self.design([()])[0])
 
-    def columns(self) -> Iterator[Codes]:
+    def columns(self) -> Iterator[Doubles]:
         return (column.take(self.layout.rows) for column in self.rows.codes)
 
     def condition(self, literal: int) -> Condition:
@@ -157,10 +156,10 @@ class Summable:
     """A number for each score and row, in the form in which it is quickly summed over masks."""
 
     planes: Words
-    scales: Codes
+    scales: Doubles
 
     @classmethod
-    def of(cls, values: Codes) -> Summable:
+    def of(cls, values: Doubles) -> Summable:
         from aether._scoring.sum_kernels import slice_levels
 
         shape = len(values), values.shape[1] // 64
@@ -168,7 +167,7 @@ class Summable:
         slice_levels(np.ascontiguousarray(values), summable.planes, summable.scales)
         return summable
 
-    def over(self, within: Words, masks_by_word: Words) -> Codes:
+    def over(self, within: Words, masks_by_word: Words) -> Doubles:
         """By score, by each of `within` and by mask: the sum over the rows that both hold on."""
         from aether._scoring.sum_kernels import add_up
 

@@ -14,10 +14,11 @@ from functools import cached_property
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles
 from aether._language.evaluator import Evaluator
 from aether._language.features import Feature
 from aether._limits import MAX_END, MAX_INTEGER
-from aether.domains._batch import Batch, Codes
+from aether.domains._batch import Batch
 from aether.domains._scalars import Integers
 
 EDGE = 2**50  # ranks start here, where a double still holds halves
@@ -84,7 +85,7 @@ class Ruler(Integers):
         return position, float(number), _roundest(number, number)[1], 0
 
 
-def with_rulers(features: list[Feature], values: Codes, points: Batch) -> list[Feature] | None:
+def with_rulers(features: list[Feature], values: Doubles, points: Batch) -> list[Feature] | None:
     """The features, with a ruler for each that has large integers among its `values`. None if none has."""
     is_large = np.fmax(np.fmax.reduce(values, axis=1), -np.fmin.reduce(values, axis=1)) >= MAX_INTEGER
     large = [at for at in np.flatnonzero(is_large).tolist() if isinstance(features[at].scale, Integers)]
@@ -98,7 +99,7 @@ def with_rulers(features: list[Feature], values: Codes, points: Batch) -> list[F
     return ruled if large else None
 
 
-def measured(feature: Feature, evaluate: Evaluator) -> Codes:
+def measured(feature: Feature, evaluate: Evaluator) -> Doubles:
     """The doubles that the search compares with constants."""
     if not isinstance(feature.scale, Ruler):
         return evaluate(feature.expression)

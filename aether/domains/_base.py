@@ -19,11 +19,10 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
-from aether._arrays import Indices as Indices
+from aether._arrays import Indices
 from aether._errors import DomainError, FormatError
 from aether._limits import MAX_NESTING, MAX_SLOTS
 from aether.domains._batch import Batch, Cell, objects
-from aether.domains._batch import Codes as Codes
 from aether.domains._data import Data, plain, value_from_data, value_to_data
 
 if TYPE_CHECKING:

@@ -12,9 +12,6 @@ from aether._errors import FormatError, InputError
 from aether._limits import MAX_CERTIFICATE_CHARACTERS, MAX_NESTING
 from aether.domains._base import SAVED_KINDS, Domain, path_text
 from aether.domains._data import Data
-from aether.domains._data import Member as Member
-from aether.domains._data import value_from_data as value_from_data
-from aether.domains._data import value_to_data as value_to_data
 
 
 def domain_to_data(domain: Domain[Any]) -> dict[str, Data]:

@@ -11,9 +11,10 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
+from aether._arrays import Indices, Mask
 from aether._errors import DomainError
 from aether.domains._base import Domain, Outside, X, check_count, check_parts, saved
-from aether.domains._batch import Batch, Indices, Mask
+from aether.domains._batch import Batch
 from aether.domains._collections.collection import C, Collection
 
 if TYPE_CHECKING:
