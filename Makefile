@@ -6,7 +6,7 @@ LOWEST := $(VENV)/lowest
 
 .PHONY: demo test prove lint mutate test-browser test-install test-lowest test-postgres test-spark
 
-demo: $(VENV)/.base
+demo: $(VENV)/.extra-prove
 	@$(BIN)/aether demo
 
 test: $(VENV)/.extra-test
@@ -44,17 +44,13 @@ $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("aether needs Python 3.11 or later: try make PYTHON=python3.13")'
 	$(PYTHON) -m venv $(VENV)
 
-# Always by path: the name aether on the package index belongs to another project.
-$(VENV)/.base: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
-	@touch $@
-
 $(LOWEST)/.installed: pyproject.toml .ci/lowest.py | $(BIN)/pip
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(PYTHON) .ci/lowest.py > $(LOWEST)/constraints.txt
 	$(LOWEST)/bin/pip install --quiet --disable-pip-version-check --constraint $(LOWEST)/constraints.txt --editable '.[test]'
 	@touch $@
 
+# Always by path: the name aether on the package index belongs to another project.
 $(VENV)/.extra-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
-	@touch $@ $(VENV)/.base
+	@touch $@

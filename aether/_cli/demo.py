@@ -1,17 +1,22 @@
-"""`aether demo`."""
+"""`aether demo`: a short example of each main job."""
 
+import importlib.util
 from collections import Counter
-from typing import Any
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import click
 import numpy as np
 
-from aether import Certificate, Contradiction, Language, audit, learn, observe
+from aether import Certificate, Contradiction, Language, audit, discover, learn, learn_scorecard, observe
 from aether._cli.model_json import model_json
 from aether._cli.output import json_option, print_json, progress, say
 from aether._discovery.plain_rules import as_a_person_would
 from aether.domains._base import every_point
 from aether.examples import Hand, poker, poker_examples
+
+Part = tuple[str, dict[str, Any]]
+"""What a person is shown, and what `--json` gives instead."""
 
 # Made up for the demo, in the manner of a small language model.
 CAPITALS = {
@@ -24,6 +29,33 @@ CAPITALS = {
     "Peru": "Lima",
     "Laos": None,
 }
+
+
+def to_bytes(n: Annotated[int, range(-(10**9), 10**9)], signed: bool) -> str:
+    n.to_bytes(2, "big", signed=signed)
+    return "fits"
+
+
+def _discover(seed: int) -> Part:
+    can_prove = importlib.util.find_spec("crosshair") is not None
+    found = discover(to_bytes, catch=OverflowError, seed=seed, prove=can_prove)
+    hint = "" if can_prove else "\nWith the `prove` extra, a solver proves these rules equal to the code."
+    return f"{found}{hint}", model_json(found.certificate) | {"exact": found.exact}
+
+
+def _scorecard(seed: int) -> Part:
+    random, rows = np.random.default_rng(seed), 4000
+    income, missed = random.integers(10, 200, rows), random.integers(0, 4, rows)
+    home = random.choice(["rents", "owns", "family"], rows)
+    log_odds = -3 + 1.5 * (income < 60) + 0.5 * (home == "rents") + 2 * (missed > 1)
+    late = np.where(random.random(rows) < 1 / (1 + np.exp(-log_odds)), "late", "repaid")
+    card = learn_scorecard({"income": income, "missed payments": missed, "home": home}, late)
+    return str(card), model_json(card)
+
+
+def _audit(seed: int) -> Part:
+    result = audit(list(CAPITALS.values()))
+    return result.report(names=list(CAPITALS)), {"n": result.n, "error_floor": result.error_floor}
 
 
 def wrong_hands(certificate: Certificate[Any, str]) -> Counter[str]:
@@ -45,31 +77,34 @@ def wrong_hands(certificate: Certificate[Any, str]) -> Counter[str]:
     return wrong
 
 
+def _learn(seed: int) -> Part:
+    examples = poker_examples(seed=seed)
+    shortest = learn(observe(Hand, examples))
+    assert not isinstance(shortest, Contradiction)
+    rules = as_a_person_would(shortest, Language())
+    wrong = wrong_hands(rules).total()
+    facts = {"examples": len(examples), "hands": Hand.count, "wrong": wrong}
+    return f"{rules}\nChecked on all {Hand.count:,} hands: {wrong:,} wrong.", model_json(rules) | facts
+
+
+_PARTS: dict[str, tuple[str, Callable[[int], Part]]] = {
+    "discover": ('when does n.to_bytes(2, "big", signed=signed) fail?', _discover),
+    "scorecard": ("which of 4,000 made-up loans will be late?", _scorecard),
+    "audit": ("eight answers to 'What is the capital of ...?', and no answer key", _audit),
+    "learn": ("49 labelled poker hands, and the type of a hand", _learn),
+}
+
+
 @click.command("demo", epilog="\b\nExamples:\n  aether demo\n  aether demo --seed 7")
-@click.option("--seed", type=int, default=0, help="Chooses the 49 hands.")
+@click.option("--seed", type=click.IntRange(0), default=0, help="Chooses the calls, loans and hands.")
 @json_option
 def command(seed: int, as_json: bool) -> None:
-    """Audit some answers with no answer key, then learn poker from 49 hands and check it on all of them."""
-    result, examples = audit(list(CAPITALS.values())), poker_examples(seed=seed)
-    if not as_json:
-        say("1. audit: eight answers to 'What is the capital of ...?', and no answer key\n")
-        say(result.report(names=list(CAPITALS)))
-        say(f"\n2. learn: {len(examples)} labelled poker hands, and the type of a hand\n")
-    with progress("Learning"):
-        certificate = learn(observe(Hand, examples))
-    assert not isinstance(certificate, Contradiction)
-    with progress("Restating"):
-        certificate = as_a_person_would(certificate, Language())
-    if not as_json:
-        say(certificate)
-    with progress("Checking every hand"):
-        wrong = wrong_hands(certificate).total()
+    """Explain a failing function, score a risk, audit answers with no key, and learn poker from 49 hands."""
+    facts = {}
+    for number, (name, (question, work)) in enumerate(_PARTS.items(), 1):
+        with progress(name.capitalize()):
+            shown, facts[name] = work(seed)
+        if not as_json:
+            say(f"{number}. {name}: {question}\n\n{shown}\n")
     if as_json:
-        rules = model_json(certificate) | {
-            "examples": len(examples),
-            "hands": Hand.count,
-            "wrong": wrong,
-        }
-        print_json({"audit": {"n": result.n, "error_floor": result.error_floor}, "learn": rules})
-    else:
-        say(f"\nChecked on all {Hand.count:,} hands: {wrong:,} wrong.")
+        print_json(facts)

@@ -20,7 +20,7 @@ from aether._errors import InputError
 # Each is the attribute `command` of the module of its name. The summaries are here so that `--help`
 # imports none of them.
 COMMANDS = {
-    "demo": "See both main jobs on built-in examples.",
+    "demo": "See the main jobs on built-in examples.",
     "audit": "Prove a minimum of wrong answers, without an answer key.",
     "resolve": "Choose the best one-to-one pairs from scored candidates.",
     "learn": "Find the shortest list of rules, or a scorecard, for a column.",

@@ -54,7 +54,7 @@ def test_an_exception_is_a_counterexample():
 def test_a_number_in_a_message_is_written_out_only_if_it_is_read():
     def checked(n):
         if n < 70:
-            raise ValueError(f"{n} is too few: " + "%d are missing" % (70 - n))  # noqa: UP031
+            raise ValueError(str(n) + " is too few: " + "%d are missing" % (70 - n))  # noqa: UP031
         return True
 
     wide = learn(observe(d.Integers(), [(n, n >= 70 or "raises ValueError") for n in range(100)]))
