@@ -33,7 +33,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
             if sys.stderr is not None and sys.stderr.isatty():
                 print("aether: compiling for this machine, which takes a few seconds, once.", file=sys.stderr)
 
-    def on_end(self, ended: Any) -> None:
+    def on_end(self, ended: object) -> None:
         pass
 
 
@@ -65,7 +65,7 @@ def _fingerprint(name: str) -> str:
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., object]) -> None:
         super().__init__(function)
         stamp = _fingerprint(function.__module__)[:16] + _fingerprint(__name__)[:4]
         folder = Path(self.cache_path)

@@ -1,7 +1,6 @@
 """`aether compare`."""
 
 import shlex
-from typing import Any
 
 import click
 
@@ -35,7 +34,7 @@ def _program(text: str) -> list[str]:
 @click.argument("new")
 @click.argument("arguments", nargs=-1, metavar="[-- ARGUMENT...]")
 @calling_options
-def command(old: str, new: str, arguments: tuple[str, ...], **options: Any) -> None:
+def command(old: str, new: str, arguments: tuple[str, ...], **options: object) -> None:
     """Find the inputs on which OLD and NEW differ, as rules."""
 
     def side(name: str) -> object:

@@ -1,7 +1,5 @@
 """`aether discover`."""
 
-from typing import Any
-
 import click
 
 from aether._cli.calling import FOR_COMMANDS, calling_options, command_of, run
@@ -27,7 +25,7 @@ run failed.
 @click.command("discover", epilog=EXAMPLES)
 @click.argument("words", nargs=-1, required=True, metavar="MODULE:FUNCTION | -- COMMAND ARGUMENT...")
 @calling_options
-def command(words: tuple[str, ...], **options: Any) -> None:
+def command(words: tuple[str, ...], **options: object) -> None:
     """Learn when a command fails, or the rules of a Python function, by running it."""
     is_function = len(words) == 1 and (":" in words[0] or not any(options[name] for name in FOR_COMMANDS))
     with aside():

@@ -188,11 +188,11 @@ def _named(feature: str) -> tuple[str, str]:
     return name.strip(), formula
 
 
-def _written(labels: tuple[Any, ...]) -> dict[str, Any]:
+def _written(labels: tuple[object, ...]) -> dict[str, Any]:
     return {text: label for label in labels for text in (str(label), spell(label))}
 
 
-def _by_label(given: tuple[str, ...], labels: tuple[Any, ...]) -> Any:
+def _by_label(given: tuple[str, ...], labels: tuple[object, ...]) -> Any:
     """Each LABEL=NUMBER as an entry, under the label that is written so."""
     written = _written(labels)
     pairs = [each.rpartition("=") for each in given]

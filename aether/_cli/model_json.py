@@ -7,7 +7,7 @@ from aether._rules.scorecard import AnyModel, Scorecard
 from aether.domains._data import value_to_data
 
 
-def _certificate_json(certificate: Certificate[Any, Any]) -> dict[str, Any]:
+def _certificate_json(certificate: Certificate[Any, Any]) -> dict[str, object]:
     def outcome(label: object, counts: tuple[float, ...]) -> dict[str, Any]:
         right = counts[certificate.labels.index(label)] if counts else 0
         return {"label": value_to_data(label), "rows": sum(counts), "wrong": sum(counts) - right}
@@ -21,7 +21,7 @@ def _certificate_json(certificate: Certificate[Any, Any]) -> dict[str, Any]:
     return {"default": default, "rules": rules, **{name: getattr(certificate, name) for name in marks}}
 
 
-def _scorecard_json(card: Scorecard[Any, Any]) -> dict[str, Any]:
+def _scorecard_json(card: Scorecard[Any, Any]) -> dict[str, object]:
     rules = [
         {"points": rule.points, "rows": sum(rule.counts), "conditions": list(map(str, rule.conditions))}
         for rule in card.rules

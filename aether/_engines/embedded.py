@@ -28,7 +28,7 @@ class Embedded:
         return cls(file.database, Relation("cells", sql_columns(file.columns), file.database.subject))
 
     @classmethod
-    def of_relation(cls, relation: Any, names: Sequence[str]) -> "Embedded":
+    def of_relation(cls, relation: object, names: Sequence[str]) -> "Embedded":
         """These columns of a relation, copied to scratch: the user's connection stays as it is."""
         database = Database("the relation")
         return cls(database, _copy(relation, names, database))

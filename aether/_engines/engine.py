@@ -53,7 +53,7 @@ class Engine(Protocol):
     def function(self, function: Callable[[str], str]) -> str:
         """The SQL name of a Python function on text, which gives NULL for NULL."""
 
-    def add_frame(self, frame: Any) -> Relation:
+    def add_frame(self, frame: object) -> Relation:
         """Make another of this engine's own tables available to queries."""
 
     def add_texts(self, texts: Sequence[str | None]) -> Relation:

@@ -99,7 +99,7 @@ def _whole(number: float) -> float:
     return int(number) if float(number).is_integer() else number
 
 
-def _line_data(line: Line) -> dict[str, Any]:
+def _line_data(line: Line) -> dict[str, object]:
     def data(coverage: Coverage | None) -> dict[str, Any] | None:
         if coverage is None:
             return None

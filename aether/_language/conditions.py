@@ -60,20 +60,20 @@ RELATIONS: dict[tuple[bool, ...], Operator] = {
 }
 
 
-def passes(value: object, operator: Operator, constants: Sequence[Any]) -> bool:
+def passes(value: object, operator: Operator, constants: Sequence[object]) -> bool:
     """Whether a value that is not missing passes a test."""
     if operator in CUTS:
         return bool(CUTS[operator](value, constants[0]))
     return (value in constants) == (operator in ("=", "in"))
 
 
-def _constant(value: Any) -> Any:
+def _constant(value: object) -> object:
     """Numbers are doubles wherever that is exact."""
     value = plain(value)
     return float(value) if isinstance(value, int) and abs(value) < MAX_INTEGER else value
 
 
-def _constants(values: Iterable[Any]) -> tuple[Any, ...]:
+def _constants(values: Iterable[object]) -> tuple[object, ...]:
     return tuple(map(_constant, values))
 
 

@@ -21,7 +21,7 @@ def _worded(words: str | Callable[[Sequence[str], str], str], names: Sequence[st
 
 
 def _built(
-    operation: Operation, names: Sequence[str], args: Sequence[Feature], k: Any, scale: Scale | None = None
+    operation: Operation, names: Sequence[str], args: Sequence[Feature], k: object, scale: Scale | None = None
 ) -> Feature:
     spelt = operation.spell(args, k) if operation.parameter else ""
     name, op = _worded(operation.words, names, spelt), operation.name

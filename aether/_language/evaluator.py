@@ -30,7 +30,7 @@ def _cells(column: NDArray[Any]) -> list[Any]:
     return [math.nan if cell is None else cell for cell in cells] if column.dtype == object else cells
 
 
-def _column(cells: Sequence[Any]) -> NDArray[Any]:
+def _column(cells: Sequence[object]) -> NDArray[Any]:
     kinds = set(map(type, cells))
     if kinds <= {float, bool} or (
         kinds <= _NUMBERS and all(abs(cell) < MAX_INTEGER for cell in cells if type(cell) is int)
@@ -39,7 +39,7 @@ def _column(cells: Sequence[Any]) -> NDArray[Any]:
     return np.fromiter((None if cell != cell else cell for cell in cells), object, len(cells))
 
 
-def _in_python(operation: Operation, columns: Iterable[NDArray[Any]], k: object) -> list[Any]:
+def _in_python(operation: Operation, columns: Iterable[NDArray[Any]], k: object) -> list[object]:
     meaning = partial(operation.python, k=k) if operation.parameter else operation.python
     return list(map(meaning, *map(_cells, columns)))
 

@@ -27,7 +27,7 @@ def point_price(domain: Domain[Any]) -> float:
     return -math.log2(POINT_SHARE) + (math.log2(count) if count else _BITS_OF_A_DOUBLE * len(domain.slots))
 
 
-def spell_value(value: Any) -> str:
+def spell_value(value: object) -> str:
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, dict):

@@ -73,7 +73,7 @@ def are_alike(expressions: Sequence[Expression], slots: Sequence[Slot]) -> bool:
     return first is not None and all(categories_of(other, slots) == first for other in expressions)
 
 
-def portable(value: Any) -> Any:
+def portable(value: object) -> Any:
     """A label or a category without its class, which an export cannot import: an Enum goes by its name."""
     if isinstance(value, Enum) and isinstance(value, str | int):
         return value.value
@@ -85,7 +85,7 @@ def portable(value: Any) -> Any:
 
 
 def predicate(
-    expression: Expression, operator: Operator, constants: tuple[Any, ...], slots: Sequence[Slot]
+    expression: Expression, operator: Operator, constants: tuple[object, ...], slots: Sequence[Slot]
 ) -> Predicate:
     def passing(*codes: int) -> tuple[bool, ...]:
         return tuple(passes(code, operator, constants) for code in codes)

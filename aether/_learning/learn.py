@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, overload
+from typing import overload
 
 import attrs
 import numpy as np
@@ -35,7 +35,7 @@ def rows_of(
     return canonical_rows(points, coded[: len(given)], np.array(weights, float)), labels
 
 
-def default_code(labels: tuple[Any, ...], default: object, independent: bool) -> int | None:
+def default_code(labels: tuple[object, ...], default: object, independent: bool) -> int | None:
     if default is ...:
         return None
     if not independent or default not in labels:

@@ -63,7 +63,7 @@ class Partition:
         return _canonical(first_rows(key_column(values, "values")))
 
     @classmethod
-    def from_edges(cls, n: int, edges: Iterable[Any]) -> "Partition | None":
+    def from_edges(cls, n: int, edges: Iterable[object]) -> "Partition | None":
         """The connected components of pairs, or of an array of shape (k, 2).
 
         None if a vertex is outside 0..n-1.

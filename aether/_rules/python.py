@@ -166,7 +166,7 @@ def _branch(conditions: Sequence[Condition], body: Sequence[str], translator: _P
     return [*lines, *(f"    {line}" for line in body)]
 
 
-def _constant_lines(name: str, values: Sequence[Any]) -> str:
+def _constant_lines(name: str, values: Sequence[object]) -> str:
     lines = [""]
     for item in map(literal, values):
         if lines[-1] and len(lines[-1]) + len(item) > _WIDTH:

@@ -137,7 +137,7 @@ def seconds(value: Any) -> float:
     return float((value - start) // datetime.timedelta(seconds=1))
 
 
-def days(value: Any) -> float:
+def days(value: object) -> float:
     return seconds(value) // 86400
 
 

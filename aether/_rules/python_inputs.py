@@ -50,7 +50,7 @@ _READERS: dict[type, str] = {
 }
 
 
-def literal(value: Any) -> str:
+def literal(value: object) -> str:
     """Source for a label or a category. It is built from the value, never from a repr of the user's."""
     match value := portable(value):
         case None | bool():
@@ -90,7 +90,7 @@ class Readings:
         self._taken, self._needed = set(_RESERVED), set(needed)
         self._read(domain, "x", 0, ())
 
-    def listing(self, values: tuple[Any, ...], name: str) -> str:
+    def listing(self, values: tuple[object, ...], name: str) -> str:
         """Source for a tuple, which gets a name if it is long."""
         if len(source := literal(values)) <= _LONGEST_INLINE:
             return source

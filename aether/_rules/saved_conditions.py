@@ -40,12 +40,12 @@ def number(value: Any, least: float = -sys.float_info.max, most: float = sys.flo
     return float(value)
 
 
-def line(text: Any) -> str:
+def line(text: object) -> str:
     require(isinstance(text, str) and text.isprintable(), "one line of text", text)
     return str(text)
 
 
-def _scale_to_data(scale: Scale) -> dict[str, Any]:
+def _scale_to_data(scale: Scale) -> dict[str, object]:
     if isinstance(scale, Flag | Comparison):
         return {type(scale).__name__.lower(): attrs.astuple(scale)}
     assert not isinstance(scale, Each)

@@ -31,7 +31,7 @@ Wanted = Mapping[Any, float] | None
 
 
 def label_costs(
-    labels: tuple[Any, ...], totals: Doubles, given: ClassWeights, name: str = "class_weights"
+    labels: tuple[Hashable, ...], totals: Doubles, given: ClassWeights, name: str = "class_weights"
 ) -> tuple[float, ...] | None:
     """What it costs to miss a row of each label."""
     if given is None:
@@ -45,7 +45,7 @@ def label_costs(
     return tuple(float(given.get(label, 1)) for label in labels)
 
 
-def _goal(labels: tuple[Any, ...], measure: Literal["precision", "recall"], given: object) -> Goal:
+def _goal(labels: tuple[Hashable, ...], measure: Literal["precision", "recall"], given: object) -> Goal:
     pairs = list(given.items()) if isinstance(given, Mapping) else []
     if len(pairs) != 1 or not is_number(pairs[0][1]) or not 0 < pairs[0][1] <= 1:
         raise InputError(

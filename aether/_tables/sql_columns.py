@@ -94,7 +94,7 @@ class TypedColumn:
             return f"{self.key} % {_SECONDS_A_DAY} <> 0"
         return f"{self.key} <> {self.spelling.floor.format(self.key)}" if self._is_real else "FALSE"
 
-    def array(self, keys: Sequence[Any] | Column, scalar: Scalar[Any] | None = None) -> Column:
+    def array(self, keys: Sequence[object] | Column, scalar: Scalar[Any] | None = None) -> Column:
         """Fetched cells as a column, with the values that `scalar` lists in place of their SQL forms."""
         if self._is_real:
             reals = np.ma.filled(keys, np.nan) if np.ma.isMaskedArray(keys) else np.asarray(keys, float)
@@ -134,7 +134,7 @@ def typed_columns(
 
 
 def fetched_frame(
-    columns: Mapping[str, TypedColumn], cells: Sequence[Sequence[Any] | Column], domain: Domain[Any] | None
+    columns: Mapping[str, TypedColumn], cells: Sequence[Sequence[object] | Column], domain: Domain[Any] | None
 ) -> Frame:
     """`cells` holds what an engine gave for each column's `fetched`, and maybe more columns after those."""
     scalars = scalars_of(domain)

@@ -121,13 +121,13 @@ def _right_operand(sql: SqlWriter, expression: Expression) -> str:
     return sql.number(right) if right.op == "constant" else sql.double(right)
 
 
-def _quotients(args: Sequence[Feature], _: Any) -> Scale:
+def _quotients(args: Sequence[Feature], _: object) -> Scale:
     if span_of(args[1].scale)[0] > 0:
         return _corners(operator.truediv, args, whole=False)
     return numbers(-math.inf, math.inf, whole=False)
 
 
-def _sizes(args: Sequence[Feature], _: Any) -> Scale:
+def _sizes(args: Sequence[Feature], _: object) -> Scale:
     return numbers(0, max(map(abs, span_of(args[0].scale))), is_whole(args[0].scale))
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import reduce
 from math import nan
-from typing import Any
 
 import numpy as np
 
@@ -42,7 +41,7 @@ def among(value: object, *others: object) -> float:
     return float(value in others) if value == value else nan
 
 
-def _among(args: Sequence[Doubles], _: Any) -> Doubles:
+def _among(args: Sequence[Doubles], _: object) -> Doubles:
     return unless_missing(reduce(np.logical_or, (args[0] == arg for arg in args[1:])), args[0])
 
 

@@ -20,7 +20,7 @@ from aether._language.operations.record import LONGEST_CHAIN, Operation, SqlWrit
 # In Python
 
 
-def present(values: Iterable[Any]) -> list[Any]:
+def present(values: Iterable[object]) -> list[Any]:
     return [value for value in values if value == value]
 
 
@@ -92,7 +92,7 @@ def _count(args: Sequence[Doubles], k: float) -> Doubles:
     return found.astype(float)
 
 
-def _is_sorted(args: Sequence[Doubles], _: Any) -> Doubles:
+def _is_sorted(args: Sequence[Doubles], _: object) -> Doubles:
     highest, falls = args[0], np.zeros(len(args[0]), bool)
     for arg in args[1:]:
         falls |= arg < highest
@@ -209,11 +209,11 @@ def _total_sql(sql: SqlWriter, expression: Expression) -> str:
 # Their scales and words
 
 
-def _how_many(args: Sequence[Feature], _: Any) -> Scale:
+def _how_many(args: Sequence[Feature], _: object) -> Scale:
     return numbers(0, len(args))
 
 
-def _one_of_them(args: Sequence[Feature], _: Any) -> Scale:
+def _one_of_them(args: Sequence[Feature], _: object) -> Scale:
     scales = {arg.scale for arg in args}
     if len(scales) == 1:
         return args[0].scale
@@ -221,7 +221,7 @@ def _one_of_them(args: Sequence[Feature], _: Any) -> Scale:
     return numbers(min(ends), max(ends), all(map(is_whole, scales)))
 
 
-def _sums(args: Sequence[Feature], _: Any) -> Scale:
+def _sums(args: Sequence[Feature], _: object) -> Scale:
     spans = [tuple(map(double, span_of(arg.scale))) for arg in args]
     lo, hi = sum(min(lo, 0) for lo, _ in spans), sum(max(hi, 0) for _, hi in spans)
     return numbers(lo, hi, all(is_whole(arg.scale) for arg in args))

@@ -112,7 +112,9 @@ class Operation:
     in_doubles: bool = False
     """Whether that SQL is arithmetic in doubles, which may give NaN."""
 
-    def exactly(self, python: Callable[..., Any], sql: Callable[[SqlWriter, Expression], str]) -> Operation:
+    def exactly(
+        self, python: Callable[..., object], sql: Callable[[SqlWriter, Expression], str]
+    ) -> Operation:
         """The twin of this arithmetic that never rounds an integer."""
         name = f"exact_{self.name}"
         return attrs.evolve(self, name=name, python=python, sign="", exact=True, sql=sql, in_doubles=False)

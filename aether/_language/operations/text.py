@@ -69,7 +69,7 @@ def largest_number(text: Any) -> float:
     return min(max(map(float, runs)), 1e15) if runs else nan
 
 
-def _is_sought(k: Any) -> bool:
+def _is_sought(k: object) -> bool:
     return bool(k) and is_pattern(k)
 
 
@@ -103,7 +103,7 @@ def _seeking(
     words: str,
     parameter: Callable[[Any], bool],
     spell: Callable[[Pattern, bool], str] = patterns.spell_pattern,
-    **record: Any,
+    **record: object,
 ) -> Operation:
     def spelt(args: Sequence[Feature], k: Pattern) -> str:
         return spell(k, isinstance(args[0].scale, Bytes))

@@ -68,7 +68,7 @@ def kind_among(tree: Any, *, k: Sequence[str]) -> float:
     return float(k.index(tree.kind)) if tree == tree and tree.kind in k else nan
 
 
-def text_among(tree: Any, *, k: Sequence[str]) -> float:
+def text_among(tree: object, *, k: Sequence[str]) -> float:
     return float(k.index(tree)) if tree in k else nan
 
 
@@ -95,7 +95,7 @@ def decimal_places(text: Any) -> float:
     return float(max(len(digits.partition(".")[2]) - int(exponent or 0), 0)) if digits else nan
 
 
-def symbol_nodes(tree: Any, *, k: str) -> Any:
+def symbol_nodes(tree: object, *, k: str) -> Any:
     return list(zip(of_kind(tree, k))) if tree == tree else nan
 
 
@@ -192,7 +192,9 @@ def _on(takes: type | tuple[type, ...], python: Callable[..., Any], **record: An
     )
 
 
-def _count(python: Callable[..., Any], takes: type, word: str, otherwise: str, **record: Any) -> Operation:
+def _count(
+    python: Callable[..., object], takes: type, word: str, otherwise: str, **record: object
+) -> Operation:
     return _on(takes, python, gives=lambda _, k: COUNT, words=_own(word, otherwise), **record)
 
 

@@ -190,7 +190,7 @@ class ConditionParser:
     def _flag(self, phrase: Phrase, text: str) -> Condition:
         return self._test(phrase, ">" if phrase.holds else "<=", [0], text)
 
-    def _test(self, phrase: Phrase, operator: Operator, constants: Sequence[Any], text: str) -> Condition:
+    def _test(self, phrase: Phrase, operator: Operator, constants: Sequence[object], text: str) -> Condition:
         feature, closed = phrase.feature, not is_inferred(self._domain)
         if closed and operator == "=" and isinstance(feature.scale, Interval) and not is_short(feature.scale):
             # A cut at the end of a long scale is printed as an equality.

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import Any, get_args
+from typing import get_args
 
 import attrs
 
@@ -202,7 +202,7 @@ def _suits(operation: Operation, args: Sequence[Feature]) -> bool:
     return not unordered or all(arg.scale == unordered[0] for arg in args)
 
 
-def _parameter(operation: Operation, args: Sequence[Feature], text: str) -> Any:
+def _parameter(operation: Operation, args: Sequence[Feature], text: str) -> object:
     """The value that the operation would spell this way, or else any that `text` can stand for."""
     assert operation.parameter is not None
     candidates = [read_literal(text), unquoted(text)]

@@ -24,7 +24,7 @@ def spelt_price(text: str) -> float:
 
 
 def price_of_condition(
-    feature_price: float, scale: Scale, operator: Operator, constants: Sequence[Any]
+    feature_price: float, scale: Scale, operator: Operator, constants: Sequence[object]
 ) -> float | None:
     """None if the language has no such test.
 
@@ -64,7 +64,7 @@ def price_of_test(scale: Scale, operator: Operator, constants: Sequence[Any]) ->
     return float(bits[0]) - math.log2(share)
 
 
-def _in_menu(scale: Scale, operator: Operator, constants: Sequence[Any]) -> float | None:
+def _in_menu(scale: Scale, operator: Operator, constants: Sequence[object]) -> float | None:
     lo, hi = map(int, span_of(scale))
     passing = [passes(code, operator, constants) for code in range(lo, hi + 1)]
     for entry in prices.menu(scale):
