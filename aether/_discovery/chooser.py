@@ -13,10 +13,10 @@ from aether._discovery.committees import Test, convene
 from aether._discovery.evidence import Evidence
 from aether._discovery.exploration import Survey
 from aether._discovery.relatives import relatives
-from aether._discovery.rivals import Points
 from aether._discovery.space import Space, some
 from aether._language.language import Language
 from aether._learning.observations import points_of
+from aether._search.points import Points
 from aether._search.rule_lists import Plan
 from aether.domains._batch import Batch, Key
 

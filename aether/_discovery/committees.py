@@ -16,9 +16,10 @@ from numpy.random import Generator
 from aether._arrays import Doubles, Mask
 from aether._discovery.evidence import Evidence
 from aether._discovery.gaps import Gap, gaps_of
-from aether._discovery.rivals import Conjunction, Points, Spellings, rivals_of, without_each
 from aether._discovery.space import Space, some
 from aether._language.conditions import Condition, rule_bits
+from aether._search.points import Points
+from aether._search.rivals import Conjunction, Spellings, Vote, rivals_of, without_each
 from aether._search.rule_lists import Plan
 from aether.domains._batch import Batch
 
@@ -35,34 +36,14 @@ _REAL_PRECISION, _NARROW_GAP = 1e-6, 1e-2  # as shares of the threshold
 
 
 @attrs.define(eq=False)
-class Committee:
-    """Weighted rivals, and the candidates on which each dissents from the current rules."""
+class Committee(Vote):
+    """The vote on one rule, or on one of its thresholds. `inside` marks the candidates that it covers."""
 
-    candidates: Batch
     inside: Mask
-    dissent: Mask  # (rivals, candidates)
-    weights: Doubles
     bisects: bool = False
-    _camps: list[Doubles] = attrs.field(init=False)  # the weights, parted by the answers that are awaited
-
-    def __attrs_post_init__(self) -> None:
-        self._camps = [self.weights]
 
     def doubts(self) -> Doubles:
-        """For each candidate, the weight of the losing side of the vote."""
-        camps = np.array(self._camps)
-        against = camps @ self.dissent
-        losing = np.minimum(against, camps.sum(axis=1, keepdims=True) - against).sum(axis=0)
-        return np.asarray(losing / max(camps.sum(), 1e-300) * (_BISECTION_URGENCY if self.bisects else 1))
-
-    def decide(self, candidate: int, surprised: bool | None) -> None:
-        """Keep the rivals that were right about a candidate; with no answer yet, keep both sides apart."""
-        sides = (False, True) if surprised is None else (surprised,)
-        parts = [camp * (self.dissent[:, candidate] == side) for camp in self._camps for side in sides]
-        self._camps = [part for part in parts if part.any()] or parts[:1]
-
-    def skip(self, candidate: int) -> None:
-        self.dissent[:, candidate] = False
+        return super().doubts() * (_BISECTION_URGENCY if self.bisects else 1)
 
     def test(self, candidate: int) -> Test:
         return "bisect" if self.bisects else "falsify" if self.inside[candidate] else "discriminate"
@@ -207,6 +188,6 @@ def convene(
         inside, stake = points.cover(plan[motion.place][1])[own], points.stake(plan, motion.place)[own]
         covers = np.array([points.cover(rival)[own] for rival in motion.rivals])
         committees.append(
-            Committee(motion.candidates, inside, (covers ^ inside) & stake, motion.weights, motion.bisects)
+            Committee(motion.candidates, (covers ^ inside) & stake, motion.weights, inside, motion.bisects)
         )
     return committees

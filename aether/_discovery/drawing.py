@@ -16,10 +16,11 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from aether._discovery.inferring import inferred
-from aether._discovery.rivals import Conjunction, Points, without_each
 from aether._discovery.space import Space
 from aether._errors import InputError
 from aether._language.conditions import NEGATION
+from aether._search.points import Points
+from aether._search.rivals import Conjunction, without_each
 from aether._search.rule_lists import Plan
 from aether.domains._base import Domain, Outside, X, brief, standard
 from aether.domains._batch import Batch, Key

@@ -10,7 +10,6 @@ from typing import Any
 import attrs
 import numpy as np
 
-from aether._discovery.rivals import Points
 from aether._language.language import Language
 from aether._language.points import names_a_point
 from aether._learning.learn import plan_of, rows_of
@@ -18,6 +17,7 @@ from aether._learning.observations import ObservationSet
 from aether._rules.certificate import Certificate
 from aether._search.fitting import Fit
 from aether._search.independent import against_the_rest, independent_plan
+from aether._search.points import Points
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, plan_bits
 from aether._search.solving import as_certificate, name_exceptions

@@ -15,13 +15,13 @@ import numpy as np
 from aether._arrays import Doubles, Mask
 from aether._discovery.answers import Answers
 from aether._discovery.chooser import Chooser, Query
-from aether._discovery.rivals import Points
 from aether._discovery.space import some, unseen
 from aether._language.points import names_a_point
 from aether._learning.observations import points_of
 from aether._rules.certificate import Certificate
 from aether._rules.decision_list import Rule
 from aether._rules.model import Y
+from aether._search.points import Points
 from aether.domains._base import X
 from aether.domains._batch import Batch, Key
 

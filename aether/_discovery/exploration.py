@@ -17,13 +17,13 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from aether._arrays import Doubles
-from aether._discovery.rivals import Points
 from aether._discovery.space import MOST_LISTED, Space, some
 from aether._language.evaluator import Evaluator
 from aether._language.features import Feature, Flag, is_whole, span_of
 from aether._language.language import Language
 from aether._language.prices import is_unordered
 from aether._search.atoms import choose_features
+from aether._search.points import Points
 from aether._search.rule_lists import Plan
 from aether._search.tuning import Breadth
 from aether.domains._batch import Batch, Cells, as_batch

@@ -12,11 +12,12 @@ import attrs
 import numpy as np
 
 from aether._arrays import Mask
-from aether._discovery.rivals import Conjunction, Points
 from aether._language.conditions import CUTS, Condition
 from aether._language.expressions import QUANTIFIERS, Expression
 from aether._language.features import is_whole
 from aether._language.prices import is_short
+from aether._search.points import Points
+from aether._search.rivals import Conjunction
 from aether._search.rulers import TYPE_ENDS
 from aether.domains._batch import Batch, as_batch
 

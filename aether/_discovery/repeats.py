@@ -12,10 +12,11 @@ import numpy as np
 
 from aether._discovery.answers import Answers
 from aether._discovery.chooser import Chooser, Query
-from aether._discovery.rivals import Points, without_each
 from aether._discovery.space import some
 from aether._learning.observations import points_of
 from aether._rules.certificate import Certificate
+from aether._search.points import Points
+from aether._search.rivals import without_each
 from aether.domains._batch import Batch, Key, as_batch
 
 FEWEST, BEFORE_A_BOUND, BEFORE_EXACT = 2, 4, 8  # a coin passes 8 repeats once in 256 runs

@@ -10,6 +10,7 @@ from aether._language.conditions import Condition
 from aether._language.forbidden import forbidden_by
 from aether._language.points import point_condition, point_price
 from aether._search.atoms import choose_features
+from aether._search.claims import most_modest
 from aether._search.errors import Errors
 from aether._search.layout import LONGEST_RULE, Layout, lay_out, lines_of
 from aether._search.members import with_members
@@ -18,7 +19,6 @@ from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, condition_count, line_counts, mistakes, predictions
 from aether._search.task import Task
 from aether._search.thresholds import refine
-from aether._search.ties import most_modest
 from aether._search.tuning import TUNING, Breadth
 from aether._search.vocabulary import Vocabulary, build_vocabulary
 from aether._search.widening import proposals
@@ -43,6 +43,8 @@ class Fit:
     vocabulary: Vocabulary
     objective: Errors
     out_of_time: bool = False
+    tied: list[Plan] = attrs.field(factory=list)
+    """The equally short lists of the last search."""
 
     @classmethod
     def of(cls, task: Task, rows: Rows) -> Fit:
@@ -60,9 +62,8 @@ class Fit:
         vocabulary, rules = self.vocabulary.adding(known, self.rows, self.layout)
         budget = self.task.budget(effort, self.go_on)
         tied = (objective or self.objective).search(vocabulary, self.layout, rules, budget)
-        return most_modest(
-            vocabulary.plans(tied if self.task.exact else tied[:1]), self.task.domain, self.rows
-        )
+        self.tied = vocabulary.plans(tied if self.task.exact else tied[:1])
+        return most_modest(self.tied, self.task.domain, self.rows)
 
     def refined(self, plan: Plan, wrong: Mask) -> Plan:
         price = self.objective.marginal(float(self.rows.weights[wrong].sum()), self.layout.unit)

@@ -1,4 +1,7 @@
-"""Rivals of one rule: other conjunctions that could take its place and fit the observations as well."""
+"""Rivals of one rule: other conjunctions that could take its place and fit the observations as well.
+
+`discover` asks where their vote is closest. `learn`, which cannot ask, follows it and says where it is close.
+"""
 
 from __future__ import annotations
 
@@ -11,16 +14,17 @@ from numpy.random import Generator
 
 from aether._arrays import Doubles, Indices, Mask
 from aether._language.conditions import Condition
-from aether._language.evaluator import Evaluator
 from aether._search.fitting import Fit
 from aether._search.layout import Words
+from aether._search.points import Points
 from aether._search.rule_lists import Plan
-from aether.domains._batch import Batch, Cells
+from aether.domains._batch import Batch
 
 Conjunction = tuple[Condition, ...]
 
 _MOST_ADDED = 96
 _MOST_REPLACING = 24
+_MOST_REWRITING = 12
 _MOST_PER_FEATURE = 2
 _REBUILDS = 6
 _LONGEST_REBUILD = 5
@@ -28,43 +32,32 @@ _MOST_MERGES = 3
 
 
 @attrs.define(eq=False)
-class Points:
-    """Some points, and where conditions hold on them."""
+class Vote:
+    """Weighted rivals, and the candidates on which each dissents from the current rules."""
 
-    batch: Batch
-    evaluate: Evaluator = attrs.field(init=False)
-    _masks: dict[object, Mask] = attrs.field(init=False, factory=dict)
+    candidates: Batch
+    dissent: Mask  # (rivals, candidates)
+    weights: Doubles
+    _camps: list[Doubles] = attrs.field(init=False)  # the weights, parted by the answers that are awaited
 
     def __attrs_post_init__(self) -> None:
-        self.evaluate = Evaluator(self.batch)
+        self._camps = [self.weights]
 
-    def values(self, condition: Condition) -> Cells:
-        return self.evaluate.exact(condition.expression)
+    def doubts(self) -> Doubles:
+        """For each candidate, the weight of the losing side of the vote."""
+        camps = np.array(self._camps)
+        against = camps @ self.dissent
+        losing = np.minimum(against, camps.sum(axis=1, keepdims=True) - against).sum(axis=0)
+        return np.asarray(losing / max(camps.sum(), 1e-300))
 
-    def holds(self, condition: Condition) -> Mask:
-        key = condition.expression, condition.operator, condition.constants
-        if (mask := self._masks.get(key)) is None:
-            mask = self._masks[key] = condition._holds(self.evaluate)
-        return mask
+    def decide(self, candidate: int, surprised: bool | None) -> None:
+        """Keep the rivals that were right about a candidate; with no answer yet, keep both sides apart."""
+        sides = (False, True) if surprised is None else (surprised,)
+        parts = [camp * (self.dissent[:, candidate] == side) for camp in self._camps for side in sides]
+        self._camps = [part for part in parts if part.any()] or parts[:1]
 
-    def cover(self, conditions: Sequence[Condition]) -> Mask:
-        covered = np.ones(self.batch.size, bool)
-        for condition in conditions:
-            covered &= self.holds(condition)
-        return covered
-
-    def deciders(self, plan: Plan) -> Indices:
-        """For each point, the place in the plan of the last rule that holds."""
-        last = np.zeros(self.batch.size, np.int64)
-        for place, (_, conditions) in enumerate(plan):
-            last[self.cover(conditions)] = place
-        return last
-
-    def stake(self, plan: Plan, place: int) -> Mask:
-        """The points whose label depends on whether the rule at `place` covers them."""
-        others = self.deciders([*plan[:place], *plan[place + 1 :]])
-        labels = np.array([label for label, _ in plan])
-        return np.asarray((others < place) & (labels[others] != labels[place]))
+    def skip(self, candidate: int) -> None:
+        self.dissent[:, candidate] = False
 
 
 @attrs.frozen(eq=False)
@@ -175,3 +168,34 @@ def rivals_of(
         shared = tuple(dict.fromkeys(shared))
         for rival in (*slot.completions(shared, _MOST_REPLACING, random), *slot.rebuilt(shared, random)):
             yield rival, other
+
+
+def _places(plan: Plan, place: int, observed: Points, labels: Indices) -> list[int]:
+    """A rule's own place, and the lowest that it could have, where it has the fewest rows to avoid."""
+    others = [*plan[:place], *plan[place + 1 :]]
+    needing = observed.labels(others) != labels
+    return list(dict.fromkeys([place, 1 + int(observed.deciders(others)[needing].max(initial=0))]))
+
+
+def rewritings(
+    plan: Plan, place: int, spellings: Spellings, observed: Points, random: Generator
+) -> Iterator[Plan]:
+    """Lists that fit as well with one rule written anew, such that it needs each of its conditions.
+
+    The new rule starts from nothing, from most of the old one, or from a condition of another rule.
+    """
+    (label, rule), labels = plan[place], spellings.fit.rows.labels
+    used = dict.fromkeys(condition for _, conditions in plan for condition in conditions)
+    for at in _places(plan, place, observed, labels):
+        others = [*plan[:place], *plan[place + 1 :]]
+        below, above = others[:at], others[at:]
+        stake = observed.stake([*below, plan[place], *above], at)
+        cover, avoid = stake & (labels == label), stake & (observed.labels(others) == labels)
+        if not cover.any():
+            continue
+        slot = _Slot.of(spellings, observed, cover, avoid)
+        borrowed = [(condition,) for condition in used if observed.holds(condition)[cover].all()]
+        for base in dict.fromkeys([(), *without_each(rule), *borrowed]):
+            for rival in slot.completions(base, _MOST_REWRITING, random):
+                if rival and all((observed.cover(rest) & avoid).any() for rest in without_each(rival)):
+                    yield [*below, (label, list(rival)), *above]
