@@ -33,6 +33,7 @@ Kind = Literal[
     "named",
     "members",
     "text",
+    "calendar",
 ]
 
 

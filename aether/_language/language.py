@@ -41,6 +41,7 @@ WEIGHTS: dict[Kind, float] = {
     "count differences": 4,
     "comparisons": 2,
     "order": 2,
+    "calendar": 2,
     "regions": 1,
     "differences": 1,
     "arithmetic": 1,

@@ -6,11 +6,12 @@ in its kernels or in the NumPy evaluator cannot vouch for itself. Only the domai
 
 from __future__ import annotations
 
+import calendar
 import math
 import operator
 from collections import Counter
 from collections.abc import Callable, Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 from functools import partial, reduce
 from itertools import count
@@ -54,6 +55,15 @@ def _modulo(k: float, a: float) -> float:
     if (isinstance(a, int) or (abs(a) < 2**53 and not a % 1)) and not k % 1:
         return int(a) % int(k)
     return _double(a) - float(k) * math.floor(_double(a) / k) if math.isfinite(_double(a) / k) else MISSING
+
+
+def _of_date(part: Callable[[date], int]) -> Callable[..., float]:
+    first, last = ((end - date(1970, 1, 1)).days for end in (date.min, date.max))
+    return lambda k, a: part(date(1970, 1, 1) + timedelta(a // 1)) if first <= a < last + 1 else MISSING
+
+
+def _month_length(k: object, a: float) -> float:
+    return calendar.monthrange(int(a // 12), int(a % 12) + 1)[1] if 1 <= a // 12 <= 9999 else MISSING
 
 
 def _run_down_from(top: float, members: list[float]) -> int:
@@ -139,6 +149,10 @@ _STRICT: dict[str, Callable[..., Any]] = {
     "divide": _rounding(lambda a, b: a / b if b else MISSING),
     "abs": lambda k, a: abs(a),
     "modulo": _modulo,
+    "day_of_month": _of_date(lambda day: day.day),
+    "month_count": _of_date(lambda day: 12 * day.year + day.month - 1),
+    "year_of": _of_date(lambda day: day.year),
+    "month_length": _month_length,
     **_ON_TREES,
     **ON_TEXT,
 }

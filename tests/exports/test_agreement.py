@@ -79,6 +79,7 @@ DOMAINS = {
     "lists": d.ListOf(d.ListOf(d.Integers(0, 3), 2), 2),
     "path": d.Record(steps=d.ListOf(d.Nominal("nsew"), 3), facing=d.Nominal("nsew")),
     "dates": d.Record(day=d.Dates(-40, 40), at=d.Maybe(d.Dates(-(10**6), 10**6, "s"))),
+    "calendar": d.Record(day=d.Dates(), at=d.Dates(-(10**9), 10**9, "s"), n=d.Integers(-99, 99)),
     "week": d.Vector(d.Cyclic(["mon", "tue", "wed", "thu"]), 3),
     "request": d.Record(
         role=d.Nominal("abc"),

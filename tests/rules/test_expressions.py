@@ -20,6 +20,12 @@ from tests.worlds import condition
 _ = math.nan
 NUMERIC = [name for name, operation in OPERATIONS.items() if operation.numpy]
 WORKED = [
+    ("day_of_month", 0, [-1], 31),
+    ("month_count", 0, [59], 1970 * 12 + 2),
+    ("year_of", 0, [-719_162], 1),
+    ("year_of", 0, [-719_163], _),
+    ("month_length", 0, [2000 * 12 + 1], 29),
+    ("month_length", 0, [1900 * 12 + 1], 28),
     ("constant", 3, [], 3),
     ("position", 0, [2], 2),
     ("position", 0, [-1], _),

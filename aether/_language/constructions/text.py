@@ -10,6 +10,7 @@ from typing import Any
 import attrs
 
 from aether._language.constructions.records import scalar
+from aether._language.constructions.relations import remainders
 from aether._language.describing import applied
 from aether._language.evaluator import Evaluator
 from aether._language.expressions import Expression
@@ -30,6 +31,7 @@ _SHARES = {
     "compare": 0.04,  # of two counts
     "largest_number": 0.03,
 }
+_BLOCKS = (2, 4)  # of characters, as in hexadecimal and base64
 _EMPTY_SHARE = 0.25
 
 
@@ -85,15 +87,14 @@ def text_offer(text: Feature, site: Site) -> Offer:
         "text", partial(_members, text, site), proposed=True, subject=text, price=partial(_price, text)
     )
     if site.inferred:
-        return Offer(families=[family])
+        return Offer([], [text], [family])
     length = applied("text_length", text)
     if isinstance(text.scale, Characters) and (text.scale.min_size or text.scale.max_size is not None):
         longest = math.inf if text.scale.max_size is None else text.scale.max_size
         length = attrs.evolve(length, scale=numbers(text.scale.min_size, longest))
-    return Offer([(0.0, length)], [text, length], [family])
+    return Offer([(0.0, length)], [text], [family, *remainders([length], _BLOCKS)])
 
 
 @derive.register(Characters)
 def _text(domain: Characters[Any], site: Site) -> Offer:
-    offer = text_offer(text := scalar(domain, site).fields[0], site)
-    return attrs.evolve(offer, fields=offer.fields or [text])
+    return text_offer(scalar(domain, site).fields[0], site)
