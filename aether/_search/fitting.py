@@ -92,10 +92,11 @@ class Fit:
                 or not self._widen(plan, TUNING.later_margin)
             ):
                 break
-            # A fresh search sheds the patches that the missing constants needed.
-            before, plan = plan, min(plan, self._settled(plan), self._settled(None), key=self._cost)
-            if self._cost(plan) > (1 - TUNING.least_gain) * self._cost(before):
+            before, plan = self._cost(plan), self.search(plan, 0)
+            if self._cost(plan) > (1 - TUNING.least_gain) * before:
                 break
+            # A fresh search sheds the patches that the missing constants needed.
+            plan = min(self._settled(plan), self._settled(None), key=self._cost)
         return plan
 
     def _settled(self, start: Plan | None) -> Plan:
