@@ -28,7 +28,7 @@ from aether._discovery.space import unseen
 from aether._discovery.subject import Ask, Judge
 from aether._discovery.wording import Setting
 from aether._learning.observations import Contradiction
-from aether._learning.observations import _checked as as_label
+from aether._learning.observations import checked_label as as_label
 from aether._limits import MAX_LABELS
 from aether._proving.results import Proved, Unproved
 from aether._rules.certificate import Certificate
@@ -72,7 +72,7 @@ class Inquiry(Generic[X, Y]):
     _misses: int = 0  # answers that the current rules got wrong
     _streak: int = 0  # answers since the last surprise
     _attempts: int = 0
-    _checked: list[Key] = attrs.Factory(list)  # the inputs of the check that the current rules passed
+    checked_label: list[Key] = attrs.Factory(list)  # the inputs of the check that the current rules passed
     _conflict: Contradiction[X, Y] | None = None
     _halted: bool = False
     _unproved: Certificate[X, Y] | None = None

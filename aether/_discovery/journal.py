@@ -18,7 +18,7 @@ import numpy as np
 
 from aether._atomic import write_atomically
 from aether._errors import DomainError, FormatError, InputError
-from aether._learning.observations import Contradiction, ObservationSet, _checked, points_of
+from aether._learning.observations import Contradiction, ObservationSet, checked_label, points_of
 from aether._rules.model import Y
 from aether._rules.saved import seal, unseal
 from aether.domains._base import Domain, X, encode
@@ -81,7 +81,7 @@ def _read(path: FilePath) -> tuple[Domain[Any], Entries]:
             lines.pop()
         entries = [json.loads(line) for line in lines if line.strip()]
         keys = _points(domain, [cells for cells, _ in entries]).exact_keys()
-        labels = [_checked(value_from_data(label)) for _, label in entries]
+        labels = [checked_label(value_from_data(label)) for _, label in entries]
     return domain, list(zip(keys, labels, strict=True))
 
 

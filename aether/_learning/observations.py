@@ -36,7 +36,7 @@ def _empty_map() -> HashTrieMap[Any, Any]:
     return HashTrieMap()
 
 
-def _checked(label: Y) -> Y:
+def checked_label(label: Y) -> Y:
     if type(label) in (str, int, bool):
         return label
     if not isinstance(label, Hashable) or (label is not None and is_missing(label)):
@@ -53,7 +53,7 @@ def _keyed(domain: Domain[X], pairs: Iterable[tuple[object, Y]]) -> list[tuple[K
         except (TypeError, ValueError):
             raise InputError(f"{reprlib.repr(pair)} is not a pair (value, label)") from None
         values.append(value)
-        labels.append(_checked(label))
+        labels.append(checked_label(label))
     return list(zip(encode(domain, values).exact_keys(), labels, strict=True))
 
 

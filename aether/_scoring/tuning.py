@@ -11,7 +11,7 @@ _LONG_TABLE = Breadth(features=20, cuts=16, derived_cuts=8)
 
 
 @attrs.frozen(slots=False)
-class Tuning:
+class ScorecardTuning:
     # What is searched. Derived features cost most of the time on a long table, and more were no better.
     short_table: Breadth = _SHORT_TABLE
     long_table: Breadth = _LONG_TABLE
@@ -54,4 +54,4 @@ class Tuning:
     rounding_share: float = 0.004  # of what there is to explain
 
 
-TUNING = Tuning()
+TUNING = ScorecardTuning()

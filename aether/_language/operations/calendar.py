@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from aether._arrays import Doubles
 from aether._language.expressions import Expression
 from aether._language.features import numbers
-from aether._language.operations.record import Doubles, Operation, SqlWriter, unless
+from aether._language.operations.record import Operation, SqlWriter, unless
 
 FIRST_DAY, DAY_AFTER_LAST = -719_162, 2_932_897  # since 1970
 _FIRST_MONTH, _MONTH_AFTER_LAST = 12, 120_000  # since January of the year 0

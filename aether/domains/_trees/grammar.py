@@ -22,7 +22,7 @@ from aether.domains._batch import Batch, Cell, as_batch, objects
 from aether.domains._data import Data
 from aether.domains._trees.branching import Branching, Growth, Place
 from aether.domains._trees.nodes import Node, Role, expanded, parsed, spelt_number
-from aether.domains._trees.symbols import Rules, Symbols, analysed, children_of, symbols_in
+from aether.domains._trees.symbols import Productions, Symbols, analysed, children_of, symbols_in
 
 _MOST_LISTED = 1 << 13
 
@@ -38,7 +38,7 @@ def _expansions(symbol: object, given: object) -> tuple[str, ...]:
     return tuple(dict.fromkeys(texts))
 
 
-def _reachable(rules: Mapping[str, Sequence[object]], start: str) -> Rules:
+def _reachable(rules: Mapping[str, Sequence[object]], start: str) -> Productions:
     """The rules that `start` can lead to, in the order given."""
     if not isinstance(rules, Mapping):
         raise DomainError(f"{brief(rules)} is not a grammar; give a dict of symbols to lists of expansions")
@@ -68,7 +68,7 @@ class Grammar(Branching[str, str]):
     ['1 + 1', '1 + 2', '2 + 1', '2 + 2']
     """
 
-    rules: Rules
+    rules: Productions
     start: str = "<start>"
     max_size: int = 200
 

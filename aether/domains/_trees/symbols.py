@@ -14,7 +14,7 @@ from aether._errors import DomainError
 from aether.domains._trees.nodes import Node, Production, Role, expanded, pieces
 
 T = TypeVar("T")
-Rules = tuple[tuple[str, tuple[str, ...]], ...]
+Productions = tuple[tuple[str, tuple[str, ...]], ...]
 
 MANY = 2
 
@@ -203,7 +203,7 @@ class Symbols:
 
 
 @lru_cache(maxsize=64)
-def analysed(rules: Rules) -> Symbols:
+def analysed(rules: Productions) -> Symbols:
     """The analysis, or a `DomainError` for a symbol that is undefined or never ends."""
     symbols = Symbols(dict(rules))
     for symbol, expansions in rules:
