@@ -153,31 +153,31 @@ def planted(seed):
 
 @cache
 def hand_kinds():
-    """One hand for each choice of ranks with suits that all agree or not, and each kind's class."""
+    """Four hands for each choice of ranks with suits that all agree or not; their classes; their weights."""
     codes = np.concatenate([chunk.codes.astype(np.int8) for chunk in every_point(Hand)], axis=1)
+    codes = codes[:, np.random.default_rng(0).permutation(Hand.count)]
     keys = (13 ** np.arange(5)) @ codes[0::2] * 2 + (codes[1::2] == codes[1]).all(axis=0)
-    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
-    classes = np.array([poker(hand) for hand in Hand._decode(as_batch(codes[:, firsts]))])
-    names, coded = np.unique(classes, return_inverse=True)
-    return codes, names, coded[kinds]
+    order = keys.argsort(kind="stable")
+    _, firsts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
+    chosen = codes[:, order[(firsts[:, None] + np.arange(4)).ravel()]].astype(float)
+    return chosen, np.array([poker(hand) for hand in Hand._decode(as_batch(chosen))]), sizes.repeat(4)
 
 
 def poker_accuracy(certificate):
-    codes, names, truth = hand_kinds()
-    answers = names.searchsorted(np.array(certificate.labels)[certificate._label_codes()])
-    chunks = (codes[:, at : at + 32768].astype(float) for at in range(0, codes.shape[1], 32768))
-    return np.mean(answers[np.concatenate([certificate._decide(chunk) for chunk in chunks])] == truth)
+    codes, truth, weights = hand_kinds()
+    return weights[said(certificate, codes) == truth].sum() / weights.sum()
 
 
 def hands(seed):
-    for per_class in (5, 3):
-        draws = [poker_examples(per_class, seed=1000 * seed + run) for run in range(100)]
-        right = np.array([poker_accuracy(learn(observe(Hand, examples))) for examples in draws])
-        print(
-            f"{len(draws[0])} hands: median {np.median(right):.4%}, worst {right.min():.2%}; "
-            f"right on every hand in {(right == 1).sum()} draws of 100; medians of each 20: "
-            + ", ".join(f"{median:.3%}" for median in np.median(right.reshape(-1, 20), axis=1))
-        )
+    row("hands", ["median", "at least 99.95 %", "100 %", "worst", "doubt if below", "doubt if not", "ms"])
+    for per_class in (3, 5, 20):
+        draws = [observe(Hand, poker_examples(per_class, seed=1000 * seed + run)) for run in range(100)]
+        learned, seconds = zip(*(peers.timed(lambda seen=seen: learn(seen)) for seen in draws), strict=True)
+        right = np.array(list(map(poker_accuracy, learned)))
+        good, doubted = right >= 0.9995, np.array([rules.doubt is not None for rules in learned])
+        cells = [f"{np.median(right):.2%}", str(good.sum()), str((right == 1).sum()), f"{right.min():.1%}"]
+        cells += [f"{doubted[part].sum()} of {part.sum()}" for part in (~good, good)]
+        row(str(len(draws[0])), [*cells, f"{1000 * np.median(seconds):.0f}"])
     deals = Hand.sample(45_000, seed=seed)
     for title, examples in (
         ("49 hands", poker_examples(seed=seed)),

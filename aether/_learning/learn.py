@@ -9,6 +9,7 @@ import numpy as np
 
 from aether._errors import InputError
 from aether._language.language import DEFAULT_LANGUAGE, Language
+from aether._learning.doubts import is_worth_a_vote, voted
 from aether._learning.observations import Contradiction, ObservationSet, Tally, Y
 from aether._rules.certificate import Certificate
 from aether._search.fitting import Fit
@@ -84,6 +85,9 @@ def learn(
     >>> print(learn(observe(d.Integers(0, 99), [(n, n >= 70) for n in range(100)])).rules[0])
     True if x >= 70
 
+    From few labels an accident can be shorter than the truth. The lists that are nearly as short then vote,
+    and the result's `doubt` says what they disagree on.
+
     `independent` asks for rules that each stand alone over one `default`. `effort` scales the search.
     `watch` is told the share of the work that is done, and stops the search by returning False.
     """
@@ -105,7 +109,9 @@ def learn(
         effort=effort,
         watch=watch,
     )
-    return fit_certificate(task, rows)[0]
+    shortest, fit = fit_certificate(task, rows)
+    plan = plan_of(shortest, labels)
+    return voted(shortest, plan, fit) if is_worth_a_vote(fit, plan) else shortest
 
 
 def plan_of(certificate: Certificate[X, Y], labels: tuple[Y, ...]) -> Plan:

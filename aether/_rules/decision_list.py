@@ -15,6 +15,7 @@ from aether._arrays import Doubles, Indices
 from aether._errors import InputError
 from aether._language.conditions import Condition, conjunction, rule_bits
 from aether._language.features import spell
+from aether._rules.doubt import Doubt
 from aether._rules.model import Cap, Inputs, Model, Summaries, Y, holdings
 from aether.domains._base import X
 from aether.domains._batch import Codes
@@ -56,6 +57,8 @@ class DecisionList(Model[X, Y]):
     capped: Cap | None = None
     """The cap that cut the search short, if one did."""
     notes: tuple[str, ...] = ()
+    doubt: Doubt[X, Y] | None = attrs.field(default=None, eq=False)
+    """What few labels left open when these rules were learned. Only its words, in `notes`, are saved."""
 
     def __attrs_post_init__(self) -> None:
         labels = set(self.labels)

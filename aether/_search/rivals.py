@@ -43,6 +43,10 @@ class Vote:
     def __attrs_post_init__(self) -> None:
         self._camps = [self.weights]
 
+    def against(self) -> Doubles:
+        """For each candidate, the share of all the weight that dissents."""
+        return np.asarray(self.weights @ self.dissent / self.weights.sum())
+
     def doubts(self) -> Doubles:
         """For each candidate, the weight of the losing side of the vote."""
         camps = np.array(self._camps)

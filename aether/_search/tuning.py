@@ -109,6 +109,23 @@ class Tuning:
     neighbours: int = 24  # drawn around each observation, to see how much a tied list claims
     centres: int = 64  # observations, of the rarest labels, that get neighbours
 
+    # The vote among lists that fit few labels.
+    few_labels: int = 300  # from more, rivals differ on too little to be worth their time
+    most_rules_in_a_vote: int = 16  # each is written anew in many ways
+    rival_bits: float = 16  # by which a rival may be longer than the shortest list: two more conditions
+    climbs: int = 3  # times that each rule may be written anew; the second seldom gains
+    reuse_bits: float = 1  # for testing a feature again; at 2, two old tests oust a true new one
+    telling_examples: int = 5  # of one label, whose claims count in full
+    polled: int = 4096  # points drawn from the whole domain
+    polled_cells: int = 1 << 16  # of those points together
+    polled_texts: int = 256  # texts and trees are measured one at a time
+    voters: int = 32  # the rest weigh next to nothing
+    standing_bits: float = 1  # by which the winner may cost more than the weightiest
+    least_lead: float = 0.002  # in agreement, for it to win; or a round threshold would lose to its neighbour
+    temper: float = 0.7  # costs only roughly say which rules are true, so dear rivals get more than their due
+    least_dissent: float = 0.1  # the share of the vote that puts a point in dispute
+    least_dispute: float = 0.1  # the share of a label's points that must be in dispute to be worth a remark
+
     # Rules that see risk.
     risk_conditions: int = 20  # about what a reader takes in; risks lengthen no list beyond it
     longest_for_risks: int = 30  # conditions; a longer list has many rates already, and is left as it is
