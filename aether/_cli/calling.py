@@ -17,6 +17,7 @@ from aether._cli.model_json import model_json
 from aether._cli.output import aside, json_option, note, print_json, progress, say
 from aether._discovery.explanations import ExplainedRule
 from aether._discovery.journal import save_observations
+from aether._discovery.oracle import domain_of
 from aether._discovery.result import Discovery
 from aether._discovery.wording import findings, sentence
 from aether._errors import InputError
@@ -24,6 +25,7 @@ from aether._isolation import packed
 from aether._learning.observations import Contradiction, ObservationSet
 from aether._programs.command import DEFAULT_TIMEOUT, Command
 from aether._words import counted
+from aether.domains._base import Domain
 from aether.domains._data import value_to_data
 
 CONTRADICTED = 1
@@ -98,17 +100,27 @@ def _announce(commands: Sequence[Command], options: dict[str, Any]) -> None:
     among = f", on some of {count:,} command lines" if count and options["budget"] < count < 10**15 else ""
     runs, jobs = counted(options["budget"], "time"), options["jobs"] or 1
     note(f"running up to {runs}, {jobs} at a time{among}. Such as:")
-    for value in commands[0].domain.sample(10 if options["dry_run"] else 3, seed=options["seed"]):
-        for command in commands:
-            click.echo(f"  {command.line(value)}", err=not options["dry_run"])
+    values = commands[0].domain.sample(30, seed=options["seed"])
+    lines = dict.fromkeys(command.line(value) for value in values for command in commands)
+    for line in list(lines)[: len(commands) * (10 if options["dry_run"] else 3)]:
+        click.echo(f"  {line}", err=not options["dry_run"])
 
 
-def _literal(text: str) -> object:
-    """An example for a function, as JSON or as Python writes it. Anything else is plain text."""
+def _example(text: str, domain: object) -> object:
+    """An input of a function, as JSON or as Python writes it, unless the function takes the text itself."""
     for read in (json.loads, ast.literal_eval):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError):
-            return read(text)
+            value = read(text)
+            return text if isinstance(domain, Domain) and text in domain and value not in domain else value
     return text
+
+
+def _examples(texts: list[str], target: Any, domain: object) -> Sequence[object]:
+    if isinstance(target, Command) or not texts:
+        return texts
+    with suppress(InputError):
+        domain = domain_of(target) if domain is None else domain
+    return [_example(text, domain) for text in texts]
 
 
 def _isolation(targets: Sequence[object], options: dict[str, Any]) -> dict[str, Any]:
@@ -135,11 +147,11 @@ def _keywords(targets: Sequence[object], options: dict[str, Any]) -> dict[str, A
     if not is_command and (given := [name for name, value in own.items() if value]):
         raise InputError(f"--{given[0].replace('_', '-')} is for a command; give one after --")
     files = [Path(path).read_text("utf-8-sig", errors="replace") for path in options.pop("example_file")]
-    examples = [*options["examples"], *files]
+    domain = options["domain"] and named_domain(options["domain"], "--domain")
     options |= _isolation(targets, options)
     options |= {
-        "examples": examples if is_command else list(map(_literal, examples)),
-        "domain": options["domain"] and named_domain(options["domain"], "--domain"),
+        "examples": _examples([*options["examples"], *files], targets[0], domain),
+        "domain": domain,
         "where": options["where"] and load(options["where"], "--where"),
         "catch": tuple(map(exception_named, options["catch"])),
     }

@@ -12,6 +12,7 @@ import cloudpickle
 
 import aether
 from aether._errors import InputError
+from aether.domains._schema import parse, reading
 
 
 def load(name: str, what: str) -> Any:
@@ -50,7 +51,11 @@ def named_domain(name: str, option: str) -> Any:
         return aether.domains.of(str)
     if not name.endswith(".json"):
         return load(name, option)
-    return aether.domains.from_json(Path(name).read_bytes())
+    data = Path(name).read_bytes()
+    with reading("schema or grammar"):
+        symbols = parse(data)
+    is_grammar = isinstance(symbols, dict) and "<start>" in symbols
+    return aether.domains.Grammar(symbols) if is_grammar else aether.domains.from_json(data)
 
 
 def exception_named(name: str) -> Any:

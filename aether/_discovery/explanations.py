@@ -100,6 +100,20 @@ class _Region:
     def within(self, points: Batch) -> Batch:
         return points.take(self.holds(Points(points)))
 
+    def alone(self, points: Batch) -> Batch:
+        """The points that only this rule gives its label. Any other would show two faults at once."""
+        tested = Points(points)
+        inside = self.holds(tested)
+        for other in self.rules.rules:
+            if other is not self.rule and other.label == self.rule.label:
+                inside &= ~tested.cover(other.conditions)
+        return points.take(inside)
+
+    def clearest(self, points: Batch) -> Batch:
+        """The smallest of some points in the region, if possible of those that are in it alone."""
+        alone = self.alone(points)
+        return _smallest(alone if alone.size else points)
+
     def clear_of(self, points: Batch, explained: Collection[object]) -> Batch:
         """The points to which the rules give a label that is not explained."""
         labels = self.rules._labels_of(self.rules._decide(points))
@@ -166,10 +180,11 @@ class Exhibits:
     def _shrunk(self, region: _Region, support: Batch) -> Batch:
         space = self.chooser.space
         if space.variation is None:
-            return _smallest(Batch.join([support, region.within(self.chooser.survey.pool.batch)]))
-        point = _smallest(support)
+            return region.clearest(Batch.join([support, region.within(self.chooser.survey.pool.batch)]))
+        point = region.clearest(support)
+        keep = region.alone if region.alone(point).size else region.within
         for _ in range(_MOST_SHRINKS):
-            simpler = region.within(space.variation.shrunk(point))
+            simpler = keep(space.variation.shrunk(point))
             if not (simpler := simpler.take(space.allows(simpler))).size:
                 break
             point = _smallest(simpler)
@@ -210,7 +225,7 @@ class Exhibits:
         for region in _regions(rules, explained):
             if not (support := observed.support(region)).size:
                 continue
-            smallest, nearest = _smallest(support), None
+            smallest, nearest = region.clearest(support), None
             if (others := clear if clear.size else observed.without([region.rule.label])).size:
                 point = _nearest(others, smallest)
                 nearest = value(point), answers.given[point.exact_keys()[0]][0]

@@ -134,7 +134,7 @@ class Catching:
     def label(self, error: BaseException) -> str:
         label = f"raises {type(error).__name__}"
         if isinstance(error, SystemExit):  # with the status that the process would have had
-            label += f"({error.code if isinstance(error.code, int) else int(error.code is not None)})"
+            label += f"({int(error.code if isinstance(error.code, int) else error.code is not None)})"
         if not self.by_place:
             return label
         *_, (frame, line) = traceback.walk_tb(error.__traceback__)

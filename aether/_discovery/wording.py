@@ -90,7 +90,7 @@ def _explained(found: Discovery[Any, Any]) -> Iterator[str]:
     rules = found.certificate
     details = {each.rule: each for each in found.explanations}
     general = [rule for rule in reversed(rules.rules) if not is_exception(rules, rule)]
-    if len({rule.label for rule in general}) > 1:
+    if len({rule.label for rule in general}) > 1 and not rules.independent:
         yield "The first rule that holds decides."
     widest = {rule: place for place, rule in enumerate(details)}
     for _, run in groupby(general, key=lambda rule: rule.label):

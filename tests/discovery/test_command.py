@@ -166,6 +166,12 @@ def test_a_command_is_announced_and_explained_in_its_own_spelling(run, tmp_path)
     assert (explanation["smallest"], explanation["share"]) == ("MODE=fast ./tool -O2", 1 / 8)
 
 
+def test_standard_input_comes_from_a_grammar(run, tmp_path):
+    (tmp_path / "g.json").write_text('{"<start>": ["<op> <n>"], "<op>": ["add", "drop"], "<n>": ["1", "2"]}')
+    result = run("--stdin g.json --budget 30 -- grep -q add")
+    assert "smallest: printf 'drop " in result.stdout and "' | grep -q add" in result.stdout
+
+
 def test_a_dry_run_runs_nothing(run, tmp_path):
     result = run("--dry-run -- touch made{1..3}")
     assert "touch made" in result.stdout and not list(tmp_path.glob("made*"))

@@ -1,10 +1,17 @@
 """No call is lost."""
 
 import enum
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
 from typing import Annotated
 
 import pytest
 
+import aether
 from aether import InputError, discover, load_observations, observe, save_observations
 from aether import domains as d
 
@@ -105,3 +112,45 @@ def test_a_line_cut_short_by_a_crash_is_dropped_and_other_damage_is_refused(tmp_
         path.write_text(whole + line)
         with pytest.raises(InputError, match=r"calls\.jsonl"):
             load_observations(path)
+
+
+@pytest.mark.parametrize("name", ["calls.jsonl", "./sub/../calls.jsonl", "link.jsonl"])
+def test_a_second_run_on_one_journal_is_refused(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "link.jsonl").symlink_to("calls.jsonl")
+
+    def function(n):
+        with pytest.raises(InputError, match="another run is saving"):
+            discover(bool, Number, budget=2, known=name, save=name)
+
+    discover(function, Number, budget=3, save="calls.jsonl")
+    assert len(load_observations("calls.jsonl")) == 3
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["calls.jsonl", "link.jsonl", "sub"]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_a_signal_loses_no_finished_call_and_leaves_no_lock(stop, tmp_path):
+    script = "echo $0 >> log; [ $(wc -l < log) -lt 6 ] || { touch stuck; sleep 600; }"
+    line = [
+        sys.executable,
+        "-m",
+        "aether",
+        "discover",
+        "--save=calls.jsonl",
+        "--",
+        "sh",
+        "-c",
+        script,
+        "{0..9999}",
+    ]
+    environment = os.environ | {"PYTHONPATH": str(Path(aether.__file__).parents[1])}
+    with subprocess.Popen(line, cwd=tmp_path, env=environment, stderr=subprocess.DEVNULL) as process:
+        while not (tmp_path / "stuck").exists():
+            assert process.poll() is None
+            time.sleep(0.05)
+        process.send_signal(stop)
+    path = tmp_path / "calls.jsonl"
+    saved = load_observations(path)
+    assert {x[0] for x, _ in saved} == set(map(int, (tmp_path / "log").read_text().split()[:5]))
+    assert discover(lambda x: "passes", saved.domain, 1, known=path, save=path).queries == 1

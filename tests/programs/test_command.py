@@ -104,3 +104,9 @@ def test_a_pasted_line_gives_the_program_the_same_bytes(text, tmp_path):
 def test_bad_commands_are_named(arguments, options, message):
     with pytest.raises(InputError, match=message):
         Command(arguments, **options)((True,))
+
+
+def test_an_example_may_be_some_options_in_any_order():
+    command = Command(["cc", "t.c", "[-g]", "[-x {c,c++}]", "-O{0..3}", "[-j{1..8}]"], env={"A_B": "[a]"})
+    assert command.line(command.value("-O2 -x c++")) == "cc t.c -x c++ -O2"
+    assert all(command.value(command.line(x)) == x for x in command.domain)

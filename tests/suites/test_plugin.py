@@ -56,3 +56,24 @@ def test_light():
     assert loaded == {"aether", "aether._suites", "aether._suites.plugin"}
 """
     assert run(tmp_path, source).returncode == 0
+
+
+def test_a_failing_property_is_explained_on_its_own_strategies(tmp_path):
+    source = """
+import pytest
+from hypothesis import assume, given, note, strategies as st
+
+@pytest.fixture(scope="module")
+def limit():
+    return 12
+
+class TestIt:
+    @given(n=st.integers(0, 20), fast=st.booleans())
+    def test_it(self, limit, n, fast):
+        note("noted")
+        assume(n != 3)
+        assert not (fast and n >= limit)
+"""
+    done = run(tmp_path, source, "--aether")
+    assert "    fails if n >= 12 and fast\n        smallest: {'n': 12, 'fast': True}\n" in done.stdout
+    assert done.returncode == 1 and "1 failed" in done.stdout
