@@ -35,7 +35,7 @@ def truth(
         for row in wrong.tolist():
             result[row] = Other(row)
         return tuple(result)
-    stock = _Stock(buckets.gold)
+    stock = _GoldStock(buckets.gold)
     for row, group, code in zip(
         rows, buckets.group_of(rows).tolist(), buckets.codes[cells].tolist(), strict=True
     ):
@@ -45,7 +45,7 @@ def truth(
     return tuple(result)
 
 
-class _Stock:
+class _GoldStock:
     """Hands out gold entries within their weights. Past that it repeats one, as `duplicates` allows."""
 
     def __init__(self, gold: GoldEntries) -> None:

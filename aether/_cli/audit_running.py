@@ -43,7 +43,7 @@ class GoldColumn:
         return bool(by) and all(name in self.table.names for name in by)
 
 
-class _Options(TypedDict):
+class _Comparing(TypedDict):
     no_match: tuple[str, ...]
     by: Sequence[object] | None
     normalize: Normalizer | None
@@ -149,7 +149,7 @@ def _in_memory(
     exact, by = request.exact, keys.labels(table, request.by, exact=request.exact)
     listed = keys.texts(gold.table, gold.name, exact=exact) if gold else []
     columns = {name: keys.answers(table, name, set(listed), exact=exact) for name in names}
-    options = _Options(
+    options = _Comparing(
         no_match=request.no_match, by=by, normalize=keys.normalizer(request.normalize), exact=exact
     )
     if request.links:

@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from aether._discovery.evidence import Evidence, explained_codes
+from aether._discovery.evidence import QUICK_EFFORT, Evidence, explained_codes
 from aether._language.language import Language
 from aether._learning.learn import plan_of, rows_of
 from aether._learning.observations import Tally
@@ -22,7 +22,6 @@ from aether._search.rule_lists import Plan, line_counts, mistakes
 from aether._search.solving import as_certificate
 from aether._search.task import Task
 
-_QUICK_EFFORT = 0.2
 _INVERTED_BITS = 12.0  # what a list pays for putting an explained label in its default
 
 
@@ -81,7 +80,7 @@ class Chances:
         return as_certificate(self.task, min(plans, key=self._cost), self.rows)
 
     def revised(self, earlier: Certificate[Any, Any] | None) -> Certificate[Any, Any]:
-        return self._best(earlier, _QUICK_EFFORT)
+        return self._best(earlier, QUICK_EFFORT)
 
     def polished(
         self, earlier: Certificate[Any, Any] | None, independent: bool | None

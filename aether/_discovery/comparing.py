@@ -94,7 +94,7 @@ def _fine_change(outputs: Sequence[Any]) -> str:
     return coarse if old == new or None in (old, new) else f"{old} -> {new}"
 
 
-class _Changes(Judge):
+class _ChangeJudge(Judge):
     """While the outputs are few, a label says from what to what. Then all differences become one label."""
 
     def __init__(self) -> None:
@@ -167,7 +167,7 @@ class OldAndNew(Compound):
                 _whole(first.sides[0]),
                 later if domain else _in_own_classes(later, self.new, first.domain),
             ),
-            judge=_Changes(),
+            judge=_ChangeJudge(),
             focus=Focus(normal=SAME),
             deadline=first.deadline or second.deadline,
             needs_workers=first.needs_workers or second.needs_workers,

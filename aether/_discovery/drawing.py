@@ -18,7 +18,7 @@ import attrs
 from aether._discovery.inferring import inferred
 from aether._discovery.space import Space
 from aether._errors import InputError
-from aether._language.conditions import NEGATION
+from aether._language.conditions import CUTS, NEGATION
 from aether._search.points import Points
 from aether._search.rivals import Conjunction, without_each
 from aether._search.rule_lists import Plan
@@ -162,5 +162,5 @@ def _regions(plan: Plan) -> Iterator[Conjunction]:
     for _, conditions in plan[1:]:
         yield tuple(conditions)
         for cut, rest in zip(conditions, without_each(conditions), strict=True):
-            if cut.operator in ("<", "<=", ">", ">=") and (cut.constants[0] > 0) == ("<" in cut.operator):
+            if cut.operator in CUTS and (cut.constants[0] > 0) == ("<" in cut.operator):
                 yield (*rest, attrs.evolve(cut, operator=NEGATION[cut.operator]))

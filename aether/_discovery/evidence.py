@@ -23,7 +23,7 @@ from aether._search.rule_lists import Plan, plan_bits
 from aether._search.solving import as_certificate, name_exceptions
 from aether._search.task import Task
 
-_QUICK_EFFORT = 0.2
+QUICK_EFFORT = 0.2
 _MOST_ORDERED = 3  # labels of which every order is tried
 _POINT_SURCHARGE = 24.0  # a rule that names one point explains nothing, and no query can refute it
 _SPARE_BITS, _SPARE_SHARE = 4.0, 0.1  # what independent rules may cost beyond the shortest list
@@ -115,7 +115,7 @@ class Evidence:
 
     def revised(self, earlier: Certificate[Any, Any] | None) -> Certificate[Any, Any]:
         """Rules that fit, found with little search."""
-        return self.counted(self._best(earlier, _QUICK_EFFORT))
+        return self.counted(self._best(earlier, QUICK_EFFORT))
 
     def polished(
         self, earlier: Certificate[Any, Any] | None, independent: bool | None

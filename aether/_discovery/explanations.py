@@ -76,7 +76,7 @@ def _nearest(points: Batch, to: Batch) -> Batch:
 
 
 @attrs.frozen(eq=False)
-class _Region:
+class _Reach:
     """Where a rule holds and no later rule gives another label."""
 
     rules: Certificate[Any, Any]
@@ -120,8 +120,8 @@ class _Region:
         return points.take(np.array([label not in explained for label in labels], bool))
 
 
-def _regions(rules: Certificate[Any, Any], explained: Collection[object]) -> list[_Region]:
-    return [_Region(rules, place) for place, rule in enumerate(rules.rules) if rule.label in explained]
+def _regions(rules: Certificate[Any, Any], explained: Collection[object]) -> list[_Reach]:
+    return [_Reach(rules, place) for place, rule in enumerate(rules.rules) if rule.label in explained]
 
 
 def is_exception(rules: Certificate[Any, Any], rule: Rule[Any]) -> bool:
@@ -148,7 +148,7 @@ class Exhibits:
 
     def _pending(
         self, rules: Certificate[Any, Any], explained: Collection[object]
-    ) -> tuple[list[_Region], int]:
+    ) -> tuple[list[_Reach], int]:
         """The rules without queries, and how many trials each is to get."""
         regions = [region for region in _regions(rules, explained) if not is_exception(rules, region.rule)]
         trials = np.clip(self.budget * _TRIAL_SHARE // max(len(regions), 1), _FEWEST_TRIALS, _MOST_TRIALS)
@@ -177,7 +177,7 @@ class Exhibits:
                     tried += point.exact_keys()
                     yield point, "trial"
 
-    def _shrunk(self, region: _Region, support: Batch) -> Batch:
+    def _shrunk(self, region: _Reach, support: Batch) -> Batch:
         space = self.chooser.space
         if space.variation is None:
             return region.clearest(Batch.join([support, region.within(self.chooser.survey.pool.batch)]))
@@ -190,7 +190,7 @@ class Exhibits:
             point = _smallest(simpler)
         return point
 
-    def _beside(self, region: _Region, smallest: Batch, explained: Collection[object]) -> list[Batch]:
+    def _beside(self, region: _Reach, smallest: Batch, explained: Collection[object]) -> list[Batch]:
         space, random = self.chooser.space, self.chooser.random
         candidates = smallest if space.variation else self.chooser.survey.pool.batch
         for _ in range(_GENERATIONS):
@@ -201,7 +201,7 @@ class Exhibits:
                 return [_nearest(clear, smallest)]
         return []
 
-    def _fresh(self, region: _Region, support: Batch) -> Batch:
+    def _fresh(self, region: _Reach, support: Batch) -> Batch:
         """Random inputs in the rule; where those are rare, far edits of the ones that were seen."""
         space, random = self.chooser.space, self.chooser.random
         inside = random.permutation(np.flatnonzero(region.holds(self._sample)))
@@ -221,7 +221,7 @@ class Exhibits:
     ) -> Iterator[ExplainedRule[X, Y]]:
         """`checked` are the inputs of the final random check, which serve as trials too."""
         observed, value = _Observed.of(answers), self.chooser.space.value
-        clear = _Region(rules, 0).clear_of(observed.without(explained), explained)
+        clear = _Reach(rules, 0).clear_of(observed.without(explained), explained)
         for region in _regions(rules, explained):
             if not (support := observed.support(region)).size:
                 continue
@@ -247,7 +247,7 @@ class _Observed:
     def of(cls, answers: Answers[Any, Any]) -> _Observed:
         return cls(Points(points_of(answers.domain, answers.given)), list(answers.given.values()))
 
-    def support(self, region: _Region) -> Batch:
+    def support(self, region: _Reach) -> Batch:
         gave_it = np.array([region.rule.label in labels for labels in self.labels], bool)
         return self.points.batch.take(region.holds(self.points) & gave_it)
 

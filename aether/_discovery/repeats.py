@@ -13,6 +13,7 @@ import numpy as np
 from aether._discovery.answers import Answers
 from aether._discovery.chooser import Chooser, Query
 from aether._discovery.space import some
+from aether._language.conditions import CUTS
 from aether._learning.observations import points_of
 from aether._rules.certificate import Certificate
 from aether._search.points import Points
@@ -79,7 +80,7 @@ class Repeats:
         points, given = Points(points_of(answers.domain, answers.given)), list(answers.given.values())
         for rule in rules.rules:
             for cut, rest in zip(rule.conditions, without_each(rule.conditions), strict=True):
-                if cut.operator not in ("<", "<=", ">", ">="):
+                if cut.operator not in CUTS:
                     continue
                 ranks = as_batch(points.values(cut)[None]).ranks()[0] * (1 if ">" in cut.operator else -1)
                 near, inside = points.cover(rest) & ~np.isnan(ranks), points.holds(cut)

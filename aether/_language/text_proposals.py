@@ -8,12 +8,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, combinations, zip_longest
 
 import attrs
 import numpy as np
 
 from aether._arrays import Doubles, Indices, Mask
+from aether._language.information import entropy, split_gain
 from aether._language.offers import Sample
 from aether._language.operations.text import has_only
 from aether._language.patterns import GAP, KINDS, Pattern, as_pattern, belongs, set_bits
@@ -34,15 +36,7 @@ _LARGEST_SET = 12
 _SURE_BITS = 4
 
 
-def _entropy(weights: Doubles) -> Doubles:
-    """The bits that label some rows, given their weight by label along the last axis."""
-    weights = np.maximum(weights, 1e-12)
-    total = weights.sum(axis=-1)
-    return np.asarray(total * np.log2(total) - (weights * np.log2(weights)).sum(axis=-1))
-
-
-def _gains(inside: Doubles, total: Doubles) -> Doubles:
-    return np.asarray(_entropy(total) - _entropy(inside) - _entropy(total - inside))
+_gains = partial(split_gain, axis=-1)  # weights here have a column for each label
 
 
 @attrs.frozen(eq=False)
@@ -174,7 +168,7 @@ def proposals(sample: Texts, alphabet: str | None, in_table: bool) -> list[Sough
     index = words(sample.texts) if in_table else substrings(sample.texts, alphabet)
     pending, found = [_Part(sample, np.ones(len(sample.texts), bool), index)], []
     for _ in range(_PARTS):
-        mixed = [float(_entropy(part.stake @ sample.weights)) for part in pending]
+        mixed = [float(entropy(part.stake @ sample.weights)) for part in pending]
         if max(mixed, default=0) < 1:
             break
         part = pending.pop(int(np.argmax(mixed)))

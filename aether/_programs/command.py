@@ -174,7 +174,7 @@ class Command:
         call = self._invocation(x, _FILE_STEM)
         unset = [f"-u {name}" for name, v in call.environment.items() if v is None and name in os.environ]
         given = [f"{name}={_quoted(value)}" for name, value in call.environment.items() if value is not None]
-        line = " ".join([*["env"] * bool(unset), *unset, *given, *map(_quoted, call.arguments)])
+        line = " ".join([*(["env", *unset] if unset else []), *given, *map(_quoted, call.arguments)])
         if call.stdin is not None:
             line = f"{_printed(call.stdin)} | {line}"
         writes = [f"{_printed(call.file or b'')} > {_FILE_STEM}{suffix}" for suffix in self._suffixes]

@@ -174,7 +174,7 @@ class ArgumentTemplate:
                 del words[at : at + len(self.words)]
                 pairs = zip(self.choices, match.groups(), strict=True)
                 values = [int(text) if isinstance(each.domain, Integers) else text for each, text in pairs]
-                return [*values, *[True] * (self.is_optional and not values)]
+                return [True] if self.is_optional and not values else [*values]
         return None
 
     @property

@@ -36,7 +36,9 @@ class Voice:
         unset = [name for name, field in fields.items() if field is False]
         hidden = unset if len(unset) > _MOST_UNSET else []
         shown = [f"{name}={field!r}" for name, field in fields.items() if name not in hidden]
-        return ", ".join([*shown, *[f"all {'other ' * bool(shown)}flags False"] * bool(hidden)])
+        if hidden:
+            shown.append("all other flags False" if shown else "all flags False")
+        return ", ".join(shown)
 
     def conditions(self, conditions: Sequence[Condition]) -> str:
         return conjunction(conditions)

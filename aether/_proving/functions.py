@@ -55,7 +55,7 @@ def _followed(target: Target, trial: Batch, deadline: float) -> Iterator[CodePat
 
 
 @attrs.frozen(eq=False)
-class _Summary:
+class _FollowedPaths:
     """The paths that can be trusted, and real calls on all. With no `doubt`, each input takes such a path."""
 
     paths: list[tuple[z3.BoolRef, Hashable]]
@@ -144,7 +144,7 @@ class Prover:
         return self._call(Batch.join([drawn, at_ends]).distinct())
 
     @cached_property
-    def _summary(self) -> _Summary:
+    def _summary(self) -> _FollowedPaths:
         deadline = time.monotonic() + _FOLLOWING_SHARE * (self._deadline - time.monotonic())
         found: list[CodePath] = []
         try:
@@ -163,7 +163,7 @@ class Prover:
         ]
         if len(faithful) < len(found):
             doubt = doubt or "CrossHair's model of it differs from a real call"
-        return _Summary(faithful, calls, calls.doubt or doubt)
+        return _FollowedPaths(faithful, calls, calls.doubt or doubt)
 
     def _differences(self, rules: DecisionList[Any, Any]) -> Iterator[z3.BoolRef]:
         """Where the rules are wrong; path by path if those are few, which gives more to learn from."""

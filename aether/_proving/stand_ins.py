@@ -45,7 +45,7 @@ def _chosen(value: z3.ExprRef, options: range) -> int:
 
 
 @attrs.frozen
-class _Choice:
+class _SymbolicChoice:
     """A category of `values`, or a set of them. `has` gives the formula that it is, or holds, one."""
 
     values: Sequence[Hashable]
@@ -63,15 +63,15 @@ class _Choice:
         return None
 
 
-def _choice_of(deferred: object) -> _Choice:
-    choice: _Choice = object.__getattribute__(deferred, "_choice")
+def _choice_of(deferred: object) -> _SymbolicChoice:
+    choice: _SymbolicChoice = object.__getattribute__(deferred, "_choice")
     return choice
 
 
 class _Deferred(CrossHairValue, ObjectProxy):  # type: ignore[misc]
     """Any use that is not foreseen chooses the real value, and is passed on to it."""
 
-    def __init__(self, choice: _Choice) -> None:
+    def __init__(self, choice: _SymbolicChoice) -> None:
         object.__setattr__(self, "_choice", choice)
         object.__setattr__(self, "_real", [])
 
@@ -139,7 +139,7 @@ def _category(domain: Categories[Any], code: z3.ExprRef) -> object:
     values = domain.values
     if all(type(value) is bool for value in values) and True in values:
         return SymbolicBool(code == values.index(True))
-    choice = _Choice(values, lambda at: code == at, lambda: values[_chosen(code, range(len(values)))])
+    choice = _SymbolicChoice(values, lambda at: code == at, lambda: values[_chosen(code, range(len(values)))])
     return _Category(choice) if _is_simple(domain) else choice.make()
 
 
@@ -158,7 +158,7 @@ def _members(domain: Collection[Any], slots: Sequence[Z3Term], start: int) -> ob
             return build([value for code, value in enumerate(element.values) if _fork(has(code))])
 
         is_plain = build in (set, frozenset) and _is_simple(element)
-        return _Set(_Choice(element.values, has, make)) if is_plain else make()
+        return _Set(_SymbolicChoice(element.values, has, make)) if is_plain else make()
     length = _chosen(slots[start].value, domain.lengths) if domain.varies else len(starts)
     members = [stand_in(element, slots, at) for at in starts[:length]]
     with ResumedTracing():

@@ -17,11 +17,11 @@ from aether.domains._batch import Batch, Cell
 from aether.domains._data import value_from_data, value_to_data
 
 
-class _Outside(enum.Enum):
+class _Excluded(enum.Enum):
     EXCLUDED = enum.auto()
 
 
-EXCLUDED = _Outside.EXCLUDED
+EXCLUDED = _Excluded.EXCLUDED
 """The answer for a value that `where`, or its own class, refuses."""
 
 

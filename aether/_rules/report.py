@@ -43,7 +43,7 @@ def rate_interval(events: float, rows: float) -> tuple[float, float]:
 
 
 @attrs.frozen
-class _Line:
+class _PrintedLine:
     number: int  # from 1, as in `Certificate.rules`; 0 for the default
     conditions: str
     label: object
@@ -55,10 +55,12 @@ class _Line:
         return sum(self.counts)
 
 
-def _lines(rules: AnyRules) -> list[_Line]:
-    def line(number: int, conditions: Sequence[Condition], label: object, counts: tuple[float, ...]) -> _Line:
+def _lines(rules: AnyRules) -> list[_PrintedLine]:
+    def line(
+        number: int, conditions: Sequence[Condition], label: object, counts: tuple[float, ...]
+    ) -> _PrintedLine:
         right = counts[rules.labels.index(label)] if counts else 0
-        return _Line(number, conjunction(conditions), label, counts, right)
+        return _PrintedLine(number, conjunction(conditions), label, counts, right)
 
     numbered = reversed(list(enumerate(rules.rules, 1)))
     return [
@@ -67,11 +69,11 @@ def _lines(rules: AnyRules) -> list[_Line]:
     ]
 
 
-def _is_noisy(lines: Sequence[_Line]) -> bool:
+def _is_noisy(lines: Sequence[_PrintedLine]) -> bool:
     return any(line.right < line.rows for line in lines)
 
 
-def _stand_alone(rules: AnyRules, lines: Sequence[_Line]) -> bool:
+def _stand_alone(rules: AnyRules, lines: Sequence[_PrintedLine]) -> bool:
     """Whether a line can be read without those above it. Where labels are noisy, its rate depends on them."""
     have_one_label = len({rule.label for rule in rules.rules}) == 1
     if _is_noisy(lines):
@@ -79,7 +81,7 @@ def _stand_alone(rules: AnyRules, lines: Sequence[_Line]) -> bool:
     return rules.independent or have_one_label
 
 
-def _sentences(rules: AnyRules, lines: Sequence[_Line]) -> list[str]:
+def _sentences(rules: AnyRules, lines: Sequence[_PrintedLine]) -> list[str]:
     *tests, default = lines
     later = "if" if _stand_alone(rules, lines) else "else if"
     return [
@@ -88,7 +90,7 @@ def _sentences(rules: AnyRules, lines: Sequence[_Line]) -> list[str]:
     ]
 
 
-def _domain_shares(rules: AnyRules, lines: Sequence[_Line]) -> list[str] | None:
+def _domain_shares(rules: AnyRules, lines: Sequence[_PrintedLine]) -> list[str] | None:
     """For a finite type, whose observations were often chosen and so say little of how common a case is."""
     count = rules.domain.count
     if isinstance(rules.domain, Table) or count is None or count > MAX_ENUMERATED:
@@ -111,7 +113,7 @@ def rated_label(rules: AnyRules) -> int:
     return int(str(rules.labels[1]).lower() in _EVENTS or second <= first)
 
 
-def _rates(rules: AnyRules, lines: Sequence[_Line]) -> tuple[str, list[str]]:
+def _rates(rules: AnyRules, lines: Sequence[_PrintedLine]) -> tuple[str, list[str]]:
     """Of two labels, one has its rate on every line. Of more, each line's own."""
 
     def rate(events: float, rows: float) -> str:
@@ -127,7 +129,7 @@ def _rates(rules: AnyRules, lines: Sequence[_Line]) -> tuple[str, list[str]]:
     return f"rate of {spell(rules.labels[event])}", rates
 
 
-def _rest_on_few_rows(rules: AnyRules, lines: Sequence[_Line]) -> list[bool]:
+def _rest_on_few_rows(rules: AnyRules, lines: Sequence[_PrintedLine]) -> list[bool]:
     total = sum(line.rows for line in lines)
     if not total or (total == rules.domain.count and not _is_noisy(lines)):  # every value was seen
         return [False] * len(lines)
@@ -150,7 +152,7 @@ class Printout:
         return Sheet([(*self.figures, ""), *lines], ">" * len(self.figures) + "<")
 
 
-def _margin(rules: AnyRules, lines: Sequence[_Line], marked: Sequence[bool]) -> dict[str, list[str]]:
+def _margin(rules: AnyRules, lines: Sequence[_PrintedLine], marked: Sequence[bool]) -> dict[str, list[str]]:
     """Numbers are for rules that have an order, and for tables, whose predictions can name their rule."""
     marks = [FEW_ROWS_MARK * is_marked for is_marked in marked]
     if isinstance(rules.domain, Table) or not _stand_alone(rules, lines):

@@ -11,11 +11,11 @@ import math
 import numpy as np
 
 from aether._arrays import Doubles
-from aether._language.evaluator import Evaluator
 from aether._search.examples import rate_for
 from aether._search.fitting import Fit
 from aether._search.log_loss import LogLoss
 from aether._search.logistic import Targets, chances
+from aether._search.points import Points
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, line_counts
 from aether._search.teacher import Curves, teach
@@ -24,12 +24,9 @@ from aether._search.tuning import TUNING
 
 def _taught(fit: Fit, plan: Plan, objective: LogLoss) -> Doubles | None:
     """By label and row, the chances under the plan's rules and the curves; None if the plan does as well."""
-    rows, evaluate = fit.rows, Evaluator(fit.rows.points)
+    rows, points = fit.rows, Points(fit.rows.points)
     targets = Targets.of(rows.labels, rows.weights, objective.labels)
-    covers = np.ones((len(plan), len(rows)), np.float32)
-    for cover, (_, conditions) in zip(covers, plan, strict=True):
-        for condition in conditions:
-            cover *= condition._holds(evaluate)
+    covers = np.array([points.cover(conditions) for _, conditions in plan], np.float32)
     bars = math.log(2) * np.array([objective.price(conditions) for _, conditions in plan[1:]])
     # A forbidden column stays out, or the list would be taught to stand in for it.
     slots, forbidden = fit.task.domain.slots, fit.vocabulary.features.forbidden.slots

@@ -89,9 +89,8 @@ def _units(weights: Doubles) -> tuple[Indices, float]:
 def lay_out(rows: Rows, label_count: int) -> Layout:
     units, unit = _units(rows.weights)
     depth = int(units.max()).bit_length()
-    if units.sum() <= len(rows) + 32 * label_count * (
-        depth - 1
-    ):  # repeating rows wastes fewer bits than padding
+    if units.sum() <= len(rows) + 32 * label_count * (depth - 1):
+        # Repeating rows wastes fewer bits than padding.
         members, depth = np.repeat(np.arange(len(rows)), units), 1
         shifts = np.zeros(len(members), np.int64)
     else:

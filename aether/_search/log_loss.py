@@ -64,13 +64,13 @@ class LogLoss:
         masks = np.concatenate([vocabulary.masks, layout.valid[None]])
         prices = np.column_stack([self.prices(vocabulary.prices, vocabulary.spans), [0, np.inf]])
         board = Bitboard.of(masks, prices, np.append(vocabulary.groups, np.iinfo(np.int32).min), layout, 0)
-        search = _Search(self, board._replace(error_price=TUNING.error_bits), layout.unit, effort)
+        search = _RiskSearch(self, board._replace(error_price=TUNING.error_bits), layout.unit, effort)
         rules = search.run([tuple(literals) for _, literals in lines_of(start)[1:]])
         return [as_rules(list(zip(search.counts(rules).argmax(axis=1).tolist(), [(), *rules], strict=True)))]
 
 
 @attrs.define(slots=False)
-class _Search:
+class _RiskSearch:
     """One search. A list is its rules' literals, since labels follow from counts."""
 
     objective: LogLoss

@@ -21,10 +21,12 @@ from aether._language.conditions import CUTS, Condition
 from aether._language.constructions.quantifiers import Quantified, Quantifier
 from aether._language.evaluator import Evaluator
 from aether._language.features import Priced
+from aether._language.information import entropy, split_gain
 from aether._language.language import Language, member_families
 from aether._language.prices import is_short
 from aether._search.atoms import Features, condition_of, features_of, number_atoms
 from aether._search.layout import lay_out
+from aether._search.points import Points
 from aether._search.rows import Rows
 from aether._search.rulers import Ruler, measured
 from aether._search.tuning import TUNING, Breadth
@@ -39,15 +41,6 @@ _LEAST_PASSING = (1, 2, 3)
 _QUANTIFIER_BITS = np.array([2.0, 6.0, 6.0, 3.0])[:, None]
 
 
-def _entropy(weights: Doubles) -> Doubles:
-    """The bits that label some rows, given their weight by label along the first axis."""
-
-    def weighted_log(x: Doubles) -> Doubles:
-        return np.asarray(x * np.log2(np.maximum(x, 1e-30)))
-
-    return np.asarray(weighted_log(weights.sum(axis=0)) - weighted_log(weights).sum(axis=0))
-
-
 def _bits(tests: Tests) -> float:
     return sum(test.bits + 1 for test in tests) - math.log2(math.factorial(len(tests)))
 
@@ -59,21 +52,20 @@ class _Proposal(NamedTuple):
 
 
 @attrs.define
-class _Members:
+class _MemberAtoms:
     """The members of some rows, with every atom over them."""
 
     rows: Rows
     owners: Indices
     sizes: Indices
-    evaluate: Evaluator
+    points: Points
     vocabulary: Vocabulary
     literals: Indices
     holds: Mask  # (members, literals)
     spelt: Callable[[int], Condition]
-    masks: dict[Condition, Mask] = attrs.Factory(dict)
 
     @classmethod
-    def of(cls, family: Quantified, language: Language, rows: Rows, breadth: Breadth) -> _Members | None:
+    def of(cls, family: Quantified, language: Language, rows: Rows, breadth: Breadth) -> _MemberAtoms | None:
         outside = [field.expression.identity for field in family.outside]
         owners, columns, sizes = Evaluator(rows.points).spread(family.scope.source.expression, outside)
         if len(owners) > TUNING.most_members:  # whole rows only
@@ -96,19 +88,11 @@ class _Members:
             return None
         holds = np.ascontiguousarray(holds[:, literals >> 1] ^ (literals & 1).astype(bool))
         whole_sizes = np.nan_to_num(sizes, nan=-1).astype(np.int64)
-        evaluate, spelt = Evaluator(members.points), cache(vocabulary.condition)
-        return cls(rows, owners, whole_sizes, evaluate, vocabulary, literals, holds, spelt)
-
-    def passing(self, tests: Tests) -> Mask:
-        passes = np.ones(len(self.owners), bool)
-        for test in tests:
-            if test not in self.masks:
-                self.masks[test] = test._holds(self.evaluate)
-            passes &= self.masks[test]
-        return passes
+        points, spelt = Points(members.points), cache(vocabulary.condition)
+        return cls(rows, owners, whole_sizes, points, vocabulary, literals, holds, spelt)
 
     def covered(self, found: _Proposal) -> Mask:
-        counts = np.bincount(self.owners[self.passing(found.tests)], minlength=len(self.rows))
+        counts = np.bincount(self.owners[self.points.cover(found.tests)], minlength=len(self.rows))
         return counts == self.sizes if _QUANTIFIERS[found.way] == "every" else counts > found.way
 
 
@@ -116,7 +100,7 @@ class _Members:
 class _Beam:
     """For the conjunctions that best tell the labels of the rows at `stake`."""
 
-    members: _Members
+    members: _MemberAtoms
     stake: Mask
     weights: NDArray[np.float32]  # (labels, rows)
     width: int
@@ -141,14 +125,13 @@ class _Beam:
         The count is the better guide while tests are still to come, since `some` then holds nearly always.
         """
         inside, total = self._inside(chosen, holds), self.weights.sum(axis=1).astype(float)[:, None, None]
-        before = _entropy(total)
-        gains = before - _entropy(inside) - _entropy(total - inside)
+        gains = split_gain(inside, total)
         everywhere = np.broadcast_to(total, inside[:, :1].shape)
         by_count = -np.diff(inside[:, :-1], axis=1, prepend=everywhere, append=0)
-        return gains, np.maximum(before[0] - _entropy(by_count).sum(axis=0), gains[-1])
+        return gains, np.maximum(entropy(total)[0] - entropy(by_count).sum(axis=0), gains[-1])
 
     def _chosen(self, tests: Tests) -> Indices:
-        return np.flatnonzero(self.members.passing(tests) & self.stake[self.members.owners])
+        return np.flatnonzero(self.members.points.cover(tests) & self.stake[self.members.owners])
 
     def _extended(self, tests: Tests) -> Iterator[tuple[float, _Proposal]]:
         """The most promising conjunctions with one test more, each with its promise."""
@@ -174,7 +157,7 @@ class _Beam:
         features, chosen = self.members.vocabulary.features, self._chosen(others)
         index = [feature.expression for feature in features.members].index(cut.feature.expression)
         feature, constant = features.members[index], cut.constants[0]
-        values = measured(feature, self.members.evaluate)[chosen]
+        values = measured(feature, self.members.points.evaluate)[chosen]
         constant = feature.scale.position(constant) if isinstance(feature.scale, Ruler) else constant
         distinct = np.unique(values[np.isfinite(values)])
         middle, reach = int(distinct.searchsorted(constant)), TUNING.member_gaps // 2
@@ -238,7 +221,7 @@ class _Beam:
         return ranked()
 
 
-def _proposals(price: float, family: Quantified, members: _Members, width: int) -> Iterator[Priced]:
+def _proposals(price: float, family: Quantified, members: _MemberAtoms, width: int) -> Iterator[Priced]:
     """The best on all rows. One that pays splits them, and a side that is still mixed is searched again."""
     rows = members.rows
     weights = ((rows.labels == np.unique(rows.labels)[:, None]) * rows.weights).astype(np.float32)
@@ -246,7 +229,7 @@ def _proposals(price: float, family: Quantified, members: _Members, width: int) 
     pending, searched = [everything], set[bytes]()
     for _ in range(TUNING.member_rounds):
         pending = [stake for stake in pending if stake.tobytes() not in searched]
-        mixed = [float(_entropy(weights @ stake)) for stake in pending]
+        mixed = [float(entropy(weights @ stake)) for stake in pending]
         if max(mixed, default=0) < 1:
             return
         stake = pending[int(np.argmax(mixed))]
@@ -273,7 +256,7 @@ def with_members(features: Features, language: Language, rows: Rows, breadth: Br
     rows, proposed = rows.take(slice(TUNING.rows_for_members)), list[Priced]()
     width = TUNING.member_beam if breadth != TUNING.patch else TUNING.member_beam // 4
     for price, family in features.quantified:
-        if members := _Members.of(family, language, rows, TUNING.member_atoms):
+        if members := _MemberAtoms.of(family, language, rows, TUNING.member_atoms):
             proposed += _proposals(price, family, members, width)
     distinct = {feature: price for price, feature in proposed}
     return attrs.evolve(

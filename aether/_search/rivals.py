@@ -98,7 +98,7 @@ class Spellings:
 
 
 @attrs.frozen(eq=False)
-class _Slot:
+class _Vacancy:
     """A place for a rule: the spellings that hold on all it must cover, and the rows that it must avoid."""
 
     spellings: Spellings
@@ -108,7 +108,7 @@ class _Slot:
     avoid: Mask
 
     @classmethod
-    def of(cls, spellings: Spellings, observed: Points, cover: Mask, avoid: Mask) -> _Slot:
+    def of(cls, spellings: Spellings, observed: Points, cover: Mask, avoid: Mask) -> _Vacancy:
         usable = np.flatnonzero(~(spellings.fit.layout.pack(cover) & ~spellings.masks).any(axis=1))
         return cls(spellings, observed, usable, spellings.masks[usable], avoid)
 
@@ -157,7 +157,7 @@ def rivals_of(
     """Each rival by adding, dropping, replacing or merging, and the other rule that a merge removes."""
     label, rule = plan[place][0], tuple(plan[place][1])
     stake, mine = observed.stake(plan, place), spellings.fit.rows.labels == label
-    slot = _Slot.of(spellings, observed, stake & mine, stake & ~mine)
+    slot = _Vacancy.of(spellings, observed, stake & mine, stake & ~mine)
     found = list(slot.completions(rule, _MOST_ADDED, random))
     for base in without_each(rule):
         found += slot.completions(base, _MOST_REPLACING, random)
@@ -167,7 +167,7 @@ def rivals_of(
     yield from ((rival, None) for rival in found)
     for other in [at for at in range(1, place) if plan[at][0] == label][-_MOST_MERGES:]:
         stake = observed.stake([*plan[:other], *plan[other + 1 :]], place - 1)
-        slot = _Slot.of(spellings, observed, stake & mine, stake & ~mine)
+        slot = _Vacancy.of(spellings, observed, stake & mine, stake & ~mine)
         shared = tuple(c for c in (*rule, *plan[other][1]) if observed.holds(c)[stake & mine].all())
         shared = tuple(dict.fromkeys(shared))
         for rival in (*slot.completions(shared, _MOST_REPLACING, random), *slot.rebuilt(shared, random)):
@@ -197,7 +197,7 @@ def rewritings(
         cover, avoid = stake & (labels == label), stake & (observed.labels(others) == labels)
         if not cover.any():
             continue
-        slot = _Slot.of(spellings, observed, cover, avoid)
+        slot = _Vacancy.of(spellings, observed, cover, avoid)
         borrowed = [(condition,) for condition in used if observed.holds(condition)[cover].all()]
         for base in dict.fromkeys([(), *without_each(rule), *borrowed]):
             for rival in slot.completions(base, _MOST_REWRITING, random):

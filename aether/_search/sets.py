@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from aether._arrays import Doubles, Mask
-from aether._language.conditions import Condition, Operator, condition
+from aether._language.conditions import CUTS, Condition, Operator, condition
 from aether._language.evaluator import Evaluator
 from aether._language.features import Feature, span_of
 from aether._language.prices import is_unordered
@@ -63,7 +63,7 @@ class _ListableColumn:
         """One set for all the tests, unless they are a range or the set would be longer."""
         if len(tests) < 2 or (passing := self.passing(tests)) is None:
             return None
-        if all(test.operator in ("<", "<=", ">", ">=") and test.expression.op == "slot" for test in tests):
+        if all(test.operator in CUTS and test.expression.op == "slot" for test in tests):
             return None
         listed = self.listing(passing)
         return listed if listed and len(listed.constants) < 2 * sum(len(t.constants) for t in tests) else None

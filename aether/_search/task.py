@@ -6,7 +6,6 @@ import math
 from typing import Any
 
 import attrs
-import numpy as np
 
 from aether._errors import InputError
 from aether._language.conditions import rule_bits
@@ -17,16 +16,14 @@ from aether._search.objective import Effort, Watcher
 from aether._search.operating_point import Goal
 from aether._search.rows import Rows
 from aether._search.tuning import TUNING, Breadth, Style
-from aether.domains._base import Domain
+from aether.domains._base import Domain, check_count
 
 CAPS = ("max_rules", "max_conditions")
 
 
 def _check_cap(_: object, field: attrs.Attribute[Any], value: object) -> None:
-    if value is not None and (
-        isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 0
-    ):
-        raise InputError(f"{field.name} is {value!r}; give a whole number, 0 or more")
+    if value is not None:
+        check_count(field.name, value)
 
 
 def _check_effort(_: object, field: attrs.Attribute[Any], value: object) -> None:

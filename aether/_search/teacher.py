@@ -42,7 +42,7 @@ _COSINES = np.pad(
 
 
 @attrs.frozen(eq=False)
-class _Curve:
+class _ColumnCurve:
     """The terms of one column."""
 
     bins: NDArray[np.uint8]  # of each row
@@ -50,7 +50,7 @@ class _Curve:
     shape: Doubles  # how much each term's weight may vary beside the others
 
     @classmethod
-    def of(cls, values: Doubles, weights: Doubles, slot: Slot) -> _Curve:
+    def of(cls, values: Doubles, weights: Doubles, slot: Slot) -> _ColumnCurve:
         distinct, places = np.unique(values, return_inverse=True)
         known = distinct == distinct
         sizes, count = np.bincount(places, weights) * known, int(known.sum())
@@ -81,7 +81,7 @@ class _Curve:
         )
 
 
-def _affordable(curves: list[_Curve], targets: Targets) -> list[_Curve]:
+def _affordable(curves: list[_ColumnCurve], targets: Targets) -> list[_ColumnCurve]:
     """All the curves, or else the most promising. Those must beat the luck of having been picked."""
     room = min(_MOST_TERMS, math.isqrt(int(_MOST_WORK / targets.shares.size)))
     sizes = np.array([len(curve.shape) for curve in curves])
@@ -105,7 +105,8 @@ class Curves:
     @classmethod
     def of(cls, columns: Iterable[Doubles], slots: Sequence[Slot], targets: Targets) -> Curves:
         every = (
-            _Curve.of(values, targets.weights, slot) for values, slot in zip(columns, slots, strict=True)
+            _ColumnCurve.of(values, targets.weights, slot)
+            for values, slot in zip(columns, slots, strict=True)
         )
         curves = _affordable([curve for curve in every if len(curve.shape)], targets)
         terms = [curve.terms.astype(np.float32).take(curve.bins, axis=1) for curve in curves]

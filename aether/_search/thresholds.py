@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from aether._arrays import Doubles, Indices, Mask
-from aether._language.conditions import Condition
+from aether._language.conditions import CUTS, Condition
 from aether._language.evaluator import Evaluator
 from aether._language.expressions import Expression
 from aether._language.features import Scale, is_whole
@@ -89,7 +89,7 @@ def refine(plan: Plan, features: Features, rows: Rows, price: float) -> Plan:
     long = {f.expression: index for index, f in enumerate(features.members) if not is_short(f.scale)}
 
     def is_cut(condition: Condition) -> bool:
-        return condition.expression in long and condition.operator in ("<", "<=", ">", ">=")
+        return condition.expression in long and condition.operator in CUTS
 
     if not any(is_cut(condition) for _, conditions in plan for condition in conditions):
         return plan
@@ -120,7 +120,8 @@ def refine(plan: Plan, features: Features, rows: Rows, price: float) -> Plan:
             kin = [(e, side) for e in long if slots(e) <= reads for side in (False, True)]
             related = [c for c in conditions if slots(c.expression) <= reads]
             trials.append(([cut], [(e, side) for e, side in kin if len(slots(e)) == 1]))
-            trials += [(related, kin)] * (len(related) > 1)
+            if len(related) > 1:
+                trials.append((related, kin))
         now, best, lead = covered(conditions, stake), conditions, -1e-6
         for replaced, options in trials:
             others = [c for c in conditions if c not in replaced]

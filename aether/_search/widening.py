@@ -17,6 +17,7 @@ from aether._language import prices
 from aether._language.conditions import NEGATION, Condition, condition
 from aether._language.evaluator import Evaluator
 from aether._language.features import span_of
+from aether._language.information import split_gain
 from aether._search.atoms import LARGEST_SET_SCALE, Features, condition_of, number_atoms
 from aether._search.rows import Rows
 from aether._search.tuning import TUNING
@@ -75,21 +76,16 @@ def _cuts(
         yield from (condition_of(features, atom, negated) for atom in atoms for negated in (False, True))
 
 
-def _entropy(events: Doubles, sizes: Doubles) -> Doubles:
-    parts = np.stack([events, sizes - events]).clip(1e-12)
-    return np.asarray(-(parts * np.log2(parts / parts.sum(axis=0))).sum(axis=0))
-
-
 def _best_set(events: Doubles, sizes: Doubles) -> tuple[float, Indices]:
     """The bits that the best split of the categories by their rates explains, and its smaller side."""
     present = np.flatnonzero(sizes)
     ranked = present[np.argsort(events[present] / sizes[present], kind="stable")]
     if len(ranked) < 2:
         return 0.0, ranked
-    hits, seen = events[ranked].cumsum(), sizes[ranked].cumsum()
-    bits = _entropy(hits, seen) + _entropy(hits[-1] - hits, seen[-1] - seen)
-    size = int(bits[:-1].argmin()) + 1
-    return float(bits[-1] - bits[size - 1]), np.sort(min(ranked[:size], ranked[size:], key=len))
+    below = np.stack([events, sizes - events])[:, ranked].cumsum(axis=1)
+    gains = split_gain(below[:, :-1], below[:, -1:])
+    size = int(gains.argmax()) + 1
+    return float(gains[size - 1]), np.sort(min(ranked[:size], ranked[size:], key=len))
 
 
 def _sets(features: Features, index: int, rows: Rows, said: Indices) -> Iterator[Condition]:

@@ -18,7 +18,8 @@ from aether._discovery.drawing import search, unshared
 from aether._discovery.entry import discover
 from aether._discovery.oracle import Catching
 from aether._discovery.wording import findings
-from aether._suites.results import FAILS, PASSES
+from aether._programs.running import PASSES
+from aether._suites.results import FAILS
 
 _MOST_SECONDS = 60
 _DRAWS = 1000  # to find a failure again

@@ -12,6 +12,7 @@ import attrs
 from aether._language.language import WEIGHTS, Language
 from aether._learning.learn import learn
 from aether._learning.observations import ObservationSet, observe
+from aether._programs.running import PASSES
 from aether._rules.certificate import Certificate
 from aether._rules.decision_list import Rule
 from aether._words import counted
@@ -19,7 +20,7 @@ from aether.domains._base import Domain
 from aether.domains._records import Maybe, Record
 from aether.domains._scalars import BOOLEAN, Nominal, Ordinal
 
-PASSES, FAILS, FLAKY = "passes", "fails", "is flaky"
+FAILS, FLAKY = "fails", "is flaky"
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*(e[-+]?\d+)?|inf)")
 _VERSION = re.compile(r"\d+(\.\d+)+")

@@ -54,7 +54,7 @@ class _Numbers:
         return kernels.refute_words(self.address, candidates, start, stop, rows)
 
 
-class _Text:
+class _TextRows:
     def __init__(self, column: ArrayColumn | ArrowText | PolarsText) -> None:
         self.data = column.data
         if isinstance(column, ArrayColumn):
@@ -111,7 +111,7 @@ def _keys(column: KeyColumn) -> _Keys:
     return (
         _Numbers(column)
         if isinstance(column, ArrayColumn) and column.data.dtype.kind not in "SU"
-        else _Text(column)
+        else _TextRows(column)
     )
 
 
@@ -147,7 +147,7 @@ def hashed_first_rows(column: KeyColumn) -> Positions | None:
 def _marked(column: KeyColumn, test: int) -> Mask:
     marks = np.ones(len(column.data), np.bool_)
     if not isinstance(column, ObjectColumn):
-        text = _Text(column)
+        text = _TextRows(column)
         kernels.mark_text(text.layout, np.uint64(4 if isinstance(column, ArrayColumn) else 1), test, marks)
     elif cpython.HOLDS:
         items = _List(column)

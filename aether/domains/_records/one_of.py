@@ -67,15 +67,9 @@ def _class_of(option: Domain[Any]) -> str:
     """The name of the class of its values."""
     if isinstance(option, Record):
         build = getattr(option._build, "args", [option._build])[0]  # a class, a title, or what builds a tuple
-        return (
-            build.__name__
-            if isinstance(build, type)
-            else build
-            if isinstance(build, str)
-            else "tuple"
-            if build
-            else "Record"
-        )
+        if isinstance(build, type | str):
+            return build if isinstance(build, str) else build.__name__
+        return "tuple" if build else "Record"
     if isinstance(option, Categories) and len(set(map(type, option.values))) > 1:
         return "listed"
     return type(option.sample(1)[0]).__name__
