@@ -72,7 +72,7 @@ class Inquiry(Generic[X, Y]):
     _misses: int = 0  # answers that the current rules got wrong
     _streak: int = 0  # answers since the last surprise
     _attempts: int = 0
-    checked_label: list[Key] = attrs.Factory(list)  # the inputs of the check that the current rules passed
+    _checked: list[Key] = attrs.Factory(list)  # the inputs of the check that the current rules passed
     _conflict: Contradiction[X, Y] | None = None
     _halted: bool = False
     _unproved: Certificate[X, Y] | None = None
