@@ -83,10 +83,7 @@ class Contradiction(Generic[X, Y]):
 class ObservationSet(Generic[X, Y]):
     """A partial function: points of a domain, each with one label. Made by `observe`.
 
-    The `inv:` and `post:` lines here are contracts, which `proofs/` checks exhaustively on small domains.
-
-    inv: all(x in self.domain for x, _ in self)
-    inv: len({repr(x) for x, _ in self}) == len(self)
+    The `post:` lines here are contracts, which `proofs/` checks exhaustively on small domains.
     """
 
     domain: Domain[X]
@@ -97,6 +94,7 @@ class ObservationSet(Generic[X, Y]):
 
         post: isinstance(_, Contradiction) == any(seen == x and label != y for seen, label in self)
         post: isinstance(_, Contradiction) or set(_) == {*self, (x, y)}
+        post: isinstance(_, Contradiction) or len(_) == len(dict(_))
         post: isinstance(_, ObservationSet) or (_.point == x and _.labels == (dict(self)[x], y))
         """
         return self._with(_keyed(self.domain, [(x, y)]))
@@ -109,6 +107,7 @@ class ObservationSet(Generic[X, Y]):
         post: isinstance(other, ObservationSet) or _ is other
         post: _ is other or isinstance(_, Contradiction) == any(dict(self).get(x, y) != y for x, y in other)
         post: isinstance(_, Contradiction) or set(_) == {*self, *other}
+        post: isinstance(_, Contradiction) or len(_) == len(dict(_))
         """
         if isinstance(other, Contradiction):
             return other

@@ -47,14 +47,14 @@ class Ruler(Integers):
     seen: tuple[int, ...] = ()
 
     @cached_property
-    def _ranks(self) -> dict[int, int]:
+    def _ranks(self) -> dict[float, int]:
         return {size: rank for rank, size in enumerate(self.seen, EDGE + 1)}
 
     def position(self, number: float | None) -> float:
         """A number that was not seen lies half way between its neighbours."""
         if number is None or not EDGE < abs(number) < math.inf:
             return math.nan if number is None else number
-        rank = self._ranks.get(abs(number)) or EDGE + bisect_left(self.seen, abs(number)) + 0.5  # type: ignore[call-overload]
+        rank = self._ranks.get(abs(number)) or EDGE + bisect_left(self.seen, abs(number)) + 0.5
         return rank if number > 0 else -rank
 
     def number(self, position: float) -> int | float:

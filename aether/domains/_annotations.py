@@ -70,6 +70,7 @@ def of(annotation: object) -> Domain[object]: ...
 def of(annotation: object) -> Domain[Any]:
     """The domain that an annotation describes.
 
+    >>> from typing import Annotated
     >>> of(Annotated[int, range(1, 7)])
     Integers(lo=1, hi=6)
     """

@@ -157,13 +157,11 @@ def _is_number(grammar: Grammar) -> bool:
 
 
 def _is_worth_a_scope(grammar: Grammar) -> bool:
-    """Counts say all there is to say of a choice among texts, and an alias says nothing of its own."""
+    """Counts say all there is to say of a choice among texts, or among other symbols."""
     expansions = grammar._symbols.rules[grammar.start]
-    if grammar.start in grammar._symbols.aliases:
-        return False
-    return any(map(symbols_in, expansions)) or (
-        _number_scale(grammar) is not None and max(map(len, expansions)) > 1
-    )
+    has_parts = any(symbols_in(each) not in ([], [each]) for each in expansions)
+    is_word = grammar.start not in grammar._symbols.aliases and _is_number(grammar)
+    return has_parts or (is_word and max(map(len, expansions)) > 1)
 
 
 @derive.register(Grammar)

@@ -62,7 +62,8 @@ def named_row(title: str, /, **fields: object) -> object:
 class Record(Domain[Any]):
     """Named fields. Values are named tuples; a mapping, an object or a tuple in field order is accepted.
 
-    >>> Record(size=Maybe(BOOLEAN)).validate({"size": None})
+    >>> from aether import domains as d
+    >>> Record(size=d.of(bool | None)).validate({"size": None})
     Record(size=None)
 
     Names that are not identifiers go in a mapping: `Record({"first name": ...})`.
