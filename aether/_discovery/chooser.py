@@ -12,6 +12,7 @@ from numpy.random import Generator
 from aether._discovery.committees import Test, convene
 from aether._discovery.evidence import Evidence
 from aether._discovery.exploration import Survey
+from aether._discovery.probes import at_edges
 from aether._discovery.relatives import relatives
 from aether._discovery.space import Space, some
 from aether._language.language import Language
@@ -33,6 +34,7 @@ _URGENT_DOUBT = 0.08
 _MOST_CAMPS = 2  # each query of a batch parts the rivals further, so later ones have smaller doubts
 _FIRM_DEFAULT = 8
 _RELATIVES = 8  # in one round
+_EDGES = 4  # in one round
 _SAMPLED = 64
 _SCATTERED_SHARE = 0.4
 
@@ -49,6 +51,7 @@ class Chooser:
     surprised: bool | None = None  # whether the last query's answer refuted the rules; None until it comes
     _survey: Survey | None = None
     _rounds: int = 0
+    _edges: Iterator[Batch] | None = None
 
     @property
     def survey(self) -> Survey:
@@ -127,6 +130,8 @@ class Chooser:
         yield from (
             (point, "explore") for point in self._beside_the_rare(plan, seen).points() if self.take(point)
         )
+        self._edges = self._edges or at_edges(self.space, self.random)
+        yield from ((point, "explore") for point in islice(filter(self.take, self._edges), _EDGES))
         kin = (point for point in relatives(self.space, plan, seen, self.random) if self.take(point))
         yield from ((point, "explore") for point in islice(kin, _RELATIVES))
         for point in self._scattered(plan).points():

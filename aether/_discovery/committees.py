@@ -16,6 +16,7 @@ from numpy.random import Generator
 from aether._arrays import Doubles, Mask
 from aether._discovery.evidence import Evidence
 from aether._discovery.gaps import Gap, gaps_of
+from aether._discovery.probes import words_in
 from aether._discovery.space import Space, some
 from aether._language.conditions import Condition, rule_bits
 from aether._search.points import Points
@@ -92,6 +93,14 @@ class _Session:
         along = variation.redrawn(edges, random.uniform(0.1, 0.6, size=(edges.size,)), random)
         return [self.space.admitted(Batch.join([far, edited, along]))]
 
+    def _reworded(self, support: Batch, rivals: list[Conjunction]) -> list[Batch]:
+        """Inputs that have gained or lost a substring which the rule or a rival looks for."""
+        words, variation = words_in(each for rival in rivals for each in rival), self.space.variation
+        if not words or variation is None or not variation.texts:
+            return []
+        parents = [some(points, _MUTANTS // 2, self.random) for points in (support, self.observed.batch)]
+        return [self.space.admitted(variation.worded(Batch.join(parents), words, self.random))]
+
     def rule_motion(self, place: int, support: Batch, gaps: list[Gap]) -> _Motion:
         rule, labels = tuple(self.plan[place][1]), len(self.spellings.fit.task.labels)
 
@@ -116,6 +125,7 @@ class _Session:
             [
                 support.take([]),
                 *self._mutants(support, gaps),
+                *self._reworded(support, rivals[: 1 + _LEADING_RIVALS]),
                 *([] if is_wide else self._pooled(place, regions)),
             ]
         )
@@ -148,7 +158,7 @@ class _Session:
         if variation := self.space.variation:
             starts, targets = (ends.take([end] * (_MUTANTS // 2)) for end in (0, 1))
             # A tree's number has no slot, and a member's is in one that is not known.
-            if within or variation.opaque[slots].any() or (is_slot and gap.type_ends()):
+            if within or variation.opaque[slots].any() or (is_slot and (gap.type_ends() or gap.is_vast)):
                 numbers = gap.type_ends() or gap.constants()
                 blends = Batch.join(
                     [variation.renumbered(ends.point(at), (lo, hi)[at], numbers) for at in (0, 1)]

@@ -25,13 +25,14 @@ from aether._discovery.subject import asking, subject_of
 from aether._discovery.wording import Setting
 from aether._errors import InputError
 from aether._isolation import check_timeout
-from aether._language.language import DEFAULT_LANGUAGE, Language
+from aether._language.language import DEFAULT_LANGUAGE, Language, with_features
 from aether._learning.observations import Contradiction, ObservationSet, observe
 from aether._programs.voice import Voice
 from aether._rules.model import Inputs, Y
 from aether._words import counted
 from aether.domains._base import Domain, X, check_count, refusing
 from aether.domains._batch import Batch, as_batch
+from aether.domains._functions import Functions
 from aether.domains._table import Table, encode_any
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ class Options(TypedDict, Generic[X, Y], total=False):
     save: FilePath | None
     independent: bool | None
     language: Language
+    features: Functions | None
     watch: Callable[[Discovery[X, Y]], object] | None
 
 
@@ -132,6 +134,7 @@ def discover(
     recheck: int = 0,
     independent: bool | None = None,
     language: Language = DEFAULT_LANGUAGE,
+    features: Functions | None = None,
     watch: Callable[[Discovery[Any, Any]], object] | None = None,
 ) -> Discovery[Any, Any] | Contradiction[Any, Any]:
     """Rules for a function, from at most `budget` calls. With no domain, its annotations give one.
@@ -144,7 +147,7 @@ def discover(
 
     The function may be a `Command`, and the domain a Hypothesis strategy. `examples` are inputs to ask first,
     and `where` says which are valid. `explain` names the label whose rules are wanted; a failure is explained
-    without being named.
+    without being named. Rules may also speak of `features`: functions of an input, by name.
 
     Exceptions of the classes in `catch` count as labels, one for each line that raises if `by_place`. Any
     other, and Ctrl-C, is raised again with the calls so far as its attribute `observations`. With `jobs` or
@@ -186,7 +189,7 @@ def discover(
             chooser=_chooser(
                 space,
                 answers.observations,
-                subject.language if language is DEFAULT_LANGUAGE else language,
+                with_features(subject.language if language is DEFAULT_LANGUAGE else language, features),
                 seed,
             ),
             answers=answers,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,7 +15,7 @@ import numpy as np
 from aether._arrays import Mask
 from aether._language.conditions import CUTS, Condition
 from aether._language.expressions import QUANTIFIERS, Expression
-from aether._language.features import is_whole
+from aether._language.features import is_whole, span_of
 from aether._language.prices import is_short
 from aether._search.points import Points
 from aether._search.rivals import Conjunction
@@ -22,6 +23,7 @@ from aether._search.rulers import TYPE_ENDS
 from aether.domains._batch import Batch, as_batch
 
 _CUTS = 16
+_DRAWN_UP_TO, _VAST = 2**20, 16
 
 
 class Gap(NamedTuple):
@@ -39,6 +41,13 @@ class Gap(NamedTuple):
     def whole(self) -> bool:
         return is_whole(self.cut.feature.scale)
 
+    @property
+    def is_vast(self) -> bool:
+        """Whether it spans so many orders of magnitude of an open range that those are what to bisect."""
+        near, far = sorted((abs(self.lo), abs(self.hi)))
+        is_open = math.inf in map(abs, span_of(self.cut.feature.scale))
+        return is_open and max(near, _DRAWN_UP_TO) * _VAST < far <= sys.float_info.max
+
     def rival(self, constant: float) -> Conjunction:
         moved = attrs.evolve(self.cut, constants=(constant,))
         return (*self.rest, self.within(moved) if self.within else moved)
@@ -52,6 +61,9 @@ class Gap(NamedTuple):
 
     def constants(self) -> list[float]:
         """Spread evenly over the gap. Whole ones are found in integers, which never round."""
+        if self.is_vast:
+            steps = np.sinh(np.linspace(math.asinh(self.lo), math.asinh(self.hi), _CUTS + 2)[1:-1]).tolist()
+            return sorted(set(map(int, steps))) if self.whole else list(steps)
         if not self.whole:
             return [self.lo + (self.hi - self.lo) * (step + 0.5) / _CUTS for step in range(_CUTS)]
         first, width = int(self.lo) + (self.cut.operator in ("<", ">=")), int(self.hi) - int(self.lo)

@@ -20,10 +20,12 @@ from aether._language.constructions.quantifiers import Quantified, quantifiers
 from aether._language.constructions.relations import relations
 from aether._language.features import Family, Kind, listed
 from aether._language.formulas import named_feature
+from aether._language.functions import python_feature
 from aether._language.offers import ON_FIELDS, Offer, Sample, Site, derive
 from aether._language.points import POINT_SHARE
 from aether.domains._base import Domain
 from aether.domains._collections import Grid
+from aether.domains._functions import Function, Functions, checked_functions
 from aether.domains._scalars import Scalar
 from aether.domains._table import Table
 
@@ -67,6 +69,10 @@ def _formulas(named: Mapping[str, str] | Iterable[tuple[str, str]]) -> tuple[tup
     return tuple(sorted(dict(named).items()))
 
 
+def _functions(given: Functions | tuple[tuple[str, Function], ...]) -> tuple[tuple[str, Function], ...]:
+    return tuple(checked_functions(given).items())
+
+
 def texts_to_forbid(given: Iterable[str]) -> tuple[str, ...]:
     texts = (given,) if isinstance(given, str) or not isinstance(given, Iterable) else tuple(given)
     if not all(isinstance(text, str) for text in texts):
@@ -82,15 +88,23 @@ class Language:
 
     A `plain` language neither compares nor combines fields. Declared collections keep their counts and lines.
     `forbid` lists fields that no rule may read, and quantities or conditions as rules print them.
+    `features` are functions of a value, by name.
     """
 
     without: frozenset[str] = attrs.field(default=frozenset[str](), converter=_switched_off)
     named: tuple[tuple[str, str], ...] = attrs.field(default=(), converter=_formulas)
     plain: bool = False
     forbid: tuple[str, ...] = attrs.field(default=(), converter=texts_to_forbid)
+    features: tuple[tuple[str, Function], ...] = attrs.field(default=(), converter=_functions)
 
 
 DEFAULT_LANGUAGE = Language()
+
+
+def with_features(language: Language, features: Functions | None) -> Language:
+    if features is None or not isinstance(language, Language):
+        return language
+    return attrs.evolve(language, features=dict(language.features) | checked_functions(features))
 
 
 def is_inferred(domain: Domain[Any]) -> bool:
@@ -137,7 +151,9 @@ def families(
         raise InputError(f"language is {language!r}; use aether.Language(without=..., named=...)")
     site = Site(path=domain._own_path, inferred=is_inferred(domain), sample=sample, words=words)
     offer = derive(domain, site)
-    named = listed("named", [named_feature(name, formula, domain.slots) for name, formula in language.named])
+    own = [named_feature(name, formula, domain.slots) for name, formula in language.named]
+    own += [python_feature(name, function, domain, sample) for name, function in language.features]
+    named = listed("named", own)
     derived = [*named, *offer.families, *_across(offer, site, language, list(promise))]
     return _priced(offer, derived, language, WEIGHTS | _IN_A_GRID if isinstance(domain, Grid) else WEIGHTS)
 

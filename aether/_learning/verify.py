@@ -201,6 +201,8 @@ def measure(expression: Expression, slots: Sequence[Any]) -> Any:
     present = [arg for arg in args if not _is_missing(arg)]
     if op in ("listed", "passing", "failing"):
         return MISSING if _is_missing(args[0]) else _with_members(op, k, *args)
+    if op == "python_feature":  # the user's own code has no second definition
+        return k(args)
     if op == "among":
         return MISSING if _is_missing(args[0]) else args[0] in present[1:]
     if op in _STRICT:

@@ -13,10 +13,12 @@ from aether._atomic import write_atomically
 from aether._language.language import DEFAULT_LANGUAGE, Language
 from aether._rules import report, saved
 from aether._rules.decision_list import DecisionList, Rule
+from aether._rules.functions import with_functions
 from aether._rules.model import Dialect, Y
 from aether._rules.python import to_python
 from aether._rules.single import predictor
 from aether.domains._base import Domain, X, check_parts
+from aether.domains._functions import Functions
 
 
 @attrs.frozen(repr=False)
@@ -103,17 +105,24 @@ class Certificate(DecisionList[X, Y]):
         return saved.certificate_to_json(self)
 
     @staticmethod
-    def from_json(text: str | bytes) -> Certificate[object, Hashable]:
-        """Read `to_json`'s text. A truncated, edited or newer one raises `FormatError`; no code is run."""
-        return Certificate(**attrs.asdict(saved.certificate_from_json(text), recurse=False))
+    def from_json(text: str | bytes, *, features: Functions | None = None) -> Certificate[object, Hashable]:
+        """Read `to_json`'s text. A truncated, edited or newer one raises `FormatError`; no code is run.
+
+        Rules that use features written in Python need those again, as `features`.
+        """
+        return with_functions(
+            Certificate(**attrs.asdict(saved.certificate_from_json(text), recurse=False)), features
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the JSON atomically: a failure leaves any earlier file whole."""
         write_atomically(Path(path), self.to_json())
 
     @staticmethod
-    def load(path: str | os.PathLike[str]) -> Certificate[object, Hashable]:
-        return Certificate.from_json(Path(path).read_bytes())
+    def load(
+        path: str | os.PathLike[str], *, features: Functions | None = None
+    ) -> Certificate[object, Hashable]:
+        return Certificate.from_json(Path(path).read_bytes(), features=features)
 
     def to_sql(self, dialect: Dialect = "duckdb") -> str:
         """One CASE expression over the table's columns."""

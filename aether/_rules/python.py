@@ -11,6 +11,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from aether._errors import InputError
 from aether._language.conditions import Condition, Operator, conjunction
 from aether._language.describing import Describer
 from aether._language.expressions import QUANTIFIERS, Expression, node
@@ -110,6 +111,8 @@ class _PythonTranslator:
             return literal(float(expression.k) if abs(expression.k) < MAX_INTEGER else expression.k)
         if op in QUANTIFIERS:
             return self._quantified(expression)
+        if op == "python_feature":
+            raise InputError(f"the feature {expression.k[0]!r} is your own code, which an export cannot hold")
         operation = OPERATIONS[op]
         if operation.sign:
             return f"({f' {operation.sign} '.join(map(self._double, args))})"

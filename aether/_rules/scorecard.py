@@ -12,11 +12,13 @@ import attrs
 from aether._atomic import write_atomically
 from aether._rules import scorecard_report
 from aether._rules.certificate import Certificate
+from aether._rules.functions import with_functions
 from aether._rules.model import Dialect, Y
 from aether._rules.point_sum import Output, PointSum
 from aether._rules.scorecard_python import to_python
 from aether._rules.scorecard_saved import scorecard_from_json, scorecard_to_json
 from aether.domains._base import X
+from aether.domains._functions import Functions
 from aether.domains._schema import parse, reading
 
 
@@ -38,17 +40,22 @@ class Scorecard(PointSum[X, Y]):
         return scorecard_to_json(self)
 
     @staticmethod
-    def from_json(text: str | bytes) -> Scorecard[object, Hashable]:
-        """Read `to_json`'s text. A truncated, edited or newer one raises `FormatError`; no code is run."""
-        return Scorecard(**attrs.asdict(scorecard_from_json(text), recurse=False))
+    def from_json(text: str | bytes, *, features: Functions | None = None) -> Scorecard[object, Hashable]:
+        """Read `to_json`'s text. A truncated, edited or newer one raises `FormatError`; no code is run.
+
+        Rules that use features written in Python need those again, as `features`.
+        """
+        return with_functions(Scorecard(**attrs.asdict(scorecard_from_json(text), recurse=False)), features)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the JSON atomically: a failure leaves any earlier file whole."""
         write_atomically(Path(path), self.to_json())
 
     @staticmethod
-    def load(path: str | os.PathLike[str]) -> Scorecard[object, Hashable]:
-        return Scorecard.from_json(Path(path).read_bytes())
+    def load(
+        path: str | os.PathLike[str], *, features: Functions | None = None
+    ) -> Scorecard[object, Hashable]:
+        return Scorecard.from_json(Path(path).read_bytes(), features=features)
 
     def to_sql(self, dialect: Dialect = "duckdb", *, output: Output = "label", label: object = ...) -> str:
         """One expression over the table's columns. Points or a probability are those of `label`.

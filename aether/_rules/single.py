@@ -168,7 +168,9 @@ def _cell(table: Table, scalar: Scalar[Any], optional: bool, names: _Names, valu
 
 def _row(table: Table, needed: Iterable[int], names: _Names) -> str:
     """A row needs only the columns that the rules read."""
-    slots = (table.slots[place] for place in needed)
+    slots = [table.slots[place] for place in needed]
+    if any(slot.name in table.computed for slot in slots):
+        return "False"
     tests = ((slot.name, partial(_cell, table, slot.scalar, slot.optional, names)) for slot in slots)
     return f"type(x) is dict and {_fields('x[{}]', tests, names)}"
 

@@ -20,6 +20,7 @@ from aether._tables.preparing import Prepared, prepare
 from aether._tables.profiling import profiles_of
 from aether._tables.warning_signs import refuse_unexplained_quantity
 from aether.domains._base import Domain
+from aether.domains._functions import Functions
 
 TableScorecard = Scorecard[Mapping[str, object], Hashable]
 Monotone = Mapping[str, Direction] | None
@@ -60,6 +61,7 @@ def learn_scorecard(
     domain: Domain[Any] | None = None,
     columns: Sequence[str] | None = None,
     forbid: Iterable[str] = (),
+    features: Functions | None = None,
     weights: str | Iterable[float] | None = None,
     class_weights: ClassWeights = None,
     costs: ClassWeights = None,
@@ -98,5 +100,5 @@ def learn_scorecard(
         effort=effort,
         watch=watch,
     )
-    with prepare(data, target, domain, columns, weights, forbid=forbid) as table:
+    with prepare(data, target, domain, columns, weights, forbid=forbid, features=features) as table:
         return learner(table)

@@ -23,6 +23,7 @@ from aether._tables.preparing import Prepared, prepare
 from aether._tables.profiling import profiles_of
 from aether._tables.warning_signs import refuse_unexplained_quantity
 from aether.domains._base import Domain
+from aether.domains._functions import Functions
 from aether.domains._scalars import is_number
 
 TableCertificate = Certificate[Mapping[str, object], Hashable]
@@ -137,6 +138,7 @@ def learn_table(
     recall: Wanted = None,
     language: Language = DEFAULT_LANGUAGE,
     forbid: Iterable[str] = (),
+    features: Functions | None = None,
     independent: bool = False,
     default: object = ...,
     max_rules: int | None = None,
@@ -153,7 +155,8 @@ def learn_table(
 
     `target` and `weights` are a column's name, or one value a row. The types are inferred unless a `domain`
     is declared over `columns`. Labels may be noisy. `forbid` keeps columns or conditions out of
-    the rules. The other options are those of `learn`.
+    the rules. Each of the `features` is a function of a row, as a dict.
+    The other options are those of `learn`.
 
     Each line gives its likeliest label, unless one of these is given: `costs` (also called `class_weights`),
     what it costs to miss a row of each label; or a wanted `precision` or `recall`, as in `{"late": 0.9}`.
@@ -174,5 +177,5 @@ def learn_table(
         effort=effort,
         watch=watch,
     )
-    with prepare(data, target, domain, columns, weights, forbid=forbid) as table:
+    with prepare(data, target, domain, columns, weights, forbid=forbid, features=features) as table:
         return learner(table)

@@ -23,6 +23,7 @@ from aether._tables.warning_signs import refuse_quantity
 from aether._words import require_name
 from aether.domains._base import Domain
 from aether.domains._frames import Frame, require_frame
+from aether.domains._functions import Functions, checked_functions, with_computed
 from aether.domains._table import Table
 
 
@@ -51,6 +52,7 @@ def prepare(
     weights: str | Iterable[float] | None = None,
     needed: Collection[str] | None = None,
     forbid: Iterable[str] = (),
+    features: Functions | None = None,
 ) -> Iterator[Prepared]:
     """The rows that have a label and a weight. An engine holds them until the block ends.
 
@@ -65,13 +67,20 @@ def prepare(
         weights = table.find(weights) if isinstance(weights, str) else weights
     roles = [role for role in (target, weights) if isinstance(role, str)]
     declared, names = _chosen(present, roles, domain, columns)
+    functions = _new_functions(features, present, declared)
+    names += functions
+    if declared is not None:
+        functions = declared._needing(declared.columns if needed is None else needed)
+    file = table.file if isinstance(data, str | os.PathLike) else None
+    if functions:
+        table = with_computed(_in_memory(table, functions, target), functions, roles)
     forbidden = texts_to_forbid(forbid)
     if forbidden and declared is None:
         names = [name for name in names if name not in forbidden]
         forbidden = tuple(text for text in forbidden if text not in present)
     with ExitStack() as stack:
         source = _source(stack, table, names if needed is None else list(needed), target, weights, declared)
-        found, notes = source.target, list(table.file.notes if isinstance(data, str | os.PathLike) else ())
+        found, notes = source.target, list(() if file is None else file.notes)
         if not found.labels:
             raise InputError("no row has a label" + ("" if weights is None else " and a weight above zero"))
         if needed is None:
@@ -83,8 +92,30 @@ def prepare(
         if declared is None:
             has_words = partial(has_words_that_pay, source=source, unit=unit)
             declared, remarks = infer(source.summaries(), int(found.rows.sum()), has_words)
-            notes += remarks
+            computed = [name for name in functions if name in declared.columns]
+            declared, notes = attrs.evolve(declared, computed=computed)._computing(functions), notes + remarks
         yield Prepared(declared, found.labels, source.examples(declared, unit), tuple(notes), forbidden)
+
+
+def _new_functions(given: Functions | None, present: Sequence[str], declared: Table | None) -> Functions:
+    functions = checked_functions(given)
+    if taken := sorted(set(functions) & set(present)):
+        raise InputError(f"the feature {taken[0]!r} has the name of a column; give it another")
+    if functions and declared is not None:
+        raise InputError("with a declared domain, give the features as language=Language(features=...)")
+    return functions
+
+
+def _in_memory(table: Any, functions: Functions, target: object) -> Frame:
+    if isinstance(table, TableFile) and isinstance(target, str):
+        columns = table.read(dict.fromkeys(table.columns)) | {target: table.labels(target)}
+        return Frame.of(columns, len(table.file))
+    if not isinstance(table, Frame):
+        raise InputError(
+            f"the feature {next(iter(functions))!r} is written in Python, and needs a frame or a file; "
+            "in an engine, add it to the table as a column"
+        )
+    return table
 
 
 def _opened(data: object) -> Any:

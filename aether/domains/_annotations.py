@@ -240,7 +240,8 @@ def _read_class(annotation: Any, marks: Marks, depth: int) -> Domain[Any]:
     if annotation is int:
         return _read_integers(marks)
     if annotation is float:
-        return Reals(*marks.ends(lambda end, direction: math.nextafter(end, direction * math.inf)))
+        reals = Reals(*marks.ends(lambda end, direction: math.nextafter(end, direction * math.inf)))
+        return reals._assuming("is not NaN") if reals == Reals() else reals  # NaN fails any bound
     if annotation is Decimal:
         return _read_decimals(marks)
     if annotation is datetime.timedelta:

@@ -25,7 +25,8 @@ from aether.domains._base import (
 )
 from aether.domains._batch import Batch, Cells
 from aether.domains._collections import Collection as Members
-from aether.domains._frames import Frame, as_frame
+from aether.domains._frames import Frame, as_frame, require_frame
+from aether.domains._functions import Functions, with_computed
 from aether.domains._open_columns import read_open
 from aether.domains._records import Maybe, Record
 from aether.domains._scalars import Categories, Column, Unseen
@@ -50,12 +51,14 @@ class Table(Alias[Mapping[str, object]]):
     """Rows whose `columns` hold the scalars of `inner`, in order: a grid row by row, a hand card by card.
 
     An `open` table, as `learn_table` infers it, also takes missing values, new categories and numbers
-    beyond the range in any column.
+    beyond the range in any column. Its `computed` columns are features that are written in Python.
     """
 
     inner: Domain[Any]
     columns: tuple[str, ...] = attrs.field(converter=_names)
     open: bool = attrs.field(default=False, kw_only=True, converter=checked_flag)
+    computed: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=_names, repr=False)
+    _functions: Functions = attrs.field(factory=dict, kw_only=True, eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
         check_parts([self.inner])
@@ -69,6 +72,14 @@ class Table(Alias[Mapping[str, object]]):
                 f"the domain has {len(slots)} scalars, but {len(set(self.columns))} different columns are "
                 "given; name one column for each"
             )
+
+    def _computing(self, functions: Functions) -> Table:
+        """With the code of its computed columns."""
+        own = {name: function for name, function in functions.items() if name in self.computed}
+        return attrs.evolve(self, functions=own)
+
+    def _needing(self, columns: Collection[str]) -> Functions:
+        return {name: function for name, function in self._functions.items() if name in columns}
 
     @cached_property
     def slots(self) -> tuple[Slot, ...]:
@@ -163,6 +174,8 @@ def encode_any(domain: Domain[Any], data: Any, needed: Collection[int]) -> Slots
         data = data if is_flat else list(data) if data.dtype.kind == "M" else data.tolist()
     is_matrix = isinstance(data, np.ndarray) and data.ndim == 2
     frame = as_frame(data, _names_by_position(domain, data.shape[1]) if is_matrix else None)
+    if isinstance(domain, Table) and (functions := domain._needing([domain.columns[at] for at in needed])):
+        frame = with_computed(frame or require_frame(list(data)), functions)
     if frame is None and isinstance(domain, Table):
         frame = _rows_as_frame(domain, list(data), needed)
     return encode(domain, data) if frame is None else encode_frame(domain, frame, needed)

@@ -31,6 +31,15 @@ if TYPE_CHECKING:
 _UNBOUNDED_REACH = 2.0**20  # of a draw from an open range
 _OPEN_STEP = 1e3  # the longest step in one
 _FINEST_STEP = 1e-4
+_WHOLE_EDGES = (0, 1, -1, *(end + step for end in (2**31, -(2**31), 2**63, -(2**63)) for step in (0, -1)))
+_REAL_EDGES = (
+    0.0,
+    *(
+        sign * size
+        for size in (1.0, 2.0**31, 2.0**63, 5e-324, sys.float_info.max, math.inf)
+        for sign in (1, -1)
+    ),
+)
 _NUMBERS = (int, float, numbers.Real, Decimal)  # asking the abstract class is slow
 
 
@@ -173,6 +182,11 @@ class Interval(Scalar[X]):
             landmarks=(low, high, zero),
         )
 
+    def _open_at(self, edges: Sequence[float]) -> list[Cell]:
+        """Those of the edges that the range has, if an end of it is open."""
+        lo, hi = self.span
+        return [edge for edge in edges if lo <= edge <= hi] if None in (self.lo, self.hi) else []
+
     def _landmark(self, number: float) -> Cell:
         if math.isinf(number):
             return math.nan
@@ -237,6 +251,10 @@ class Integers(Interval[int]):
     def _kin(self) -> Hashable:
         return "number"
 
+    @property
+    def _edges(self) -> Sequence[Cell]:
+        return self._open_at(_WHOLE_EDGES)
+
     def _value(self, cell: Cell) -> int:
         return int(cell)
 
@@ -264,6 +282,10 @@ class Reals(Interval[float]):
     @property
     def _kin(self) -> Hashable:
         return "number"
+
+    @property
+    def _edges(self) -> Sequence[Cell]:
+        return self._open_at(_REAL_EDGES)
 
     def _read(self, values: Sequence[Any] | Column, unseen: Unseen) -> Codes:
         column = read_numbers(values)

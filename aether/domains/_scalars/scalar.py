@@ -91,6 +91,11 @@ class Scalar(Domain[X]):
         )
         return near if near == near and self._holds(as_batch([objects([near])])[0])[0] else fresh
 
+    @property
+    def _edges(self) -> Sequence[Cell]:
+        """The cells at which programs often go wrong and which a draw all but never gives."""
+        return ()
+
     def _renumbered(self, cell: Cell, old: float, numbers: Sequence[float]) -> Iterable[Cell]:
         """The cell with each of `numbers` in place of `old`, if it has that number in it."""
         return numbers if self._motion.ordered and cell == old else ()

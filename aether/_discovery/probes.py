@@ -1,0 +1,54 @@
+"""Queries that a tester would try by hand: the edges of open ranges, and the very words of a rule."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby, islice, zip_longest
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from aether._discovery.space import Space
+from aether._language.conditions import Condition
+from aether._language.expressions import QUANTIFIERS, Expression
+from aether._language.operations import OPERATIONS
+from aether._language.patterns import read_pattern
+from aether.domains._batch import Batch, Cell, as_batch, objects
+
+_MOST_EDGES = 96
+_TRIALS = 32
+
+
+def at_edges(space: Space[Any], random: Generator) -> Iterator[Batch]:
+    """Random points, each with one number at an edge. The slots take turns, the plainest edges first."""
+    if space.variation is None or space.listed is not None:
+        return
+    edges = [[(place, edge) for edge in slot.scalar._edges] for place, slot in enumerate(space.domain.slots)]
+    # Where slots are many, each edge is tried in some of them.
+    few = _MOST_EDGES // max(max(map(len, edges)), 1)
+    turns = (list(filter(None, turn)) for turn in zip_longest(*edges))
+    for place, edge in chain.from_iterable(_some_of(turn, few, random) for turn in turns):
+        points = space.draw(_TRIALS, random)
+        points = points.take(~np.isnan(points.codes[place]))
+        moved = Batch.stack([points[:place], as_batch([objects([edge] * points.size)]), points[place + 1 :]])
+        yield from islice(space.admitted(space.domain._settle(moved, random)).points(), 1)
+
+
+def _some_of(pairs: list[tuple[int, Cell]], n: int, random: Generator) -> list[tuple[int, Cell]]:
+    return [pairs[at] for at in random.permutation(len(pairs))[:n].tolist()]
+
+
+def _words(expression: Expression) -> Iterator[str]:
+    if expression.op in QUANTIFIERS:
+        yield from words_in(expression.k)
+    elif expression.op in OPERATIONS and OPERATIONS[expression.op].read is read_pattern:
+        runs = groupby(expression.k, lambda item: len(item) == 1)
+        yield from ("".join(run) for is_literal, run in runs if is_literal)
+    for arg in expression.args:
+        yield from _words(arg)
+
+
+def words_in(conditions: Iterable[Condition]) -> list[str]:
+    """The substrings that some conditions look for, each as often as it is named."""
+    return [word for condition in conditions for word in _words(condition.expression)]
