@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from aether._errors import InputError
-from aether._language.language import DEFAULT_LANGUAGE, Language
+from aether._language.language import DEFAULT_LANGUAGE, Language, with_features
 from aether._learning.doubts import is_worth_a_vote, voted
 from aether._learning.observations import Contradiction, ObservationSet, Tally, Y
 from aether._rules.certificate import Certificate
@@ -19,6 +19,7 @@ from aether._search.rule_lists import Plan, mistakes
 from aether._search.solving import as_certificate, fit_certificate, name_exceptions
 from aether._search.task import Task
 from aether.domains._base import X
+from aether.domains._functions import Functions
 
 
 def rows_of(
@@ -51,6 +52,7 @@ def learn(
     observations: ObservationSet[X, Y] | Tally[X, Y],
     *,
     language: Language = ...,
+    features: Functions | None = ...,
     independent: bool = ...,
     default: object = ...,
     max_rules: int | None = ...,
@@ -63,6 +65,7 @@ def learn(
     observations: ObservationSet[X, Y] | Contradiction[X, Y],
     *,
     language: Language = ...,
+    features: Functions | None = ...,
     independent: bool = ...,
     default: object = ...,
     effort: float = ...,
@@ -72,6 +75,7 @@ def learn(
     observations: ObservationSet[X, Y] | Tally[X, Y] | Contradiction[X, Y],
     *,
     language: Language = DEFAULT_LANGUAGE,
+    features: Functions | None = None,
     independent: bool = False,
     default: object = ...,
     max_rules: int | None = None,
@@ -90,6 +94,7 @@ def learn(
 
     `independent` asks for rules that each stand alone over one `default`. `effort` scales the search.
     `watch` is told the share of the work that is done, and stops the search by returning False.
+    Rules may also speak of `features`: functions of a value, by name.
     """
     if isinstance(observations, Contradiction):
         return observations
@@ -101,7 +106,7 @@ def learn(
         domain=observations.domain,
         labels=labels,
         exact=exact,
-        language=language,
+        language=with_features(language, features),
         independent=independent,
         default=default_code(labels, default, independent),
         max_rules=max_rules,

@@ -51,7 +51,7 @@ def results_of(name: str, function: Function, values: list[Any]) -> list[object]
             function(values[0])
         except Exception as error:
             raise InputError(
-                f"the feature {name!r} has no value on any input; on {reprlib.repr(values[0])} it raises {error!r}"
+                f"the feature {name!r} never has a value; on {reprlib.repr(values[0])} it raises {error!r}"
             ) from error
     return results
 

@@ -1,5 +1,7 @@
 """A feature that is written in Python is named in the rules, and its code is never saved."""
 
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -38,7 +40,7 @@ def rules(seen):
 def test_rules_speak_of_the_features(rules, seen):
     assert sorted(map(str, rules.rules[0].conditions)) == ["last = y", "ones > 5"]
     assert rules.predict(range(2000)) == list(map(rule, range(2000)))
-    assert rules(1023 - 10) is True
+    assert rules(1003) is True
     assert verify(rules, seen)
 
 
@@ -53,6 +55,13 @@ def test_loading_asks_for_the_code(rules):
         Certificate.from_json(text, features={"ones": int.bit_count})
     loaded = Certificate.from_json(text, features=FEATURES)
     assert (loaded, loaded.predict(range(2000))) == (rules, rules.predict(range(2000)))
+
+
+def test_rules_saved_in_version_2_load():
+    loaded = Certificate.load(
+        Path(__file__).parent.parent / "fixtures/python-features.json", features=FEATURES
+    )
+    assert loaded.predict(range(2000)) == list(map(rule, range(2000)))
 
 
 def test_exports_refuse_by_name(rules):

@@ -65,7 +65,8 @@ def test_the_fixtures_cover_the_whole_format():
     assert {value for key, value in entries if key == "operator"} == NEGATION.keys()
     assert {key for key, _ in entries} >= _data._VALUE_READERS.keys()
     used = {op for key, nodes in entries if key == "expressions" for op, *_ in nodes}
-    assert used == {"slot", "constant", *OPERATIONS}
+    # A feature in Python loads only beside its code, so its fixture has a test of its own.
+    assert used | {"python_feature"} == {"slot", "constant", *OPERATIONS}
     assert all(Certificate.from_json(text).to_json() == text for text in CURRENT.values())
 
 
