@@ -36,7 +36,7 @@ _REAL_EDGES = (
     0.0,
     *(
         sign * size
-        for size in (1.0, 2.0**31, 2.0**63, 5e-324, sys.float_info.max, math.inf)
+        for size in (1.0, 2.0**31, 2.0**63, 5e-324, 1e-200, 1e200, 1e300, sys.float_info.max, math.inf)
         for sign in (1, -1)
     ),
 )
