@@ -70,6 +70,10 @@ class Chooser:
         self.seen[key] = None
         return True
 
+    def give_back(self, point: Batch) -> None:
+        """A point that was taken but not asked may be given again."""
+        del self.seen[point.exact_keys()[0]]
+
     def round(self, evidence: Evidence | None, plan: Plan, fewest: int = 0) -> Iterator[Query]:
         """Some queries for one state of the rules, about `fewest` at least; none if no input is left."""
         given = len(self.seen)
@@ -79,6 +83,7 @@ class Chooser:
         urgent, bar = False, _URGENT_DOUBT / min(self.jobs, _MOST_CAMPS)
         for query, doubt in () if evidence is None or explores_first else self._tests(evidence, plan):
             if urgent and doubt < bar and len(self.seen) - given > fewest:
+                self.give_back(query[0])
                 return  # the answers have opened new questions, which only new committees can see
             urgent = doubt >= bar
             yield query

@@ -302,7 +302,7 @@ def next_queries(
         closed = attrs.evolve(domain, open=False) if isinstance(domain, Table) else domain
         rows = as_batch(encode_any(closed, pool, range(len(domain.slots))))
         space = Space.of_pool(domain, constraint(where, domain), rows)
-    chooser = _chooser(space, observations, language, seed)
+    chooser = attrs.evolve(_chooser(space, observations, language, seed), jobs=max(k, 1))
     evidence = Evidence.of(observations, language) if len(observations) else None
     plan = evidence.plan(evidence.polished(None, False)) if evidence else []
     return [space.value(point) for point, _ in islice(chooser.batch(evidence, plan), k)]

@@ -321,7 +321,7 @@ class Inquiry(Generic[X, Y]):
             before = len(self.calls)
             self._follow(queries, 1)
             for point, _ in queries[len(self.calls) - before :]:
-                del self.chooser.seen[point.exact_keys()[0]]
+                self.chooser.give_back(point)
             if len(self.calls) - before == size and not self._misses:
                 self._checked = [point.exact_keys()[0] for point, _ in queries]
         self._streak = 0
