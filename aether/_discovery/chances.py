@@ -76,7 +76,7 @@ class Chances:
         yield from (fit.search(each, effort, self._loss) for each in (*starts, None))
 
     def _best(self, earlier: Certificate[Any, Any] | None, effort: float) -> Certificate[Any, Any]:
-        plans = map(self._labelled, self._candidates(earlier and self.plan(earlier), effort))
+        plans = map(self._labelled, self._candidates(None if earlier is None else self.plan(earlier), effort))
         return as_certificate(self.task, min(plans, key=self._cost), self.rows)
 
     def revised(self, earlier: Certificate[Any, Any] | None) -> Certificate[Any, Any]:
