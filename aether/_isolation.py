@@ -203,6 +203,10 @@ class Workers(Generic[A, R]):
     """Up to `jobs` processes that call `function`, for at most `timeout` seconds a call. Use it in `with`.
 
     Starting a worker and importing the function's modules do not count against the timeout.
+
+    >>> with Workers(time.sleep, timeout=1) as workers:
+    ...     list(workers.outcomes([0, 60]))
+    [(0, Returned(value=None)), (1, Died(label='hangs'))]
     """
 
     def __init__(self, function: Callable[[A], R], jobs: int = 1, timeout: float | None = None) -> None:
@@ -266,14 +270,3 @@ def _require_started(outcome: Outcome[object]) -> None:
         return
     cause = outcome.label if isinstance(outcome, Died) else repr(outcome.error)
     raise InputError(f"a worker process could not load the function ({cause}); do without jobs and timeout")
-
-
-def isolated(function: Callable[[], R], timeout: float | None = None) -> Outcome[R]:
-    """One call in a process of its own.
-
-    >>> isolated(lambda: 6 * 7), isolated(lambda: time.sleep(60), timeout=0.1)
-    (Returned(value=42), Died(label='hangs'))
-    """
-    with Workers[None, R](lambda _: function(), timeout=timeout) as workers:
-        [(_, outcome)] = workers.outcomes([None])
-    return outcome

@@ -24,7 +24,7 @@ def _label_key(label: object) -> tuple[int, Any, str]:
     return (1, label, "") if type(label) is str else (2, type(label).__name__, spell(label))
 
 
-def code_labels(labels: Sequence[Hashable]) -> tuple[tuple[Any, ...], Indices]:
+def code_labels(labels: Sequence[Hashable]) -> tuple[tuple[Hashable, ...], Indices]:
     """The distinct labels in an order of their own, and each label's position among them."""
     distinct = sorted(map(plain, set(labels)), key=_label_key)
     if len(distinct) > MAX_LABELS:

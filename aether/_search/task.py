@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable
 from typing import Any
 
 import attrs
@@ -36,7 +37,7 @@ class Task:
     """What to learn, and under which caps. `exact` asks for a certificate with no exception."""
 
     domain: Domain[Any]
-    labels: tuple[Any, ...]
+    labels: tuple[Hashable, ...]
     exact: bool
     language: Language = DEFAULT_LANGUAGE
     independent: bool = False

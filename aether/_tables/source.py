@@ -6,7 +6,7 @@ A source only reads and counts. What a column is, and what a weight means, is de
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
 import attrs
 import numpy as np
@@ -26,7 +26,7 @@ MOST_CATEGORIES = 100_000
 class LabelTotals:
     """The labels of the rows that have a label and a weight above zero."""
 
-    labels: tuple[Any, ...]
+    labels: tuple[Hashable, ...]
     totals: Doubles
     """The weight of each label."""
     rows: Indices
@@ -59,7 +59,7 @@ class Source(Protocol):
         """The rows as points of the domain, with their weights in that unit. Other columns are missing."""
 
 
-def label_codes(column: Column) -> tuple[tuple[Any, ...], Indices]:
+def label_codes(column: Column) -> tuple[tuple[Hashable, ...], Indices]:
     """The labels, and each row's position among them; -1 where it has none."""
     if column.dtype.kind in "biuf":
         distinct, inverse = np.unique(column, return_inverse=True)

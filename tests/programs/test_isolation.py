@@ -12,7 +12,13 @@ import psutil
 import pytest
 
 from aether import InputError
-from aether._isolation import Died, Returned, Workers, isolated
+from aether._isolation import Died, Returned, Workers
+
+
+def isolated(function):
+    with Workers(lambda _: function()) as workers:
+        [(_, outcome)] = workers.outcomes([None])
+    return outcome
 
 
 def has_ended(pid):
@@ -59,11 +65,12 @@ def test_what_the_function_started_ends_with_the_workers():
 def test_workers_end_when_their_parent_is_killed():
     script = """
 import os, re, subprocess
-from aether._isolation import isolated
-def spin():
+from aether._isolation import Workers
+def spin(_):
     print(os.getpid(), subprocess.Popen(["sleep", "600"]).pid, flush=True)
     re.match("(a*)*b", "a" * 99)
-isolated(spin)
+with Workers(spin) as workers:
+    list(workers.outcomes([None]))
 """
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
         pids = list(map(int, parent.stdout.readline().split()))
