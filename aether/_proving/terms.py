@@ -47,7 +47,7 @@ def all_of(formulas: Iterable[z3.BoolRef]) -> z3.BoolRef:
     return z3.And(TRUE, *formulas)
 
 
-def related(relation: Callable[[Any, Any], Any], a: z3.ExprRef, b: z3.ExprRef) -> z3.BoolRef:
+def related(relation: Callable[[Any, Any], object], a: z3.ExprRef, b: z3.ExprRef) -> z3.BoolRef:
     """Two values compared as Python compares numbers. The solver's own equality tells 0.0 from -0.0."""
     if z3.is_fp(a) or z3.is_fp(b):
         a, b = _as_double(a), _as_double(b)
@@ -89,7 +89,7 @@ def _both(a: Z3Term, b: Z3Term) -> z3.BoolRef:
     return z3.And(a.present, b.present)
 
 
-def _arithmetic(combine: Callable[[Any, Any], Any], a: Z3Term, b: Z3Term, exact: bool = False) -> Z3Term:
+def _arithmetic(combine: Callable[[Any, Any], object], a: Z3Term, b: Z3Term, exact: bool = False) -> Z3Term:
     if z3.is_fp(a.value) or z3.is_fp(b.value):
         result = combine(_as_double(a.value), _as_double(b.value))
         return Z3Term(result, z3.And(_both(a, b), z3.Not(z3.fpIsNaN(result))))

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from hashlib import blake2b
-from typing import Any
 
 import attrs
 import numpy as np
@@ -14,17 +13,18 @@ from aether._arrays import Doubles, Indices, Mask
 from aether._errors import InputError
 from aether._language.features import spell
 from aether._limits import MAX_LABELS
+from aether._rules.model import Y
 from aether.domains._batch import Batch, Cell, Cells, Codes, as_batch, is_held
 from aether.domains._scalars import is_number, plain
 
 
-def _label_key(label: object) -> tuple[int, Any, str]:
+def _label_key(label: object) -> tuple[int, object, str]:
     if is_number(label):
         return 0, label, ""
     return (1, label, "") if type(label) is str else (2, type(label).__name__, spell(label))
 
 
-def code_labels(labels: Sequence[Hashable]) -> tuple[tuple[Hashable, ...], Indices]:
+def code_labels(labels: Sequence[Y]) -> tuple[tuple[Y, ...], Indices]:
     """The distinct labels in an order of their own, and each label's position among them."""
     distinct = sorted(map(plain, set(labels)), key=_label_key)
     if len(distinct) > MAX_LABELS:

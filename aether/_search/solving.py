@@ -76,7 +76,7 @@ def _fit_plan(task: Task, examples: Examples) -> tuple[Plan, Fit, bool]:
     return _solve(fit, None), fit, False
 
 
-def as_certificate(task: Task, plan: Plan, rows: Rows, **marks: Any) -> Certificate[Any, Any]:
+def as_certificate(task: Task, plan: Plan, rows: Rows, **marks: object) -> Certificate[Any, Any]:
     """The plan, with the rows that each rule decides."""
     return _certificate(task, Judged(plan, line_counts(plan, rows, len(task.labels))), **marks)
 

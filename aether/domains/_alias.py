@@ -41,7 +41,7 @@ class Alias(Domain[X]):
     def _depth(self) -> int:
         return self._nested._depth
 
-    def _encode(self, values: Sequence[Any]) -> Batch:
+    def _encode(self, values: Sequence[object]) -> Batch:
         return self._nested._encode(values)
 
     def _decode(self, points: Batch) -> list[X]:

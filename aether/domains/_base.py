@@ -191,7 +191,7 @@ class Domain(ABC, Generic[X]):
         return True
 
     @abstractmethod
-    def _encode(self, values: Sequence[Any]) -> Batch:
+    def _encode(self, values: Sequence[object]) -> Batch:
         """The points of some values. One that is not in the domain raises `Outside`."""
 
     @abstractmethod

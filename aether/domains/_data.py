@@ -19,7 +19,7 @@ Data = Any  # what `json.loads` gives
 LONGEST_DECIMAL_BITS = 2000  # Python may refuse to read or write an integer of more than 640 digits
 
 
-def plain(value: Any) -> Any:
+def plain(value: object) -> Any:
     """A NumPy scalar as the Python value it stands for."""
     return value.item() if isinstance(value, np.generic) else value
 

@@ -22,7 +22,7 @@ from aether.domains._scalars import Column
 _FEWEST_ROWS_TO_CODE = 500
 
 
-def as_column(values: Any, *, exact: bool = False) -> Column:
+def as_column(values: object, *, exact: bool = False) -> Column:
     """A one-dimensional array; mixed lists stay objects. `exact` keeps whole numbers whole beside gaps."""
     coded = as_coded(values, exact=exact)
     return coded.spread(coded.values)
@@ -66,7 +66,7 @@ def _order(series: Any, kind: Any) -> list[Any]:
     return list(array.dictionary.to_pylist())
 
 
-def _with_gap(values: list[Any], places: Any) -> Coded:
+def _with_gap(values: list[Any], places: object) -> Coded:
     """Place -1 is a missing value."""
     return Coded(objects([*values, None]), np.asarray(places))
 
@@ -133,7 +133,7 @@ class Frame(Mapping[str, Column]):
         return len(self._keys)
 
 
-def _keys(columns: Sequence[Any]) -> dict[str, Any]:
+def _keys(columns: Sequence[object]) -> dict[str, object]:
     keys = {str(column): column for column in columns}
     if len(keys) < len(columns):
         repeated = Counter(map(str, columns)).most_common(1)[0][0]
@@ -141,7 +141,7 @@ def _keys(columns: Sequence[Any]) -> dict[str, Any]:
     return keys
 
 
-def as_frame(data: Any, names: Sequence[str] | None = None) -> Frame | None:
+def as_frame(data: object, names: Sequence[str] | None = None) -> Frame | None:
     """The data as named columns, or None if it is not a table. An array's columns are given `names`."""
     if isinstance(data, Frame):
         return data
@@ -178,7 +178,7 @@ def require_frame(data: Any) -> Frame:
     return frame
 
 
-def _from_library(data: Any) -> Frame | None:
+def _from_library(data: object) -> Frame | None:
     import narwhals
 
     if narwhals.dependencies.is_pandas_dataframe(data):

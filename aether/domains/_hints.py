@@ -38,7 +38,7 @@ def has_fields(annotation: object) -> bool:
     return inspect.isclass(annotation) and (is_record(annotation) or typing.is_typeddict(annotation))
 
 
-def unwrapped(annotation: Any, where: str) -> tuple[Any, list[object]]:
+def unwrapped(annotation: object, where: str) -> tuple[Any, list[object]]:
     """The type behind `Annotated`, aliases, `NewType` and the qualifiers of keys, and all its marks."""
     marks: list[object] = []
     for _ in range(MAX_NESTING):
@@ -55,7 +55,7 @@ def unwrapped(annotation: Any, where: str) -> tuple[Any, list[object]]:
     raise DomainError(f"{where} is an alias of itself")
 
 
-def options_of(annotation: Any) -> list[Any] | None:
+def options_of(annotation: object) -> list[Any] | None:
     """The members of a union, or the classes with fields under a base class that has none; else None."""
     if typing.get_origin(annotation) in (Union, types.UnionType):
         return list(typing.get_args(annotation))
@@ -71,7 +71,7 @@ def options_of(annotation: Any) -> list[Any] | None:
     return [heir for heir in last.values() if field_names(heir) or not heir.__subclasses__()] or None
 
 
-def marked(annotation: Any, marks: list[object]) -> Any:
+def marked(annotation: object, marks: list[object]) -> Any:
     return Annotated[annotation, *marks] if marks and annotation is not type(None) else annotation
 
 

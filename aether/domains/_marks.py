@@ -17,7 +17,7 @@ _LIMITS = ("ge", "gt", "le", "lt", "multiple_of", "min_length", "max_length", "d
 _REMARKS = {"Doc", "DocInfo", "Unit", "Strict", "deprecated"}
 
 
-def _limits_in(mark: object, where: str) -> Iterator[tuple[str, Any]]:
+def _limits_in(mark: object, where: str) -> Iterator[tuple[str, object]]:
     if isinstance(mark, range):
         if not mark:
             raise DomainError(f"{where} is marked with {mark}, which is empty")

@@ -29,7 +29,7 @@ def is_duration(column: Column) -> bool:
     return column.dtype.kind == "m" or isinstance(_first(column), _DURATIONS)
 
 
-def _plain_cell(cell: Any) -> Any:
+def _plain_cell(cell: object) -> object:
     if is_missing(cell):
         return None
     if isinstance(cell, np.timedelta64):

@@ -28,7 +28,7 @@ from aether.domains._trees import Branching, Field, Tree
 Reader = Callable[[Any, str], Domain[Any]]
 
 
-def _classes_in(annotation: Any, where: str, seen: list[object]) -> Iterator[type]:
+def _classes_in(annotation: object, where: str, seen: list[object]) -> Iterator[type]:
     """The classes with fields that an annotation itself names."""
     annotation, marks = unwrapped(annotation, where)
     if any(isinstance(mark, Domain) for mark in marks) or any(annotation is each for each in seen):
@@ -40,7 +40,7 @@ def _classes_in(annotation: Any, where: str, seen: list[object]) -> Iterator[typ
             yield from _classes_in(part, where, [*seen, annotation])
 
 
-def is_recursive(annotation: Any, where: str) -> bool:
+def is_recursive(annotation: object, where: str) -> bool:
     """Whether it names a class that can contain itself."""
     named = list(_classes_in(annotation, where, []))
     for cls in named:
@@ -61,7 +61,7 @@ class _ClassReader:
     read: Reader
     classes: dict[str, type] = attrs.Factory(dict)
 
-    def field(self, annotation: Any, where: str) -> Field:
+    def field(self, annotation: object, where: str) -> Field:
         bare, marks = unwrapped(annotation, where)
         origin, arguments = typing.get_origin(bare), typing.get_args(bare)
         if any(isinstance(mark, Domain) for mark in marks):
@@ -92,7 +92,7 @@ class _ClassReader:
         shape = "tuple" if origin is tuple else "list"
         return Field((), shape, self.field(arguments[0], where), None, fewest, most)  # type: ignore[arg-type]
 
-    def _leaf(self, annotation: Any, where: str) -> Field:
+    def _leaf(self, annotation: object, where: str) -> Field:
         if any(_classes_in(annotation, where, [])):
             raise _unfit(where)
         domain = self.read(annotation, where)
@@ -123,7 +123,7 @@ def _merged(fields: list[Field], where: str) -> Field:
     return attrs.evolve(shaped[0] if shaped else Field(), options=options)
 
 
-def read_tree(annotation: Any, where: str, read: Reader) -> Domain[Any]:
+def read_tree(annotation: object, where: str, read: Reader) -> Domain[Any]:
     reading, classes = _ClassReader(read), {}
     root = reading.field(annotation, where)
     while pending := [cls for name, cls in reading.classes.items() if name not in classes]:

@@ -92,7 +92,7 @@ class Collection(Domain[C]):
     def _children(self) -> Sequence[tuple[Path, Domain[Any]]]:
         return [((Aspect.EACH,), self.element)]
 
-    def _members_of(self, index: int, value: Any) -> tuple[Any, ...]:
+    def _members_of(self, index: int, value: object) -> tuple[Any, ...]:
         if not np.iterable(value) or isinstance(value, Mapping):
             raise Outside(index, value, "not a sequence or a set")
         if self.ordered and isinstance(value, set | frozenset):

@@ -119,7 +119,7 @@ class Distinct(Unordered[C]):
         repeats[:, 0] = False
         return repeats
 
-    def _encode(self, values: Sequence[Any]) -> Batch:
+    def _encode(self, values: Sequence[object]) -> Batch:
         points = Collection._encode(self, values)
         repeats = self._repeats(points).any(axis=1)
         if repeats.any():

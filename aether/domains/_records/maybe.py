@@ -62,7 +62,7 @@ class Maybe(Domain[X | None]):
         present = np.flatnonzero(~np.isnan(points.codes[0]))
         return present, points[self._flags :].take(present)
 
-    def _encode(self, values: Sequence[Any]) -> Batch:
+    def _encode(self, values: Sequence[object]) -> Batch:
         if isinstance(self.inner, Scalar):
             return self.inner._encode(values, optional=True)
         present = [index for index, value in enumerate(values) if not is_missing(value)]

@@ -39,7 +39,7 @@ _STAND_INS = {
 }
 
 
-def mark_of(value: Any) -> str:
+def mark_of(value: object) -> str:
     """A listed value as text, which tells 1 from True and an Enum member from its name."""
     if isinstance(value, Enum):
         return ascii(value.value) if isinstance(value, (int, str)) else f"{type(value).__name__}.{value.name}"
@@ -170,7 +170,7 @@ class OneOf(Domain[Any]):
         parts = [part(tag, at).spread(at, len(tags)) for tag, at in enumerate(rows)]
         return Batch.stack([Batch(tags[None].astype(float)), *parts])
 
-    def _encode(self, values: Sequence[Any]) -> Batch:
+    def _encode(self, values: Sequence[object]) -> Batch:
         names = [option_of(value, self._signs) for value in values]
         if None in names:
             index = names.index(None)

@@ -7,7 +7,7 @@ import reprlib
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from random import Random
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import attrs
 import numpy as np
@@ -79,7 +79,7 @@ class Categories(Scalar[H]):
         is_spelt = isinstance(stranger, str | int | float) and not is_missing(stranger)
         return self._by_text.get(_as_text(stranger)) if is_spelt else None
 
-    def _read(self, values: Sequence[Any] | Column, unseen: Unseen) -> Codes:
+    def _read(self, values: Sequence[object] | Column, unseen: Unseen) -> Codes:
         listed = values.tolist() if isinstance(values, np.ndarray) else values
         try:
             return np.fromiter(map(self._codes.__getitem__, listed), float, len(listed))

@@ -41,7 +41,7 @@ class Dates(Interval[datetime.date]):
         object.__setattr__(self, "unit", unit)
         self.__attrs_init__(self._as_code(lo), self._as_code(hi), unit)
 
-    def _as_code(self, end: Any) -> Any:
+    def _as_code(self, end: object) -> Any:
         is_date = isinstance(end, datetime.date | np.datetime64) and not is_missing(end)
         return int(self._read([end], {})[0]) if is_date else end
 
@@ -53,7 +53,7 @@ class Dates(Interval[datetime.date]):
     def _expected(self) -> str:
         return "a date in the domain's range"
 
-    def _read(self, values: Sequence[Any] | Column, unseen: Unseen) -> Codes:
+    def _read(self, values: Sequence[object] | Column, unseen: Unseen) -> Codes:
         moments = read_moments(values).astype(f"datetime64[{self.unit}]")
         return np.where(np.isnat(moments), np.nan, moments.astype(np.int64))
 
@@ -61,7 +61,7 @@ class Dates(Interval[datetime.date]):
         return list(points.codes[0].astype(np.int64).astype(f"datetime64[{self.unit}]").tolist())
 
 
-def read_moments(values: Sequence[Any] | Column) -> NDArray[np.datetime64]:
+def read_moments(values: Sequence[object] | Column) -> NDArray[np.datetime64]:
     """Dates and times as one NumPy array, in UTC."""
     if isinstance(values, np.ndarray) and values.dtype.kind == "M":
         return values

@@ -49,7 +49,7 @@ class Durations(Reals):
     def _kin(self) -> Hashable:
         return "duration"
 
-    def _read(self, values: Sequence[Any] | Column, unseen: Unseen) -> Codes:
+    def _read(self, values: Sequence[object] | Column, unseen: Unseen) -> Codes:
         if not (isinstance(values, np.ndarray) and values.dtype.kind == "m"):
             for index, value in enumerate(values):
                 if not (isinstance(value, timedelta | np.timedelta64) or is_missing(value)):

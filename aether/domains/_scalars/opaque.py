@@ -61,7 +61,7 @@ class Opaque(Scalar[X]):
     def _motion(self) -> Motion:
         return Motion(kin=self, opaque=True)
 
-    def _read(self, values: Sequence[Any] | Column, unseen: Unseen) -> Cells:
+    def _read(self, values: Sequence[object] | Column, unseen: Unseen) -> Cells:
         cells = np.full(len(values), None)
         for index, value in enumerate(values):
             try:
