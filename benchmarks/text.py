@@ -1,4 +1,4 @@
-"""Planted faults on text, and a fault of real date arithmetic, found by `discover`.
+"""Planted faults on text, real parsers and a fault of real date arithmetic, found by `discover`.
 
     python benchmarks/text.py planted months --seeds 10 --first-seed 9000
 
@@ -9,12 +9,14 @@ from __future__ import annotations
 
 import argparse
 import datetime
+import ipaddress
 import random
 import string
 import time
 from collections.abc import Callable
 
 import numpy as np
+from packaging.version import Version
 
 from aether import discover
 from aether import domains as d
@@ -111,27 +113,81 @@ def months(seed: int) -> tuple[str, Callable[..., bool], dict[str, object], list
     return "date + months - months != date", moves, {"domain": domain, "budget": 400}, judged
 
 
+def _accepts(parse: Callable[[str], object], examples: list[str]) -> Callable[[int], tuple]:
+    def is_valid(text: str) -> bool:
+        try:
+            parse(text)
+        except ValueError:
+            return False
+        return True
+
+    def task(seed: int) -> tuple:
+        draw = random.Random(seed)
+        judged = [_edited(examples, draw) for _ in range(JUDGED)]
+        return (
+            f"{parse.__name__} accepts",
+            is_valid,
+            {"domain": d.Text(), "budget": 500, "examples": examples},
+            judged,
+        )
+
+    return task
+
+
+TASKS = {
+    "planted": planted,
+    "months": months,
+    "int": _accepts(int, ["42", "-1_000", " 7 "]),
+    "float": _accepts(float, ["1.5", "-2e10", "inf"]),
+    "address": _accepts(ipaddress.IPv4Address, ["192.168.0.1", "10.0.0.255", "8.8.8.8"]),
+    "version": _accepts(Version, ["1.0.0", "2.1rc1", "1!3.0.post2+abc"]),
+}
+
+
+def tree(function: Callable, arguments: dict, judged: list, seed: int) -> np.ndarray:
+    """The peer: a decision tree on as many calls, drawn as the judged inputs are."""
+    from sklearn.feature_extraction.text import CountVectorizer
+    from sklearn.tree import DecisionTreeClassifier
+
+    asked, draw = judged[: arguments["budget"]], random.Random(~seed)
+    if "examples" in arguments:
+        asked = [_edited(arguments["examples"], draw) for _ in asked]
+        grams = CountVectorizer(
+            analyzer=lambda text: [
+                f"\0{text}\0"[at : at + n] for n in (1, 2, 3, 4) for at in range(len(text) + 2)
+            ]
+        )
+        known, unknown = grams.fit_transform(asked), grams.transform(judged)
+    else:
+        known, unknown = ([[x.year, x.month, x.day, n] for x, n in each] for each in (asked, judged))
+    return DecisionTreeClassifier(random_state=0).fit(known, list(map(function, asked))).predict(unknown)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tasks", nargs="+", choices=["planted", "months"])
+    parser.add_argument("tasks", nargs="+", choices=list(TASKS))
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--first-seed", type=int, default=9000)
     parser.add_argument("--show", action="store_true", help="print the rules of the runs that miss")
     options = parser.parse_args()
     for task in options.tasks:
-        met, seconds = 0, []
+        met, seconds, peers = 0, [], []
         for seed in range(options.first_seed, options.first_seed + options.seeds):
-            words, function, arguments, judged = globals()[task](seed)
+            words, function, arguments, judged = TASKS[task](seed)
             start = time.process_time()
             rules = discover(function, seed=seed, **arguments).certificate
             seconds.append(time.process_time() - start)
             truth, said = np.array(list(map(function, judged))), np.array(rules.predict(judged))
             missed, alarms = (~said[truth]).mean(), said[~truth].mean()
+            peer = tree(function, arguments, judged, seed)
+            peers.append(((~peer[truth]).mean(), peer[~truth].mean()))
             met += (is_met := max(missed, alarms) < TOLERATED)
             print(f"{seed}  missed {missed:6.2%}  false alarms {alarms:6.2%}  {seconds[-1]:4.1f} s  {words}")
             if options.show and not is_met:
                 print(rules)
         print(f"{task}: {met} of {options.seeds} seeds; median {np.median(seconds):.1f} CPU seconds")
+        (missed, alarms), met = np.mean(peers, axis=0), (np.max(peers, axis=1) < TOLERATED).sum()
+        print(f"  a decision tree: {met} seeds; on average it missed {missed:.1%}, false alarms {alarms:.1%}")
 
 
 if __name__ == "__main__":

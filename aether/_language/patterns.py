@@ -1,7 +1,7 @@
 """What a text is searched for, with its words and its price.
 
 A pattern is a sequence of *items*: characters, names of classes of characters, and at most one `GAP`. One of
-characters alone is a `str`, and any other a tuple. Classes are made of ASCII, so that all engines agree.
+characters alone is a `str`, and any other a tuple. Classes do not follow Unicode, so all engines agree.
 """
 
 from __future__ import annotations
@@ -21,20 +21,24 @@ from aether._limits import MAX_PATTERN
 Pattern = str | tuple[str, ...]
 
 GAP = "..."
-_ASCII = bytes(range(128)).decode()
-# Each with its characters, and whether it is all characters but those.
 TEXT_CLASSES = (
-    ("digit", string.digits, False),
-    ("letter", string.ascii_letters, False),
-    ("whitespace", string.whitespace, False),
-    ("punctuation", string.punctuation, False),
-    ("control", _ASCII[:9] + _ASCII[14:32] + _ASCII[127], False),
-    ("non-ASCII", _ASCII, True),
-    ("capital", string.ascii_uppercase, False),
-    ("lowercase", string.ascii_lowercase, False),
-    ("non-digit", string.digits, True),
+    ("digit", "[0-9]"),
+    ("letter", "[A-Za-z]"),
+    ("whitespace", "[\t-\r ]"),
+    ("punctuation", r"[!-/:-@\[-`{-~]"),
+    ("control", "[\x00-\x08\x0e-\x1f\x7f]"),
+    ("non-ASCII", "[^\x00-\x7f]"),
+    ("capital", "[A-Z]"),
+    ("lowercase", "[a-z]"),
+    ("non-digit", "[^0-9]"),
+    ("surrogate", "[\ud800-\udfff]"),
 )
-CLASSES = {name: (characters, is_rest) for name, characters, is_rest in TEXT_CLASSES}
+_LISTED = "".join(map(chr, (*range(128), *range(0xD800, 0xE000))))
+CLASSES = {
+    name: ("".join(re.findall(members.replace("[^", "["), _LISTED)), members.startswith("[^"))
+    for name, members in TEXT_CLASSES
+}
+"""Each with its characters, and whether it is all characters but those."""
 KINDS = tuple(CLASSES)[:6]
 """The classes that divide all characters among them."""
 

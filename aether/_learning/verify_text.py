@@ -16,6 +16,7 @@ _CLASSES: dict[str, Callable[[str], bool]] = {
     "punctuation": lambda c: "!" <= c <= "~" and not c.isalnum(),
     "control": lambda c: c == "\x7f" or (c < " " and not "\t" <= c <= "\r"),
     "non-ASCII": lambda c: c > "\x7f",
+    "surrogate": lambda c: 0xD800 <= ord(c) < 0xE000,
 }
 
 

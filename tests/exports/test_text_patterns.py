@@ -16,7 +16,7 @@ SIGNS = [*string.punctuation, " ", "\n", "\x01", "é", "😀"]
 WORDS = ["'); DROP TABLE t; --", "${x}", "\\E", "%_", "aa", "{0}"]
 TEXTS = [None, "", "a", "A", "aaa", "1\n", "Z9", "007", "256.3e9", "-12", "9" * 400, "0" * 30 + "7", *WORDS]
 TEXTS += [text for sign in SIGNS for text in (sign, f"{sign}1", f"1\n{sign}{sign}")]
-SOUGHT = [*SIGNS, *WORDS, *((name,) for name in CLASSES)]
+SOUGHT = [*SIGNS, *WORDS, *((name,) for name in CLASSES if name != "surrogate")]
 PARAMETERS = {
     "contains": [*SOUGHT, *((sign, "digit") for sign in SIGNS), *(("1", GAP, sign) for sign in SIGNS)],
     "starts_with": [*SOUGHT, ("digit", "digit")],
@@ -41,7 +41,9 @@ def test_an_operation_on_text(agrees, op):
     agrees([rules(op, k, *cuts) for k in PARAMETERS[op]], [(text,) for text in TEXTS])
 
 
-@pytest.mark.parametrize(("k", "dialect"), [("\0", "sqlite"), ("\0", "postgres"), ("\ud800", "duckdb")])
+@pytest.mark.parametrize(
+    ("k", "dialect"), [("\0", "sqlite"), ("\0", "postgres"), ("\ud800", "duckdb"), (("surrogate",), "spark")]
+)
 def test_what_an_engine_cannot_hold_is_refused(k, dialect):
     with pytest.raises(InputError, match="cannot"):
         rules("contains", k, (">", 0)).to_sql(dialect)

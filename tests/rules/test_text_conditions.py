@@ -33,6 +33,7 @@ def rule(words, domain=TEXT):
         ('x contains "ab" before "b"', ["abb", "ab\nb"], ["ab", "bab"]),
         ('x has only {digits, ".", "]"}', ["", "1.]"], ["1,", "\n"]),
         ("x has characters other than letters", ["é", "a "], ["", "aZ"]),
+        ("x contains a surrogate", ["a\ud800", "\udfff"], ["😀", "\ue000"]),
         ('x = ""', [""], [" "]),
         ('count("aa" in x) = 1', ["aa", "aaa"], ["a", "aaaa"]),
         ("count(non-ASCII characters in x) >= 2", ["é😀"], ["😀", "\x7f\x7f"]),

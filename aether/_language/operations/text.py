@@ -20,7 +20,7 @@ from aether.domains._trees import Grammar
 @cache
 def expression_of(items: Pattern, joint: str = "") -> re.Pattern[str]:
     """Of characters and classes: one after the other, or any one of them if `joint` is "|"."""
-    classes = {name: f"[{'^' * is_rest}{re.escape(members)}]" for name, members, is_rest in TEXT_CLASSES}
+    classes = dict(TEXT_CLASSES)
     return re.compile(joint.join(classes.get(item) or re.escape(item) for item in items))
 
 

@@ -79,6 +79,8 @@ def _choice(item: str) -> CharacterSet | None:
 
 def _matches(sql: SqlWriter, text: str, choices: list[CharacterSet | None], anchor: str = "") -> str:
     """None is a gap. The `anchor` is "^", "$" or nothing."""
+    if CLASSES["surrogate"] in choices:
+        raise InputError("SQL cannot hold a surrogate, and so cannot look for one; use the Python export")
     if sql.dialect == "sqlite":
         inner = "".join("*" if choice is None else _glob(choice) for choice in choices)
         pattern = "*" * (anchor != "^") + inner + "*" * (anchor != "$")
@@ -136,7 +138,7 @@ def times_in(sql: SqlWriter, expression: Expression) -> str:
     if isinstance(k, str):
         lost = f"(LENGTH({text}) - LENGTH(REPLACE({text}, {_literal(sql, k)}, '')))"
         return lost if len(k) == 1 else f"({lost} / {len(k)})"
-    if sql.dialect == "sqlite":
+    if sql.dialect == "sqlite" or k == ("surrogate",):  # which `_matches` refuses
         return _WALK.format(text, f"SUM({_matches(sql, 'rest', [CLASSES[k[0]]], '^')})")
     pattern, everywhere = (
         _literal(sql, _regular(CLASSES[k[0]], sql.dialect)),
