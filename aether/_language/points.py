@@ -12,6 +12,7 @@ from aether._language.expressions import Expression, node
 from aether._language.features import Feature, Flag, spell
 from aether.domains._base import Domain, Is, Match
 from aether.domains._batch import Batch, Cell
+from aether.domains._trees import Json
 
 POINT_SHARE = 1 / 16
 _BITS_OF_A_DOUBLE = 64
@@ -46,7 +47,9 @@ def _held_bits(cell: Cell) -> int:
 
 
 def point_condition(domain: Domain[Any], point: Batch) -> Condition:
-    value, cells = spell_value(domain._decode(point)[0]), point.cells(0)
+    cells = point.cells(0)
+    # JSON's own text tells 1 from 1.0 and from '1'.
+    value = str(cells[0]) if isinstance(domain, Json) else spell_value(domain._decode(point)[0])
     words = Flag(f"x is not {value}", f"x is {value}")
     price = point_price(domain) + (0 if domain.count else sum(map(_held_bits, cells)))
     return Condition(Feature(words.more, is_value(domain, cells), words), ">=", (1.0,), price)
