@@ -51,7 +51,7 @@ class Committee(Vote):
 
 
 @attrs.frozen(eq=False)
-class _Motion:
+class _Ballot:
     """A committee before its vote."""
 
     place: int
@@ -101,7 +101,7 @@ class _Session:
         parents = [some(points, _MUTANTS // 2, self.random) for points in (support, self.observed.batch)]
         return [self.space.admitted(variation.worded(Batch.join(parents), words, self.random))]
 
-    def rule_motion(self, place: int, support: Batch, gaps: list[Gap]) -> _Motion:
+    def rule_ballot(self, place: int, support: Batch, gaps: list[Gap]) -> _Ballot:
         rule, labels = tuple(self.plan[place][1]), len(self.spellings.fit.task.labels)
 
         def bits(conditions: Conjunction | list[Condition]) -> float:
@@ -129,7 +129,7 @@ class _Session:
                 *([] if is_wide else self._pooled(place, regions)),
             ]
         )
-        return _Motion(place, rivals, 2 ** (_TEMPER * (costs.min() - costs)), candidates)
+        return _Ballot(place, rivals, 2 ** (_TEMPER * (costs.min() - costs)), candidates)
 
     def _inside(self, gap: Gap) -> Mask:
         """The points of the pool whose fate depends on where in its gap the threshold lies."""
@@ -139,7 +139,7 @@ class _Session:
         below = attrs.evolve(gap.cut, operator="<", constants=(gap.hi,))
         return self.pool.cover((*gap.rest, above, below))
 
-    def threshold_motion(self, place: int, gap: Gap) -> _Motion | None:
+    def threshold_ballot(self, place: int, gap: Gap) -> _Ballot | None:
         (cut, rest, ends, lo, hi, within), whole = gap, gap.whole
         slots, constant = np.unique(list(cut.expression.slots())), cut.constants[0]
         size, on_constant = max(abs(lo), abs(hi), _REAL_PRECISION), ends.take([])
@@ -167,9 +167,9 @@ class _Session:
                 blends = variation.between(starts, targets, slots, self.random)
             edited = variation.tweaked(Batch.join([blends, starts]), self.random)
             candidates = [self.space.admitted(Batch.join([on_constant, blends, edited])), *candidates]
-        return _Motion(place, rivals, np.ones(len(rivals)), Batch.join(candidates), bisects=True)
+        return _Ballot(place, rivals, np.ones(len(rivals)), Batch.join(candidates), bisects=True)
 
-    def motions(self) -> Iterator[_Motion]:
+    def ballots(self) -> Iterator[_Ballot]:
         decided = self.observed.deciders(self.plan)
         for place in np.sort(1 + self.random.permutation(len(self.plan) - 1)[:_MOST_RULES]).tolist():
             stake = self.observed.stake(self.plan, place)
@@ -177,8 +177,8 @@ class _Session:
                 rule = self.plan[place][1]
                 pairs = zip(rule, without_each(rule), strict=True)
                 gaps = [gap for each, rest in pairs for gap in gaps_of(each, rest, self.observed, stake)]
-                yield self.rule_motion(place, self.observed.batch.take(support), gaps)
-                yield from filter(None, (self.threshold_motion(place, gap) for gap in gaps))
+                yield self.rule_ballot(place, self.observed.batch.take(support), gaps)
+                yield from filter(None, (self.threshold_ballot(place, gap) for gap in gaps))
 
 
 def convene(
@@ -188,16 +188,16 @@ def convene(
     if len(plan) < 2:
         return []
     session = _Session(space, plan, Spellings(evidence.fit), Points(evidence.rows.points), pool, random)
-    motions = [motion for motion in session.motions() if motion.candidates.size]
-    if not motions:
+    ballots = [ballot for ballot in session.ballots() if ballot.candidates.size]
+    if not ballots:
         return []
     # One batch for all, because a feature costs about as much on a few points as on many.
-    points, start, committees = Points(Batch.join([motion.candidates for motion in motions])), 0, []
-    for motion in motions:
-        own = slice(start, start := start + motion.candidates.size)
-        inside, stake = points.cover(plan[motion.place][1])[own], points.stake(plan, motion.place)[own]
-        covers = np.array([points.cover(rival)[own] for rival in motion.rivals])
+    points, start, committees = Points(Batch.join([ballot.candidates for ballot in ballots])), 0, []
+    for ballot in ballots:
+        own = slice(start, start := start + ballot.candidates.size)
+        inside, stake = points.cover(plan[ballot.place][1])[own], points.stake(plan, ballot.place)[own]
+        covers = np.array([points.cover(rival)[own] for rival in ballot.rivals])
         committees.append(
-            Committee(motion.candidates, (covers ^ inside) & stake, motion.weights, inside, motion.bisects)
+            Committee(ballot.candidates, (covers ^ inside) & stake, ballot.weights, inside, ballot.bisects)
         )
     return committees

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aether._arrays import Doubles, Indices
-from aether._language.conditions import Operator
-from aether._language.features import Scale, is_whole, is_wide, span_of
+from aether._language.conditions import Operator, missing_flag
+from aether._language.features import Feature, Priced, Scale, is_whole, is_wide, span_of
 from aether.domains._scalars import Cyclic, Nominal
 
 SHORT_SCALE = 24
@@ -35,6 +35,16 @@ class Entry:
     constants: tuple[float, ...]
     price: float
     negated_price: float
+
+
+def with_missing_flag(family_price: float, price: float, value: Feature) -> list[Priced]:
+    """A plain value at its whole price. One that can be missing gives a share to the test for that."""
+    if not value.optional:
+        return [(family_price + price, value)]
+    return [
+        (family_price + price - math.log2(MISSING_SHARE), missing_flag(value)),
+        (family_price + (price - math.log2(1 - MISSING_SHARE)), value),
+    ]
 
 
 def is_unordered(scale: Scale) -> bool:

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from aether._arrays import Doubles, Indices
 from aether._language.conditions import Condition
 from aether._scoring.tuning import TUNING
-from aether._search.atoms import OPERATORS
 from aether._search.fitting import vocabulary_for
-from aether._search.layout import Layout, Words
+from aether._search.layout import EQUAL, Layout, Words
 from aether._search.logistic import Design
 from aether._search.rows import Rows
 from aether._search.task import Task
@@ -53,7 +52,7 @@ def _complements(vocabulary: Vocabulary, layout: Layout) -> Indices:
 def _exclude_few(vocabulary: Vocabulary, rows: int) -> NDArray[np.bool_]:
     """For each entry of the prices, whether it is `!=` a rare value, which only drops a few unlucky rows."""
     spellings = vocabulary.spellings
-    is_unequal = (spellings & 1 == 1) & (vocabulary.atoms["test"][spellings >> 1] == OPERATORS.index("="))
+    is_unequal = (spellings & 1 == 1) & (vocabulary.atoms["test"][spellings >> 1] == EQUAL)
     equal = vocabulary.literals[spellings ^ 1]
     sizes = np.bitwise_count(vocabulary.masks.view(np.uint64)).sum(axis=1, dtype=np.int64)[equal >> 1]
     is_rare = np.where(equal & 1, rows - sizes, sizes) < TUNING.rare_value * rows

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from aether._arrays import Doubles, Indices
 from aether._language import prices
-from aether._language.conditions import NEGATION, Condition, Operator, condition, missing_flag
+from aether._language.conditions import NEGATION, Condition, Operator, condition
 from aether._language.constructions.quantifiers import Quantified
 from aether._language.expressions import Expression
 from aether._language.features import Comparison, Family, Feature, Flag, Scale, is_whole, numbers, span_of
@@ -25,12 +25,13 @@ from aether._language.forbidden import NOTHING, Forbidden
 from aether._language.language import Language, families
 from aether._language.prices import Entry
 from aether._limits import MAX_ATOMS
+from aether._search.layout import AT_MOST, BELOW, EQUAL
 from aether._search.rows import Rows
 from aether._search.rulers import EDGE, Ruler, unruled
 from aether._search.tuning import TUNING, Breadth
 from aether.domains._base import Domain
 
-OPERATORS: tuple[Operator, ...] = ("=", "<=", "<", "in")
+OPERATORS: tuple[Operator, ...] = ("=", "<=", "<", "in")  # of the tests from EQUAL to AMONG
 ATOM = np.dtype(
     [
         ("feature", "i8"),
@@ -98,12 +99,10 @@ def features_of(every: Sequence[tuple[float, Family]], breadth: Breadth, closed:
         )
         members = iter(family.members())
         for price, feature in islice(members, limit):
-            if feature.optional and plain:
-                chosen.append(
-                    (family_price + price - math.log2(prices.MISSING_SHARE), missing_flag(feature), plain)
-                )
-                price -= math.log2(1 - prices.MISSING_SHARE)
-            chosen.append((family_price + price, feature, plain))
+            if plain:
+                chosen += [(*each, True) for each in prices.with_missing_flag(family_price, price, feature)]
+            else:
+                chosen.append((family_price + price, feature, False))
         whole &= not family.proposed and next(members, None) is None
     bits, plains = np.array([item[0] for item in chosen]), np.array([item[2] for item in chosen], bool)
     quantified = tuple((price, family) for price, family in every if isinstance(family, Quantified))
@@ -161,7 +160,7 @@ def number_atoms(scales: Sequence[Scale], owners: Indices, lo: Doubles, hi: Doub
     bits += prices.number_prices(meant, levels, ends[0], ends[1], ends[2] > 0)
     atoms = np.zeros(len(lo), ATOM)
     atoms["feature"], atoms["constant"] = owners, constants
-    atoms["test"] = np.where(lo == hi, 0, 1 + (constants == hi))
+    atoms["test"] = np.where(lo == hi, EQUAL, np.where(constants == hi, BELOW, AT_MOST))
     # A cut also says on which side its number falls.
     bits += np.where(lo == hi, -math.log2(1 - prices.CUT_SHARE), 1 - math.log2(prices.CUT_SHARE))
     atoms["price"] = atoms["negated"] = bits + 1

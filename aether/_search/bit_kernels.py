@@ -17,10 +17,9 @@ from numba.extending import intrinsic
 
 from aether._arrays import Doubles, Indices
 from aether._jit import kernel, part
-from aether._search.layout import LONGEST_RULE, Bitboard, Words
+from aether._search.layout import AMONG, BELOW, EQUAL, LONGEST_RULE, PRESENT, Bitboard, Words
 from aether._search.tuning import TUNING
 
-EQUAL, AT_MOST, BELOW, AMONG, PRESENT = range(5)
 # A literal passed to a kernel would compile it a second time.
 ZERO, ONE = cast(int, np.int64(0)), cast(int, np.int64(1))
 _PATIENCE, _SCORING_WORK, _EVIDENCE = TUNING.beam_patience, TUNING.scoring_work, TUNING.evidence

@@ -19,6 +19,7 @@ Rules = NDArray[np.int64]
 
 LONGEST_RULE = 24
 LABEL, LENGTH, SIGNATURE, FIRST = range(4)
+EQUAL, AT_MOST, BELOW, AMONG, PRESENT = range(5)  # the tests that an atom can make
 
 _WEIGHT_BITS = 5
 _MOST_UNITS = 2.0**40

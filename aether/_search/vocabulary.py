@@ -13,7 +13,18 @@ from aether._language.evaluator import Evaluator
 from aether._language.expressions import Expression
 from aether._language.features import span_of
 from aether._search.atoms import ATOM, LARGEST_SET_SCALE, Atoms, Features, choose_atoms, condition_of
-from aether._search.layout import Layout, Rules, Words, as_rules, lay_out, lines_of
+from aether._search.layout import (
+    AT_MOST,
+    BELOW,
+    EQUAL,
+    PRESENT,
+    Layout,
+    Rules,
+    Words,
+    as_rules,
+    lay_out,
+    lines_of,
+)
 from aether._search.rows import Rows, mix
 from aether._search.rule_lists import Plan
 from aether._search.rulers import measured, with_rulers
@@ -84,7 +95,7 @@ class Vocabulary:
         features, atoms, _ = _narrowed(self.features, self.atoms[self.features.plain[self.atoms["feature"]]])
         # To be any but one of very many categories is to be present, less a few unlucky rows.
         is_wide = np.array([span_of(each.scale)[1] >= LARGEST_SET_SCALE for each in features.members], bool)
-        atoms["negated"][is_wide[atoms["feature"]] & (atoms["test"] == 0)] = np.inf
+        atoms["negated"][is_wide[atoms["feature"]] & (atoms["test"] == EQUAL)] = np.inf
         holds, present = _masks(features, atoms, rows, layout, np.zeros((0, 0)))
         return _merged(features, atoms, holds, present, layout.valid, False)
 
@@ -121,7 +132,7 @@ def _masks(
     features: Features, atoms: Atoms, rows: Rows, layout: Layout, values: Doubles
 ) -> tuple[Words, Words]:
     """Where each atom holds, and where each feature is present. `values` are those of the first rows."""
-    from aether._search.bit_kernels import PRESENT, pack
+    from aether._search.bit_kernels import pack
 
     presence = np.zeros(len(features.members), ATOM)
     presence["feature"], presence["test"] = np.arange(len(presence)), PRESENT
@@ -171,7 +182,7 @@ def _merged(
     spellings[literals[dearest_first]] = dearest_first
     spellings = np.ascontiguousarray(spellings.reshape(-1, 2).T)
     sources = atoms[spellings.max(axis=0, initial=0) >> 1] if len(firsts) else atoms[:0]
-    is_cut = (sources["test"] == 1) | (sources["test"] == 2)
+    is_cut = (sources["test"] == AT_MOST) | (sources["test"] == BELOW)
     groups = np.where(is_cut, sources["feature"], len(features.members) + np.arange(len(firsts)))
     prices = np.where(spellings >= 0, bits[spellings], np.inf)
     return Vocabulary(masks[useful[firsts]], prices, groups, features, atoms, spellings, literals, complete)

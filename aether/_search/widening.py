@@ -19,6 +19,7 @@ from aether._language.evaluator import Evaluator
 from aether._language.features import span_of
 from aether._language.information import split_gain
 from aether._search.atoms import LARGEST_SET_SCALE, Features, condition_of, number_atoms
+from aether._search.layout import AT_MOST, BELOW
 from aether._search.rows import Rows
 from aether._search.tuning import TUNING
 from aether._search.vocabulary import Vocabulary, feature_values
@@ -28,8 +29,8 @@ _CELLS_AT_ONCE = 1 << 21
 
 def _known_cuts(vocabulary: Vocabulary) -> list[Doubles]:
     """For each feature, the rising c of its tests for `<= c`."""
-    atoms = vocabulary.atoms[np.isin(vocabulary.atoms["test"], (1, 2))]
-    cuts = np.where(atoms["test"] == 2, np.nextafter(atoms["constant"], -np.inf), atoms["constant"])
+    atoms = vocabulary.atoms[np.isin(vocabulary.atoms["test"], (AT_MOST, BELOW))]
+    cuts = np.where(atoms["test"] == BELOW, np.nextafter(atoms["constant"], -np.inf), atoms["constant"])
     order = np.lexsort((cuts, atoms["feature"]))
     starts = atoms["feature"][order].searchsorted(np.arange(1, len(vocabulary.features.members)))
     return np.split(cuts[order], starts)

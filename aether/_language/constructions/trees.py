@@ -55,7 +55,7 @@ def _offer(measures: Sequence[Priced], nodes: Iterable[Feature] = ()) -> Offer:
     return Offer(scalars, [*(measure for price, measure in measures if price <= 1), *nodes])
 
 
-class _Member(Record):
+class _PlacedNode(Record):
     """A node, and what is known of its place."""
 
 
@@ -63,8 +63,8 @@ class _MemberSite(Site):
     """Inside a quantifier, where no other can stand."""
 
 
-@derive.register(_Member)
-def _member(domain: _Member, site: Site) -> Offer:
+@derive.register(_PlacedNode)
+def _member(domain: _PlacedNode, site: Site) -> Offer:
     offer = Offer()
     for place, (name, part) in enumerate(zip(domain.names, domain.parts, strict=True)):
         inside = _MemberSite(**attrs.asdict(site.at(place, name), recurse=False))
@@ -75,7 +75,7 @@ def _member(domain: _Member, site: Site) -> Offer:
 def _scope(source: Feature) -> Scope:
     assert isinstance(source.scale, Each)
     parts: dict[str, Any] = dict(source.scale.slots)
-    return Scope(source, _Member(parts), math.inf)
+    return Scope(source, _PlacedNode(parts), math.inf)
 
 
 def _of_texts(texts: Sequence[Feature], site: Site) -> list[Family]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -12,7 +11,7 @@ import attrs
 
 from aether._errors import InputError
 from aether._language import prices
-from aether._language.conditions import Condition, missing_flag
+from aether._language.conditions import Condition
 from aether._language.constructions.quantifiers import Quantified, Quantifier
 from aether._language.describing import applied, constant
 from aether._language.expressions import node
@@ -74,10 +73,11 @@ class Lexicon:
         for family_price, family in families:
             is_plain = family.kind in ("values", "named")
             for price, feature in islice(family.members(), None if is_plain else most):
-                if is_plain and feature.optional:
-                    self.add(family_price + price - math.log2(prices.MISSING_SHARE), missing_flag(feature))
-                    price -= math.log2(1 - prices.MISSING_SHARE)
-                self.add(family_price + price, feature)
+                if is_plain:
+                    for each in prices.with_missing_flag(family_price, price, feature):
+                        self.add(*each)
+                else:
+                    self.add(family_price + price, feature)
 
     @property
     def names(self) -> Iterable[str]:
