@@ -8,6 +8,7 @@ import enum
 import random
 import zlib
 from dataclasses import dataclass
+from decimal import Decimal
 from types import SimpleNamespace as Mark
 from typing import Annotated, Literal, NamedTuple, NewType, NotRequired, TypedDict
 
@@ -81,6 +82,8 @@ PLAIN = [
 ]
 FINITE = [
     *((kind, st.from_type(kind)) for kind in PLAIN),
+    (Left | Right | bool, st.from_type(Left | Right | bool)),
+    (Annotated[int, range(2)] | bool, st.integers(0, 1) | st.booleans()),
     (Span, st.sampled_from([Span(lo, hi) for hi in range(3) for lo in range(hi + 1)])),
     (Annotated[int, range(-2, 3)], st.integers(-2, 2)),
     (Annotated[int, Mark(gt=0.5), (0, 4), Mark(lt=4)], st.integers(1, 3)),
@@ -145,15 +148,28 @@ def test_exact_rules_agree_on_every_value_of_the_type(annotation, values):
         (sized(list[Literal[1]], 30, None), "x has at most 46 members"),
         (Annotated[datetime.datetime, (NOON, NOON + 9 * SECOND)], "x is a whole second, with no time zone"),
         (Bits, "x has only the flags that its class names"),
+        (dict[bool, bool], "x has its keys in one order"),
         (Partial, "x has the key 'loud'"),
     ],
 )
-def test_a_bound_that_aether_chose_is_named(annotation, assumption):
+def test_a_bound_that_aether_chose_is_named_and_never_exact(annotation, assumption):
     assert d.of(annotation).assumptions == (assumption,)
+    found = discover(of_one(annotation, lambda x: len(repr(x)) > 200))
+    assert not found.exact
+    assert assumption in found.verdict
 
 
 @pytest.mark.parametrize(
-    "annotation", [int, float, Annotated[float, (1, 1)], datetime.date, Annotated[int, (0, None)]]
+    "annotation",
+    [
+        int,
+        float,
+        Decimal,
+        datetime.timedelta,
+        Annotated[float, (1, 1)],
+        datetime.date,
+        Annotated[int, (0, None)],
+    ],
 )
 def test_a_type_that_cannot_be_listed_is_never_exact(annotation):
     assert not discover(of_one(annotation, lambda x: x != x), budget=20).exact
