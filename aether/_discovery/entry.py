@@ -241,7 +241,7 @@ def _known_answers(domain: Domain[X], known: Known[Y, X]) -> Answers[X, Y] | Con
         observed = known if isinstance(known, Contradiction) else observe(domain, cast(Any, known))
         if isinstance(observed, Contradiction):
             return observed
-        entries = sorted(observed._labels.items(), key=lambda entry: entry[0])
+        entries = observed._in_order()
     answers = Answers[X, Y](domain)
     for key, label in entries:
         answers.add(key, label)

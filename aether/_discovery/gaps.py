@@ -54,7 +54,7 @@ class Gap(NamedTuple):
 
     def type_ends(self) -> list[float]:
         """The numbers inside the gap that are at, or next to, the first end of an integer type there."""
-        near = (
+        near: Iterator[list[float]] = (
             [n for n in (end - 1, end, end + 1) if self.lo < n < self.hi] for end in TYPE_ENDS if self.whole
         )
         return next(filter(None, near), [])
@@ -114,7 +114,7 @@ def _member_gap(
     )
 
     def changes(value: float) -> Mask:
-        return near & (observed.holds(within(attrs.evolve(cut, constants=(value,)))) != now)
+        return np.asarray(near & (observed.holds(within(attrs.evolve(cut, constants=(value,)))) != now))
 
     constant, is_open = test.constants[0], test.operator in ("<", ">=")
     start = bisect_left(values, True, key=lambda value: value >= constant if is_open else value > constant)

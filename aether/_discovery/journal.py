@@ -69,7 +69,7 @@ def save_observations(observations: ObservationSet[X, Y], path: FilePath) -> Non
     """Write the observations and their domain. A failure leaves any earlier file whole."""
     if not isinstance(observations, ObservationSet):
         raise InputError(f"only an ObservationSet can be saved, not {reprlib.repr(observations)}")
-    _write(observations.domain, sorted(observations._labels.items(), key=lambda entry: entry[0]), path)
+    _write(observations.domain, observations._in_order(), path)
 
 
 def _read(path: FilePath) -> tuple[Domain[Any], Entries]:

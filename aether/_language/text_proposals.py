@@ -189,7 +189,9 @@ def has_telling_word(sample: Texts) -> bool:
         return False
     # A row of a sample may stand for many, but is the evidence of one.
     weights = sample.weights * min(1, len(sample.texts) / sample.weights.sum())
-    inside = np.stack([np.bincount(index.candidates, each[index.rows]) for each in weights.T], axis=1)
+    inside = np.stack(
+        [np.bincount(index.candidates, each[index.rows]) for each in weights.T], axis=1, dtype=float
+    )
     chance = np.log2(len(index.bits)) + _SURE_BITS + weights.shape[1]
     return bool(_gains(inside, weights.sum(axis=0)).max() > chance)
 

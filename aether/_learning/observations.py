@@ -113,7 +113,10 @@ class ObservationSet(Generic[X, Y]):
             return other
         _check_same_domain(self.domain, other.domain)
         smaller, larger = sorted((other, self), key=len)
-        return larger._with(sorted(smaller._labels.items(), key=lambda item: item[0]))
+        return larger._with(smaller._in_order())
+
+    def _in_order(self) -> list[tuple[Key, Y]]:
+        return sorted(self._labels.items(), key=lambda item: item[0])
 
     def _with(self, entries: Iterable[tuple[Key, Y]]) -> ObservationSet[X, Y] | Contradiction[X, Y]:
         old = self._labels

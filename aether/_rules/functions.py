@@ -28,4 +28,4 @@ def with_functions(model: M, given: Functions | None) -> M:
         attrs.evolve(rule, conditions=tuple(bound(each, functions, domain) for each in rule.conditions))
         for rule in model.rules  # type: ignore[attr-defined]
     )
-    return attrs.evolve(model, rules=rules)  # type: ignore[misc]
+    return attrs.evolve(model, rules=rules)  # type: ignore[call-arg]

@@ -181,7 +181,9 @@ def _grammar(domain: Grammar, site: Site) -> Offer:
     texts = [
         node
         for node in texts
-        if _is_free_text(node.scale) and not symbols.spans(domain.start, node.scale.start)
+        if isinstance(node.scale, Grammar)
+        and _is_free_text(node.scale)
+        and not symbols.spans(domain.start, node.scale.start)
     ]
     if not _is_member(site):
         offer.families += _of_texts([whole, *texts[:_MOST_TEXTS]], site)
@@ -239,7 +241,11 @@ def _tree(domain: Tree, site: Site) -> Offer:
         own += [measure for each in field.scalars for measure in _leaf_measures(node, each)]
         measures += [(price, measure) for measure in own]
     offer = _offer(measures, (node for price, node in nodes if price <= 1 and not is_parent))
-    texts = (node for _, node in nodes if any(isinstance(each, Text) for each in node.scale.root.scalars))
+    texts = (
+        node
+        for _, node in nodes
+        if isinstance(node.scale, Tree) and any(isinstance(each, Text) for each in node.scale.root.scalars)
+    )
     offer.families += _of_texts([applied("leaf_text", node) for node in islice(texts, _MOST_TEXTS)], site)
     if not is_parent and (names := domain._below):
         counts = [applied("occurrences", whole, k=name) for name in names]
