@@ -52,6 +52,9 @@ def _disputed(election: Election) -> Mask:
         support = vote.weights @ (said == label) / vote.weights.sum()
         claimed = support >= TUNING.least_dissent
         unsure = is_open & claimed & (support <= 1 - TUNING.least_dissent)
+        # A rival can always hand a rare label a few more points. That matters only if they are common.
+        if unsure[election.poll.is_far].mean() < TUNING.least_share_disputed:
+            unsure &= election.winner.said == label
         if unsure.sum() >= TUNING.least_dispute * claimed.sum():
             disputed |= unsure
     return disputed

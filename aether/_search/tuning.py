@@ -115,7 +115,7 @@ class Tuning:
     rival_bits: float = 16  # by which a rival may be longer than the shortest list: two more conditions
     climbs: int = 3  # times that each rule may be written anew; the second seldom gains
     reuse_bits: float = 1  # for testing a feature again; at 2, two old tests oust a true new one
-    telling_examples: int = 5  # of one label, whose claims count in full
+    telling_examples: int = 12  # of one label, whose claims count in full
     polled: int = 4096  # points drawn from the whole domain
     polled_cells: int = 1 << 16  # of those points together
     polled_texts: int = 256  # texts and trees are measured one at a time
@@ -125,6 +125,7 @@ class Tuning:
     temper: float = 0.7  # costs only roughly say which rules are true, so dear rivals get more than their due
     least_dissent: float = 0.1  # the share of the vote that puts a point in dispute
     least_dispute: float = 0.1  # the share of a label's points that must be in dispute to be worth a remark
+    least_share_disputed: float = 0.001  # of the domain, for points that only a rival gives the label
 
     # Rules that see risk.
     risk_conditions: int = 20  # about what a reader takes in; risks lengthen no list beyond it

@@ -47,12 +47,14 @@ class Poll:
     @classmethod
     def of(cls, fit: Fit, shortest: Plan, random: Generator) -> Poll:
         domain = fit.task.domain
-        surroundings = Surroundings.of(domain, fit.rows, random)
-        points = Points(Batch.join([domain._settle(surroundings.near, random), _spread(domain, random)]))
         counts = np.bincount(fit.rows.labels)
+        each = max(TUNING.centres // len(counts), 1)
+        centres = [np.flatnonzero(fit.rows.labels == label)[:each] for label in range(len(counts))]
+        surroundings = Surroundings.of(domain, fit.rows.take(np.concatenate(centres)), random)
+        points = Points(Batch.join([domain._settle(surroundings.near, random), _spread(domain, random)]))
         expected = np.bincount(points.labels(shortest)[surroundings.near.size :], minlength=len(counts))
-        # Real examples cluster, so many of one label tell no more than a few.
-        voices = np.minimum(1, TUNING.telling_examples / counts[surroundings.labels])
+        # Real examples cluster, so very many of one label tell no more than a dozen.
+        voices = (counts.clip(max=TUNING.telling_examples) / counts.clip(max=each))[surroundings.labels]
         return cls(surroundings, points, voices * _were_picked(counts, expected))
 
     @cached_property
