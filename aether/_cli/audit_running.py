@@ -71,6 +71,8 @@ def run(request: Request, table: FileTable) -> AnyAudit:
     gold = _gold_column(request.gold, request.gold_column, table) if request.gold else None
     if gold and not request.normalize:
         _require_flat([(table, name) for name in names] + [(gold.table, gold.name)])
+        if not request.exact:
+            table, gold = _in_one_precision(table, names, gold)
     if _uses_duckdb(request, table, gold, capacity):
         return _in_duckdb(request, table, gold, count_of(capacity, "capacity", 1))
     if request.source:
@@ -98,6 +100,23 @@ def _require_flat(columns: Sequence[tuple[FileTable, str]]) -> None:
         for (table, name), path in zip(columns, paths, strict=True):
             if path and table.source.format in ("json", "parquet"):
                 raise InputError(f"Column {name!r} is nested; name a value in it, such as {path!r}.")
+
+
+def _in_one_precision(table: FileTable, names: list[str], gold: GoldColumn) -> tuple[FileTable, GoldColumn]:
+    """A right answer in 32 bits lacks the last digits of its gold value, so both sides lose them."""
+    fields = [*(table.source.columns[name] for name in names), gold.table.source.columns[gold.name]]
+    if len({field.type == "FLOAT" for field in fields}) == 1:
+        return table, gold
+    if gold.table is table:
+        table = _narrowed(table, [*names, gold.name])
+        return table, GoldColumn(table, gold.name)
+    return _narrowed(table, names), GoldColumn(_narrowed(gold.table, [gold.name]), gold.name)
+
+
+def _narrowed(table: FileTable, names: list[str]) -> FileTable:
+    columns = dict(table.source.columns)
+    columns |= {name: columns[name].narrowed() for name in names}
+    return FileTable(attrs.evolve(table.source, columns=columns), table.options)
 
 
 def _uses_duckdb(request: Request, table: FileTable, gold: GoldColumn | None, capacity: Capacity) -> bool:

@@ -163,3 +163,10 @@ class SqlField:
             f"WHEN abs({self.sql}) >= {FIRST_INEXACT[self.type]} THEN {large} "
             f"WHEN {self.sql} = trunc({self.sql}) THEN {self.sql}::BIGINT::VARCHAR ELSE {text} END"
         )
+
+    def narrowed(self) -> "SqlField":
+        """The column as text, with each number as a 32-bit float would hold it."""
+        number = f"TRY_CAST({self.text} AS DOUBLE)"
+        rounded = SqlField(f"TRY_CAST({number} AS FLOAT)", "FLOAT").text
+        fits = f"abs({number}) < {FIRST_INEXACT['FLOAT']}"
+        return SqlField(f"CASE WHEN {fits} THEN {rounded} ELSE {self.text} END", "VARCHAR")

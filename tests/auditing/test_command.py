@@ -220,3 +220,15 @@ assert not {"numba", "scipy"} & set(sys.modules)
         b"at least 2"
         in subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
     )
+
+
+@pytest.mark.parametrize("engine", ["memory", "duckdb"])
+@pytest.mark.parametrize("sides", ["short --gold long", "long --gold short", "short --gold gold.txt"])
+def test_a_32_bit_float_meets_the_longer_number_that_rounds_to_it(sides, engine):
+    import duckdb
+
+    Path("gold.txt").write_text("".join(f"{k / 7}\n" for k in range(1, 7)) + "0.26\n")
+    sevenths = "SELECT (k / 7)::FLOAT AS short, k / 7 AS long FROM range(1, 7) t(k)"
+    duckdb.sql(f"COPY ({sevenths} UNION ALL SELECT 0.25, 0.26) TO 'in.parquet'")
+    arguments = f"audit in.parquet --answers {sides} --engine {engine} --json"
+    assert json.loads(CliRunner().invoke(main, arguments.split()).stdout)["error_floor"] == 1
