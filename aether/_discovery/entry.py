@@ -33,7 +33,7 @@ from aether._words import counted
 from aether.domains._base import Domain, X, check_count, refusing
 from aether.domains._batch import Batch, as_batch
 from aether.domains._functions import Functions
-from aether.domains._table import Table, encode_any
+from aether.domains._table import closed, encode_any
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -299,8 +299,7 @@ def next_queries(
         space = space.after(observations._entries()[0])
     else:
         # An open table would let through values that cannot be observed.
-        closed = attrs.evolve(domain, open=False) if isinstance(domain, Table) else domain
-        rows = as_batch(encode_any(closed, pool, range(len(domain.slots))))
+        rows = as_batch(encode_any(closed(domain), pool, range(len(domain.slots))))
         space = Space.of_pool(domain, constraint(where, domain), rows)
     chooser = attrs.evolve(_chooser(space, observations, language, seed), jobs=max(k, 1))
     evidence = Evidence.of(observations, language) if len(observations) else None

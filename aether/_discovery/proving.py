@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import attrs
 
@@ -17,13 +17,12 @@ from aether._errors import DomainError, InputError
 from aether._proving.results import Attempt, Counterexample, Proved, Undecided, Unproved, check_seconds
 from aether._proving.targets import Target
 from aether._rules.certificate import Certificate
+from aether._rules.model import Y
 from aether.domains._base import Domain, X, brief
 from aether.domains._batch import Batch
 from aether.domains._data import Member
 from aether.domains._scalars import Categories, Integers, Reals
-from aether.domains._table import Table
-
-Y = TypeVar("Y", bound=Hashable)
+from aether.domains._table import closed, is_inferred
 
 
 def prove(
@@ -91,7 +90,7 @@ def _against_rules(
 
 def _readable(domain: Domain[Any], point: Batch) -> Any:
     """In an open table, a point may have gaps and categories that the domain does not list."""
-    if not (isinstance(domain, Table) and domain.open):
+    if not is_inferred(domain):
         return domain._decode(point)[0]
     row = {}
     for at, slot in enumerate(domain.slots):
@@ -109,7 +108,8 @@ def _readable(domain: Domain[Any], point: Batch) -> Any:
 def _against_code(
     rules: Certificate[X, Any], function: Callable[..., object], where: Where, catch: Catch, seconds: float
 ) -> Proved | Counterexample[X] | Unproved:
-    domain, catching = _closed(rules.domain), Catching.of(catch, by_place=False)
+    # No function can be called on a category that nobody has named.
+    domain, catching = closed(rules.domain), Catching.of(catch, by_place=False)
     subject = None
     with suppress(DomainError):  # a saved domain has lost the user's classes, and the annotations have them
         subject = subject_of(function, None, catching, None)
@@ -135,17 +135,14 @@ def _against_property(
         return isinstance(answer, tuple) and label in answer
 
     check_callable("always", always)
-    domain = _with_classes(_closed(rules.domain))
+    domain = _with_classes(closed(rules.domain))
     sides = [(domain, partial(holds, label)) for label in rules.labels]
     target = Target(domain, sides, allowed, constraint(where, domain), [always, where])
-    by_value = ["that the property compares saved Enum labels with =="] * _has_stand_ins(rules.labels)
+    by_value = (
+        ["that the property compares saved Enum labels with =="] if _has_stand_ins(rules.labels) else []
+    )
     end = _concluded(rules, Prover(target, seconds, accepts).attempt(rules), by_value)
     return attrs.evolve(end, actual=False, of_property=True) if isinstance(end, Counterexample) else end
-
-
-def _closed(domain: Domain[Any]) -> Domain[Any]:
-    """No function can be called on a category that nobody has named."""
-    return attrs.evolve(domain, open=False) if isinstance(domain, Table) else domain
 
 
 def _has_stand_ins(values: Iterable[object]) -> bool:
@@ -166,7 +163,7 @@ def _concluded(
 ) -> Proved | Counterexample[X] | Unproved:
     if not isinstance(outcome, Proved):
         return outcome[0] if isinstance(outcome, list) else outcome
-    if _closed(rules.domain) != rules.domain:
+    if is_inferred(rules.domain):
         trusted = [
             "that each column keeps to the categories or the range that the rules were learned on",
             *trusted,

@@ -27,7 +27,7 @@ from aether.domains._base import Domain
 from aether.domains._collections import Grid
 from aether.domains._functions import Function, Functions, checked_functions
 from aether.domains._scalars import Scalar
-from aether.domains._table import Table
+from aether.domains._table import is_inferred
 
 constructions.load()
 
@@ -105,10 +105,6 @@ def with_features(language: Language, features: Functions | None) -> Language:
     if features is None or not isinstance(language, Language):
         return language
     return attrs.evolve(language, features=dict(language.features) | checked_functions(features))
-
-
-def is_inferred(domain: Domain[Any]) -> bool:
-    return isinstance(domain, Table) and domain.open
 
 
 def _across(offer: Offer, site: Site, language: Language, promise: Sequence[float]) -> list[Family]:

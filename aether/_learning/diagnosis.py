@@ -14,7 +14,7 @@ from aether._arrays import Doubles, Indices
 from aether._errors import InputError
 from aether._language.evaluator import Evaluator
 from aether._language.features import Feature, Flag
-from aether._language.language import DEFAULT_LANGUAGE, Language, families, is_inferred
+from aether._language.language import DEFAULT_LANGUAGE, Language, families
 from aether._learning.learn import rows_of
 from aether._learning.observations import ObservationSet, Tally
 from aether._rules.certificate import Certificate
@@ -25,6 +25,7 @@ from aether._search.rule_lists import mistakes, plan_bits
 from aether._search.task import Task
 from aether.domains._base import Domain
 from aether.domains._batch import as_batch
+from aether.domains._table import is_inferred
 
 Verdict = Literal["enough", "too few labels", "wrong type"]
 

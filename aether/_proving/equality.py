@@ -18,7 +18,7 @@ from aether._rules.decision_list import DecisionList
 from aether.domains._base import Domain, every_point
 from aether.domains._batch import Batch
 from aether.domains._collections import Collection
-from aether.domains._table import Table
+from aether.domains._table import is_inferred
 
 # Up to so many points, trying them all is quicker than the solver, which is slow to count members.
 _FEW_POINTS, _FEW_COLLECTIONS = 1 << 16, 1 << 22
@@ -27,7 +27,7 @@ _MOST_POINTS = 1 << 25
 
 def countable(domain: Domain[Any]) -> float:
     """How many values there are. An open table has more than its columns list."""
-    return np.inf if isinstance(domain, Table) and domain.open else domain.count or np.inf
+    return np.inf if is_inferred(domain) else domain.count or np.inf
 
 
 def find(

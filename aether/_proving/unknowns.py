@@ -28,7 +28,7 @@ from aether.domains._batch import Batch, Cell, as_batch, objects
 from aether.domains._collections import Collection, SetOf
 from aether.domains._records import Maybe, Record
 from aether.domains._scalars import Categories, Dates, Integers, Reals, Scalar
-from aether.domains._table import Table
+from aether.domains._table import is_inferred
 
 
 def member_starts(domain: Collection[Any], start: int) -> list[int]:
@@ -136,7 +136,7 @@ class Unknown:
     @classmethod
     def of(cls, domain: Domain[Any]) -> Unknown:
         facts: list[z3.BoolRef] = []
-        if isinstance(domain, Table) and domain.open:
+        if is_inferred(domain):
             slots = [_in_an_open_table(at, slot.scalar, facts) for at, slot in enumerate(domain.slots)]
         else:
             slots = _declare(domain, 0, TRUE, facts)
@@ -148,7 +148,7 @@ class Unknown:
     def point(self, cells: Sequence[Cell]) -> Batch:
         """The value with these cells or, where the variables admit too much, one near them."""
         point = as_batch([objects([cell]) for cell in cells])
-        if isinstance(self.domain, Table) and self.domain.open:
+        if is_inferred(self.domain):
             return point
         opaque = np.array([[z3.is_real(term.value)] for term in self.slots])
         drawn = self.domain._draw(1, random := np.random.default_rng(0))

@@ -15,7 +15,6 @@ import attrs
 
 from aether._errors import InputError
 from aether._language.features import is_wide
-from aether._language.language import is_inferred
 from aether._language.predicates import portable
 from aether._rules.folding import folded_values
 from aether._rules.python_source import NAMES
@@ -36,7 +35,7 @@ from aether.domains._scalars import (
     Scalar,
     Text,
 )
-from aether.domains._table import Table
+from aether.domains._table import Table, is_inferred
 from aether.domains._trees import Grammar, Json, Tree
 
 _RESERVED = {"x", "predict", "tally", "float", "frozenset", *keyword.kwlist, *NAMES}

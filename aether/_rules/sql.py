@@ -17,7 +17,6 @@ from aether._language.conditions import Condition, Operator, passes
 from aether._language.describing import Describer
 from aether._language.expressions import Expression, node
 from aether._language.features import is_wide
-from aether._language.language import is_inferred
 from aether._language.operations import OPERATIONS
 from aether._language.operations.record import sql_chain
 from aether._language.predicates import (
@@ -38,6 +37,7 @@ from aether._rules.sql_dialects import spelling_of
 from aether._rules.sql_reading import ColumnReader
 from aether.domains._base import Domain
 from aether.domains._scalars import Bytes, Dates, Integers, Reals
+from aether.domains._table import is_inferred
 
 _FALSE_FOR_NAN = ("<", "<=", "=", "in")
 _SECONDS_A_DAY = 86_400

@@ -6,9 +6,9 @@ from typing import Any
 
 import attrs
 
-from aether._language.language import is_inferred
 from aether._limits import MAX_ATOMS
 from aether.domains._base import Domain
+from aether.domains._table import is_inferred
 
 
 @attrs.frozen

@@ -9,13 +9,13 @@ from aether._engines.embedded import Embedded, columns_by_place
 from aether._engines.engine import Engine, SqlColumn, dialect_of
 from aether._engines.spark import Spark
 from aether._files.database import plain_errors
-from aether._language.language import is_inferred
 from aether._rules.point_sum import Output
 from aether._rules.scorecard import AnyModel, Scorecard
 from aether._rules.scorecard_sql import to_sql
 from aether._rules.sql import SqlTranslator
 from aether._rules.sql_dialects import spelling_of
 from aether._tables.sql_columns import check_domain, typed_columns
+from aether.domains._table import is_inferred
 
 
 def with_predictions(model: AnyModel, table: Any, name: str, output: Output) -> Any:

@@ -11,10 +11,10 @@ import numpy as np
 from aether._arrays import Doubles, Indices
 from aether._errors import InputError
 from aether._language.features import spell
-from aether._language.language import is_inferred
 from aether._rules.model import Model
 from aether._search.examples import Examples
 from aether.domains._scalars import Integers, Nominal, Scalar, is_number
+from aether.domains._table import is_inferred
 
 _FEWEST_NUMBERED_ROWS = 100
 _MANY_VALUES = 20

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import attrs
 import numpy as np
@@ -17,6 +17,7 @@ from aether.domains._base import (
     Domain,
     Outside,
     Slot,
+    X,
     check_parts,
     checked_flag,
     encode,
@@ -109,9 +110,19 @@ class Table(Alias[Mapping[str, object]]):
         return self.inner._strategy().map(lambda value: self._decode(self.inner._encode([value]))[0])
 
 
+def is_inferred(domain: Domain[Any]) -> bool:
+    """Whether it is an open table, whose rows may hold more than its columns list."""
+    return isinstance(domain, Table) and domain.open
+
+
+def closed(domain: Domain[X]) -> Domain[X]:
+    """An open table with only the values that it lists. Any other domain is closed already."""
+    return cast(Domain[X], attrs.evolve(domain, open=False)) if isinstance(domain, Table) else domain
+
+
 def encode_frame(domain: Domain[Any], frame: Frame, needed: Collection[int]) -> Slots:
     """The needed slots, read from the columns of their names. The others are left missing."""
-    is_open = isinstance(domain, Table) and domain.open
+    is_open = is_inferred(domain)
     slots: list[Cells] = [np.broadcast_to(np.nan, frame.rows)] * len(domain.slots)
     unseen: Unseen = {}
 
@@ -132,7 +143,7 @@ def encode_frame(domain: Domain[Any], frame: Frame, needed: Collection[int]) -> 
 def _names_by_position(domain: Domain[Any], width: int) -> Sequence[str]:
     """The names of the columns of an array, or of a row, that has none."""
     names = [slot.name for slot in domain.slots]
-    if not (isinstance(domain, Table) and domain.open):
+    if not is_inferred(domain):
         return names
     if width == len(names) and (width == 1 or all(map(_NUMBERED.fullmatch, names))):
         return names

@@ -14,7 +14,7 @@ from aether._language.constructions.quantifiers import Quantified
 from aether._language.constructions.relations import type_of
 from aether._language.describing import applied
 from aether._language.features import Comparison, Each, Family, Feature, Flag, is_ordered, is_zero_or_one
-from aether._language.language import Language, families, is_inferred, member_families
+from aether._language.language import Language, families, member_families
 from aether._language.points import point_condition
 from aether._language.prices import is_short
 from aether._language.reading.features import Lexicon, Phrase, TooIntricate, is_bracketed
@@ -23,6 +23,7 @@ from aether._language.reading.pricing import price_of_condition, price_of_test, 
 from aether._language.reading.values import nearest, quoted, read_code, read_list
 from aether.domains._base import Domain, encode
 from aether.domains._scalars import BOOLEAN, Interval
+from aether.domains._table import is_inferred
 
 _OPERATOR = re.compile(r"<=|>=|!=|==?|<|>| not in | in ")
 _MIRRORED: dict[Operator, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
