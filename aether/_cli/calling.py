@@ -123,7 +123,7 @@ def _examples(texts: list[str], target: Any, domain: object) -> Sequence[object]
     return [_example(text, domain) for text in texts]
 
 
-def _isolation(targets: Sequence[object], options: dict[str, Any]) -> dict[str, Any]:
+def _isolation(targets: Sequence[object], options: dict[str, Any]) -> dict[str, object]:
     """Worker processes unless they are declined, or the function cannot be sent to one."""
     jobs, timeout, in_process = (options.pop(name) for name in ("jobs", "timeout", "in_process"))
     is_asked_for = jobs is not None or bool(timeout)
@@ -199,7 +199,7 @@ def _show_contradiction(found: Contradiction[Any, Any], as_json: bool) -> None:
         say(f"Found a {found}.\nThe function has changed, or is not deterministic.")
 
 
-def _explained(found: Discovery[Any, Any], each: ExplainedRule[Any, Any]) -> dict[str, Any]:
+def _explained(found: Discovery[Any, Any], each: ExplainedRule[Any, Any]) -> dict[str, object]:
     shown = found._setting.voice.input
     return {
         "rule": sentence(found, each.rule),

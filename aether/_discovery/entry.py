@@ -115,7 +115,7 @@ def discover(
     **options: Unpack[FailureOptions[object, Hashable]],
 ) -> Discovery[object, Hashable] | Contradiction[object, Hashable]: ...
 def discover(
-    function: Callable[..., Any],
+    function: Callable[..., object],
     domain: InputSource[Any] | None = None,
     budget: int = 500,
     known: Known[Any, Any] = (),
