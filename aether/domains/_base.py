@@ -35,6 +35,7 @@ D = TypeVar("D", bound="type[Domain[Any]]")
 
 CHUNK = 1 << 15
 MAX_ENUMERATED = 2**62
+_MOST_REFUSED = 10_000
 
 REFUSED = object()
 """In place of a value that the user's own class refuses to build."""
@@ -177,11 +178,18 @@ class Domain(ABC, Generic[X]):
     def sample(self, n: int, *, seed: int = 0) -> list[X]:
         """`n` independent random values."""
         check_count("n", n)
-        return self._decode(self._draw(n, np.random.default_rng(seed)))
+        random = np.random.default_rng(seed)
+        values, drawn = self._accepted(self._draw(n, random)), n
+        while len(values) < n:
+            if not values and drawn >= _MOST_REFUSED:
+                raise DomainError(f"the class refused all of {drawn:,} random values; narrow its annotations")
+            values += self._accepted(self._draw(n, random))
+            drawn += n
+        return values[:n]
 
     def __iter__(self) -> Iterator[X]:
         chunks = every_point(self)
-        return (value for points in chunks for value in self._decode(points))
+        return (value for points in chunks for value in self._accepted(points))
 
     def __contains__(self, value: object) -> bool:
         try:
@@ -239,6 +247,9 @@ class Domain(ABC, Generic[X]):
         with suppress(ValueError):
             return self._decode(points)
         return [REFUSED] if points.size == 1 else [self._built(point)[0] for point in points.points()]
+
+    def _accepted(self, points: Batch) -> list[X]:
+        return [value for value in self._built(points) if value is not REFUSED]
 
     def _altered(self, **fields: object) -> Self:
         """A copy with other values in private fields, which are neither compared nor saved."""
