@@ -22,6 +22,7 @@ from crosshair.statespace import ModelValueNode, RootNode, StateSpace, StateSpac
 from crosshair.tracers import COMPOSITE_TRACER, NoTracing, ResumedTracing, TracingModule, frame_stack_read
 from crosshair.util import ControlFlowException, NotDeterministic, UnexploredPath
 
+from aether._proving.attributes import hide_attributes
 from aether._proving.messages import postpone_messages
 from aether._proving.results import Undecided
 from aether._proving.stand_ins import Identity, stand_in
@@ -119,6 +120,7 @@ def paths(target: Target, deadline: float) -> Iterator[CodePath]:
         handlers.watch(stack)
         _trace(Identity(), stack)
         postpone_messages(stack)
+        hide_attributes(stack)
         while not exhausted:
             patience = (deadline - time.monotonic()) / 3
             space = StateSpace(time.process_time() + patience, patience, root)

@@ -71,6 +71,10 @@ _IMPURE_NAMES = {"id", "open", "input", "eval", "exec", "globals", "locals", "va
 _IMPURE_NAMES |= {"today", "now", "utcnow", "fromtimestamp", "timestamp", "astimezone"}
 _WORLDLY = re.compile(r"_?(random|numpy\.random|time|posix|io|socket|thread|sqlite3)(\.|$)")
 _BY_COMPUTED_NAME = {"getattr", "attrgetter", "methodcaller", "__dict__", "__getattribute__"}
+# Called by name, these give NotImplemented, or an address, where the solver's values would not.
+_OPERATORS = "eq ne lt le gt ge add sub mul mod pow truediv floordiv divmod and or xor lshift rshift"
+_UNMODELLED_METHODS = {f"__{side}{name}__" for name in _OPERATORS.split() for side in ("", "r")}
+_UNMODELLED_METHODS |= {"__repr__", "__str__", "__sizeof__"}
 # Their caches cannot change a result, and the classes that they make are judged where they are used.
 _TRUSTED_CODE = re.compile(r"(re|enum|typing|abc|collections)(\.|$)")
 
@@ -184,6 +188,8 @@ class Watch:
     def _judge(self, native: object, name: str) -> None:
         if _WORLDLY.match(_home(native)) or getattr(native, "__name__", "") in _IMPURE_NAMES:
             self._note(f"it uses {name}, which depends on more than its arguments", unsteady=True)
+        elif native is operator.is_ or native is operator.is_not:
+            self._note(f"it uses {name}, which would tell the solver's values from real ones")
         elif _home(native).lstrip("_") not in _PURE_MODULES:
             self._note(f"it uses {name}, which is native code of {_home(native)}")
 
@@ -200,6 +206,9 @@ class Watch:
                 self._note(f"it keeps state in the global {name}", unsteady=True)
             elif step.opname == "LOAD_GLOBAL":
                 self.reach(frame.f_globals.get(name, frame.f_builtins.get(name)), name)
+            elif step.opname in ("LOAD_ATTR", "LOAD_METHOD") and name in _UNMODELLED_METHODS:
+                if frame.f_globals is not vars(functools):  # total_ordering calls the user's own methods
+                    self._note(f"it calls {name} by name, which the solver's values answer differently")
             elif step.opname == "IMPORT_NAME":
                 if name not in sys.modules:
                     self._note(f"it imports {name or 'a module'} while it runs")

@@ -2,6 +2,7 @@ import datetime
 import enum
 import functools
 import itertools
+import operator
 import os
 import random
 import sys
@@ -60,6 +61,13 @@ def test_a_number_in_a_message_is_written_out_only_if_it_is_read():
     wide = learn(observe(d.Integers(), [(n, n >= 70 or "raises ValueError") for n in range(100)]))
     assert prove(wide, checked)
     assert prove(ADULT, lambda n: n >= 70 and str(n) + "!" != "4321!").point == 4321
+
+
+@pytest.mark.parametrize(
+    "is_array", [lambda n: hasattr(n, "var"), lambda n: getattr(n, "var", None) is not None]
+)
+def test_a_number_has_only_its_real_attributes(is_array):
+    assert prove(ADULT, lambda n: n >= 70 and (is_array(n) or n != 777_777)).point == 777_777
 
 
 def test_floats_round():
@@ -130,6 +138,8 @@ TICKS = itertools.count()
         (Counting(), "state"),
         (handling, "TypeError"),
         (lambda n: n >= 70 or n is LIMIT, "`is`"),
+        (lambda n: n >= 70 and not operator.is_(n == 777_777, True), "is_"),
+        (lambda n: n >= 70 and (n.__eq__(0.5) is not NotImplemented or n != 777_777), "__eq__"),
     ],
 )
 def test_what_the_solver_cannot_see_is_never_proved(function, reason):
