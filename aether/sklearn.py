@@ -138,6 +138,7 @@ class ScorecardClassifier(_Classifier):
     """`learn_scorecard` behind `fit` and `predict`. The scorecard is in `scorecard_`.
 
     Text columns and missing values need no encoding. The parameters are those of `learn_scorecard`.
+    As elsewhere in scikit-learn, `monotone` is about the chance of `classes_[1]`.
 
     >>> model = ScorecardClassifier().fit([[n] for n in range(40)], [n >= 20 for n in range(40)])
     >>> model.predict([[3], [33]]).tolist()
@@ -168,6 +169,8 @@ class ScorecardClassifier(_Classifier):
         self.language = language
 
     def _learn(self, table: Any, y: Any, **settings: Any) -> None:
+        if self.monotone and len(classes := np.unique(y).tolist()) == 2:
+            settings["event"] = classes[1]
         self.scorecard_ = learn_scorecard(table, y, **settings)
 
     def _model(self) -> TableScorecard:

@@ -17,6 +17,7 @@ from aether._files import ReadOptions
 from aether._language.features import spell
 from aether._language.language import WEIGHTS, Language
 from aether._rules.model import Model
+from aether._rules.scorecard import Scorecard
 from aether._tables.column_types import scalars_of
 from aether._tables.learn_scorecard import ScorecardLearner
 from aether._tables.learn_table import RuleLearner
@@ -141,6 +142,8 @@ def command(
             if event is not None:
                 settings["event"] = _written(prepared.labels).get(event, event)
             model = learner("Learning")(prepared)
+            if isinstance(model, Scorecard) and model.is_binary:  # a fold could find the other label rarer
+                settings["event"] = model.scored[0]
             if out:
                 model.save(out)
             tested = held_out(prepared, learner("Testing on held-out rows"), model)

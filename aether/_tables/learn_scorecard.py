@@ -25,6 +25,9 @@ from aether.domains._functions import Functions
 TableScorecard = Scorecard[Mapping[str, object], Hashable]
 Monotone = Mapping[str, Direction] | None
 
+# Each sorts after its opposite.
+_AFFIRMING = {"yes", "y", "true", "t", "1", "positive", "pos"}
+
 
 @attrs.frozen(kw_only=True)
 class ScorecardLearner(Learner):
@@ -33,9 +36,12 @@ class ScorecardLearner(Learner):
     monotone: Monotone = None
     event: object = ...
 
-    def _event(self, labels: tuple[Hashable, ...]) -> int:
+    def _event(self, table: Prepared) -> int:
+        labels = table.labels
         if self.event is ...:
-            return len(labels) - 1
+            if len(labels) != 2 or not isinstance(labels[1], str) or labels[1].casefold() in _AFFIRMING:
+                return len(labels) - 1
+            return int(table.examples.totals[1] <= table.examples.totals[0])
         if len(labels) > 2 or self.event not in labels:
             raise InputError(
                 f"event is {self.event!r}; it names one of two labels, and these are {list(labels)}"
@@ -44,7 +50,7 @@ class ScorecardLearner(Learner):
 
     def __call__(self, table: Prepared) -> TableScorecard:
         task, directions = self._task(table), directions_of(self.monotone, table.domain, len(table.labels))
-        card, said = fit_scorecard(task, table.examples, directions, self._event(table.labels))
+        card, said = fit_scorecard(task, table.examples, directions, self._event(table))
         if not card.capped:
             refuse_unexplained_quantity(card.labels, said)
         notes = (*table.notes, *scorecard_notes(card, said, table.examples, task))
@@ -82,7 +88,7 @@ def learn_scorecard(
     (None, [0.05, 0.4])
 
     It takes the tables and options that `learn_table` takes, and uses as many of `max_conditions` as pay.
-    Of two labels, points go to the `event`: the later of `labels` unless given, such as True, 1 or "yes".
+    Of two labels, points go to the `event`: unless given, True, 1 or "yes", or else the rarer one.
     With `monotone={"age": 1, "income": -1}` its chance never falls with age, and never rises with income.
     Costs, or a wanted precision or recall, move the total at which a label is predicted, and no probability.
     """

@@ -7,6 +7,7 @@ import pytest
 
 from aether import InputError, Language, evaluate, learn_scorecard
 from aether._scoring.stock import Summable, by_word
+from aether.sklearn import ScorecardClassifier
 
 
 def logistic(scores):
@@ -170,6 +171,20 @@ def test_monotone_holds_where_the_labels_say_otherwise_and_under_either_event():
         assert rising.min() >= 0 and rising.max() > 0.05
 
 
+@pytest.mark.parametrize(
+    ("rare", "common", "event"),
+    [
+        ("late", "repaid", "late"),
+        ("stop", "go", "stop"),
+        ("No", "Yes", "Yes"),
+        (0, 1, 1),
+        (False, True, True),
+    ],
+)
+def test_the_event_is_the_rarer_label_unless_the_labels_say_otherwise(rare, common, event):
+    assert learn_scorecard({"x": list(range(80))}, [rare] * 20 + [common] * 60).scored == (event,)
+
+
 def test_costs_move_the_threshold_and_no_chance(card):
     costly = learn_scorecard(FRAME, LABELS, costs={"yes": 4})
     assert (costly.rules, costly.offsets) == (card.rules, card.offsets)
@@ -230,3 +245,9 @@ def test_sums_over_masks_are_close_to_the_true_sums():
     masks = np.packbits(bits, axis=1, bitorder="little").view(np.int64)
     errors = Summable.of(values).over(masks, by_word(masks)) - (values[:, None] * bits) @ bits.T
     assert np.abs(errors[0]).max() < 30 and np.abs(errors[1]).max() < 2
+
+
+def test_in_scikit_learn_monotone_is_about_the_second_class():
+    rows = np.arange(80).reshape(-1, 1)
+    model = ScorecardClassifier(monotone={"x0": 1}).fit(rows, ["late"] * 20 + ["repaid"] * 60)
+    assert model.predict([[0], [79]]).tolist() == ["late", "repaid"]
