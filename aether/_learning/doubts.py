@@ -26,6 +26,7 @@ from aether._search.voting import Election, Voter, elect
 from aether.domains._base import REFUSED
 
 _MOST_QUESTIONS = 3
+_MOST_COMPARED = 64  # equally telling inputs, of which the shortest to write is asked about
 
 
 def is_worth_a_vote(fit: Fit, plan: Plan) -> bool:
@@ -78,14 +79,16 @@ def _questions(task: Task, election: Election, disputed: Mask) -> Iterator[Quest
     vote, voters = election.vote(), election.voters
     against, standing = vote.against(), vote.weights
     while (doubts := vote.doubts() * disputed).max() >= TUNING.least_dissent / 2:
-        at = int(doubts.round(9).argmax())
-        (value,) = task.domain._built(vote.candidates.point(at))
-        if value is REFUSED:
-            vote.skip(at)
+        closest = np.flatnonzero(doubts >= doubts.max() - 1e-9)[:_MOST_COMPARED]
+        values = dict(zip(closest.tolist(), task.domain._built(vote.candidates.take(closest)), strict=True))
+        sizes = {at: len(spell_value(value)) for at, value in values.items() if value is not REFUSED}
+        if not sizes:
+            vote.dissent[:, closest] = False
             continue
+        at = min(sizes, key=sizes.__getitem__)
         rival = voters[int((standing * vote.dissent[:, at]).argmax())]
         labels = task.labels[election.winner.said[at]], task.labels[rival.said[at]]
-        yield Question(value, *labels, _differing_rule(task, election, rival, at), float(against[at]))
+        yield Question(values[at], *labels, _differing_rule(task, election, rival, at), float(against[at]))
         vote.decide(at, surprised=False)
         standing = standing * ~vote.dissent[:, at]
 
