@@ -14,9 +14,9 @@ import numpy as np
 
 from aether._discovery.entry import FailureOptions, InputSource, Known, discover
 from aether._discovery.focus import Focus
-from aether._discovery.oracle import Catching, domain_of
+from aether._discovery.oracle import Catching, Ended, domain_of
 from aether._discovery.result import Discovery
-from aether._discovery.subject import Compound, Ended, Judge, Side, Subject, subject_of
+from aether._discovery.subject import Compound, Judge, Side, Subject, subject_of
 from aether._errors import InputError
 from aether._language.features import spell
 from aether._learning.observations import Contradiction

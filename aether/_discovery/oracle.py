@@ -116,6 +116,13 @@ def unvaried(function: Callable[..., object]) -> list[str]:
 
 
 @attrs.frozen
+class Ended:
+    """In place of an output, how a call ended. Each worker imports it, so its module is a light one."""
+
+    label: str
+
+
+@attrs.frozen
 class Catching:
     """The exceptions that count as labels, and whether the line that raised one is part of its label."""
 

@@ -11,7 +11,7 @@ from typing import Any
 import attrs
 
 from aether._discovery.focus import Focus
-from aether._discovery.oracle import Catching, check_callable, domain_of, name_of, on_values, unvaried
+from aether._discovery.oracle import Catching, Ended, check_callable, domain_of, name_of, on_values, unvaried
 from aether._isolation import Died, Outcome, Raised, Returned, Workers
 from aether._language.language import DEFAULT_LANGUAGE, Language
 from aether._programs.command import Command
@@ -25,13 +25,6 @@ Ask = Callable[[Batch], Iterator[tuple[int, Any]]]
 """The place and the label of each point, in the order in which the answers come."""
 
 _FEW_NUMBERS = 8
-
-
-@attrs.frozen
-class Ended:
-    """In place of an output, how a call ended without one."""
-
-    label: str
 
 
 @attrs.frozen
