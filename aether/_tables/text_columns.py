@@ -28,10 +28,12 @@ def _is_free_text(summary: Summary, rows: int) -> bool:
         return bool(texts)
     if len(texts) < max(_FEWEST_VALUES, _LEAST_SHARE * rows):
         return False
-    if summary.count_present() > _MOST_ROWS_A_VALUE * len(texts) or len(texts) < summary.count_distinct():
-        return False
     some = sorted(texts)[:: 1 + len(texts) // _VALUES_LOOKED_AT]
-    return bool((np.bincount(words(some).candidates) < len(some)).any())
+    if not (np.bincount(words(some).candidates) < len(some)).any():
+        return False
+    return (
+        summary.count_present() <= _MOST_ROWS_A_VALUE * len(texts) and len(texts) == summary.count_distinct()
+    )
 
 
 def has_words_that_pay(name: str, summary: Summary, source: Source, unit: float) -> bool:

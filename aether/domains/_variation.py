@@ -30,6 +30,7 @@ _FAR_EDITS = 3
 _WAY_BITS = 53
 _MOST_OPAQUE_DONORS = 16
 _EXAMPLE_SHARE = 0.85  # of random texts and of donors; few strings of random characters get past a parser
+_LONGEST_EXAMPLE = 2_000
 _EDITS_OF_AN_EXAMPLE = (0.15, 0.5)
 
 
@@ -80,7 +81,17 @@ class Variation:
 
     def after(self, examples: Batch) -> Variation:
         """With some inputs that show what the texts look like."""
-        return attrs.evolve(self, examples=examples) if self.texts and examples.size else self
+        if not self.texts or not examples.size:
+            return self
+        # Thousands of edits are measured for each that is asked, so a long example lends only its ends.
+        cells = examples.matrix().astype(object)
+        for place in self.texts:
+            half = max(_LONGEST_EXAMPLE, self.domain.slots[place].scalar.min_size + 1) // 2  # type: ignore[attr-defined]
+            cells[place] = [
+                cell[:half] + cell[-half:] if isinstance(cell, str) and len(cell) > 2 * half else cell
+                for cell in cells[place]
+            ]
+        return attrs.evolve(self, examples=as_batch(cells))
 
     def _some_examples(self, n: int, random: Generator) -> tuple[Indices, Batch]:
         """Some of `n` places, and an example for each."""
