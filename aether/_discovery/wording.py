@@ -101,10 +101,12 @@ def _explained(found: Discovery[Any, Any]) -> Iterator[str]:
     yield f"{_label(rules.default)} otherwise"
     if exceptions := [rule for rule in rules.rules if is_exception(rules, rule)]:
         yield f"No rule was found for {counted(len(exceptions), 'input')}:"
+        deciders = rules._decide(found.observations._entries()[0])
+        seen = zip(found.observations, deciders, strict=True)
+        named = {rules.rules[at]: value for (value, _), at in seen if at >= 0}
+        named |= {rule: each.smallest for rule, each in details.items()}
         for rule in exceptions[:_MOST_LISTED]:
-            shown = (
-                found._setting.voice.input(details[rule].smallest) if rule in details else rule.conditions[0]
-            )
+            shown = found._setting.voice.input(named[rule]) if rule in named else rule.conditions[0]
             yield f"    {shown}  # {_label(rule.label)}"
 
 
