@@ -10,7 +10,7 @@ import argparse
 import itertools
 import subprocess
 import sys
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,7 @@ from aether._language.language import WEIGHTS
 from aether._learning.learn import rows_of
 from aether._search.atoms import choose_features
 from aether._search.fitting import Fit
+from aether._search.solving import fit_certificate
 from aether._search.task import Task
 from aether._search.tuning import Breadth
 from aether._search.vocabulary import feature_values
@@ -168,16 +169,22 @@ def poker_accuracy(certificate):
     return weights[said(certificate, codes) == truth].sum() / weights.sum()
 
 
+def shortest(observations):
+    """What `learn` finds before the vote."""
+    rows, labels = rows_of(observations)
+    return fit_certificate(Task(domain=observations.domain, labels=labels, exact=True), rows)[0]
+
+
 def hands(seed):
     row("hands", ["median", "at least 99.95 %", "100 %", "worst", "doubt if below", "doubt if not", "ms"])
-    for per_class in (3, 5, 20):
+    for per_class, fit in ((3, shortest), (3, learn), (5, learn), (20, learn)):
         draws = [observe(Hand, poker_examples(per_class, seed=1000 * seed + run)) for run in range(100)]
-        learned, seconds = zip(*(peers.timed(lambda seen=seen: learn(seen)) for seen in draws), strict=True)
+        learned, seconds = zip(*(peers.timed(partial(fit, seen)) for seen in draws), strict=True)
         right = np.array(list(map(poker_accuracy, learned)))
         good, doubted = right >= 0.9995, np.array([rules.doubt is not None for rules in learned])
         cells = [f"{np.median(right):.2%}", str(good.sum()), str((right == 1).sum()), f"{right.min():.1%}"]
         cells += [f"{doubted[part].sum()} of {part.sum()}" for part in (~good, good)]
-        row(str(len(draws[0])), [*cells, f"{1000 * np.median(seconds):.0f}"])
+        row(f"{len(draws[0])}, {fit.__name__}", [*cells, f"{1000 * np.median(seconds):.0f}"])
     deals = Hand.sample(45_000, seed=seed)
     for title, examples in (
         ("49 hands", poker_examples(seed=seed)),
