@@ -58,9 +58,10 @@ def load_file(file: str | os.PathLike[str], options: ReadOptions) -> LoadedFile:
             path, "parquet" if is_folder else options.format or _format(given, path), database, options
         )
     except UnicodeError as error:
-        encoding = getattr(error, "encoding", options.encoding)
+        # The error names its codec, which is "charmap" for every code page.
+        tried = options.encoding or "UTF-8 or Windows-1252"
         raise InputError(
-            f"cannot read {subject}: it is not {encoding} text; name its encoding, as in --encoding cp1252"
+            f"cannot read {subject}: it is not {tried} text; name its encoding, as in --encoding shift_jis"
         ) from error
     except InputError as error:
         cause = str(error).removeprefix(f"cannot read {subject}: ")
