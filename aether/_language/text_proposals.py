@@ -196,6 +196,15 @@ def has_telling_word(sample: Texts) -> bool:
     return bool(_gains(inside, weights.sum(axis=0)).max() > chance)
 
 
+def has_telling_gaps(cells: Sequence[str | None], sample: Sample) -> bool:
+    """Whether it tells more of the labels than chance would that a text is missing."""
+    shares = sample.weights * min(1, len(cells) / sample.weights.sum())
+    is_gap = np.array([cell is None for cell in cells])
+    everywhere = np.bincount(sample.labels, shares)
+    in_gaps = np.bincount(sample.labels, shares * is_gap)
+    return bool(_gains(in_gaps, everywhere) > 2 * _SURE_BITS + len(everywhere))
+
+
 def _commonest(texts: Sequence[str]) -> list[str]:
     seen = Counter(chain.from_iterable(map(set, texts)))
     return sorted(seen, key=lambda each: (-seen[each], each))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from aether._language.substrings import words
-from aether._language.text_proposals import Texts, has_telling_word
+from aether._language.text_proposals import Texts, has_telling_gaps, has_telling_word
 from aether._tables.source import Source, Summary
 from aether.domains._batch import as_objects
 from aether.domains._records import Maybe, Record
@@ -37,9 +37,10 @@ def _is_free_text(summary: Summary, rows: int) -> bool:
 
 
 def has_words_that_pay(name: str, summary: Summary, source: Source, unit: float) -> bool:
-    """Whether some word, prefix or suffix of a column tells more of the labels than the luckiest would."""
+    """Whether a column's gaps, or some word, prefix or suffix, tell more of the labels than luck would."""
     if not _is_free_text(summary, int(source.target.rows.sum())):
         return False
     alone = Table(Record({name: Maybe(Text())}), [name], open=True)
     rows = source.examples(alone, unit).sample(_ROWS_LOOKED_AT)
-    return has_telling_word(Texts.of(as_objects(rows.points[0]).tolist(), rows, in_table=True))
+    cells = as_objects(rows.points[0]).tolist()
+    return has_telling_gaps(cells, rows) or has_telling_word(Texts.of(cells, rows, in_table=True))

@@ -79,3 +79,11 @@ def test_words_that_tell_nothing_leave_the_column_out():
     frame = tickets().assign(n=[0, 1] * 300, urgent=random.Random(1).choices([True, False], k=600))
     found = learn_table(frame, target="urgent")
     assert not any(isinstance(slot.scalar, d.Text) for slot in found.domain.slots)
+
+
+def test_a_comment_that_matters_only_by_being_there_is_kept():
+    comments = [None if k % 5 else f"{('see', 'ask')[k % 2]} ticket {k}" for k in range(600)]
+    rules = learn_table(
+        {"comment": comments, "size": [k % 7 for k in range(600)]}, [bool(c) for c in comments]
+    )
+    assert rules.predict({"comment": [None, "thanks"], "size": [1, 1]}) == [False, True]
