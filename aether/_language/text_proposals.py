@@ -200,8 +200,8 @@ def has_telling_gaps(cells: Sequence[str | None], sample: Sample) -> bool:
     """Whether it tells more of the labels than chance would that a text is missing."""
     shares = sample.weights * min(1, len(cells) / sample.weights.sum())
     is_gap = np.array([cell is None for cell in cells])
-    everywhere = np.bincount(sample.labels, shares)
-    in_gaps = np.bincount(sample.labels, shares * is_gap)
+    everywhere = np.bincount(sample.labels, shares).astype(float)
+    in_gaps = np.bincount(sample.labels, shares * is_gap).astype(float)
     return bool(_gains(in_gaps, everywhere) > 2 * _SURE_BITS + len(everywhere))
 
 

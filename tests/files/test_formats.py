@@ -305,7 +305,7 @@ def test_windows_1252_is_never_taken_for_another_encoding(read, word):
 
 def test_any_other_encoding_is_refused_or_noted(read):
     assert "--encoding" in read("город\nМосква\n".encode("cp1251")).notes[0]
-    with pytest.raises(InputError, match="not UTF-8 or Windows-1252 text.*--encoding"):
+    with pytest.raises(InputError, match=r"not UTF-8 or Windows-1252 text.*--encoding"):
         read("city\n東京、大阪\n".encode("shift_jis"))
 
 
