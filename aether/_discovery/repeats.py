@@ -57,7 +57,9 @@ class Repeats:
             yield from self._edges(rules, answers)
         elif calls >= self._next_routine:
             self._next_routine = 2 * calls
-            yield from self.some(_ROUTINE, rules, answers)
+            # Rules that are longer than a list of the answers are what chance would give.
+            looks_random = rules.bits > len(answers) * math.log2(max(len(rules.labels), 2))
+            yield from self.some(_ROUTINE * (1 + looks_random), rules, answers)
 
     def _confirmations(self, rules: Certificate[Any, Any], answers: Answers[Any, Any]) -> Iterator[Query]:
         """An answer that is chance seldom comes again, and one that does is a lead to follow."""
