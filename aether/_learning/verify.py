@@ -124,7 +124,7 @@ _ON_TREES: dict[str, Callable[..., Any]] = {
     "text_among": _place,
     "form_among": lambda k, a: _place(k, a.value),
     "leaf_number": _leaf_number,
-    "leaf_text": lambda k, a: a.value if a.kind == "str" else MISSING,
+    "leaf_text": lambda k, a: a.value if a.kind in ("str", "surrogate") else MISSING,
     "spelt_number": _spelt_number,
     "decimal_places": lambda k, a: max(-int(Decimal(a).as_tuple().exponent), 0),
     "symbol_nodes": lambda k, a: [[node] for node, *_ in _of_kind(k, a)],

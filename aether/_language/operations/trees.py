@@ -87,7 +87,7 @@ def leaf_number(tree: Any, *, k: bool) -> float:
 
 
 def leaf_text(tree: Any) -> Any:
-    return str.__str__(tree.value) if tree == tree and tree.kind == "str" else nan
+    return str.__str__(tree.value) if tree == tree and isinstance(tree.value, str) else nan
 
 
 def decimal_places(text: Any) -> float:

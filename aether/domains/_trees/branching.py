@@ -176,8 +176,10 @@ class Branching(Opaque[X], Generic[X, S]):
 
 def node_to_data(node: Node) -> Data:
     """A leaf's value in a list of one; a branch as its kind, then each role and child."""
-    if node.kind in ("nan", "str"):  # JSON has no NaN, and would join two halves of a surrogate pair
-        return [{node.kind: node.value.encode("unicode_escape").decode() if node.kind == "str" else None}]
+    if isinstance(node.value, str):  # JSON would join two halves of a surrogate pair
+        return [{"str": node.value.encode("unicode_escape").decode()}]
+    if node.kind == "nan":
+        return [{"nan": None}]
     if node.kind == "None" or node.value is not None:
         return [value_to_data(node.value)]
     return [node.kind, [[node_to_data(leaf(role)), node_to_data(part)] for role, part in node.parts.items()]]

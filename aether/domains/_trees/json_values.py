@@ -15,7 +15,7 @@ from aether._limits import MAX_TREE_DEPTH
 from aether.domains._base import brief, check_count, checked_flag, saved
 from aether.domains._batch import Cell
 from aether.domains._scalars import Integers, Reals
-from aether.domains._scalars.text_edits import any_character, edited, shortened
+from aether.domains._scalars.text_edits import Letter, any_character, edited, shortened
 from aether.domains._trees.branching import Branching, Growth, Place, renumbered, resized, without_each
 from aether.domains._trees.nodes import Node, Role, branch, every_node, leaf, tree_of
 
@@ -34,8 +34,8 @@ def _character(random: Random) -> str:
     )
 
 
-def _text(random: Random) -> str:
-    return "".join([_character(random) for _ in range(int(random.expovariate(0.3)))])
+def _text(random: Random, character: Letter = _character) -> str:
+    return "".join([character(random) for _ in range(int(random.expovariate(0.3)))])
 
 
 def _integer(random: Random) -> int:
@@ -71,6 +71,7 @@ class Json(Branching[Any, None]):
             "int",
             "float",
             "str",
+            "surrogate",
             "list",
             "dict",
             *(("nan", "inf") if self.allow_nan else ()),
@@ -127,7 +128,7 @@ class Json(Branching[Any, None]):
         )
 
     def _key(self, random: Random) -> str:
-        return random.choice(_USUAL_KEYS) if random.random() < 0.7 else _text(random)
+        return random.choice(_USUAL_KEYS) if random.random() < 0.7 else _text(random, any_character)
 
     def _grow(self, sort: None, growth: Growth) -> Node:
         random = growth.random
@@ -148,7 +149,7 @@ class Json(Branching[Any, None]):
         if node.kind in ("int", "float"):
             stepped = (_INTEGERS if node.kind == "int" else _REALS)._edit(value, value, random)
             return leaf(stepped if abs(stepped) != math.inf else value)
-        if node.kind == "str":
+        if isinstance(value, str):
             return leaf(edited(value, _text(random), _character, random))
         return self._grow(None, Growth(random, 0))
 
@@ -156,6 +157,6 @@ class Json(Branching[Any, None]):
         node, value = place.node, place.node.value
         if node.kind in ("int", "float"):
             return map(leaf, (_INTEGERS if node.kind == "int" else _REALS)._simpler(value))
-        if node.kind == "str":
+        if isinstance(value, str):
             return map(leaf, shortened(value))
         return [leaf(0), *without_each(node)]

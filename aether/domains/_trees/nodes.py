@@ -82,7 +82,8 @@ def leaf(value: Any) -> Node:
     if value is None or isinstance(value, bool):
         return made(repr(value), "None" if value is None else "bool", {}, value)
     if isinstance(value, str):
-        return made(ascii(str.__str__(value)), "str", {}, value)
+        is_unicode = value.isascii() or not re.search("[\ud800-\udfff]", value)
+        return made(ascii(str.__str__(value)), "str" if is_unicode else "surrogate", {}, value)
     if isinstance(value, int):
         return made(int.__repr__(value), "int", {}, value)
     if isinstance(value, float):
