@@ -26,6 +26,7 @@ from aether._rules.model import Model
 from aether.domains._base import Domain, X, brief, encode
 from aether.domains._scalars import plain
 from aether.domains._schema import domain_from_data, domain_to_data
+from aether.domains._table import AS_LEARNED, closed, is_inferred
 
 SAME, DIFFERS, OTHER_OUTPUT = "same", "differs", "output differs"
 
@@ -151,6 +152,8 @@ class OldAndNew(Compound):
         sides = [_callable(self.old), _callable(self.new)]
         if domain is None:
             domain = next((side.domain for side in (self.old, self.new) if isinstance(side, Model)), None)
+            if domain is not None and is_inferred(domain):
+                domain = closed(domain)._assuming(AS_LEARNED)
         try:
             first = subject_of(sides[0], domain, catching, timeout)
         except InputError:

@@ -7,6 +7,7 @@ import numpy as np
 from aether._language.substrings import words
 from aether._language.text_proposals import Texts, has_telling_gaps, has_telling_word
 from aether._tables.source import Source, Summary
+from aether._tables.warning_signs import spelt_kind
 from aether.domains._batch import as_objects
 from aether.domains._records import Maybe, Record
 from aether.domains._scalars import Text
@@ -29,7 +30,7 @@ def _is_free_text(summary: Summary, rows: int) -> bool:
     if len(texts) < max(_FEWEST_VALUES, _LEAST_SHARE * rows):
         return False
     some = sorted(texts)[:: 1 + len(texts) // _VALUES_LOOKED_AT]
-    if not (np.bincount(words(some).candidates) < len(some)).any():
+    if spelt_kind(some) or not (np.bincount(words(some).candidates) < len(some)).any():
         return False
     return (
         summary.count_present() <= _MOST_ROWS_A_VALUE * len(texts) and len(texts) == summary.count_distinct()

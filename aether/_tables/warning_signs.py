@@ -27,15 +27,21 @@ _AS_TEXT = {
 }
 
 
+def spelt_kind(values: Sequence[object]) -> str | None:
+    """Whether nearly all of some different values spell "numbers" or "dates"."""
+    some = values[:: max(1, len(values) // _VALUES_LOOKED_AT)]
+    for kind, pattern in _AS_TEXT.items():
+        if sum(isinstance(value, str) and bool(pattern.fullmatch(value)) for value in some) > 0.9 * len(some):
+            return kind
+    return None
+
+
 def misread_text(name: str, scalar: Scalar[Any]) -> Iterator[str]:
     """A remark on a column of text that spells many numbers or dates."""
     if not isinstance(scalar, Nominal) or scalar.count < _MANY_VALUES:
         return
-    values = scalar.values[:: max(1, scalar.count // _VALUES_LOOKED_AT)]
-    for kind, pattern in _AS_TEXT.items():
-        matches = sum(isinstance(value, str) and bool(pattern.fullmatch(value)) for value in values)
-        if matches > 0.9 * len(values):
-            yield f"{spell(name)} holds {kind} as text, which has no order; convert it to get thresholds."
+    if kind := spelt_kind(scalar.values):
+        yield f"{spell(name)} holds {kind} as text, which has no order; convert it to get thresholds."
 
 
 def _row_numbers(model: Model[Any, Any], examples: Examples) -> Iterator[str]:

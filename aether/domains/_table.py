@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 Slots = Sequence[Cells]
 
 _NUMBERED = re.compile(r"x?\d+")
+AS_LEARNED = "keeps to the categories and ranges that the rules were learned on"
 
 
 def _names(columns: Iterable[str]) -> tuple[str, ...]:
@@ -86,6 +87,11 @@ class Table(Alias[Mapping[str, object]]):
     def slots(self) -> tuple[Slot, ...]:
         named = zip(self.columns, self.inner.slots, strict=True)
         return tuple(attrs.evolve(slot, path=(name,)) for name, slot in named)
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        """An open table lists only what was seen of its columns."""
+        return (*super().assumptions, f"x {AS_LEARNED}") if self.open else super().assumptions
 
     @property
     def _nested(self) -> Domain[Any]:

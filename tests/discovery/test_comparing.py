@@ -107,4 +107,5 @@ def test_saved_rules_over_different_columns(tmp_path):
     for name, cut in (("a", 60), ("b", 65)):
         learn_table(tables[name], [age >= cut for age in ages]).save(tmp_path / f"{name}.json")
     result = CliRunner().invoke(main, ["compare", str(tmp_path / "a.json"), str(tmp_path / "b.json")])
-    assert "True -> False if age >= 60 and age < 65\n" in result.stdout
+    assert "True -> False if age >= 60 and age <= 64\n" in result.stdout
+    assert "exact" not in result.stdout and "ranges that the rules were learned on" in result.stdout

@@ -15,7 +15,19 @@ from aether._jit import kernel
 from aether._learning.verify import holds
 from aether._search import bit_kernels, exact, list_kernels
 from aether._search.fitting import Fit
-from aether._search.layout import LENGTH, LONGEST_RULE, Bitboard, as_rules, lay_out, lines_of
+from aether._search.layout import (
+    AMONG,
+    AT_MOST,
+    BELOW,
+    EQUAL,
+    LENGTH,
+    LONGEST_RULE,
+    PRESENT,
+    Bitboard,
+    as_rules,
+    lay_out,
+    lines_of,
+)
 from aether._search.rows import canonical_rows
 from aether._search.task import Task
 
@@ -105,15 +117,15 @@ def test_pack_sets_the_bit_of_each_row_on_which_an_atom_holds():
     codes = [math.nan, -2.0, 0.0, 1.0, 2.0, 61.0]
     values = np.array([random.Random(0).choices(row, k=192) for row in (numbers, codes)])
     meanings = {
-        bit_kernels.EQUAL: lambda value, constant, members: value == constant,
-        bit_kernels.AT_MOST: lambda value, constant, members: value <= constant,
-        bit_kernels.BELOW: lambda value, constant, members: value < constant,
-        bit_kernels.PRESENT: lambda value, constant, members: value == value,
-        bit_kernels.AMONG: lambda value, constant, members: value >= 0 and members >> int(value) & 1,
+        EQUAL: lambda value, constant, members: value == constant,
+        AT_MOST: lambda value, constant, members: value <= constant,
+        BELOW: lambda value, constant, members: value < constant,
+        PRESENT: lambda value, constant, members: value == value,
+        AMONG: lambda value, constant, members: value >= 0 and members >> int(value) & 1,
     }
     cases = list(product(meanings, (-1.0, 0.0, 1.0, 1e300), (0b101, 2**61 + 2)))
     tests, constants, sets = map(np.array, zip(*cases, strict=True))
-    features, masks = (tests == bit_kernels.AMONG).astype(np.int64), np.empty((len(cases), 3), np.int64)
+    features, masks = (tests == AMONG).astype(np.int64), np.empty((len(cases), 3), np.int64)
     bit_kernels.pack(values, features, tests, constants, sets, masks)
     for (test, *rest), row, mask in zip(cases, values[features].tolist(), masks, strict=True):
         assert bits_of(mask) == {at for at, value in enumerate(row) if meanings[test](value, *rest)}

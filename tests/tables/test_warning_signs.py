@@ -100,4 +100,4 @@ def test_a_quantity_is_refused_even_where_it_yields_rules(quantity):
 @pytest.mark.parametrize("codes", [np.arange(30), np.arange(30) * 7 + 200])
 def test_many_classes_with_numbers_for_names_are_learned(codes):
     x = np.arange(900) % 30
-    assert learn_table({"x": x}, codes[x], effort=0).predict({"x": x}) == codes[x].tolist()
+    assert learn_table({"x": x}, codes[x]).predict({"x": x}) == codes[x].tolist()

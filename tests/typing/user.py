@@ -119,7 +119,7 @@ def strategies_keep_their_types() -> None:
 
 def the_ends_of_a_proof_must_be_told_apart(rules: Certificate[int, str], old: Callable[[int], str]) -> None:
     end = aether.prove(rules.restated(), old)
-    print(end.point)  # type: ignore[union-attr]
+    print(end.point)  # type: ignore[union-attr, misc]
     if end:
         assert_type(end, aether.Proved)
     elif isinstance(end, aether.Counterexample):
