@@ -149,7 +149,7 @@ def test_a_union_tells_its_options_by_class_even_when_loaded():
         (lambda: d.OneOf(d.Integers()), "at least two"),
         (lambda: d.Maybe(d.Json()), "None is a value"),
         (lambda: d.DictOf(d.Integers(), d.Integers()), "give max_size"),
-        (lambda: d.SetOf(d.Json(), max_size=3).sample(30), "unhashable type"),
+        (lambda: d.SetOf(d.Json(), max_size=3).validate([[1]]), "unhashable type"),
         (lambda: d.Decimals(2, 1), "above hi"),
         (lambda: d.Decimals("x"), "cannot be an end"),
         (lambda: d.Durations(timedelta.max), "136 years"),
