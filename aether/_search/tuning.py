@@ -134,7 +134,7 @@ class Tuning:
     prior: float = 2.0  # rows of each label added to a line, so that a small pure one is not certain
     error_bits: float = 0.5  # for each wrong label, beside its log loss; without them accuracy falls
     rate_bits: float = 2  # what a line's own rate costs
-    noisy_spanning: float = 1.5  # for a table, as a sum of any two columns that matter lowers the log loss
+    noisy_spanning: float = 2.0  # for a table, as a sum of any two columns that matter lowers the log loss
     strictness: float = 1.0  # what a bit of a rule counts; at 0.75 one list in ten has a rule on noise
     risk_depth: int = 3  # conditions of a new rule; revising may add more
     risk_width: int = 3  # of the beam; wider was no more accurate
