@@ -48,10 +48,7 @@ def _followed(target: Target, trial: Batch, deadline: float) -> Iterator[CodePat
 
     watch = target.watch()
     target.calls(trial, watch)
-    yield from paths(target, deadline)
-    watch.compare()  # a value that was stored without a branch shows only here
-    if watch.unsteady:
-        raise Undecided(watch.unsteady)
+    yield from paths(target, watch, deadline)
 
 
 @attrs.frozen(eq=False)

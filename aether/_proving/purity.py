@@ -2,7 +2,7 @@
 
 CrossHair confirms false claims through native code, caches and state. So real calls are watched, one for each
 path. Whatever their code can reach by name must be plain Python data or one of a few pure built-ins, and must
-be the same after each call as when it was first reached. Nothing here knows about CrossHair.
+be the same after each call as when it was first reached.
 """
 
 from __future__ import annotations
@@ -153,6 +153,9 @@ class Watch:
             self._judge(thing, name)
             owner = getattr(thing, "__self__", None)
             return [] if isinstance(owner, types.ModuleType) else [(owner, name)]
+        if str(type(thing).__module__).startswith("crosshair."):
+            self._note(f"it keeps state: a call left one of the solver's values in {name}", unsteady=True)
+            return []
         if thing is os.environ:
             self._note("it reads the environment", unsteady=True)
         foreign = [kind for kind in kinds if kind not in _KNOWN and kind is not Generic and _is_native(kind)]

@@ -97,6 +97,17 @@ def storing():
     return function
 
 
+def storing_rarely():
+    class Rare:
+        last = False
+
+    def remember(n):
+        armed, Rare.last = Rare.last, n == 555_777
+        return armed
+
+    return lambda n: not remember(n) if 555_000 < n < 556_000 else n >= 70
+
+
 class Counting:
     calls = 0
 
@@ -137,6 +148,8 @@ TICKS = itertools.count()
         (storing(), "state"),
         (Counting(), "state"),
         (handling, "TypeError"),
+        (lambda n: n >= 70 and (operator.call(type, n) is not int or n != 777_777), "branch"),
+        (storing_rarely(), "state"),
         (lambda n: n >= 70 or n is LIMIT, "`is`"),
         (lambda n: n >= 70 and not operator.is_(n == 777_777, True), "is_"),
         (lambda n: n >= 70 and (n.__eq__(0.5) is not NotImplemented or n != 777_777), "__eq__"),
