@@ -36,6 +36,7 @@ _FRESH_CALLS = 100
 _FOLLOWING_SHARE = 0.7  # of the time; the rest is for comparing
 _MOST_PATHS_APART = 64
 _MOST_COUNTEREXAMPLES = 8
+_C_EDGES = (2**31, -(2**31) - 1, 2**64, -(2**64))
 
 _TRUSTED: dict[Method, tuple[str, ...]] = {
     "every input": ("that the function is deterministic, as it was when each input was tried twice",),
@@ -150,17 +151,34 @@ class Prover:
             doubt = next((path.doubt for path in found if path.doubt), None)
         except Undecided as reason:
             doubt = str(reason)
-        witnessed = [path for path in found if path.witness is not None]
-        witnesses = (self._unknown.point(path.witness or ()) for path in witnessed)
-        calls = self._call(Batch.join([self._fresh.points.take([]), *witnesses]))
+        witnesses, conditions = [], []
+        for place, path in enumerate(found):
+            conditions.append(all_of(z3.parse_smt2_string(path.condition)))
+            points = [] if path.witness is None else [self._unknown.point(path.witness)]
+            points += (
+                [] if path.doubt else self._unknown.points(self._far_out(conditions[-1]), self._deadline)
+            )
+            witnesses += [(place, point) for point in points]
+        calls = self._call(Batch.join([self._fresh.points.take([]), *(point for _, point in witnesses)]))
+        pairs = zip(witnesses, calls.answers, strict=True)
+        unlike = {place for (place, _), answer in pairs if answer != found[place].answer}
         faithful = [
-            (all_of(z3.parse_smt2_string(path.condition)), answer)
-            for path, answer in zip(witnessed, calls.answers, strict=True)
-            if not path.doubt and path.answer == answer
+            (conditions[place], path.answer)
+            for place, path in enumerate(found)
+            if not path.doubt and place not in unlike
         ]
-        if len(faithful) < len(found):
+        if unlike:
             doubt = doubt or "CrossHair's model of it differs from a real call"
         return _FollowedPaths(faithful, calls, calls.doubt or doubt)
+
+    def _far_out(self, condition: z3.BoolRef) -> Iterator[z3.BoolRef]:
+        """A path past the sizes of C's integers, where native code overflows and its models do not."""
+        for term in self._unknown.slots:
+            for edge in _C_EDGES if z3.is_int(term.value) else ():
+                if term.size >= abs(edge):
+                    yield z3.And(
+                        condition, term.present, term.value >= edge if edge > 0 else term.value <= edge
+                    )
 
     def _differences(self, rules: DecisionList[Any, Any]) -> Iterator[z3.BoolRef]:
         """Where the rules are wrong; path by path if those are few, which gives more to learn from."""

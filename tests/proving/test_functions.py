@@ -70,6 +70,16 @@ def test_a_number_has_only_its_real_attributes(is_array):
     assert prove(ADULT, lambda n: n >= 70 and (is_array(n) or n != 777_777)).point == 777_777
 
 
+def test_native_code_that_overflows_where_its_model_does_not():
+    def hour(n):
+        return bool(datetime.time(n))
+
+    seen = [(n, 0 <= n < 24 or "raises ValueError") for n in range(-30, 60)]
+    assert prove(learn(observe(d.Integers(-(10**6), 10**6), seen)), hour)
+    wide = learn(observe(d.Integers(), seen))
+    assert prove(wide, hour, where=lambda n: n % 1000 == 7).actual == "raises OverflowError"
+
+
 def test_floats_round():
     rules = learn(observe(d.Reals(0, 1e20), [(1.0, True)]))
     found = prove(rules, lambda x: x + 1 > x)
