@@ -92,7 +92,7 @@ def _explanation(model: AnyModel, slots: Slots, summaries: Summaries) -> _Column
     else:
         said = np.arange(len(summaries)), model._codes_of(summaries)
         points, chance = (summaries + np.array(model.head_starts))[said], chances[said]
-    return {"rules": numbers[places], "points": points, "probability": chance}
+    return {"rules": numbers[places.ravel()], "points": points, "probability": chance}
 
 
 def _part(model: AnyModel, added: _Columns, rows: slice) -> dict[str, Any]:

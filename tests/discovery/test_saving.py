@@ -145,7 +145,8 @@ def test_a_signal_loses_no_finished_call_and_leaves_no_lock(stop, tmp_path):
         "{0..9999}",
     ]
     environment = os.environ | {"PYTHONPATH": str(Path(aether.__file__).parents[1])}
-    with subprocess.Popen(line, cwd=tmp_path, env=environment, stderr=subprocess.DEVNULL) as process:
+    as_usual = {"env": environment, "preexec_fn": lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)}
+    with subprocess.Popen(line, cwd=tmp_path, stderr=subprocess.DEVNULL, **as_usual) as process:
         while not (tmp_path / "stuck").exists():
             assert process.poll() is None
             time.sleep(0.05)

@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
 
 from aether import Certificate, InputError, Language, Rule, learn_table, refit, strategies
@@ -13,12 +13,13 @@ from aether import domains as d
 from aether._language.constructions.quantifiers import Quantified
 from aether._language.evaluator import Evaluator
 from aether._language.language import DEFAULT_LANGUAGE, families
-from aether._language.points import point_condition
+from aether._language.points import names_a_point, point_condition
 from aether._language.reading.conditions import ConditionParser
 from aether._search.fitting import Fit
 from aether._search.rows import canonical_rows
 from aether._search.task import Task
 from aether.domains._base import encode
+from aether.domains._trees.branching import Branching
 from tests.nested import Circle, Query, Square, Term
 from tests.worlds import WORLDS, conditions_on
 
@@ -94,6 +95,9 @@ def test_printing_then_reading_gives_the_same_rules(data):
     domain = data.draw(strategies.domains())
     rules = data.draw(strategies.certificates(domain, ["yes", "a, b", "if x then y", 7, None]))
     assert rules.edited(str(rules)) == rules
+    named = any(names_a_point(domain, condition) for rule in rules.rules for condition in rule.conditions)
+    # A named tree is refused without its rules, as the test above shows.
+    assume(not (named and any(isinstance(slot.scalar, Branching) for slot in domain.slots)))
     read = Certificate.from_text(str(rules), domain, labels=rules.labels)
     assert list(map(str, read.rules)) == list(map(str, rules.rules))
     assert read.predict(values := domain.sample(50)) == rules.predict(values)

@@ -89,4 +89,5 @@ class Opaque(Scalar[X]):
     def _strategy(self) -> SearchStrategy[Any]:
         from hypothesis import strategies as st
 
-        return st.randoms(use_true_random=False).map(self._random).map(self._value)
+        # Hypothesis's own generator may give any extreme, such as a size without end.
+        return st.randoms(use_true_random=True).map(self._random).map(self._value)
