@@ -65,8 +65,13 @@ def _month_lengths(args: Sequence[Doubles], _: object) -> Doubles:
 
 
 def _whole_sql(sql: SqlWriter, expression: Expression, least: int, beyond: int) -> str:
+    """NULL out of range."""
     number = sql.number(expression.args[0])
-    return f"CASE WHEN {number} >= {least} AND {number} < {beyond} THEN CAST({sql.floor(number)} AS INT) END"
+    if sql.dialect == "sqlite":  # its parser bears long text, but not deep nesting
+        return f"CASE WHEN {number} >= {least} AND {number} < {beyond} THEN CAST(FLOOR({number}) AS INT) END"
+    # The number is written once, because these operations nest and a moment takes many words.
+    clamped = f"LEAST(GREATEST({number}, {least - 1}), {beyond})"
+    return f"NULLIF(NULLIF(CAST(FLOOR({clamped}) AS INT), {least - 1}), {beyond})"
 
 
 def _month_length_sql(sql: SqlWriter, expression: Expression) -> str:
