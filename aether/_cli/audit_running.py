@@ -15,6 +15,7 @@ from aether._auditing.comparison import ColumnsAudit, audit_columns
 from aether._auditing.encoding import Equivalence, Normalizer
 from aether._auditing.entry import audit
 from aether._auditing.file_cells import require_same_notation
+from aether._auditing.folding import fold
 from aether._auditing.in_engine.auditing import audit_in
 from aether._auditing.in_engine.columns import Comparer, FileWords, SqlGold
 from aether._auditing.in_engine.result import TableAudit
@@ -115,7 +116,8 @@ def _in_one_precision(table: FileTable, names: list[str], gold: GoldColumn) -> t
 
 def _narrowed(table: FileTable, names: list[str]) -> FileTable:
     columns = dict(table.source.columns)
-    columns |= {name: columns[name].narrowed() for name in names}
+    folding = Embedded.of_file(table.source).function(fold)
+    columns |= {name: columns[name].narrowed(folding) for name in names}
     return FileTable(attrs.evolve(table.source, columns=columns), table.options)
 
 

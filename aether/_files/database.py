@@ -164,9 +164,13 @@ class SqlField:
             f"WHEN {self.sql} = trunc({self.sql}) THEN {self.sql}::BIGINT::VARCHAR ELSE {text} END"
         )
 
-    def narrowed(self) -> "SqlField":
-        """The column as text, with each number as a 32-bit float would hold it."""
-        number = f"TRY_CAST({self.text} AS DOUBLE)"
+    def narrowed(self, respelling: str) -> "SqlField":
+        """The column as text, with each number as a 32-bit float would hold it.
+
+        The SQL function `respelling` is asked about the cells that SQL cannot read, such as `1.234,5`.
+        """
+        respelt = f"CASE WHEN regexp_matches({self.text}, '[0-9]') THEN {respelling}({self.text}) END"
+        number = f"COALESCE(TRY_CAST({self.text} AS DOUBLE), TRY_CAST({respelt} AS DOUBLE))"
         rounded = SqlField(f"TRY_CAST({number} AS FLOAT)", "FLOAT").text
         fits = f"abs({number}) < {FIRST_INEXACT['FLOAT']}"
         return SqlField(f"CASE WHEN {fits} THEN {rounded} ELSE {self.text} END", "VARCHAR")

@@ -232,3 +232,16 @@ def test_a_32_bit_float_meets_the_longer_number_that_rounds_to_it(sides, engine)
     duckdb.sql(f"COPY ({sevenths} UNION ALL SELECT 0.25, 0.26) TO 'in.parquet'")
     arguments = f"audit in.parquet --answers {sides} --engine {engine} --json"
     assert json.loads(CliRunner().invoke(main, arguments.split()).stdout)["error_floor"] == 1
+
+
+@pytest.mark.parametrize("engine", ["memory", "duckdb"])
+@pytest.mark.parametrize(
+    "written", ["1234,56789012", "1.234,56789012", "1,234.56789012", "1 234,56789012", "(1234.56789012)"]
+)
+def test_a_32_bit_float_meets_a_longer_number_however_that_is_written(written, engine):
+    import duckdb
+
+    Path("gold.csv").write_text(f"id;amount\n1;{written}\n2;0,5\n3;0,26\n4;room 7\n")
+    duckdb.sql("COPY (SELECT UNNEST([1234.56789012, 0.5, 0.25])::FLOAT AS short) TO 'in.parquet'")
+    arguments = f"audit in.parquet --answers short --gold gold.csv --gold-column amount --engine {engine}"
+    assert json.loads(CliRunner().invoke(main, [*arguments.split(), "--json"]).stdout)["error_floor"] == 1
