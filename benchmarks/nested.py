@@ -1,69 +1,22 @@
 """Planted faults in a recursive grammar and in a recursive class, found by `discover` from no examples.
 
-    python benchmarks/nested.py grammar class --seeds 10 --first-seed 9000
+    python -m benchmarks.nested grammar class --seeds 10 --first-seed 9000
 
 Each seed plants another fault. The oracles read the input with code of their own.
 """
-
-from __future__ import annotations
 
 import argparse
 import random
 import re
 import time
-from dataclasses import dataclass
-from typing import Annotated, Literal
 
 import numpy as np
 
 from aether import discover
 from aether import domains as d
+from tests.nested import QUERIES, Binary, Call, Num, Query, Term, Var, terms_in
 
 JUDGED, TOLERATED = 20_000, 0.005
-
-
-@dataclass(frozen=True)
-class Num:
-    value: Annotated[int, range(-5, 20)]
-
-
-@dataclass(frozen=True)
-class Var:
-    name: Literal["a", "b", "c"]
-
-
-@dataclass(frozen=True)
-class Binary:
-    op: Literal["+", "-", "*", "/"]
-    left: Term
-    right: Term
-
-
-@dataclass(frozen=True)
-class Call:
-    args: list[Term]
-    pure: bool
-
-
-Term = Num | Var | Binary | Call
-
-
-QUERIES = {
-    "<start>": ["select <column> where <condition>"],
-    "<condition>": ["<test>", "<test> and <condition>", "(<condition>) or <condition>", "not <condition>"],
-    "<test>": ["<column> <op> <number>"],
-    "<column>": ["zip", "age", "id", "size"],
-    "<op>": ["<", ">", "="],
-    "<number>": ["<digit>", "<digit><number>"],
-    "<digit>": list("0123456789"),
-}
-Query = d.Grammar(QUERIES)
-
-
-def terms_in(term):
-    yield term
-    for child in (term.left, term.right) if isinstance(term, Binary) else getattr(term, "args", ()):
-        yield from terms_in(child)
 
 
 def tests_in(query):

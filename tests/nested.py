@@ -1,4 +1,4 @@
-"""Nested types that tests and proofs share."""
+"""Nested types that tests, proofs and benchmarks share."""
 
 from __future__ import annotations
 
