@@ -16,7 +16,8 @@ from string import Template
 
 ROOT = Path(__file__).parent.parent
 FIGURES = re.compile(
-    r"<!-- figures -->\n```sh\n(?P<command>python -m benchmarks\..*?)\n```\n(?P<output>(?s:.*?))<!-- /figures -->"
+    r"<!-- figures -->\n```sh\n(?P<command>python -m benchmarks\..*?)\n```\n"
+    r"(?P<output>(?s:.*?))<!-- /figures -->"
 )
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"], "1")
 
