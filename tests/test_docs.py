@@ -5,20 +5,21 @@ import importlib
 import re
 from pathlib import Path
 
+import click
 import pytest
 
+from aether._cli.main import main
+from tests.manual import as_doctest, spelt_commands
+
 ROOT = Path(__file__).parent.parent
-SESSION = re.compile(r"^ *```pycon(\n.*?)^ *```$", re.MULTILINE | re.DOTALL)
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 
 
 def with_examples(paths):
-    return sorted(path.relative_to(ROOT).as_posix() for path in paths if ">>> " in path.read_text("utf-8"))
-
-
-def sessions_of(page):
-    """The page's pycon blocks as one doctest, with the other lines blank so that line numbers hold."""
-    parts = enumerate(SESSION.split(page))
-    return "".join(part if i % 2 else "\n" * part.count("\n") for i, part in parts)
+    prompt = re.compile(r"^ *(>>>|\$) ", re.MULTILINE)
+    return sorted(
+        path.relative_to(ROOT).as_posix() for path in paths if prompt.search(path.read_text("utf-8"))
+    )
 
 
 def run(tests):
@@ -30,8 +31,7 @@ def run(tests):
 
 
 def run_page(text, name):
-    assert not re.search(r"^ *>>> ", SESSION.sub("", text), re.MULTILINE), "an example is outside ```pycon"
-    run([doctest.DocTestParser().get_doctest(sessions_of(text), {"__name__": "__main__"}, name, name, 0)])
+    run([as_doctest(text, name)])
 
 
 @pytest.fixture(autouse=True)
@@ -39,7 +39,7 @@ def in_a_temporary_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", with_examples([ROOT / "README.md", *ROOT.glob("docs/*.md")]))
+@pytest.mark.parametrize("page", with_examples(PAGES))
 def test_page(page):
     run_page((ROOT / page).read_text("utf-8"), page)
 
@@ -60,6 +60,28 @@ def test_blocks_share_their_names_and_a_wrong_output_is_placed():
 def test_an_example_in_another_kind_of_block_is_not_skipped():
     with pytest.raises(AssertionError, match="outside"):
         run_page("```python\n>>> 1\n2\n```\n", "page.md")
+
+
+def test_a_shell_session_shares_its_folder_with_python_and_its_output_is_checked():
+    page = "```console\n$ cat a.txt\nb\n\na\n$ sort a.txt > b.txt\n$ wc -l < b.txt\n{}\n```\n"
+    run_page(page.format(3) + "```pycon\n>>> import os; os.path.getsize('b.txt')\n5\n```\n", "page.md")
+    with pytest.raises(AssertionError, match=r'"page.md", line 7,'):
+        run_page(page.format(4), "page.md")
+
+
+def parse(arguments):
+    name, *rest = arguments
+    context = click.Context(main.get_command(click.Context(main), name))
+    context.command.make_parser(context).parse_args(rest)
+
+
+def test_commands_that_are_shown_but_not_run_use_options_that_exist():
+    shown = [arguments for page in PAGES for arguments in spelt_commands(page.read_text("utf-8"))]
+    assert shown
+    for arguments in shown:
+        parse(arguments)
+    with pytest.raises(click.NoSuchOption):
+        parse(["learn", "loans.csv", "--no-such-option"])
 
 
 def test_the_api_page_lists_every_public_name():
