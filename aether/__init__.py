@@ -76,7 +76,7 @@ if TYPE_CHECKING:
     )
     from aether._rules.certificate import Certificate as Certificate
     from aether._rules.decision_list import Rule as Rule
-    from aether._rules.doubt import Doubt as Doubt, Question as Question
+    from aether._rules.decision_list import Doubt as Doubt, Question as Question
     from aether._rules.point_sum import Explanation as Explanation, ScoreRule as ScoreRule
     from aether._rules.scorecard import Scorecard as Scorecard
     from aether._tables.learn_scorecard import learn_scorecard as learn_scorecard
@@ -126,7 +126,7 @@ else:
         "._programs.command": ["Command"],
         "._proving.results": ["Counterexample", "Proved", "Unproved"],
         "._rules.certificate": ["Certificate", "Rule"],
-        "._rules.doubt": ["Doubt", "Question"],
+        "._rules.decision_list": ["Doubt", "Question"],
         "._rules.point_sum": ["Explanation", "ScoreRule"],
         "._rules.scorecard": ["Scorecard"],
         "._tables.learn_scorecard": ["learn_scorecard"],

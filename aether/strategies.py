@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import datetime
+import math
 from collections.abc import Hashable, Sequence
-from functools import cache
-from typing import Any, TypeVar
+from functools import cache, partial
+from typing import TypeVar
 
 import attrs
+
+from aether.domains._alias import Alias
+from aether.domains._scalars import Categories, Interval
 
 try:
     from hypothesis import strategies as st
@@ -22,6 +26,7 @@ from aether._orbits.partition import Partition
 from aether._rules.certificate import Certificate
 from aether.domains._base import Domain, X, check_count, check_parts, encode
 from aether.domains._batch import Key
+from aether.domains._collections import Collection
 
 __all__ = ["certificates", "domains", "observation_sets", "partitions", "tallies", "values"]
 
@@ -53,18 +58,63 @@ def partitions(min_size: int = 1, max_size: int = 12) -> st.SearchStrategy[Parti
     return build()
 
 
-def _key(domain: Domain[Any], value: object) -> Key:
+def _key(domain: Domain[object], value: object) -> Key:
     """Equal exactly for equal values, which need not be hashable."""
     return encode(domain, [value]).exact_keys()[0]
+
+
+def _accepted(domain: Domain[object]) -> st.SearchStrategy[object]:
+    """What `validate` takes."""
+    match domain:
+        case Categories():
+            return st.sampled_from(domain.values)
+        case d.Durations():
+            return st.timedeltas(*(datetime.timedelta(seconds=end) for end in domain._reach))
+        case d.Reals():
+            return st.floats(*(end + 0.0 for end in domain.span))
+        case Interval():
+            return st.integers(*(None if math.isinf(end) else int(end) for end in domain._limits)).map(
+                domain._value
+            )
+        case d.Text():
+            return st.text(
+                domain.alphabet or st.characters(), min_size=domain.min_size, max_size=domain.max_size
+            )
+        case d.Bytes():
+            return st.binary(min_size=domain.min_size, max_size=domain.max_size)
+        case d.Maybe():
+            return st.none() | _accepted(domain.inner)
+        case d.OneOf():
+            return st.one_of(*map(values, domain.options))
+        case d.Record():
+            return st.tuples(*map(_accepted, domain.parts))
+        case d.Table():
+            return _accepted(domain.inner).map(lambda value: domain._decode(encode(domain.inner, [value]))[0])
+        case Alias():
+            return _accepted(domain._nested)
+        case Collection():
+            return _collections(domain)
+    # Any other kind draws for itself. Hypothesis's own choices could lead it to a size without end.
+    return st.integers(0, 2**64).map(lambda seed: domain.sample(1, seed=seed)[0])
+
+
+def _collections(domain: Collection[object]) -> st.SearchStrategy[object]:
+    fewest, most = domain.lengths[0], domain.lengths[-1]
+    if isinstance(domain, d.DictOf):
+        return st.dictionaries(
+            values(domain._identity), _accepted(domain._values), min_size=fewest, max_size=most
+        )
+    key = partial(_key, domain.element) if isinstance(domain, d.SetOf) else None
+    return st.lists(_accepted(domain.element), min_size=fewest, max_size=most, unique_by=key)
 
 
 def values(domain: Domain[X]) -> st.SearchStrategy[X]:
     """The values of a domain, in their standard form."""
     check_parts([domain])
-    return domain._strategy().map(domain.validate)
+    return _accepted(domain).map(domain.validate)
 
 
-def _scalars() -> st.SearchStrategy[Domain[Any]]:
+def _scalars() -> st.SearchStrategy[Domain[object]]:
     listed = st.lists(st.sampled_from(_CATEGORIES), min_size=1, unique=True)
     return st.one_of(
         st.just(d.of(bool)),
@@ -89,14 +139,14 @@ def _scalars() -> st.SearchStrategy[Domain[Any]]:
     )
 
 
-def _suits_a_set(domain: Domain[Any]) -> bool:
+def _suits_a_set(domain: Domain[object]) -> bool:
     """Its values are hashable, and are known to be few or else are many."""
     parts = [part for _, part in domain._walk()]
     is_tiny = domain.count is None and any(getattr(part, "max_size", None) == 0 for part in parts)
     return not is_tiny and not any(isinstance(part, d.Json | d.DictOf) for part in parts)
 
 
-def _containers(parts: st.SearchStrategy[Domain[Any]]) -> st.SearchStrategy[Domain[Any]]:
+def _containers(parts: st.SearchStrategy[Domain[object]]) -> st.SearchStrategy[Domain[object]]:
     sizes, members = st.integers(1, 3), parts.filter(_suits_a_set)
     return st.one_of(
         st.builds(d.Record, st.dictionaries(st.sampled_from(_FIELDS), parts, min_size=1, max_size=3)),
@@ -114,7 +164,7 @@ def _containers(parts: st.SearchStrategy[Domain[Any]]) -> st.SearchStrategy[Doma
 
 
 @cache
-def _nested(depth: int) -> st.SearchStrategy[Domain[Any]]:
+def _nested(depth: int) -> st.SearchStrategy[Domain[object]]:
     return _scalars() | _containers(_nested(depth - 1)) if depth else _scalars()
 
 

@@ -22,8 +22,9 @@ from aether._language.conditions import CUTS, NEGATION
 from aether._search.points import Points
 from aether._search.rivals import Conjunction, without_each
 from aether._search.rule_lists import Plan
-from aether.domains._base import Domain, Outside, X, brief, standard
+from aether.domains._base import Domain, X, standard
 from aether.domains._batch import Batch, Key
+from aether.domains._paths import Outside, brief
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy

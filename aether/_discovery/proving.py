@@ -18,9 +18,10 @@ from aether._proving.results import Attempt, Counterexample, Proved, Undecided, 
 from aether._proving.targets import Target
 from aether._rules.certificate import Certificate
 from aether._rules.model import Y
-from aether.domains._base import Domain, X, brief
+from aether.domains._base import Domain, X
 from aether.domains._batch import Batch
 from aether.domains._data import Member
+from aether.domains._paths import brief
 from aether.domains._scalars import Categories, Integers, Reals
 from aether.domains._table import closed, is_inferred
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from aether._errors import InputError
 from aether._language.expressions import QUANTIFIERS, Expression
 from aether._language.features import Each, Feature, Flag, Scale, is_whole, is_wide, numbers, spell
 from aether._language.operations import OPERATIONS
 from aether._language.operations.record import Operation, is_number
-from aether.domains._base import Aspect, Domain, Slot, path_text
+from aether.domains._base import Domain, Slot
+from aether.domains._paths import Aspect, path_text
 
 _MOST_NAMED = 6
 _LONGEST_NAME = 2_000
@@ -99,7 +99,7 @@ class Describer:
         self._known: dict[Expression, Feature] = {}
 
     @classmethod
-    def of(cls, domain: Domain[Any]) -> Describer:
+    def of(cls, domain: Domain[object]) -> Describer:
         return cls([(slot_name(slot.under(*domain._own_path)), slot.scalar) for slot in domain.slots])
 
     def inside(self, args: Sequence[Expression]) -> Describer:
@@ -141,5 +141,5 @@ class Describer:
         return _built(operation, names, args, k)
 
 
-def described(expression: Expression, domain: Domain[Any]) -> Feature:
+def described(expression: Expression, domain: Domain[object]) -> Feature:
     return Describer.of(domain)(expression)

@@ -61,7 +61,7 @@ class Each:
     slots: tuple[tuple[str, Scale], ...]
 
 
-Scale = Scalar[Any] | Flag | Comparison | Each
+Scale = Scalar[object] | Flag | Comparison | Each
 CODED = (Categories, Interval, Flag, Comparison)  # the scales whose values expressions see as numbers
 
 

@@ -5,8 +5,6 @@ Forbidding a condition keeps out its near-copies too, since the search would onl
 
 from __future__ import annotations
 
-from typing import Any
-
 import attrs
 
 from aether._errors import InputError
@@ -15,7 +13,8 @@ from aether._language.expressions import Expression
 from aether._language.features import Feature, span_of
 from aether._language.language import Language
 from aether._language.prices import is_unordered
-from aether.domains._base import Domain, Path, path_text
+from aether.domains._base import Domain
+from aether.domains._paths import Path, path_text
 
 
 @attrs.frozen
@@ -39,7 +38,7 @@ class Forbidden:
 NOTHING = Forbidden()
 
 
-def _slots_under(name: str, domain: Domain[Any]) -> set[int]:
+def _slots_under(name: str, domain: Domain[object]) -> set[int]:
     """Those of a column, or of a field and all its parts. `items.price` is that field of every member."""
 
     def is_under(path: Path) -> bool:
@@ -51,7 +50,7 @@ def _slots_under(name: str, domain: Domain[Any]) -> set[int]:
     return {at for at, both in enumerate(paths) if any(map(is_under, both))}
 
 
-def forbidden_by(language: Language, domain: Domain[Any]) -> Forbidden:
+def forbidden_by(language: Language, domain: Domain[object]) -> Forbidden:
     if not language.forbid:
         return NOTHING
     from aether._language.reading.conditions import ConditionParser

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Hashable, Iterable, Iterator
-from typing import Any
 
 import attrs
 
@@ -33,7 +32,7 @@ def _kind(name: str, results: list[object]) -> Results:
     return tuple(sorted(set(known), key=lambda result: (type(result).__name__, repr(result))))
 
 
-def python_feature(name: str, function: Function, domain: Domain[Any], sample: Sample | None) -> Feature:
+def python_feature(name: str, function: Function, domain: Domain[object], sample: Sample | None) -> Feature:
     """Its type is that of its results on the sample, and on some random values."""
     drawn = domain.sample(_TRIALS)
     if sample is None:
@@ -56,7 +55,7 @@ def names_called(conditions: Iterable[Condition]) -> set[str]:
     return {name for condition in conditions for name in _calls(condition.feature.expression)}
 
 
-def bound(condition: Condition, functions: Functions, domain: Domain[Any]) -> Condition:
+def bound(condition: Condition, functions: Functions, domain: Domain[object]) -> Condition:
     """A loaded condition, with the code of the features that it names."""
 
     def joined(part: Expression) -> Expression:

@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 import attrs
 
@@ -132,7 +131,7 @@ def _priced(
 
 
 def families(
-    domain: Domain[Any],
+    domain: Domain[object],
     language: Language,
     promise: Sequence[float] = (),
     sample: Sample | None = None,

@@ -12,8 +12,9 @@ from aether._arrays import Doubles, Indices
 from aether._errors import InputError
 from aether._language.expressions import Expression, node
 from aether._language.features import Family, Feature, Priced, spell
-from aether.domains._base import Domain, Step, path_text
+from aether.domains._base import Domain
 from aether.domains._batch import Batch
+from aether.domains._paths import Step, path_text
 
 
 class Sample(Protocol):
@@ -63,7 +64,7 @@ class Scope:
     """
 
     source: Feature
-    element: Domain[Any]
+    element: Domain[object]
     most: float  # members in one value
     guards: tuple[Expression, ...] = ()  # it is missing unless these are positive
     pooled: bool = False  # the members are separate fields that merely share a type
@@ -100,7 +101,7 @@ def _guarded(family: Family, present: Expression) -> Iterator[Priced]:
 
 
 @singledispatch
-def derive(domain: Domain[Any], site: Site) -> Offer:
+def derive(domain: Domain[object], site: Site) -> Offer:
     """What a part of the value offers. A type adds its case with `@derive.register`."""
     raise InputError(f"no features are known for {domain!r}; use the domains of aether.domains")
 

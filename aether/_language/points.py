@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Sequence
-from typing import Any
 
 from aether._language.conditions import Condition
 from aether._language.expressions import Expression, node
 from aether._language.features import Feature, Flag, spell
-from aether.domains._base import Domain, Is, Match
+from aether.domains._base import Domain
 from aether.domains._batch import Batch, Cell
+from aether.domains._paths import Is, Match
 from aether.domains._trees import Json
 
 POINT_SHARE = 1 / 16
@@ -19,7 +19,7 @@ _BITS_OF_A_DOUBLE = 64
 BITS_OF_A_BYTE = 9  # with a bit that says whether another follows
 
 
-def point_price(domain: Domain[Any]) -> float:
+def point_price(domain: Domain[object]) -> float:
     """log₂|X|, and the choice to name a point. An endless domain has at most 2^64 codes a slot.
 
     Some of those announce a cell that is held, which then costs more.
@@ -46,7 +46,7 @@ def _held_bits(cell: Cell) -> int:
     )
 
 
-def point_condition(domain: Domain[Any], point: Batch) -> Condition:
+def point_condition(domain: Domain[object], point: Batch) -> Condition:
     cells = point.cells(0)
     # JSON's own text tells 1 from 1.0 and from '1'.
     value = str(cells[0]) if isinstance(domain, Json) else spell_value(domain._decode(point)[0])
@@ -55,11 +55,11 @@ def point_condition(domain: Domain[Any], point: Batch) -> Condition:
     return Condition(Feature(words.more, is_value(domain, cells), words), ">=", (1.0,), price)
 
 
-def names_a_point(domain: Domain[Any], condition: Condition) -> bool:
+def names_a_point(domain: Domain[object], condition: Condition) -> bool:
     return condition.bits >= point_price(domain) and condition.feature.name.startswith("x is ")
 
 
-def is_value(domain: Domain[Any], cells: Sequence[Cell], start: int = 0) -> Expression:
+def is_value(domain: Domain[object], cells: Sequence[Cell], start: int = 0) -> Expression:
     """1 where the value at `start` has these cells, whatever the order of unordered members; else 0."""
     return _expression(domain._match(cells, start))
 

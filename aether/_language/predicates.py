@@ -6,7 +6,7 @@ for false.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from enum import Enum
 from typing import Any
 
@@ -61,7 +61,7 @@ class Joined:
 Predicate = Listed | Missing | Related | Bounded | Joined
 
 
-def categories_of(expression: Expression, slots: Sequence[Slot]) -> Categories[Any] | None:
+def categories_of(expression: Expression, slots: Sequence[Slot]) -> Categories[Hashable] | None:
     """The type of an expression that is a category as it stands in the input."""
     scalar = slots[int(expression.k)].scalar if expression.op == "slot" else None
     return scalar if isinstance(scalar, Categories) else None

@@ -13,8 +13,7 @@ from aether._arrays import Mask
 from aether._language.features import spell
 from aether._language.points import names_a_point, spell_value
 from aether._rules.certificate import Certificate
-from aether._rules.decision_list import Rule
-from aether._rules.doubt import Doubt, Question
+from aether._rules.decision_list import Doubt, Question, Rule
 from aether._rules.layouts import percent
 from aether._search.fitting import Fit
 from aether._search.rule_lists import Plan, in_reading_order

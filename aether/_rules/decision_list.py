@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import reprlib
-from collections.abc import Sequence
-from typing import Generic
+from collections.abc import Hashable, Sequence
+from typing import Generic, TypeVar
 
 import attrs
 import numpy as np
@@ -15,23 +15,46 @@ from aether._arrays import Doubles, Indices
 from aether._errors import InputError
 from aether._language.conditions import Condition, conjunction, rule_bits
 from aether._language.features import spell
-from aether._rules.doubt import Doubt
 from aether._rules.model import Cap, Inputs, Model, Summaries, Y, holdings
 from aether.domains._base import X
 from aether.domains._batch import Codes
 from aether.domains._table import Slots
 
+Y_co = TypeVar("Y_co", bound=Hashable, covariant=True)
+
 
 @attrs.frozen
-class Rule(Generic[Y]):
+class Rule(Generic[Y_co]):
     """`label` wherever all `conditions` hold. `counts` weighs, by label, the training rows it decides."""
 
     conditions: tuple[Condition, ...]
-    label: Y
+    label: Y_co
     counts: tuple[float, ...] = ()
 
     def __str__(self) -> str:
         return f"{spell(self.label)} if {conjunction(self.conditions)}"
+
+
+@attrs.frozen
+class Question(Generic[X, Y]):
+    """An input worth labelling. The rules give it `label`, and a rival that fits as well `rival_label`."""
+
+    value: X
+    label: Y
+    rival_label: Y
+    rival_rule: str
+    """The rule that makes the difference, as the rival has it."""
+    against: float
+    """The share of the vote that goes against `label`."""
+
+
+@attrs.frozen
+class Doubt(Generic[X, Y]):
+    """Other rules fit the same labels nearly as well. The `questions` tell the likeliest of them apart."""
+
+    questions: tuple[Question[X, Y], ...]
+    share: float
+    """About how much of the domain is in dispute. It is 0 if that is too little for a sample to show."""
 
 
 def deciders(rules: Sequence[Sequence[Condition]], slots: Slots | Codes) -> NDArray[np.int32]:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from aether.domains._open_columns import ambiguous_folds, fold
 from aether.domains._scalars import Categories, Scalar
 
 
-def folded_values(scalar: Scalar[Any]) -> dict[str, str]:
+def folded_values(scalar: Scalar[object]) -> dict[str, str]:
     """Each category's fold, or itself if another shares that. Empty unless they are text with letters."""
     if not isinstance(scalar, Categories) or not all(type(value) is str for value in scalar.values):
         return {}

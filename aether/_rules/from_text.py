@@ -74,7 +74,7 @@ def _rule(text: str, parser: ConditionParser, label_of: Callable[[str], Hashable
 
 def rules_from_text(
     text: str,
-    domain: Domain[Any],
+    domain: Domain[object],
     labels: Sequence[Hashable] | None,
     language: Language,
     known: Iterable[Condition] = (),

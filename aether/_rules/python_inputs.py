@@ -7,7 +7,7 @@ import keyword
 import math
 import re
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from decimal import Decimal
 from typing import Any
 
@@ -19,10 +19,11 @@ from aether._language.predicates import portable
 from aether._rules.folding import folded_values
 from aether._rules.python_source import NAMES
 from aether.domains._alias import Alias
-from aether.domains._base import Domain, Step, path_text
+from aether.domains._base import Domain
 from aether.domains._collections import Collection
 from aether.domains._data import LONGEST_DECIMAL_BITS
 from aether.domains._open_columns import ambiguous_folds
+from aether.domains._paths import Step, path_text
 from aether.domains._records import Maybe, OneOf, Record
 from aether.domains._scalars import (
     Bytes,
@@ -79,7 +80,7 @@ def literal(value: object) -> str:
 class Readings:
     """`variables` names each `needed` slot, once `lines` have run. `constants` go outside the function."""
 
-    def __init__(self, domain: Domain[Any], needed: Iterable[int]) -> None:
+    def __init__(self, domain: Domain[object], needed: Iterable[int]) -> None:
         self.lines: list[str] = []
         self.constants: dict[tuple[Any, ...], str] = {}
         self.variables: dict[int, str] = {}
@@ -97,7 +98,7 @@ class Readings:
             self.constants[values] = self._fresh(name)
         return self.constants[values]
 
-    def position(self, source: str, categories: Categories[Any], *, unseen: bool = False) -> str:
+    def position(self, source: str, categories: Categories[Hashable], *, unseen: bool = False) -> str:
         return f"position({source}, {self.listing(categories.values, 'VALUES')}{', -1.0' * unseen})"
 
     def parameters(self, wishes: Iterable[str]) -> list[str]:
@@ -120,7 +121,7 @@ class Readings:
         self.lines.append(f"{name} = {source}")
         return name
 
-    def _read(self, domain: Domain[Any], source: str, start: int, path: tuple[Step, ...]) -> None:
+    def _read(self, domain: Domain[object], source: str, start: int, path: tuple[Step, ...]) -> None:
         if self._needed.isdisjoint(range(start, start + len(domain.slots))):
             return
         if isinstance(domain := _plainest(domain), Scalar):
@@ -144,14 +145,14 @@ class Readings:
             self._read(part, reading, start, (*path, *steps))
             start += len(part.slots)
 
-    def _scalar(self, scalar: Scalar[Any], source: str) -> str:
+    def _scalar(self, scalar: Scalar[object], source: str) -> str:
         if isinstance(scalar, Grammar):
             productions = self.listing(scalar._symbols.productions, "GRAMMAR")
             return f"grammar_tree({source}, {productions}, {literal(scalar.start)})"
         reader = _READERS.get(type(scalar))
         return f"{reader}({source})" if reader else _scalar(scalar, source)
 
-    def _open(self, domain: Domain[Any], source: str) -> str:
+    def _open(self, domain: Domain[object], source: str) -> str:
         if isinstance(domain, Record):
             return f"fields({source}, {self.listing(domain.names, 'FIELDS')})"
         if isinstance(domain, OneOf):
@@ -165,7 +166,7 @@ class Readings:
             f"members({source}, key=lambda m: missing_first({', '.join(self._codes(domain.element, 'm'))}))"
         )
 
-    def _codes(self, domain: Domain[Any], source: str) -> list[str]:
+    def _codes(self, domain: Domain[object], source: str) -> list[str]:
         """One expression for the code of each slot."""
         if isinstance(domain := _plainest(domain), Scalar):
             value = self._scalar(domain, source)
@@ -174,7 +175,7 @@ class Readings:
         return [code for _, part, reading in parts for code in self._codes(part, reading)]
 
 
-def _plainest(domain: Domain[Any]) -> Domain[Any]:
+def _plainest(domain: Domain[object]) -> Domain[object]:
     """A scalar, a record, a collection, or a Maybe of one of the last two, with the same values and slots."""
     if isinstance(domain, Maybe) and isinstance(domain.inner, Scalar):
         return domain.inner
@@ -183,7 +184,7 @@ def _plainest(domain: Domain[Any]) -> Domain[Any]:
     return _plainest(domain._nested) if isinstance(domain, Alias) else domain
 
 
-def _scalar(scalar: Scalar[Any], source: str) -> str:
+def _scalar(scalar: Scalar[object], source: str) -> str:
     if isinstance(scalar, Categories):
         has_enums = any(portable(value) != value for value in scalar.values)
         return f"category(by_name({source}))" if has_enums else f"category({source})"
@@ -192,7 +193,7 @@ def _scalar(scalar: Scalar[Any], source: str) -> str:
     return f"number({source})" if isinstance(scalar, Interval) else f"category({source})"
 
 
-def _parts(domain: Domain[Any], whole: str) -> list[tuple[tuple[Step, ...], Domain[Any], str]]:
+def _parts(domain: Domain[object], whole: str) -> list[tuple[tuple[Step, ...], Domain[object], str]]:
     """What an opened container holds, in the order of its slots: the path, domain and source of each."""
     if isinstance(domain, Record):
         named = zip(domain.names, domain.parts, strict=True)

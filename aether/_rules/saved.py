@@ -57,7 +57,7 @@ def unseal(kind: str, text: str | bytes) -> dict[str, Any]:
     return body
 
 
-def read_model(body: dict[str, Any]) -> tuple[Domain[Any], tuple[Hashable, ...]]:
+def read_model(body: dict[str, Any]) -> tuple[Domain[object], tuple[Hashable, ...]]:
     """The domain and labels of a saved model, once what all models share has been checked."""
     labels = tuple(map(value_from_data, body["labels"]))
     require(len(set(labels)) == len(labels) <= MAX_LABELS, f"up to {MAX_LABELS:,} different labels", labels)
@@ -80,7 +80,7 @@ def profiles_to_data(model: Model[Any, Any]) -> dict[str, Any]:
     return {"profiles": list(map(attrs.asdict, model.profiles))} if model.profiles else {}
 
 
-def read_profiles(body: dict[str, Any], domain: Domain[Any]) -> tuple[Profile, ...]:
+def read_profiles(body: dict[str, Any], domain: Domain[object]) -> tuple[Profile, ...]:
     def profile(data: Any) -> Profile:
         place = index(data["slot"], len(domain.slots), "a slot")
         marks, shares = (

@@ -65,7 +65,7 @@ def _scale_from_data(data: Any) -> Scale:
 class ConditionWriter:
     """Turns conditions on one domain into data, which refers to the list of `expressions`."""
 
-    def __init__(self, domain: Domain[Any] | Describer) -> None:
+    def __init__(self, domain: Domain[object] | Describer) -> None:
         self.expressions: list[list[Any]] = []
         self._places: dict[Expression, int] = {}
         self._describe = domain if isinstance(domain, Describer) else Describer.of(domain)
@@ -101,7 +101,7 @@ class ConditionWriter:
 class ConditionReader:
     """Reads what a `ConditionWriter` wrote. Call it inside `reading`."""
 
-    def __init__(self, domain: Domain[Any] | Describer, expressions: Any) -> None:
+    def __init__(self, domain: Domain[object] | Describer, expressions: Any) -> None:
         self._features: list[Feature] = []
         self._sizes: list[int] = []  # with shared parts written out
         self._used: set[int] = set()

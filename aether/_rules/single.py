@@ -7,7 +7,7 @@ Any other value goes the usual way, which also says what is wrong with it.
 from __future__ import annotations
 
 import datetime
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial, singledispatch
 from typing import Any
 
@@ -46,13 +46,13 @@ class _Names:
         return name
 
 
-def _few_values(domain: Domain[Any]) -> frozenset[object] | None:
+def _few_values(domain: Domain[object]) -> frozenset[object] | None:
     """Looking a value up is quicker than testing its type and its range."""
     is_few = isinstance(domain, Integers) and (domain.count or _MOST_LISTED + 1) <= _MOST_LISTED
     return frozenset(domain) if is_few or isinstance(domain, Categories) else None
 
 
-def _asked(domain: Domain[Any], value: str, names: _Names) -> str:
+def _asked(domain: Domain[object], value: str, names: _Names) -> str:
     """Python that is true only if what `value` reads is in the domain. It may also raise."""
     return f"{value} in {names.of(domain)}"
 
@@ -62,7 +62,7 @@ _test.register(DictOf | Durations, _asked)
 
 
 @_test.register(Categories)
-def _category(domain: Categories[Any], value: str, names: _Names) -> str:
+def _category(domain: Categories[Hashable], value: str, names: _Names) -> str:
     return f"{value} in {names.of(frozenset(domain.values))}"
 
 
@@ -107,7 +107,7 @@ def _maybe(domain: Maybe[Any], value: str, names: _Names) -> str:
 
 
 @_test.register(Grid)
-def _grid(domain: Grid[Any], value: str, names: _Names) -> str:
+def _grid(domain: Grid[object], value: str, names: _Names) -> str:
     return _test(domain._nested, value, names)
 
 
@@ -147,7 +147,7 @@ def _record(domain: Record, value: str, names: _Names) -> str:
 
 
 @_test.register(Collection)
-def _collection(domain: Collection[Any], value: str, names: _Names) -> str:
+def _collection(domain: Collection[object], value: str, names: _Names) -> str:
     kinds = {tuple, list, str} if domain.ordered else {tuple, list, set, frozenset}
     tests = [f"type({value}) in {names.of(kinds)}", f"len({value}) in {names.of(domain.lengths)}"]
     if values := _few_values(domain.element):
@@ -160,7 +160,7 @@ def _collection(domain: Collection[Any], value: str, names: _Names) -> str:
     return " and ".join(tests)
 
 
-def _cell(table: Table, scalar: Scalar[Any], optional: bool, names: _Names, value: str) -> str:
+def _cell(table: Table, scalar: Scalar[object], optional: bool, names: _Names, value: str) -> str:
     if table.open and isinstance(scalar, Integers | Reals):
         return f"({value} is None or {_is_double(value)})"
     return _test(Maybe(scalar) if optional or table.open else scalar, value, names)

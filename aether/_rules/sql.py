@@ -62,7 +62,7 @@ class SqlTranslator:
     """
 
     def __init__(
-        self, domain: Domain[Any], dialect: str, columns: Mapping[str, str], *, exact_text: bool = False
+        self, domain: Domain[object], dialect: str, columns: Mapping[str, str], *, exact_text: bool = False
     ) -> None:
         self._spelling, self._slots = spelling_of(dialect), domain.slots
         self.dialect, self._describe = dialect, Describer.of(domain)

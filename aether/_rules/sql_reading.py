@@ -21,7 +21,7 @@ class ColumnReader:
     """`source` is the column's own SQL."""
 
     source: str
-    scalar: Scalar[Any]
+    scalar: Scalar[object]
     spelling: Spelling
     optional: bool
     folds: bool  # whether text matches a category in any letter case

@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 import attrs
 
@@ -24,7 +23,7 @@ _SIGN = re.compile(r" (?:[<>]=?|!?=|(?:not )?in(?= \{)) ")
 _NUMBER_LAST = re.compile(r" (?:[<>]=?|!?=) -?\d[\d.e+-]*$")
 
 
-def _readings(derived: Feature, text: str, domain: Domain[Any]) -> Iterator[Feature]:
+def _readings(derived: Feature, text: str, domain: Domain[object]) -> Iterator[Feature]:
     """The features that these words may speak of, the likeliest first."""
     expression = derived.expression
     yield derived
@@ -44,7 +43,7 @@ def _readings(derived: Feature, text: str, domain: Domain[Any]) -> Iterator[Feat
         yield Feature(f"not ({text})", expression, Flag(text, f"not ({text})"))
 
 
-def migrated(condition: Condition, text: object, domain: Domain[Any]) -> Condition:
+def migrated(condition: Condition, text: object, domain: Domain[object]) -> Condition:
     """`condition` has its derived name, and gets the one that `text` gave it."""
     readings = [
         attrs.evolve(condition, feature=feature, closed=closed)

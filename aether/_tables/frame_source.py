@@ -14,9 +14,9 @@ from aether._orbits.keys import is_missing
 from aether._search.examples import InMemory, settled
 from aether._search.rows import canonical_rows
 from aether._tables.source import LabelTotals, Summary, label_codes
-from aether.domains._base import Outside
 from aether.domains._coded import Coded
 from aether.domains._frames import Frame, as_coded
+from aether.domains._paths import Outside
 from aether.domains._scalars import Reals
 from aether.domains._table import Table, encode_frame
 

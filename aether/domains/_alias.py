@@ -4,26 +4,23 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
 
 from numpy.random import Generator
 
 from aether._arrays import Indices
-from aether.domains._base import Domain, Match, Path, Slot, X
+from aether.domains._base import Domain, Slot, X_co
 from aether.domains._batch import Batch, Cell
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
+from aether.domains._paths import Match, Path
 
 
-class Alias(Domain[X]):
+class Alias(Domain[X_co]):
     """Everything is left to `_nested`, unless a subclass says otherwise."""
 
     __slots__ = ()
 
     @property
     @abstractmethod
-    def _nested(self) -> Domain[Any]: ...
+    def _nested(self) -> Domain[X_co]: ...
 
     @property
     def slots(self) -> tuple[Slot, ...]:
@@ -34,7 +31,7 @@ class Alias(Domain[X]):
         return self._nested.count
 
     @property
-    def _children(self) -> Sequence[tuple[Path, Domain[Any]]]:
+    def _children(self) -> Sequence[tuple[Path, Domain[object]]]:
         return [((), self._nested)]
 
     @property
@@ -44,7 +41,7 @@ class Alias(Domain[X]):
     def _encode(self, values: Sequence[object]) -> Batch:
         return self._nested._encode(values)
 
-    def _decode(self, points: Batch) -> list[X]:
+    def _decode(self, points: Batch) -> list[X_co]:
         return self._nested._decode(points)
 
     def _draw(self, n: int, random: Generator) -> Batch:
@@ -61,6 +58,3 @@ class Alias(Domain[X]):
 
     def _match(self, cells: Sequence[Cell], start: int = 0) -> Match:
         return self._nested._match(cells, start)
-
-    def _strategy(self) -> SearchStrategy[Any]:
-        return self._nested._strategy()

@@ -67,7 +67,7 @@ _BUILDERS: dict[object, abc.Callable[[abc.Iterable[Any]], object]] = {
 def of(annotation: type[X]) -> Domain[X]: ...
 @overload
 def of(annotation: object) -> Domain[object]: ...
-def of(annotation: object) -> Domain[Any]:
+def of(annotation: object) -> Domain[object]:
     """The domain that an annotation describes.
 
     >>> from typing import Annotated
@@ -77,7 +77,7 @@ def of(annotation: object) -> Domain[Any]:
     return _read(annotation, "the annotation", 0)
 
 
-def fields_of(hints: abc.Mapping[str, object], owner: str, depth: int = 0) -> dict[str, Domain[Any]]:
+def fields_of(hints: abc.Mapping[str, object], owner: str, depth: int = 0) -> dict[str, Domain[object]]:
     """The domains of a class's fields or a function's parameters."""
     return {name: _read(hint, f"{owner}.{name}", depth + 1) for name, hint in hints.items()}
 
@@ -90,7 +90,7 @@ def _flags(cls: type[enum.Flag], members: abc.Iterable[enum.Flag]) -> enum.Flag:
     return reduce(operator.or_, members, cls(0))
 
 
-def _read(annotation: Any, where: str, depth: int) -> Domain[Any]:
+def _read(annotation: Any, where: str, depth: int) -> Domain[object]:
     if depth > MAX_NESTING:
         raise DomainError(f"{where} is an alias of itself, or is nested more than {MAX_NESTING} deep")
     bare, given = unwrapped(annotation, where)
@@ -112,7 +112,7 @@ def _read(annotation: Any, where: str, depth: int) -> Domain[Any]:
     return domain
 
 
-def _in_class(domain: Domain[Any], annotation: Any) -> Domain[Any]:
+def _in_class(domain: Domain[object], annotation: Any) -> Domain[object]:
     """A domain that was given as a mark, with its values in the class that is annotated."""
     origin = typing.get_origin(annotation) or annotation
     kinds = [kind for kind in typing.get_args(annotation) if kind is not type(None)]
@@ -129,7 +129,7 @@ def _in_class(domain: Domain[Any], annotation: Any) -> Domain[Any]:
     return domain
 
 
-def _read_union(kinds: list[Any], where: str, depth: int) -> Domain[Any]:
+def _read_union(kinds: list[Any], where: str, depth: int) -> Domain[object]:
     read = [_read(kind, where, depth + 1) for kind in kinds if kind is not type(None)]
     is_optional = type(None) in kinds or any(isinstance(option, Maybe) for option in read)
     present = (option.inner if isinstance(option, Maybe) else option for option in read)
@@ -153,14 +153,14 @@ def _read_union(kinds: list[Any], where: str, depth: int) -> Domain[Any]:
     return Maybe(union) if is_optional and None not in union else union
 
 
-def _listed(values: abc.Iterable[abc.Hashable], where: str) -> Domain[Any]:
+def _listed(values: abc.Iterable[abc.Hashable], where: str) -> Domain[object]:
     typed = list(dict.fromkeys((type(value), value) for value in values))
     if len({value for _, value in typed}) < len(typed):
         raise DomainError(f"{where} has values that are equal but of different types, such as 1 and True")
     return Nominal(value for _, value in typed)
 
 
-def _read_generic(annotation: Any, marks: Marks, depth: int) -> Domain[Any]:
+def _read_generic(annotation: Any, marks: Marks, depth: int) -> Domain[object]:
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Literal:
         listed = _listed([value for value in arguments if value is not None], marks.where)
@@ -219,7 +219,7 @@ def _read_decimals(marks: Marks) -> Domain[Decimal]:
     return Decimals(*marks.ends(lambda end, direction: Decimal(str(end)) + direction * step), places=places)
 
 
-def _read_flags(cls: type[enum.Flag], where: str) -> Domain[Any]:
+def _read_flags(cls: type[enum.Flag], where: str) -> Domain[object]:
     """A set of the single flags."""
     named = reduce(operator.or_, (member.value for member in cls.__members__.values()), 0)
     if not list(cls) or named & ~_flags(cls, cls).value > 0:
@@ -227,11 +227,11 @@ def _read_flags(cls: type[enum.Flag], where: str) -> Domain[Any]:
             f"{where} is {cls.__name__}, of which some bit has no member of its own; give a domain"
         )
     takes_any = getattr(cls, "_boundary_", None) is enum.KEEP
-    flags: Domain[Any] = SetOf(Nominal(cls), build=partial(_flags, cls))
+    flags: Domain[object] = SetOf(Nominal(cls), build=partial(_flags, cls))
     return flags._assuming("has only the flags that its class names") if takes_any else flags
 
 
-def _read_class(annotation: Any, marks: Marks, depth: int) -> Domain[Any]:
+def _read_class(annotation: Any, marks: Marks, depth: int) -> Domain[object]:
     if annotation is bool:
         return BOOLEAN
     if annotation in (str, bytes):

@@ -1,4 +1,4 @@
-"""What every domain is.
+"""What every domain is, and every domain of one slot. Each of the two is defined by the other.
 
 A domain flattens its values into a fixed number of *slots*, and many values into a `Batch`. Equal values
 have equal cells, and enumeration runs in the lexicographic order of the cells, with missing ones first.
@@ -8,39 +8,43 @@ Whatever depends on the kind of a value is a method here, so that a new kind is 
 from __future__ import annotations
 
 import copy
+import math
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from enum import Enum
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from random import Random
+from typing import Any, Generic, Self, TypeVar
 
 import attrs
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
-from aether._arrays import Indices
+from aether._arrays import Indices, Mask
 from aether._errors import DomainError, FormatError
-from aether._limits import MAX_NESTING, MAX_SLOTS
-from aether.domains._batch import Batch, Cell, objects
+from aether._limits import MAX_INTEGER, MAX_NESTING, MAX_SLOTS
+from aether.domains._batch import Batch, Cell, Cells, as_batch, objects
 from aether.domains._data import Data, plain, value_from_data, value_to_data
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
-
-    from aether.domains._scalars import Scalar
+from aether.domains._paths import Is, Match, Outside, Path, Step, brief, path_text, refusing
 
 X = TypeVar("X")
-D = TypeVar("D", bound="type[Domain[Any]]")
+X_co = TypeVar("X_co", covariant=True)
+"""A domain takes any object and only gives out values, so each is also a `Domain[object]`."""
+D = TypeVar("D", bound="type[Domain[object]]")
+
+Column = NDArray[Any]  # values as they are given
+Unseen = dict[object, float]  # the codes of categories that are not listed
 
 CHUNK = 1 << 15
 MAX_ENUMERATED = 2**62
 _MOST_REFUSED = 10_000
+_LANDMARK_SHARE = 0.2
 
 REFUSED = object()
 """In place of a value that the user's own class refuses to build."""
 
-SAVED_KINDS: dict[str, type[Domain[Any]]] = {}
+SAVED_KINDS: dict[str, type[Domain[object]]] = {}
 
 
 def saved(kind: D) -> D:
@@ -49,34 +53,12 @@ def saved(kind: D) -> D:
     return kind
 
 
-class Aspect(Enum):
-    """A step to something that a container has besides a named or numbered part."""
-
-    LENGTH = "length"
-    PRESENT = "present"
-    TYPE = "type"
-    EACH = "*"
-
-
-Step = str | int | Aspect
-Path = tuple[Step, ...]
-
-
-def path_text(path: Sequence[Step], root: str = "x") -> str:
-    """A path as Python would spell it: `user.roles[2]`."""
-    text = "" if path and isinstance(path[0], str) else root
-    for step in path:
-        name = step.value if isinstance(step, Aspect) else step
-        text += f"[{name}]" if isinstance(step, int) or step is Aspect.EACH else f"{'.' * bool(text)}{name}"
-    return text
-
-
 @attrs.frozen
 class Slot:
     """One scalar of a flattened value. It is `optional` if it, or a container around it, can be absent."""
 
     path: Path
-    scalar: Scalar[Any]
+    scalar: Scalar[object]
     optional: bool = False
 
     @property
@@ -89,61 +71,7 @@ class Slot:
 
 
 @attrs.frozen
-class Is:
-    """The test that a slot has this cell."""
-
-    slot: int
-    cell: Cell
-
-
-@attrs.frozen
-class Exactly:
-    """The test that `count` of some tests hold."""
-
-    count: int
-    tests: tuple[Is | Exactly, ...]
-
-
-Match = Is | Exactly
-
-
-def all_of(tests: Sequence[Match]) -> Match:
-    return Exactly(len(tests), tuple(tests))
-
-
-class Outside(Exception):
-    """The value at `index` of a batch is not in the domain. Containers add their step on the way out."""
-
-    def __init__(self, index: int, value: object, reason: str) -> None:
-        self.index = index
-        self.path: Path = ()
-        self.complaint = f"is {brief(value)}, {reason}"
-
-    def within(self, index: int, *steps: Step) -> Outside:
-        self.index, self.path = index, (*steps, *self.path)
-        return self
-
-
-def brief(value: object) -> str:
-    """A value in a message. Python refuses to print an integer of thousands of digits."""
-    try:
-        return reprlib.repr(value)
-    except ValueError:
-        return f"a very large {type(value).__name__}"
-
-
-@contextmanager
-def refusing(count: int, item: str = "value") -> Iterator[None]:
-    """Turn `Outside` into the error that users see."""
-    try:
-        yield
-    except Outside as error:
-        where = f"{item} {error.index + 1:,} of {count:,}: " if count > 1 else ""
-        raise DomainError(f"{where}{path_text(error.path)} {error.complaint}") from None
-
-
-@attrs.frozen
-class Domain(ABC, Generic[X]):
+class Domain(ABC, Generic[X_co]):
     """A type whose values can be validated, counted, sampled and, when finite, enumerated."""
 
     _assumed: tuple[str, ...] = attrs.field(default=(), kw_only=True, eq=False, repr=False)
@@ -171,11 +99,11 @@ class Domain(ABC, Generic[X]):
         parts = self._walk(self._own_path)
         return tuple(f"{path_text(path)} {words}" for path, part in parts for words in part._assumed)
 
-    def validate(self, value: object) -> X:
+    def validate(self, value: object) -> X_co:
         """The value in its standard form. A value outside the domain raises `DomainError` with its path."""
         return self._decode(encode(self, [value]))[0]
 
-    def sample(self, n: int, *, seed: int = 0) -> list[X]:
+    def sample(self, n: int, *, seed: int = 0) -> list[X_co]:
         """`n` independent random values."""
         check_count("n", n)
         random = np.random.default_rng(seed)
@@ -187,7 +115,7 @@ class Domain(ABC, Generic[X]):
             drawn += n
         return values[:n]
 
-    def __iter__(self) -> Iterator[X]:
+    def __iter__(self) -> Iterator[X_co]:
         chunks = every_point(self)
         return (value for points in chunks for value in self._accepted(points))
 
@@ -203,7 +131,7 @@ class Domain(ABC, Generic[X]):
         """The points of some values. One that is not in the domain raises `Outside`."""
 
     @abstractmethod
-    def _decode(self, points: Batch) -> list[X]: ...
+    def _decode(self, points: Batch) -> list[X_co]: ...
 
     @abstractmethod
     def _draw(self, n: int, random: Generator) -> Batch: ...
@@ -224,16 +152,12 @@ class Domain(ABC, Generic[X]):
     def _match(self, cells: Sequence[Cell], start: int = 0) -> Match:
         """The test that the value from slot `start` on has these cells, up to the order of a set."""
 
-    @abstractmethod
-    def _strategy(self) -> SearchStrategy[Any]:
-        """What `validate` accepts, for Hypothesis."""
-
     @property
-    def _children(self) -> Sequence[tuple[Path, Domain[Any]]]:
+    def _children(self) -> Sequence[tuple[Path, Domain[object]]]:
         """The domains of the parts, each with the steps that lead to it."""
         return ()
 
-    def _walk(self, path: Path = ()) -> Iterator[tuple[Path, Domain[Any]]]:
+    def _walk(self, path: Path = ()) -> Iterator[tuple[Path, Domain[object]]]:
         yield path, self
         for steps, child in self._children:
             yield from child._walk((*path, *steps))
@@ -248,7 +172,7 @@ class Domain(ABC, Generic[X]):
             return self._decode(points)
         return [REFUSED] if points.size == 1 else [self._built(point)[0] for point in points.points()]
 
-    def _accepted(self, points: Batch) -> list[X]:
+    def _accepted(self, points: Batch) -> list[X_co]:
         return [value for value in self._built(points) if value is not REFUSED]
 
     def _altered(self, **fields: object) -> Self:
@@ -266,7 +190,7 @@ class Domain(ABC, Generic[X]):
     def _assuming(self, *words: str) -> Self:
         return self._altered(assumed=(*self._assumed, *words))
 
-    def _arguments(self, save: Callable[[Domain[Any]], Data]) -> dict[str, Data]:
+    def _arguments(self, save: Callable[[Domain[object]], Data]) -> dict[str, Data]:
         """What builds this domain, as JSON data. `save` gives that of a part."""
 
         def data(value: object) -> Data:
@@ -280,7 +204,7 @@ class Domain(ABC, Generic[X]):
         return {field.name: data(value) for field, value in given if value != field.default}
 
     @classmethod
-    def _from_arguments(cls, arguments: dict[str, Data], load: Callable[[Data], Domain[Any]]) -> Self:
+    def _from_arguments(cls, arguments: dict[str, Data], load: Callable[[Data], Domain[object]]) -> Self:
         """The inverse of `_arguments`."""
         kinds = {field.name: str(field.type) for field in attrs.fields(cls) if field.eq}
 
@@ -296,14 +220,136 @@ class Domain(ABC, Generic[X]):
         return cls(**{key: argument(key, data) for key, data in arguments.items()})
 
 
-def encode(domain: Domain[Any], values: Iterable[object]) -> Batch:
+@attrs.frozen(kw_only=True)
+class Motion:
+    """How the cells of a scalar are edited."""
+
+    kin: Hashable
+    """Slots of the same kin copy each other's cells, and step together."""
+    reach: float = 0
+    """The longest step."""
+    whole: bool = True
+    ordered: bool = False
+    period: int = 0
+    """After how many steps a category comes round again."""
+    landmarks: tuple[Cell, Cell, Cell] = (math.nan,) * 3
+    """The low end, the high end and zero, where there are such."""
+    opaque: bool = False
+
+
+class Scalar(Domain[X_co]):
+    """A domain of one slot."""
+
+    __slots__ = ()
+
+    @property
+    def slots(self) -> tuple[Slot, ...]:
+        return (Slot((), self),)
+
+    @abstractmethod
+    def _read(self, values: Sequence[Any] | Column, unseen: Unseen) -> Cells:
+        """One cell a value. Missing values pass, and so do those beyond the declared ones."""
+
+    @abstractmethod
+    def _holds(self, column: Cells) -> Mask:
+        """Which cells are those of declared values."""
+
+    @property
+    @abstractmethod
+    def _expected(self) -> str:
+        """The declared values, in words that follow "not"."""
+
+    @property
+    @abstractmethod
+    def _motion(self) -> Motion: ...
+
+    @abstractmethod
+    def _simpler(self, cell: Cell) -> Iterable[Cell]:
+        """Cells that are a step simpler, the simplest first. Those outside the domain are dropped."""
+
+    @abstractmethod
+    def _random(self, random: Random) -> Cell:
+        """One random cell, for a leaf of a tree."""
+
+    def _edit(self, cell: Cell, other: Cell, random: Random) -> Cell:
+        """A cell near one cell. It may take a part of `other`, and may leave the domain."""
+        return self._random(random)
+
+    def _neighbour(self, cell: Cell, random: Random) -> Cell:
+        """An edit, a landmark or a random cell, within the domain."""
+        fresh, roll = self._random(random), random.random()
+        near = (
+            random.choice(self._motion.landmarks)
+            if roll < _LANDMARK_SHARE
+            else self._edit(cell, fresh, random)
+        )
+        return near if near == near and self._holds(as_batch([objects([near])])[0])[0] else fresh
+
+    @property
+    def _edges(self) -> Sequence[Cell]:
+        """The cells at which programs often go wrong and which a draw all but never gives."""
+        return ()
+
+    def _renumbered(self, cell: Cell, old: float, numbers: Sequence[float]) -> Iterable[Cell]:
+        """The cell with each of `numbers` in place of `old`, if it has that number in it."""
+        return numbers if self._motion.ordered and cell == old else ()
+
+    def _value(self, cell: Cell) -> X_co:
+        return self._decode(as_batch([objects([cell])]))[0]
+
+    def _standard(self, cell: Cell) -> Cell:
+        """A cell that was drawn or edited, as `_read` would give it."""
+        return cell
+
+    def _save(self, cell: Cell) -> Data:
+        return (
+            int(cell)
+            if isinstance(cell, float) and abs(cell) < MAX_INTEGER and cell.is_integer()
+            else value_to_data(cell)
+        )
+
+    def _load(self, data: Data) -> Cell:
+        """The inverse of `_save`. What it gives is checked by `_settle`."""
+        cell = value_from_data(data)
+        if type(cell) not in (int, float):
+            raise FormatError(f"{brief(data)} is not a number")
+        return float(cell) if abs(cell) < MAX_INTEGER else cell
+
+    def _encode(self, values: Sequence[Any] | Column, optional: bool = False) -> Batch:
+        column = self._read(values, {})
+        points = as_batch(column[None])
+        inside = self._holds(column) | np.isnan(points.codes[0]) if optional else self._holds(column)
+        if not inside.all():
+            index = int(inside.argmin())
+            raise Outside(index, plain(values[index]), f"not {self._expected}")
+        return points
+
+    def _settle(self, points: Batch, random: Generator) -> Batch:
+        invalid = np.flatnonzero(~self._holds(points[0]))
+        return points.replaced(invalid, self._draw(len(invalid), random)) if len(invalid) else points
+
+    def _shrink(self, point: Batch) -> Batch:
+        simpler = as_batch([objects(self._simpler(point.cells(0)[0]))])
+        return simpler.take(self._holds(simpler[0])).distinct()
+
+    def _match(self, cells: Sequence[Cell], start: int = 0) -> Match:
+        return Is(start, cells[0])
+
+
+def towards(goal: int, start: int) -> Iterable[int]:
+    """The goal, then whole numbers that halve what is left of the way back to the start."""
+    way, sign = abs(start - goal), 1 if start > goal else -1
+    return (start - sign * (way >> shift) for shift in range(way.bit_length()))
+
+
+def encode(domain: Domain[object], values: Iterable[object]) -> Batch:
     """The points of some values, or a `DomainError`."""
     listed = values if isinstance(values, list) else list(values)
     with refusing(len(listed)):
         return domain._encode(listed)
 
 
-def standard(domain: Domain[Any], points: Batch) -> Batch:
+def standard(domain: Domain[object], points: Batch) -> Batch:
     """Points that were drawn or edited, as `encode` would give them."""
     held = {
         slot: objects(None if cell is None else domain.slots[slot].scalar._standard(cell) for cell in cells)
@@ -312,7 +358,7 @@ def standard(domain: Domain[Any], points: Batch) -> Batch:
     return Batch(points.codes, held)
 
 
-def every_point(domain: Domain[Any]) -> Iterator[Batch]:
+def every_point(domain: Domain[object]) -> Iterator[Batch]:
     """Every value, a chunk at a time."""
     count = domain.count
     if count is None or count > MAX_ENUMERATED:
@@ -345,7 +391,7 @@ def checked_flag(value: bool) -> bool:
     return bool(value)
 
 
-def unrank_product(parts: Sequence[Domain[Any]], ranks: Indices) -> Batch:
+def unrank_product(parts: Sequence[Domain[object]], ranks: Indices) -> Batch:
     """Mixed-radix digits, the first part the most significant."""
     blocks = [Batch(np.empty((0, len(ranks))))]
     for part in reversed(parts):

@@ -10,8 +10,8 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from aether.domains._base import Outside
 from aether.domains._batch import Codes
+from aether.domains._paths import Outside
 from aether.domains._scalars import Column
 
 Places = NDArray[np.integer[Any]]

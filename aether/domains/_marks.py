@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 
 from aether._errors import DomainError
-from aether.domains._base import brief
+from aether.domains._paths import brief
 
 # As `annotated_types` and pydantic name them.
 _LIMITS = ("ge", "gt", "le", "lt", "multiple_of", "min_length", "max_length", "decimal_places")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 from collections import Counter
-from typing import Any
+from collections.abc import Hashable
 
 import numpy as np
 
@@ -53,13 +53,13 @@ def fold(text: str) -> str:
     return text.strip(" ").lower()
 
 
-def ambiguous_folds(scalar: Categories[Any]) -> set[str]:
+def ambiguous_folds(scalar: Categories[Hashable]) -> set[str]:
     """The folds that several categories share. Text with such a fold must match exactly."""
     counts = Counter(fold(value) for value in scalar.values if isinstance(value, str))
     return {folded for folded, count in counts.items() if count > 1}
 
 
-def read_open(scalar: Scalar[Any], column: Column, unseen: Unseen) -> Cells:
+def read_open(scalar: Scalar[object], column: Column, unseen: Unseen) -> Cells:
     """The cells of a column, in which text that differs from one category only by its fold is that one.
 
     An empty text is missing, as it is in a file.

@@ -6,15 +6,15 @@ import json
 import reprlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from aether._errors import FormatError, InputError
 from aether._limits import MAX_CERTIFICATE_CHARACTERS, MAX_NESTING
-from aether.domains._base import SAVED_KINDS, Domain, path_text
+from aether.domains._base import SAVED_KINDS, Domain
 from aether.domains._data import Data
+from aether.domains._paths import path_text
 
 
-def domain_to_data(domain: Domain[Any]) -> dict[str, Data]:
+def domain_to_data(domain: Domain[object]) -> dict[str, Data]:
     """The name of the domain's class, and the arguments that build it."""
     kind = type(domain)
     if SAVED_KINDS.get(kind.__name__) is not kind:
@@ -23,7 +23,7 @@ def domain_to_data(domain: Domain[Any]) -> dict[str, Data]:
     return {"type": kind.__name__, **domain._arguments(domain_to_data), **called}
 
 
-def domain_from_data(data: Data, depth: int = 0) -> Domain[Any]:
+def domain_from_data(data: Data, depth: int = 0) -> Domain[object]:
     if depth > MAX_NESTING + 1:
         raise FormatError(f"domains may be nested {MAX_NESTING} deep at most")
     if not isinstance(data, dict) or not isinstance(data.get("type"), str) or data["type"] not in SAVED_KINDS:

@@ -5,35 +5,22 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import attrs
 import numpy as np
 
 from aether._errors import DomainError
 from aether.domains._alias import Alias
-from aether.domains._base import (
-    Aspect,
-    Domain,
-    Outside,
-    Slot,
-    X,
-    check_parts,
-    checked_flag,
-    encode,
-    refusing,
-    saved,
-)
+from aether.domains._base import Domain, Slot, X, check_parts, checked_flag, encode, saved
 from aether.domains._batch import Batch, Cells
 from aether.domains._collections import Collection as Members
 from aether.domains._frames import Frame, as_frame, require_frame
 from aether.domains._functions import Functions, with_computed
 from aether.domains._open_columns import read_open
+from aether.domains._paths import Aspect, Outside, refusing
 from aether.domains._records import Maybe, Record
 from aether.domains._scalars import Categories, Column, Unseen
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 Slots = Sequence[Cells]
 
@@ -56,7 +43,7 @@ class Table(Alias[Mapping[str, object]]):
     beyond the range in any column. Its `computed` columns are features that are written in Python.
     """
 
-    inner: Domain[Any]
+    inner: Domain[object]
     columns: tuple[str, ...] = attrs.field(converter=_names)
     open: bool = attrs.field(default=False, kw_only=True, converter=checked_flag)
     computed: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=_names, repr=False)
@@ -112,11 +99,8 @@ class Table(Alias[Mapping[str, object]]):
     def _decode(self, points: Batch) -> list[Mapping[str, object]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self._flat._decode(points)]
 
-    def _strategy(self) -> SearchStrategy[Any]:
-        return self.inner._strategy().map(lambda value: self._decode(self.inner._encode([value]))[0])
 
-
-def is_inferred(domain: Domain[Any]) -> bool:
+def is_inferred(domain: Domain[object]) -> bool:
     """Whether it is an open table, whose rows may hold more than its columns list."""
     return isinstance(domain, Table) and domain.open
 
@@ -126,7 +110,7 @@ def closed(domain: Domain[X]) -> Domain[X]:
     return cast(Domain[X], attrs.evolve(domain, open=False)) if isinstance(domain, Table) else domain
 
 
-def encode_frame(domain: Domain[Any], frame: Frame, needed: Collection[int]) -> Slots:
+def encode_frame(domain: Domain[object], frame: Frame, needed: Collection[int]) -> Slots:
     """The needed slots, read from the columns of their names. The others are left missing."""
     is_open = is_inferred(domain)
     slots: list[Cells] = [np.broadcast_to(np.nan, frame.rows)] * len(domain.slots)
@@ -146,7 +130,7 @@ def encode_frame(domain: Domain[Any], frame: Frame, needed: Collection[int]) -> 
     return slots
 
 
-def _names_by_position(domain: Domain[Any], width: int) -> Sequence[str]:
+def _names_by_position(domain: Domain[object], width: int) -> Sequence[str]:
     """The names of the columns of an array, or of a row, that has none."""
     names = [slot.name for slot in domain.slots]
     if not is_inferred(domain):
@@ -182,7 +166,7 @@ def _rows_as_frame(domain: Table, rows: list[Any], needed: Collection[int]) -> F
     return Frame(columns, {name: name for name in names}, len(rows))
 
 
-def encode_any(domain: Domain[Any], data: Any, needed: Collection[int]) -> Slots:
+def encode_any(domain: Domain[object], data: Any, needed: Collection[int]) -> Slots:
     """The slots of a table's rows, or of an iterable of values."""
     if type(data).__name__ == "DuckDBPyRelation" or hasattr(type(data), "sparkSession"):
         raise DomainError("this table lies in an engine; call aether.predict_table(certificate, table)")
@@ -198,7 +182,7 @@ def encode_any(domain: Domain[Any], data: Any, needed: Collection[int]) -> Slots
     return encode(domain, data) if frame is None else encode_frame(domain, frame, needed)
 
 
-def count_unseen(domain: Domain[Any], slots: Slots) -> dict[str, int]:
+def count_unseen(domain: Domain[object], slots: Slots) -> dict[str, int]:
     """How many values of each column are categories that the domain does not list."""
     counts = {
         slot.name: int((codes < 0).sum())

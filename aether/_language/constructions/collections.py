@@ -6,7 +6,6 @@ import math
 import re
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any
 
 import attrs
 
@@ -24,8 +23,9 @@ from aether._language.expressions import Expression, node
 from aether._language.features import Family, Feature, Flag, listed, numbers, span_of, spell
 from aether._language.offers import Offer, Site, derive
 from aether._language.points import is_value
-from aether.domains._base import Domain, path_text
+from aether.domains._base import Domain
 from aether.domains._collections import Collection, Grid, SetOf, Vector
+from aether.domains._paths import path_text
 from aether.domains._records import Record
 from aether.domains._scalars import BOOLEAN, Categories, Interval, Scalar
 
@@ -34,18 +34,18 @@ _MOST_COMPOUND_VALUES = 64
 
 
 @derive.register(Grid)
-def _grid(domain: Grid[Any], site: Site) -> Offer:
+def _grid(domain: Grid[object], site: Site) -> Offer:
     shape = Shape(domain.rows, domain.columns, domain.wrap)
     return _collection(Vector(domain.cell, len(shape.cells)), site, shape, shape.cells)
 
 
 @derive.register(Collection)
-def _row(domain: Collection[Any], site: Site) -> Offer:
+def _row(domain: Collection[object], site: Site) -> Offer:
     longest = domain.lengths[-1]
     return _collection(domain, site, Shape(1, longest), [(place,) for place in range(longest)])
 
 
-def _lifted(element: Domain[Any], site: Site) -> list[Feature]:
+def _lifted(element: Domain[object], site: Site) -> list[Feature]:
     """What to measure on each member: its scalars and, if it is itself a collection, its summaries."""
     # A record's fields name themselves. Other members are `x[*]`, or `x[0]` would have two meanings.
     each = () if isinstance(element, Record) else (f"{path_text(site.path)}[*]",)
@@ -70,7 +70,7 @@ def _is_count(feature: Feature) -> bool:
     return isinstance(feature.scale, Flag) and feature.expression.op in ("count", "missing")
 
 
-def _most_alike(element: Domain[Any], field: Feature) -> float:
+def _most_alike(element: Domain[object], field: Feature) -> float:
     """How many different values of `element` can agree in one of its scalars."""
     is_product = isinstance(element, Record) and all(isinstance(part, Scalar) for part in element.parts)
     return (
@@ -80,7 +80,7 @@ def _most_alike(element: Domain[Any], field: Feature) -> float:
     )
 
 
-def _last(element: Scalar[Any], site: Site, starts: Sequence[int]) -> Feature:
+def _last(element: Scalar[object], site: Site, starts: Sequence[int]) -> Feature:
     """The last member of a list; missing if it is empty."""
     ends = (
         node(
@@ -93,7 +93,9 @@ def _last(element: Scalar[Any], site: Site, starts: Sequence[int]) -> Feature:
     return Feature(f"{site.name}[-1]", node("max", *ends), element)
 
 
-def _collection(domain: Collection[Any], site: Site, shape: Shape, steps: Sequence[Sequence[int]]) -> Offer:
+def _collection(
+    domain: Collection[object], site: Site, shape: Shape, steps: Sequence[Sequence[int]]
+) -> Offer:
     offer, element = Offer(), domain.element
     starts = [domain.varies + place * len(element.slots) for place in range(len(steps))]
     there = [node("subtract", site.slot, node("constant", k=place)) for place in range(len(steps))]
@@ -128,7 +130,7 @@ def _collection(domain: Collection[Any], site: Site, shape: Shape, steps: Sequen
     return offer
 
 
-def _is_scalar(element: Domain[Any]) -> bool:
+def _is_scalar(element: Domain[object]) -> bool:
     return len(element.slots) == 1 and not element.slots[0].path
 
 
@@ -137,7 +139,11 @@ def _is_slot(feature: Feature) -> bool:
 
 
 def _members(
-    domain: Collection[Any], site: Site, feature: Feature, starts: Sequence[int], there: Sequence[Expression]
+    domain: Collection[object],
+    site: Site,
+    feature: Feature,
+    starts: Sequence[int],
+    there: Sequence[Expression],
 ) -> Members:
     """One feature of the element, on every member."""
     element, is_slot = domain.element, _is_slot(feature)
@@ -161,7 +167,7 @@ def _members(
 
 
 def _compound_members(
-    domain: Collection[Any], site: Site, starts: Sequence[int], there: Sequence[Expression]
+    domain: Collection[object], site: Site, starts: Sequence[int], there: Sequence[Expression]
 ) -> list[Family]:
     """Whether some member is a given compound value, where there are few such values."""
     element = domain.element

@@ -18,7 +18,7 @@ from aether.domains._table import Table
 
 
 @derive.register(Scalar)
-def scalar(domain: Scalar[Any], site: Site) -> Offer:
+def scalar(domain: Scalar[object], site: Site) -> Offer:
     """A text or a tree is a field, but is not itself compared with constants."""
     expression = node("position", site.slot) if isinstance(domain, Ordinal) else site.slot
     feature = Feature(spell(site.columns[site.start]) if site.columns else site.name, expression, domain)

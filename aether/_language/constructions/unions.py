@@ -6,7 +6,7 @@ import math
 
 from aether._language.expressions import node
 from aether._language.offers import Offer, Site, derive
-from aether.domains._base import Aspect
+from aether.domains._paths import Aspect
 from aether.domains._records import OneOf
 
 

@@ -25,10 +25,10 @@ class Bound(tuple[str, Results]):
     """A feature's name and what it gives, which is all that is compared or saved, and also its code."""
 
     function: Function
-    domain: Domain[Any]
+    domain: Domain[object]
 
     @classmethod
-    def of(cls, name: str, results: Results, function: Function, domain: Domain[Any]) -> Self:
+    def of(cls, name: str, results: Results, function: Function, domain: Domain[object]) -> Self:
         bound = cls((name, results))
         bound.function, bound.domain = function, domain
         return bound

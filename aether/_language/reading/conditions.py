@@ -46,7 +46,7 @@ class ConditionParser:
     """
 
     def __init__(
-        self, domain: Domain[Any], language: Language, text: str, known: Iterable[Condition] = ()
+        self, domain: Domain[object], language: Language, text: str, known: Iterable[Condition] = ()
     ) -> None:
         self._domain, self._language, self._text = domain, language, text
         self._known = {each.text: each for each in known}

@@ -81,7 +81,7 @@ def _members(text: str, read: Callable[[str], T]) -> list[T]:
     return read_list(inside, ",", read) if (inside := _inside(text)) else []
 
 
-def read_value(domain: Domain[Any], text: str) -> Any:
+def read_value(domain: Domain[object], text: str) -> Any:
     """What `domain` can encode, if `text` spells a value of it."""
     match domain:
         case Table():

@@ -8,7 +8,7 @@ import math
 import re
 import reprlib
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -98,7 +98,7 @@ class Choices:
 
 
 @lru_cache(maxsize=64)
-def _categories(scale: Categories[Any], _first: str) -> Choices:
+def _categories(scale: Categories[Hashable], _first: str) -> Choices:
     """The spelling of a value is part of the key, since (0, 1) equals (False, True)."""
     return Choices(scale.values, "value")
 

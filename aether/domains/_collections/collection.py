@@ -11,39 +11,24 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
 from numpy.random import Generator
 
 from aether._arrays import Indices, Mask
-from aether.domains._base import (
-    Aspect,
-    Domain,
-    Exactly,
-    Is,
-    Match,
-    Outside,
-    Path,
-    Slot,
-    all_of,
-    unrank_product,
-)
+from aether.domains._base import Domain, Slot, X_co, unrank_product
 from aether.domains._batch import Batch, Cell, Cells, as_batch
+from aether.domains._paths import Aspect, Exactly, Is, Match, Outside, Path, all_of
 from aether.domains._scalars import Integers
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
-
-C = TypeVar("C")
 
 
 @attrs.frozen(slots=False)
-class Collection(Domain[C]):
+class Collection(Domain[X_co]):
     """Some members, each a value of `element`."""
 
-    element: Domain[Any]
+    element: Domain[object]
     _build: Callable[[Iterable[Any]], Any] | None = attrs.field(
         default=None, kw_only=True, eq=False, repr=False
     )
@@ -89,7 +74,7 @@ class Collection(Domain[C]):
         )
 
     @property
-    def _children(self) -> Sequence[tuple[Path, Domain[Any]]]:
+    def _children(self) -> Sequence[tuple[Path, Domain[object]]]:
         return [((Aspect.EACH,), self.element)]
 
     def _members_of(self, index: int, value: object) -> tuple[Any, ...]:
@@ -148,7 +133,7 @@ class Collection(Domain[C]):
         block = points[self.varies :].matrix().reshape(longest, len(self.element.slots), n)
         return lengths, as_batch(block.transpose(1, 2, 0)[:, self._filled(lengths)])
 
-    def _decode(self, points: Batch) -> list[C]:
+    def _decode(self, points: Batch) -> list[X_co]:
         lengths, packed = self._unpack(points)
         members, build = iter(self.element._decode(packed)), self._build or type(self)._usual
         if not self.varies:
@@ -208,8 +193,3 @@ class Collection(Domain[C]):
             member = members[keys.index(key)]
             tests.append(Exactly(times, tuple(self.element._match(member, start + at) for at in offsets)))
         return all_of(tests)
-
-    def _strategy(self) -> SearchStrategy[Any]:
-        from hypothesis import strategies as st
-
-        return st.lists(self.element._strategy(), min_size=self.lengths[0], max_size=self.lengths[-1])

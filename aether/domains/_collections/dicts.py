@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import attrs
 import numpy as np
@@ -12,14 +12,12 @@ from numpy.random import Generator
 
 from aether._arrays import Indices
 from aether._errors import DomainError
-from aether.domains._base import Domain, Outside, check_parts, saved, unrank_product
+from aether.domains._base import Domain, check_parts, saved, unrank_product
 from aether.domains._batch import Batch
 from aether.domains._collections.unordered import Distinct
 from aether.domains._data import Data
+from aether.domains._paths import Outside
 from aether.domains._records import Record
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -50,11 +48,11 @@ class DictOf(Distinct[dict[K, V]]):
         return f"DictOf({self._identity!r}, {self._values!r}, {sizes})"
 
     @property
-    def _identity(self) -> Domain[Any]:
+    def _identity(self) -> Domain[object]:
         return self.element._children[0][1]
 
     @property
-    def _values(self) -> Domain[Any]:
+    def _values(self) -> Domain[object]:
         return self.element._children[1][1]
 
     def _ways(self, universe: int, length: int) -> int:
@@ -85,13 +83,7 @@ class DictOf(Distinct[dict[K, V]]):
                 raise Outside(index, value, "not a dict")
         return Distinct._encode(self, [list(value.items()) for value in values])
 
-    def _strategy(self) -> SearchStrategy[Any]:
-        from hypothesis import strategies as st
-
-        keys, lengths = self._identity._strategy().map(self._identity.validate), self.lengths
-        return st.dictionaries(keys, self._values._strategy(), min_size=lengths[0], max_size=lengths[-1])
-
-    def _arguments(self, save: Callable[[Domain[Any]], Data]) -> dict[str, Data]:
+    def _arguments(self, save: Callable[[Domain[object]], Data]) -> dict[str, Data]:
         sizes = {name: size for name in ("max_size", "min_size") if (size := getattr(self, name))}
         return {"key": save(self._identity), "value": save(self._values), **sizes}
 

@@ -7,16 +7,16 @@ from functools import cached_property
 import attrs
 
 from aether.domains._alias import Alias
-from aether.domains._base import Domain, X, check_count, check_parts, checked_flag, saved
+from aether.domains._base import Domain, X_co, check_count, check_parts, checked_flag, saved
 from aether.domains._collections.sequences import Vector
 
 
 @saved
 @attrs.frozen
-class Grid(Alias[tuple[tuple[X, ...], ...]]):
+class Grid(Alias[tuple[tuple[X_co, ...], ...]]):
     """Cells in rows and columns; with `wrap`, opposite edges meet. Values are tuples of row tuples."""
 
-    cell: Domain[X]
+    cell: Domain[X_co]
     rows: int
     columns: int
     wrap: bool = attrs.field(default=False, kw_only=True, converter=checked_flag)
@@ -28,5 +28,5 @@ class Grid(Alias[tuple[tuple[X, ...], ...]]):
         check_parts([Vector(self.cell, self.columns)])  # a grid is two levels of nesting
 
     @cached_property
-    def _nested(self) -> Vector[tuple[X, ...]]:
+    def _nested(self) -> Vector[tuple[X_co, ...]]:
         return Vector(Vector(self.cell, self.columns), self.rows)

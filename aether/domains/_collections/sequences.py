@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import attrs
 
-from aether.domains._base import Domain, X, check_count, check_parts, saved
+from aether.domains._base import Domain, X_co, check_count, check_parts, saved
 from aether.domains._collections.collection import Collection
 
 
 @saved
 @attrs.frozen
-class Vector(Collection[tuple[X, ...]]):
+class Vector(Collection[tuple[X_co, ...]]):
     """Exactly `n` members in order. Values are tuples."""
 
-    element: Domain[X]
+    element: Domain[X_co]
     n: int
 
     def __attrs_post_init__(self) -> None:
@@ -27,10 +27,10 @@ class Vector(Collection[tuple[X, ...]]):
 
 @saved
 @attrs.frozen
-class ListOf(Collection[tuple[X, ...]]):
+class ListOf(Collection[tuple[X_co, ...]]):
     """From `min_size` to `max_size` members in order. Values are tuples."""
 
-    element: Domain[X]
+    element: Domain[X_co]
     max_size: int
     min_size: int = attrs.field(default=0, kw_only=True)
 

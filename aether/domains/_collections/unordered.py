@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import ClassVar
 
 import attrs
 import numpy as np
@@ -13,12 +13,10 @@ from numpy.random import Generator
 
 from aether._arrays import Indices, Mask
 from aether._errors import DomainError
-from aether.domains._base import Domain, Outside, X, check_count, check_parts, saved
+from aether.domains._base import Domain, X_co, check_count, check_parts, saved
 from aether.domains._batch import Batch
-from aether.domains._collections.collection import C, Collection
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
+from aether.domains._collections.collection import Collection
+from aether.domains._paths import Outside
 
 _MOST_REDRAWS = 10_000
 
@@ -34,15 +32,15 @@ def _combinations(universe: int, length: int, ranks: Indices) -> list[Indices]:
     return members
 
 
-def _stack(element: Domain[Any], ranks: Iterable[Indices], n: int) -> Batch:
+def _stack(element: Domain[object], ranks: Iterable[Indices], n: int) -> Batch:
     return Batch.stack([Batch(np.empty((0, n))), *map(element._unrank, ranks)])
 
 
 @attrs.frozen
-class Unordered(Collection[C]):
+class Unordered(Collection[X_co]):
     """Exactly `size` members, or from `min_size` to `max_size`, in no order."""
 
-    element: Domain[Any]
+    element: Domain[object]
     size: int | None = None
     max_size: int | None = attrs.field(default=None, kw_only=True)
     min_size: int = attrs.field(default=0, kw_only=True)
@@ -71,10 +69,10 @@ class Unordered(Collection[C]):
 
 @saved
 @attrs.frozen
-class BagOf(Unordered[tuple[X, ...]]):
+class BagOf(Unordered[tuple[X_co, ...]]):
     """Members in no order, which may repeat, such as a throw of dice. Values are sorted tuples."""
 
-    element: Domain[X]
+    element: Domain[X_co]
     size: int | None = None
 
     def _ways(self, universe: int, length: int) -> int:
@@ -89,11 +87,11 @@ class BagOf(Unordered[tuple[X, ...]]):
 
 
 @attrs.frozen
-class Distinct(Unordered[C]):
+class Distinct(Unordered[X_co]):
     """No two members agree in their first slots, which are those of `_identity`."""
 
     @property
-    def _identity(self) -> Domain[Any]:
+    def _identity(self) -> Domain[object]:
         return self.element
 
     def __attrs_post_init__(self) -> None:
@@ -127,7 +125,7 @@ class Distinct(Unordered[C]):
             raise Outside(index, values[index], "which repeats a member; d.BagOf allows that")
         return points
 
-    def _decode(self, points: Batch) -> list[C]:
+    def _decode(self, points: Batch) -> list[X_co]:
         try:
             return Collection._decode(self, points)
         except TypeError as error:
@@ -176,7 +174,7 @@ class Distinct(Unordered[C]):
 
 @saved
 @attrs.frozen
-class SetOf(Distinct[frozenset[X]]):
+class SetOf(Distinct[frozenset[X_co]]):
     """Different members in no order; any number of them if no size is given. Values are frozensets.
 
     >>> from aether.domains import Integers
@@ -184,7 +182,7 @@ class SetOf(Distinct[frozenset[X]]):
     2598960
     """
 
-    element: Domain[X]
+    element: Domain[X_co]
     size: int | None = None
     _usual = frozenset
 
@@ -195,13 +193,3 @@ class SetOf(Distinct[frozenset[X]]):
         if longest == universe:
             return 1 << universe
         return sum(accumulate(range(longest), lambda ways, k: ways * (universe - k) // (k + 1), initial=1))
-
-    def _strategy(self) -> SearchStrategy[Any]:
-        from hypothesis import strategies as st
-
-        return st.lists(
-            self.element._strategy(),
-            min_size=self.lengths[0],
-            max_size=self.lengths[-1],
-            unique_by=lambda member: self.element._encode([member]).exact_keys()[0],
-        )

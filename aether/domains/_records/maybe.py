@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
@@ -12,22 +11,20 @@ from numpy.random import Generator
 from aether._arrays import Indices
 from aether._errors import DomainError
 from aether._orbits.keys import is_missing
-from aether.domains._base import Aspect, Domain, Is, Match, Outside, Path, Slot, X, all_of, check_parts, saved
+from aether.domains._base import Domain, Slot, X_co, check_parts, saved
 from aether.domains._batch import Batch, Cell
+from aether.domains._paths import Aspect, Is, Match, Outside, Path, all_of
 from aether.domains._scalars import BOOLEAN, Opaque, Scalar
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 _LEAST_MISSING_SHARE = 0.1
 
 
 @saved
 @attrs.frozen
-class Maybe(Domain[X | None]):
+class Maybe(Domain[X_co | None]):
     """A value of `inner`, or None. Every comparison with a missing value is false."""
 
-    inner: Domain[X]
+    inner: Domain[X_co]
 
     def __attrs_post_init__(self) -> None:
         check_parts([self.inner])
@@ -51,7 +48,7 @@ class Maybe(Domain[X | None]):
         return None if self.inner.count is None else self.inner.count + 1
 
     @property
-    def _children(self) -> Sequence[tuple[Path, Domain[Any]]]:
+    def _children(self) -> Sequence[tuple[Path, Domain[object]]]:
         return [((), self.inner)]
 
     def _spread(self, present: Indices, inner: Batch, n: int) -> Batch:
@@ -72,7 +69,7 @@ class Maybe(Domain[X | None]):
             raise error.within(present[error.index]) from None
         return self._spread(np.array(present, dtype=np.int64), inner, len(values))
 
-    def _decode(self, points: Batch) -> list[X | None]:
+    def _decode(self, points: Batch) -> list[X_co | None]:
         inner = iter(self.inner._decode(self._present(points)[1]))
         return [None if absent else next(inner) for absent in np.isnan(points.codes[0]).tolist()]
 
@@ -101,8 +98,3 @@ class Maybe(Domain[X | None]):
         if not self._flags or cells[0] != 1:
             return first
         return all_of([first, self.inner._match(cells[1:], start + 1)])
-
-    def _strategy(self) -> SearchStrategy[Any]:
-        from hypothesis import strategies as st
-
-        return st.none() | self.inner._strategy()

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
 from functools import cached_property, partial
 from itertools import accumulate, combinations
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import attrs
 import numpy as np
@@ -15,16 +15,14 @@ from numpy.random import Generator
 
 from aether._arrays import Indices
 from aether._errors import DomainError, FormatError
-from aether.domains._base import Aspect, Domain, Is, Match, Outside, Path, Slot, all_of, check_parts, saved
+from aether.domains._base import Domain, Slot, check_parts, saved
 from aether.domains._batch import Batch, Cell
 from aether.domains._data import Data
+from aether.domains._paths import Aspect, Is, Match, Outside, Path, all_of
 from aether.domains._records.maybe import Maybe
 from aether.domains._records.record import Record, named_row
 from aether.domains._scalars import Categories, Integers, Nominal, Reals
 from aether.domains._trees import Tree
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 # How to tell the values of an option: its name, then their classes, marks, fields, and least and greatest.
 Sign = tuple[str, tuple[str, ...], tuple[str, ...], tuple[str, ...], tuple[float, ...]]
@@ -63,7 +61,7 @@ def option_of(value: Any, signs: Sequence[Sign]) -> str | None:
     return min(ranked, key=lambda pair: pair[0])[1] if ranked else None
 
 
-def _class_of(option: Domain[Any]) -> str:
+def _class_of(option: Domain[object]) -> str:
     """The name of the class of its values."""
     if isinstance(option, Record):
         build = getattr(option._build, "args", [option._build])[0]  # a class, a title, or what builds a tuple
@@ -75,7 +73,7 @@ def _class_of(option: Domain[Any]) -> str:
     return type(option.sample(1)[0]).__name__
 
 
-def _sign(name: str, option: Domain[Any]) -> Sign:
+def _sign(name: str, option: Domain[object]) -> Sign:
     if isinstance(option, Categories):
         return name, (), tuple(map(mark_of, option.values)), (), ()
     if isinstance(option, Record):
@@ -86,7 +84,7 @@ def _sign(name: str, option: Domain[Any]) -> Sign:
     return name, tuple(dict.fromkeys((own, *_STAND_INS.get(own, ()), *roots, name))), (), (), ends
 
 
-def _overlap(first: Domain[Any], second: Domain[Any]) -> bool:
+def _overlap(first: Domain[object], second: Domain[object]) -> bool:
     if isinstance(first, Categories) or isinstance(second, Categories):
         listed, other = (first, second) if isinstance(first, Categories) else (second, first)
         return any(option_of(value, [_sign("", other)]) == "" and is_own(value, other) for value in listed)
@@ -103,7 +101,7 @@ def _overlap(first: Domain[Any], second: Domain[Any]) -> bool:
     return a == b or (a in _STAND_INS.get(b, ()) and b in _STAND_INS.get(a, ()))
 
 
-def is_own(value: object, option: Domain[Any]) -> bool:
+def is_own(value: object, option: Domain[object]) -> bool:
     return value in option and (isinstance(option, Categories) or type(value).__name__ == _class_of(option))
 
 
@@ -119,9 +117,9 @@ class OneOf(Domain[Any]):
     """
 
     names: tuple[str, ...]
-    options: tuple[Domain[Any], ...]
+    options: tuple[Domain[object], ...]
 
-    def __init__(self, *options: Domain[Any], **named: Domain[Any]) -> None:
+    def __init__(self, *options: Domain[object], **named: Domain[object]) -> None:
         every = [*options, *named.values()]
         check_parts(every)
         if len(every) < 2:
@@ -154,7 +152,7 @@ class OneOf(Domain[Any]):
         return None if None in counts else sum(filter(None, counts))
 
     @property
-    def _children(self) -> Sequence[tuple[Path, Domain[Any]]]:
+    def _children(self) -> Sequence[tuple[Path, Domain[object]]]:
         return [((name,), option) for name, option in zip(self.names, self.options, strict=True)]
 
     @cached_property
@@ -218,22 +216,17 @@ class OneOf(Domain[Any]):
         option, place = self.options[int(cells[0])], self._places[int(cells[0])]
         return all_of([Is(start, cells[0]), option._match(cells[place], start + place.start)])
 
-    def _strategy(self) -> SearchStrategy[Any]:
-        from hypothesis import strategies as st
-
-        return st.one_of(*(option._strategy().map(option.validate) for option in self.options))
-
-    def _arguments(self, save: Callable[[Domain[Any]], Data]) -> dict[str, Data]:
+    def _arguments(self, save: Callable[[Domain[object]], Data]) -> dict[str, Data]:
         return {"options": dict(zip(self.names, map(save, self.options), strict=True))}
 
     @classmethod
-    def _from_arguments(cls, arguments: dict[str, Data], load: Callable[[Data], Domain[Any]]) -> Self:
+    def _from_arguments(cls, arguments: dict[str, Data], load: Callable[[Data], Domain[object]]) -> Self:
         if arguments.keys() != {"options"} or not isinstance(arguments["options"], dict):
             raise FormatError('a OneOf has "options", an object of domains by name, and nothing else')
         return cls(**{name: load(option) for name, option in arguments["options"].items()})
 
 
-def _in_own_class(name: str, option: Domain[Any]) -> Domain[Any]:
+def _in_own_class(name: str, option: Domain[object]) -> Domain[object]:
     """The values of a record say by their class which option they belong to."""
     if not isinstance(option, Record) or _class_of(option) == name:
         return option

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache, cached_property
 from itertools import accumulate
 from operator import attrgetter, itemgetter
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import attrs
 import numpy as np
@@ -17,24 +17,11 @@ from numpy.random import Generator
 
 from aether._arrays import Indices
 from aether._errors import DomainError, FormatError
-from aether.domains._base import (
-    REFUSED,
-    Domain,
-    Match,
-    Outside,
-    Path,
-    Slot,
-    all_of,
-    check_parts,
-    saved,
-    unrank_product,
-)
+from aether.domains._base import REFUSED, Domain, Slot, check_parts, saved, unrank_product
 from aether.domains._batch import Batch, Cell, objects
 from aether.domains._data import Data
+from aether.domains._paths import Match, Outside, Path, all_of
 from aether.domains._scalars import Categories
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 _POSITIONAL = (tuple, list, str, np.ndarray)
 
@@ -70,11 +57,13 @@ class Record(Domain[Any]):
     """
 
     names: tuple[str, ...]
-    parts: tuple[Domain[Any], ...]
+    parts: tuple[Domain[object], ...]
     _build: Callable[..., object] | None = attrs.field(default=None, eq=False, repr=False)
     """Makes a value from the fields as keywords, if it is no named tuple."""
 
-    def __init__(self, fields: Mapping[str, Domain[Any]] | None = None, /, **named: Domain[Any]) -> None:
+    def __init__(
+        self, fields: Mapping[str, Domain[object]] | None = None, /, **named: Domain[object]
+    ) -> None:
         if not isinstance(fields, Mapping | None):
             raise DomainError("a Record takes its fields as keywords, or as one mapping of names to domains")
         every = {**(fields or {}), **named}
@@ -94,11 +83,11 @@ class Record(Domain[Any]):
         return None if None in counts else math.prod(filter(None, counts))
 
     @property
-    def _children(self) -> Sequence[tuple[Path, Domain[Any]]]:
+    def _children(self) -> Sequence[tuple[Path, Domain[object]]]:
         return [((name,), part) for name, part in zip(self.names, self.parts, strict=True)]
 
     @cached_property
-    def _places(self) -> list[tuple[Domain[Any], slice]]:
+    def _places(self) -> list[tuple[Domain[object], slice]]:
         """Each field's domain, with its slots."""
         ends = accumulate(len(part.slots) for part in self.parts)
         return [(part, slice(end - len(part.slots), end)) for part, end in zip(self.parts, ends, strict=True)]
@@ -176,16 +165,11 @@ class Record(Domain[Any]):
     def _match(self, cells: Sequence[Cell], start: int = 0) -> Match:
         return all_of([part._match(cells[place], start + place.start) for part, place in self._places])
 
-    def _strategy(self) -> SearchStrategy[Any]:
-        from hypothesis import strategies as st
-
-        return st.tuples(*(part._strategy() for part in self.parts))
-
-    def _arguments(self, save: Callable[[Domain[Any]], Data]) -> dict[str, Data]:
+    def _arguments(self, save: Callable[[Domain[object]], Data]) -> dict[str, Data]:
         return {"fields": dict(zip(self.names, map(save, self.parts), strict=True))}
 
     @classmethod
-    def _from_arguments(cls, arguments: dict[str, Data], load: Callable[[Data], Domain[Any]]) -> Self:
+    def _from_arguments(cls, arguments: dict[str, Data], load: Callable[[Data], Domain[object]]) -> Self:
         if arguments.keys() != {"fields"} or not isinstance(arguments["fields"], dict):
             raise FormatError('a Record has "fields", an object of domains by name, and nothing else')
         return cls({name: load(part) for name, part in arguments["fields"].items()})

@@ -1,5 +1,6 @@
 """Domains of one slot."""
 
+from aether.domains._base import Column, Scalar, Unseen
 from aether.domains._data import plain
 from aether.domains._scalars.categories import BOOLEAN, Categories, Cyclic, Nominal, Ordinal
 from aether.domains._scalars.dates import Dates, read_moments
@@ -7,7 +8,6 @@ from aether.domains._scalars.decimals import Decimals
 from aether.domains._scalars.durations import Durations
 from aether.domains._scalars.numbers import Integers, Interval, Reals, is_number
 from aether.domains._scalars.opaque import Opaque
-from aether.domains._scalars.scalar import Column, Scalar, Unseen
 from aether.domains._scalars.text import Bytes, Characters, Text
 
 __all__ = [

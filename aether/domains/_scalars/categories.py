@@ -7,7 +7,7 @@ import reprlib
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from random import Random
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import attrs
 import numpy as np
@@ -17,15 +17,12 @@ from aether._arrays import Indices, Mask
 from aether._errors import DomainError
 from aether._limits import MAX_SLOTS
 from aether._orbits.keys import is_missing
-from aether.domains._base import Outside, checked_flag, saved
+from aether.domains._base import Column, Motion, Scalar, Unseen, checked_flag, saved, towards
 from aether.domains._batch import Batch, Cell, Cells, Codes
 from aether.domains._data import plain
-from aether.domains._scalars.scalar import Column, Motion, Scalar, Unseen, towards
+from aether.domains._paths import Outside
 
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
-
-H = TypeVar("H", bound=Hashable)
+H = TypeVar("H", bound=Hashable, covariant=True)
 
 
 def _as_text(value: object) -> str:
@@ -127,11 +124,6 @@ class Categories(Scalar[H]):
 
     def _simpler(self, cell: Cell) -> Iterable[Cell]:
         return towards(0, int(cell))
-
-    def _strategy(self) -> SearchStrategy[H]:
-        from hypothesis import strategies as st
-
-        return st.sampled_from(self.values)
 
 
 @saved

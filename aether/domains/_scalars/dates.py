@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from aether._errors import DomainError
 from aether._orbits.keys import is_missing
-from aether.domains._base import Outside, saved
+from aether.domains._base import Column, Unseen, saved
 from aether.domains._batch import Batch, Codes
 from aether.domains._data import plain
+from aether.domains._paths import Outside
 from aether.domains._scalars.numbers import Interval
-from aether.domains._scalars.scalar import Column, Unseen
 
 
 @saved

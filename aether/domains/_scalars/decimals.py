@@ -11,8 +11,9 @@ from random import Random
 import attrs
 
 from aether._errors import DomainError
-from aether.domains._base import brief, check_count, saved
+from aether.domains._base import check_count, saved
 from aether.domains._batch import Cell
+from aether.domains._paths import brief
 from aether.domains._scalars.numbers import Reals
 from aether.domains._scalars.opaque import Opaque
 

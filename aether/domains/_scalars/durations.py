@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
@@ -13,13 +13,10 @@ from numpy.random import Generator
 from aether._arrays import Mask
 from aether._errors import DomainError
 from aether._orbits.keys import is_missing
-from aether.domains._base import Outside, brief, saved
+from aether.domains._base import Column, Unseen, saved
 from aether.domains._batch import Batch, Cells, Codes
+from aether.domains._paths import Outside, brief
 from aether.domains._scalars.numbers import Reals
-from aether.domains._scalars.scalar import Column, Unseen
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 _LONGEST = 2**32  # seconds, or 136 years; up to here a double tells every microsecond from the next
 
@@ -49,6 +46,11 @@ class Durations(Reals):
     def _kin(self) -> Hashable:
         return "duration"
 
+    @property
+    def _reach(self) -> tuple[float, float]:
+        """The least and the greatest number of seconds."""
+        return max(self.span[0], -_LONGEST), min(self.span[1], _LONGEST)
+
     def _read(self, values: Sequence[object] | Column, unseen: Unseen) -> Codes:
         if not (isinstance(values, np.ndarray) and values.dtype.kind == "m"):
             for index, value in enumerate(values):
@@ -68,9 +70,3 @@ class Durations(Reals):
 
     def _settle(self, points: Batch, random: Generator) -> Batch:
         return Reals._settle(self, Batch(points.codes.clip(-2 * _LONGEST, 2 * _LONGEST).round(6)), random)
-
-    def _strategy(self) -> SearchStrategy[Any]:
-        from hypothesis import strategies as st
-
-        lo, hi = (timedelta(seconds=min(max(end, -_LONGEST), _LONGEST)) for end in self.span)
-        return st.timedeltas(lo, hi)

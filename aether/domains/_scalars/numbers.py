@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
 from itertools import takewhile
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
@@ -19,14 +19,11 @@ from aether._arrays import Indices, Mask
 from aether._errors import DomainError
 from aether._limits import MAX_END, MAX_INTEGER
 from aether._orbits.keys import is_missing
-from aether.domains._base import Outside, X, brief, saved
+from aether.domains._base import Column, Motion, Scalar, Unseen, X_co, saved, towards
 from aether.domains._batch import Batch, Cell, Cells, Codes, as_batch, is_held, objects
 from aether.domains._data import plain
+from aether.domains._paths import Outside, brief
 from aether.domains._scalars.opaque import one_at_a_time
-from aether.domains._scalars.scalar import Column, Motion, Scalar, Unseen, towards
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 _UNBOUNDED_REACH = 2.0**20  # of a draw from an open range
 _OPEN_STEP = 1e3  # the longest step in one
@@ -79,7 +76,7 @@ def read_numbers(values: Sequence[Any] | Column) -> Cells:
 
 
 @attrs.frozen
-class Interval(Scalar[X]):
+class Interval(Scalar[X_co]):
     """Whole numbers of some unit from `lo` to `hi`, both included. None leaves an end open."""
 
     lo: float | None = None
@@ -212,12 +209,6 @@ class Interval(Scalar[X]):
     def _simpler(self, cell: Cell) -> Iterable[Cell]:
         return towards(int(self._origin), int(cell))
 
-    def _strategy(self) -> SearchStrategy[X]:
-        from hypothesis import strategies as st
-
-        cells = st.integers(*(None if math.isinf(end) else int(end) for end in self._limits))
-        return cells.map(self._value)
-
 
 def _is_whole(cell: Cell) -> bool:
     return isinstance(cell, int) or (
@@ -329,8 +320,3 @@ class Reals(Interval[float]):
             return []
         rounded = (float(f"{cell:.{digits}g}") for digits in range(1, 17))
         return [float(self._origin), *takewhile(lambda number: number != cell, rounded)]
-
-    def _strategy(self) -> SearchStrategy[float]:
-        from hypothesis import strategies as st
-
-        return st.floats(*(end + 0.0 for end in self.span))

@@ -5,20 +5,16 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Sequence
 from random import Random
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.random import Generator
 
 from aether._arrays import Indices, Mask
 from aether._orbits.keys import is_missing
-from aether.domains._base import Outside, X
+from aether.domains._base import Column, Motion, Scalar, Unseen, X_co
 from aether.domains._batch import Batch, Cell, Cells, as_batch, as_objects, objects
 from aether.domains._data import Data, plain, value_from_data, value_to_data
-from aether.domains._scalars.scalar import Column, Motion, Scalar, Unseen
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
+from aether.domains._paths import Outside
 
 
 def one_at_a_time(random: Generator) -> Random:
@@ -26,7 +22,7 @@ def one_at_a_time(random: Generator) -> Random:
     return Random(int(random.integers(2**63)))
 
 
-class Opaque(Scalar[X]):
+class Opaque(Scalar[X_co]):
     """A kind gives `_hold`, `_random`, `_edit`, `_simpler` and `_expected`; the rest has defaults."""
 
     __slots__ = ()
@@ -38,9 +34,9 @@ class Opaque(Scalar[X]):
     @abstractmethod
     def _edit(self, cell: Cell, other: Cell, random: Random) -> Cell: ...
 
-    def _value(self, cell: Cell) -> X:
+    def _value(self, cell: Cell) -> X_co:
         """The inverse of `_hold`."""
-        value: X = cell
+        value: X_co = cell
         return value
 
     def _admits(self, cell: Cell) -> bool:
@@ -73,7 +69,7 @@ class Opaque(Scalar[X]):
     def _holds(self, column: Cells) -> Mask:
         return np.array([cell is not None and self._admits(cell) for cell in as_objects(column)], bool)
 
-    def _decode(self, points: Batch) -> list[X]:
+    def _decode(self, points: Batch) -> list[X_co]:
         return list(map(self._value, points[0].tolist()))
 
     def _draw(self, n: int, random: Generator) -> Batch:
@@ -85,9 +81,3 @@ class Opaque(Scalar[X]):
 
     def _load(self, data: Data) -> Cell:
         return self._hold(value_from_data(data))
-
-    def _strategy(self) -> SearchStrategy[Any]:
-        from hypothesis import strategies as st
-
-        # Hypothesis's own generator may give any extreme, such as a size without end.
-        return st.randoms(use_true_random=True).map(self._random).map(self._value)

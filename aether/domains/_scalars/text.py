@@ -5,20 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from random import Random
-from typing import TYPE_CHECKING, Any
 
 import attrs
 
 from aether._arrays import Indices
 from aether._errors import DomainError
 from aether._limits import MAX_TEXT
-from aether.domains._base import MAX_ENUMERATED, X, brief, check_count, saved
+from aether.domains._base import MAX_ENUMERATED, X_co, check_count, saved
 from aether.domains._batch import Batch, Cell, as_batch, objects
+from aether.domains._paths import brief
 from aether.domains._scalars.opaque import Opaque
 from aether.domains._scalars.text_edits import any_character, edited, resized, shortened, with_number
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 _USUAL_SIZE = 8
 _OWN_LETTERS_SHARE = 0.3  # of random texts, which repeat a few characters
@@ -36,7 +33,7 @@ def _alphabet(given: Iterable[str] | None) -> str | None:
 
 
 @attrs.frozen
-class Characters(Opaque[X]):
+class Characters(Opaque[X_co]):
     """What `Text` and `Bytes` share."""
 
     min_size: int = attrs.field(default=0, kw_only=True)
@@ -165,11 +162,6 @@ class Text(Characters[str]):
             raise ValueError(f"not {self._expected}")
         return self._checked(str.__str__(value))
 
-    def _strategy(self) -> SearchStrategy[Any]:
-        from hypothesis import strategies as st
-
-        return st.text(self.alphabet or st.characters(), min_size=self.min_size, max_size=self.max_size)
-
 
 @saved
 @attrs.frozen
@@ -195,11 +187,6 @@ class Bytes(Characters[bytes]):
 
     def _value(self, cell: Cell) -> bytes:
         return str(cell).encode("latin-1")
-
-    def _strategy(self) -> SearchStrategy[Any]:
-        from hypothesis import strategies as st
-
-        return st.binary(min_size=self.min_size, max_size=self.max_size)
 
 
 _LATIN_1 = bytes(range(256)).decode("latin-1")

@@ -12,9 +12,10 @@ from typing import Any, Literal, Self
 import attrs
 
 from aether._errors import DomainError, FormatError
-from aether.domains._base import Domain, brief, check_count, saved
+from aether.domains._base import Domain, check_count, saved
 from aether.domains._batch import Cell
 from aether.domains._data import Data
+from aether.domains._paths import brief
 from aether.domains._scalars import Scalar
 from aether.domains._trees.branching import Branching, Growth, Place, renumbered, resized, without_each
 from aether.domains._trees.nodes import Node, Role, branch, leaf, tree_of

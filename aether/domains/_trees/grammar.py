@@ -17,9 +17,10 @@ import attrs
 from aether._arrays import Indices
 from aether._errors import DomainError
 from aether._limits import MAX_GRAMMAR_SYMBOLS, MAX_PARSED
-from aether.domains._base import Domain, brief, check_count, saved
+from aether.domains._base import Domain, check_count, saved
 from aether.domains._batch import Batch, Cell, as_batch, objects
 from aether.domains._data import Data
+from aether.domains._paths import brief
 from aether.domains._trees.branching import Branching, Growth, Place
 from aether.domains._trees.nodes import Node, Role, expanded, parsed, spelt_number
 from aether.domains._trees.symbols import Productions, Symbols, analysed, children_of, symbols_in

@@ -12,8 +12,9 @@ import attrs
 
 from aether._errors import DomainError
 from aether._limits import MAX_TREE_DEPTH
-from aether.domains._base import brief, check_count, checked_flag, saved
+from aether.domains._base import check_count, checked_flag, saved
 from aether.domains._batch import Cell
+from aether.domains._paths import brief
 from aether.domains._scalars import Integers, Reals
 from aether.domains._scalars.text_edits import Letter, any_character, edited, shortened
 from aether.domains._trees.branching import Branching, Growth, Place, renumbered, resized, without_each
