@@ -24,7 +24,7 @@ from aether._tables.learn_table import RuleLearner
 from aether._tables.preparing import as_table, prepare
 from aether._tables.table_file import EngineChoice, TableFile
 from aether.domains import from_json
-from aether.domains._frames import Frame
+from aether.domains._frames import Frame, as_column
 
 EXAMPLES = """\b
 Examples:
@@ -207,7 +207,7 @@ def _by_label(given: tuple[str, ...], labels: tuple[object, ...]) -> Any:
 
 
 def _suspects(model: Model[Any, Any], table: TableFile, target: str, most: int) -> list[dict[str, Any]]:
-    scalars, labels = scalars_of(model.domain), table.labels(target)
+    scalars, labels = scalars_of(model.domain), as_column(table.labels(target))
     frame = Frame.of(table.read({name: scalars[name] for name in model.columns}), len(labels))
     rows, said = model.exceptions(frame, labels)[:most], model.predict(frame)
     found = zip(rows, labels[rows].tolist(), strict=True)

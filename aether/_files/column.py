@@ -5,8 +5,8 @@ The reading works on `values`, which are few when the column has few distinct ce
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection
-from functools import partial
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property, partial
 from itertools import compress
 from typing import Any
 
@@ -14,13 +14,16 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from aether._arrays import Mask
 from aether._errors import InputError
 from aether._files.database import Database
-from aether._files.dates import SHORT_YEAR_DOUBT, has_doubtful_year, looks_like_date, read_dates
-from aether._files.numbers import Mark, are_codes, is_number, read_numbers
+from aether._files.dates import SHORT_YEAR_DOUBT, coarsened, has_doubtful_year, looks_like_date, read_dates
+from aether._files.numbers import Mark, are_codes, is_number, long_integers, read_numbers
 from aether._files.options import CellType, DateOrder, ReadOptions
 from aether._missing import GAPS, MISSING, missing_words
 from aether._words import excerpt
+
+Array = NDArray[Any]  # of numbers, dates, truth values or objects
 
 _OTHER_ORDERS: dict[DateOrder, str] = {"mdy": r"\n\d\d?[-/]\d", "ymd": r"\n\d\d-\d\d-\d\d(?!\d)"}
 _TRUTH = {"true": True, "false": False}
@@ -44,12 +47,32 @@ class Conventions:
 
 
 @attrs.frozen(eq=False)
+class Cells:
+    """A column that has been read. Its `kind` is None if it has nothing but gaps."""
+
+    kind: CellType | None
+    values: Array
+    codes: NDArray[np.intp] | None = None
+    """The place in `values` of each row's value, unless there is a value for each row."""
+
+    def array(self) -> Array:
+        return self.values if self.codes is None else self.values.take(self.codes)
+
+
+@attrs.frozen(eq=False)
 class TextColumn:
     """Row `i` holds `values[codes[i]]`, or nothing if that code is -1."""
 
     name: str
     values: list[str]
     codes: NDArray[np.intp]
+    is_whole: bool = True
+    """Whether these are the rows of the file, so that a message can give their numbers."""
+
+    @classmethod
+    def of(cls, name: str, cells: Sequence[str], *, is_whole: bool = True) -> "TextColumn":
+        code = {value: i for i, value in enumerate(dict.fromkeys(cells))}
+        return cls(name, list(code), np.fromiter(map(code.__getitem__, cells), np.intp, len(cells)), is_whole)
 
     def trimmed(self) -> "TextColumn":
         return attrs.evolve(self, values=list(map(str.strip, self.values)))
@@ -61,29 +84,35 @@ class TextColumn:
             return self
         keep = ~np.fromiter(map(gone.__contains__, self.values), np.bool_, len(self.values))
         renumbered = np.append(np.where(keep, np.cumsum(keep) - 1, -1), -1)
-        return TextColumn(self.name, list(compress(self.values, keep.tolist())), renumbered[self.codes])
+        kept = list(compress(self.values, keep.tolist()))
+        return attrs.evolve(self, values=kept, codes=renumbered[self.codes])
 
-    @property
+    @cached_property
     def complete(self) -> bool:
         return not (self.codes < 0).any()
 
-    def spread(self, readings: NDArray[Any], nothing: object) -> NDArray[Any]:
-        """One reading for each value, as one for each row."""
-        return (readings if self.complete else np.append(readings, np.array([nothing])))[self.codes]
+    def read_as(self, kind: CellType | None, readings: Array, nothing: object) -> Cells:
+        """The column with a reading in place of each value."""
+        return Cells(kind, readings if self.complete else np.append(readings, [nothing]), self.codes)
 
     def text(self) -> NDArray[np.object_]:
-        return self.spread(np.array(self.values, object), None)
+        return np.array([*self.values, None], object).take(self.codes)
 
-    def first(self, marked: NDArray[np.bool_]) -> str:
+    def rows(self, marked: Mask) -> Mask:
+        """Which rows have a marked value."""
+        return np.append(marked, False).take(self.codes)
+
+    def first(self, marked: Mask) -> str:
         """Words for the first row whose value is marked."""
-        row = int(self.spread(marked, False).argmax())
-        return f"row {row + 1:,} of column {self.name!r} has {excerpt(self.values[self.codes[row]])}"
+        row = int(self.rows(marked).argmax())
+        place = f"row {row + 1:,} of column" if self.is_whole else "column"
+        return f"{place} {self.name!r} has {excerpt(self.values[self.codes[row]])}"
 
-    def where(self, test: Callable[[str], object]) -> NDArray[np.bool_]:
+    def where(self, test: Callable[[str], object]) -> Mask:
         return np.fromiter(map(bool, map(test, self.values)), np.bool_, len(self.values))
 
 
-def read_column(column: TextColumn, kind: CellType | None, given: Conventions) -> NDArray[Any]:
+def read_column(column: TextColumn, kind: CellType | None, given: Conventions) -> Cells:
     """Read as `kind`, or as the first kind that fits every cell."""
     trimmed = column.trimmed()
     missing = given.options.missing
@@ -97,20 +126,22 @@ def read_column(column: TextColumn, kind: CellType | None, given: Conventions) -
     if missing is None and "NA" not in gone:
         given.note(f"'NA' is a value among the codes of column {column.name!r}; if a gap, give --missing NA")
     words = trimmed.without(gone)
-    composed = list(map(partial(unicodedata.normalize, "NFC"), words.values))
-    return attrs.evolve(words, values=composed).text()
+    composed = np.fromiter(
+        map(partial(unicodedata.normalize, "NFC"), words.values), object, len(words.values)
+    )
+    return words.read_as("text" if kind or scalars.values else None, composed, None)
 
 
-def _booleans(column: TextColumn, given: Conventions, required: bool) -> NDArray[Any] | None:
+def _booleans(column: TextColumn, given: Conventions, required: bool) -> Cells | None:
     truth = _TRUTH_WHEN_ASKED if required else _TRUTH
     if all(value.lower() in truth for value in column.values):
-        return column.spread(column.where(lambda value: truth[value.lower()]), None)
+        return column.read_as("boolean", column.where(lambda value: truth[value.lower()]), None)
     if required:
         raise _misfit(column, column.where(lambda value: value.lower() not in truth), "true or false")
     return None
 
 
-def _numbers(column: TextColumn, given: Conventions, required: bool) -> NDArray[Any] | None:
+def _numbers(column: TextColumn, given: Conventions, required: bool) -> Cells | None:
     values = column.values
     joined = "".join(values)
     marks = given.marks if "." in joined or "," in joined else given.marks[:1]
@@ -131,16 +162,19 @@ def _numbers(column: TextColumn, given: Conventions, required: bool) -> NDArray[
                 "give --decimal . or --decimal ,"
             )
         numbers = readings[mark]
-    if not required and are_codes(values, numbers, column.complete):
+    is_rounded = not (column.complete and numbers.dtype == np.int64) and bool((abs(numbers) >= 2**53).any())
+    if is_rounded and (exact := long_integers(values)) is not None:
+        return column.read_as("number", exact, None)
+    if not required and are_codes(values, is_rounded):
         return None
-    return column.spread(numbers, np.nan)
+    return column.read_as("number", numbers, np.nan)
 
 
-def _not_numbers(column: TextColumn, given: Conventions) -> NDArray[np.bool_]:
+def _not_numbers(column: TextColumn, given: Conventions) -> Mask:
     return ~max((column.where(partial(is_number, mark=mark)) for mark in given.marks), key=np.count_nonzero)
 
 
-def _dates(column: TextColumn, given: Conventions, required: bool) -> NDArray[Any] | None:
+def _dates(column: TextColumn, given: Conventions, required: bool) -> Cells | None:
     if not required and not all(map(looks_like_date, column.values[:20])):
         return None
     readings = _date_readings(column, given)
@@ -160,8 +194,7 @@ def _dates(column: TextColumn, given: Conventions, required: bool) -> NDArray[An
     doubts = column.where(partial(has_doubtful_year, order=order))
     if doubts.any() and not given.options.first_year:
         raise InputError(f"{column.first(doubts)}, {SHORT_YEAR_DOUBT}")
-    days = dates.astype("datetime64[D]")
-    return column.spread(days if (days == dates).all() else dates, np.datetime64("NaT", "D"))
+    return column.read_as("date", coarsened(dates), np.datetime64("NaT", "D"))
 
 
 def _date_readings(column: TextColumn, given: Conventions) -> dict[DateOrder, NDArray[np.datetime64]]:
@@ -172,14 +205,14 @@ def _date_readings(column: TextColumn, given: Conventions) -> dict[DateOrder, ND
     return {order: read_dates(column.values, order, options.first_year, given.database) for order in orders}
 
 
-def _not_dates(column: TextColumn, given: Conventions) -> NDArray[np.bool_]:
+def _not_dates(column: TextColumn, given: Conventions) -> Mask:
     return min((np.isnat(dates) for dates in _date_readings(column, given).values()), key=np.count_nonzero)
 
 
 _READERS = {"boolean": _booleans, "number": _numbers, "date": _dates}
 
 
-def _misfit(column: TextColumn, misfits: NDArray[np.bool_], expected: str) -> InputError:
+def _misfit(column: TextColumn, misfits: Mask, expected: str) -> InputError:
     return InputError(
         f"{column.first(misfits)}, which is not {expected}; correct it, or name it with --missing"
     )
@@ -196,7 +229,7 @@ def _explain_text(column: TextColumn, given: Conventions) -> None:
         return
     elif 2 * sum(any(is_number(value, mark) for mark in given.marks) for value in sample) > len(sample):
         expected, misfits = "a number", _not_numbers(column, given)
-        if np.count_nonzero(~misfits) <= 10 and np.count_nonzero(column.spread(misfits, False)) > 1:
+        if np.count_nonzero(~misfits) <= 10 and np.count_nonzero(column.rows(misfits)) > 1:
             return
     elif len(units := {re.sub(r"^-?\d[\d.,]* ?", "#", value) for value in sample}) == 1 < len(set(sample)):
         if not re.fullmatch(r"#\D+", units.pop()):

@@ -25,6 +25,7 @@ LARGE_FILE = 256 << 20
 FIRST_INEXACT = {"FLOAT": 2**24, "DOUBLE": 2**53}
 # DuckDB would turn a long IN list into a join, after which rows no longer come in the order of the file.
 _KEEP_ORDER = "SET disabled_optimizers = 'in_clause'"
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 
 class Database:
@@ -115,6 +116,11 @@ def literal(text: str) -> str:
 
 def is_among(sql: str, words: Collection[str]) -> str:
     return f"{sql} IN ({', '.join(map(literal, sorted(words)))})" if words else "FALSE"
+
+
+def trimmed(text: str) -> str:
+    """SQL for what `str.strip` gives."""
+    return f"trim({text}, {literal(_SPACES)})"
 
 
 def json_pointer(steps: Iterable[str]) -> str:

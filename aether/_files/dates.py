@@ -31,6 +31,12 @@ def looks_like_date(value: str) -> bool:
     return _SHAPE.fullmatch(value) is not None
 
 
+def coarsened(moments: NDArray[np.datetime64]) -> NDArray[np.datetime64]:
+    """Days, if no moment has a time of day."""
+    days = moments.astype("datetime64[D]")
+    return days if np.array_equal(days, moments, equal_nan=True) else moments
+
+
 def full_year(short: int, first_year: int | None) -> int:
     first_year = first_year or DOUBTFUL_YEARS.stop - 100
     return first_year + (short - first_year) % 100

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 Mark = Literal[".", ","]
+Numbers = NDArray[np.int64 | np.float64]
 
 _TYPOGRAPHY = str.maketrans("−–－＋．，’\xa0\u202f\u2009", "---+.,'   ")
 _CURRENCY = "$€£¥₹"
@@ -26,6 +27,7 @@ def _grammar(mark: Mark) -> re.Pattern[str]:
 _GRAMMARS: dict[Mark, re.Pattern[str]] = {".": _grammar("."), ",": _grammar(",")}
 _PLAIN = re.compile(r"[0-9.eE+\-\n]*")
 _VERSION = re.compile(r"\d+(\.(0|[1-9]\d*))?")
+_INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,37})")
 _PADDED = re.compile(r"\n0\d")
 
 
@@ -39,15 +41,17 @@ def marks_shown(values: Sequence[str]) -> set[Mark]:
     return {marks[0] for marks in readings if len(marks) == 1}
 
 
-def are_codes(values: Sequence[str], numbers: NDArray[Any], complete: bool) -> bool:
+def are_codes(values: Sequence[str], is_rounded: bool) -> bool:
     """Whether reading these as numbers would lose something: a leading zero, or digits past a float's."""
     joined = "\n" + "\n".join(values)
     if "." in joined or "," in joined:
         return False
-    if _PADDED.search(joined):
-        return True
-    rounded = not (complete and numbers.dtype == np.int64)
-    return rounded and re.search(r"\n-?\d{16}", joined) is not None and bool((abs(numbers) >= 2**53).any())
+    return bool(_PADDED.search(joined) or (is_rounded and re.search(r"\n-?\d{16}", joined)))
+
+
+def long_integers(values: Sequence[str]) -> NDArray[np.object_] | None:
+    """Python's exact integers, if each value is one that an engine could hold too."""
+    return np.array(list(map(int, values)), object) if all(map(_INTEGER.fullmatch, values)) else None
 
 
 def may_be_versions(values: Collection[str]) -> bool:
@@ -69,7 +73,7 @@ def rival_versions(values: Collection[str]) -> tuple[str, str] | None:
     return None
 
 
-def read_numbers(values: Sequence[str], mark: Mark) -> NDArray[Any] | None:
+def read_numbers(values: Sequence[str], mark: Mark) -> Numbers | None:
     """int64 if every value is a whole number that fits, else float64. `None` if one is not a number."""
     if values and not is_number(values[0], mark):
         return None
@@ -89,7 +93,7 @@ def read_numbers(values: Sequence[str], mark: Mark) -> NDArray[Any] | None:
     return _read_plain(joined.split("\n"))
 
 
-def _read_plain(values: Sequence[str]) -> NDArray[Any] | None:
+def _read_plain(values: Sequence[str]) -> Numbers | None:
     try:
         return np.fromiter(map(int, values), np.int64, len(values))
     except (ValueError, OverflowError):
@@ -101,7 +105,8 @@ def _read_plain(values: Sequence[str]) -> NDArray[Any] | None:
     return narrowed(numbers)
 
 
-def narrowed(numbers: NDArray[np.float64]) -> NDArray[Any]:
+def narrowed(numbers: NDArray[np.float64]) -> Numbers:
     """Spreadsheets and pandas write 12 as 12.0 at will, so the spelling cannot decide the type."""
-    whole = (numbers == np.trunc(numbers)).all() and (abs(numbers) < 2**53).all()
-    return numbers.astype(np.int64) if whole else numbers
+    if (numbers == np.trunc(numbers)).all() and (abs(numbers) < 2**53).all():
+        return numbers.astype(np.int64)
+    return numbers + 0  # which turns -0.0 into 0.0

@@ -3,28 +3,29 @@
 import os
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Mapping
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from aether._arrays import Mask
 from aether._errors import InputError
-from aether._files.column import Conventions, TextColumn, read_column
+from aether._files.column import Array, Cells, Conventions, TextColumn, read_column
+from aether._files.dates import coarsened
 from aether._files.loading import LoadedFile, load_file
 from aether._files.names import find_name
-from aether._files.numbers import Mark, marks_shown, may_be_versions, rival_versions
+from aether._files.numbers import Mark, marks_shown, may_be_versions, narrowed, rival_versions
 from aether._files.options import CellType, ReadOptions
-from aether._files.plain_numbers import read_plain_numbers
+from aether._files.plain import PlainCells, plain_cells
 from aether._missing import CODE, GAPS, MISSING, missing_words
 
-# Below this many rows a query costs more than its cells do, so neighbouring columns are fetched together.
+# Below this many rows a query costs more than its cells do, so a column's opening is the whole of it.
 _SHORT = 20_000
+_OPENING = 1_000
 _CELLS_PER_FETCH = 500_000
 # If most of this many cells differ, numbering the distinct ones costs more than it saves.
 _FEW = 50_000
-_OPENING = 1_000
 
 
 class FileTable:
@@ -35,7 +36,7 @@ class FileTable:
         self.options = options
         self.names = tuple(source.columns)
         self._notes = dict.fromkeys(source.notes)
-        self._fetched: dict[str, TextColumn] = {}
+        self._openings: dict[str, TextColumn] = {}
         self._types: dict[str, CellType | None] = {self.find(name): kind for name, kind in options.types}
         self._thousands: set[str] = set()
 
@@ -55,39 +56,66 @@ class FileTable:
 
     def text(self, name: str, *, trim: bool = True) -> NDArray[np.object_]:
         """Cells as written: `007` is not `7`. Only empty cells and words given as missing are `None`."""
-        return self.written(self.column(name), trim=trim)
-
-    def written(self, column: TextColumn, *, trim: bool = True) -> NDArray[np.object_]:
-        """`text` for some cells of a column."""
+        column = self.column(name)
         return (column.trimmed() if trim else column).without(self.options.missing or ()).text()
 
-    def typed(self, name: str, kind: CellType | None = None) -> NDArray[Any]:
-        """int64; float64 with NaN; datetime64 with NaT; bool; or objects, str or bool, with `None`.
+    def typed(self, name: str, kind: CellType | None = None) -> Array:
+        """int64; float64 with NaN; datetime64 with NaT; bool; or objects, str, bool or int, with `None`.
 
         Raises `InputError`, naming the row, for a cell that is ambiguous or does not fit `kind`.
         """
-        name = self.find(name)
-        kind = kind or self.declared(name)
-        if len(self) > _SHORT and kind in (None, "number") and (marks := self._marks(name, kind)):
-            field = self.source.columns[name]
-            numbers = read_plain_numbers(self.source.database, field, marks, self.options.missing)
-            if numbers is not None:
-                return numbers
+        return self.cells({name: kind})[name].array()
+
+    def cells(self, kinds: Mapping[str, CellType | None]) -> dict[str, Cells]:
+        """`typed` for several columns. Those that the file stores as numbers have no spelling to judge."""
+        kinds = {name: kind or self.declared(self.find(name)) for name, kind in kinds.items()}
+        fields = {name: self.source.columns[self.find(name)] for name in kinds}
+        stored = {
+            name: field.sql
+            for name, field in fields.items()
+            if field.is_double_or_integer and kinds[name] in (None, "number") and not self.options.missing
+        }
+        arrays = (
+            self.source.database.arrays(f"SELECT {', '.join(stored.values())} FROM cells") if stored else ()
+        )
+        found = {
+            name: Cells("number", _as_if_written(each)) for name, each in zip(stored, arrays, strict=True)
+        }
+        return {name: found.get(name) or self._spelt(self.find(name), kind) for name, kind in kinds.items()}
+
+    def _spelt(self, name: str, kind: CellType | None) -> Cells:
+        opening = self.opening(name)
+        if len(opening.codes) < len(self) and (plain := self.plain(name, kind)):
+            [values] = self.source.database.arrays(f"SELECT {plain.field.sql} FROM cells")
+            is_plain = ~np.ma.getmaskarray(values)
+            judged = self.read(self._with_stand_ins(name, plain, is_plain), kind)
+            if judged.kind == plain.kind:
+                return Cells(plain.kind, _joined(judged, np.ma.getdata(values), is_plain))
         return self.read(self.column(name), kind)
 
-    def read(
-        self, column: TextColumn, kind: CellType | None = None, reword: Callable[[str], str] = str
-    ) -> NDArray[Any]:
-        """`typed` for some cells of a column. Notes on them pass through `reword`."""
-        kind = kind or self.declared(column.name)
-        conventions = Conventions(
-            self.options,
-            self._marks(column.name, kind),
-            partial(self._usual_mark, column.name),
-            self.source.database,
-            lambda text: self.note(reword(text)),
+    def _with_stand_ins(self, name: str, plain: PlainCells, is_plain: Mask) -> TextColumn:
+        """The column with the witness in place of each plain cell below its opening."""
+        opening = self.opening(name)
+        values, codes = opening.values, np.full(len(self), opening.values.index(plain.witness))
+        if not is_plain.all():
+            query = f"SELECT {self._text(name)} FROM cells WHERE {plain.field.sql} IS NULL"
+            others = TextColumn.of(name, self.source.database.arrays(query)[0].tolist())
+            values, codes[~is_plain] = values + others.values, others.codes + len(values)
+        codes[: len(opening.codes)] = opening.codes
+        return TextColumn(name, values, codes)
+
+    def plain(self, name: str, kind: CellType | None) -> PlainCells | None:
+        """The cells of a column that SQL can read, if it has any."""
+        text, marks = self.source.columns[name].text, self._marks(name, kind)
+        plain = plain_cells(text, self.opening(name).values, marks, self.options.missing)
+        return plain if plain and kind in (None, plain.kind) else None
+
+    def read(self, column: TextColumn, kind: CellType | None) -> Cells:
+        """Judge some cells of a column."""
+        marks, usual_mark = self._marks(column.name, kind), partial(self._usual_mark, column.name)
+        return read_column(
+            column, kind, Conventions(self.options, marks, usual_mark, self.source.database, self.note)
         )
-        return read_column(column, kind, conventions)
 
     def declared(self, name: str) -> CellType | None:
         """The type that the user or the format gives a column, or `None` if its cells are to decide.
@@ -118,15 +146,12 @@ class FileTable:
         if self.source.format == "parquet" or (self.source.format == "csv" and self.options.decimal):
             return None
         gaps = {"", *MISSING, *GAPS, *(self.options.missing or ())}
-        if len(self) <= _SHORT:
-            values = set(self.column(name).trimmed().values) - gaps
-        else:
-            rows, text = self.source.database.rows, self.source.columns[name].text
-            distinct = f"SELECT DISTINCT coalesce(trim({text}), '') FROM"
+        rows, text, opening = self.source.database.rows, self._text(name), self.opening(name)
+        values = set(opening.trimmed().values) - gaps
+        if len(opening.codes) < len(self) and may_be_versions(values):
             padded = f"CASE WHEN contains({text}, '.') THEN trim({text}) LIKE '%._%0' END"
-            values = {value for (value,) in rows(f"{distinct} (FROM cells LIMIT {_OPENING})")} - gaps
-            if may_be_versions(values) and rows(f"FROM cells WHERE {padded} LIMIT 1"):
-                values = {value for (value,) in rows(f"{distinct} cells")} - gaps
+            if rows(f"FROM cells WHERE {padded} LIMIT 1"):
+                values = {value for (value,) in rows(f"SELECT DISTINCT trim({text}) FROM cells")} - gaps
         if not (may_be_versions(values) and (rivals := rival_versions(values))):
             return None
         if self.source.format != "csv":  # elsewhere, only text ends in a spare zero
@@ -167,36 +192,58 @@ class FileTable:
     def _length(self) -> int:
         return int(self.source.database.rows("SELECT count(*) FROM cells")[0][0])
 
+    def _text(self, name: str) -> str:
+        return f"coalesce({self.source.columns[name].text}, '')"
+
+    def opening(self, name: str) -> TextColumn:
+        """The first cells of a column, which are fetched with those of its neighbours."""
+        if name not in self._openings:
+            count = len(self) if len(self) <= _SHORT else _OPENING
+            step = _CELLS_PER_FETCH // max(count, 1)
+            start = self.names.index(name) // step * step
+            names = self.names[start : start + step]
+            texts = ", ".join(f"{self._text(other)} AS t{i}" for i, other in enumerate(names))
+            arrays = self.source.database.arrays(f"SELECT {texts} FROM (FROM cells LIMIT {count})")
+            for other, cells in zip(names, arrays, strict=True):
+                self._openings[other] = TextColumn.of(other, cells.tolist())
+        return self._openings[name]
+
     def column(self, name: str) -> TextColumn:
         """The cells as they stand. Every row has a value, if only empty text."""
         name = self.find(name)
-        if len(self) > _SHORT:
-            return self._long_column(name)
-        if name not in self._fetched:
-            step = _CELLS_PER_FETCH // max(len(self), 1)
-            start = self.names.index(name) // step * step
-            names = self.names[start : start + step]
-            texts = ", ".join(
-                f"coalesce({self.source.columns[n].text}, '') AS t{i}" for i, n in enumerate(names)
-            )
-            for other, cells in zip(
-                names, self.source.database.arrays(f"SELECT {texts} FROM cells"), strict=True
-            ):
-                code = {value: i for i, value in enumerate(dict.fromkeys(cells))}
-                codes = np.fromiter(map(code.__getitem__, cells), np.intp, len(cells))
-                self._fetched[other] = TextColumn(other, list(code), codes)
-        return self._fetched[name]
-
-    def _long_column(self, name: str) -> TextColumn:
-        database, text = self.source.database, f"coalesce({self.source.columns[name].text}, '')"
-        opening = f"SELECT approx_count_distinct({text}) FROM (FROM cells LIMIT {_FEW})"
-        if database.rows(opening)[0][0] > _FEW // 2:
+        if len(self) <= _SHORT:
+            return self.opening(name)
+        database, text = self.source.database, self._text(name)
+        [(distinct,)] = database.rows(f"SELECT approx_count_distinct({text}) FROM (FROM cells LIMIT {_FEW})")
+        if distinct > _FEW // 2:
             [cells] = database.arrays(f"SELECT {text} FROM cells")
             return TextColumn(name, cells.tolist(), np.arange(len(cells)))
         database.rows(f"CREATE OR REPLACE TYPE seen AS ENUM (SELECT DISTINCT {text} FROM cells ORDER BY 1)")
         [values] = database.arrays("SELECT unnest(enum_range(NULL::seen))::VARCHAR")
         [codes] = database.arrays(f"SELECT enum_code({text}::seen) FROM cells")
         return TextColumn(name, values.tolist(), codes.astype(np.intp))
+
+
+def _as_if_written(numbers: Array) -> Array:
+    """What the digits of some numbers would be read as. Gaps are masked, or NaN."""
+    values, gaps = np.ma.getdata(numbers), np.ma.getmaskarray(numbers)
+    if values.dtype.kind == "f":
+        gaps = gaps | np.isnan(values)
+    if not gaps.any():
+        return narrowed(values) if values.dtype.kind == "f" else values.astype(np.int64, copy=False)
+    if values.dtype.kind != "f" and (np.abs(values[~gaps], dtype=float) >= 2**53).any():
+        return np.where(gaps, np.array(None), values.astype(object))
+    return np.where(gaps, np.nan, values + 0)
+
+
+def _joined(judged: Cells, values: Array, is_plain: Mask) -> Array:
+    """The `values` of the plain cells, and the judgement of the others."""
+    joined = values.astype(np.result_type(values, judged.values), copy=False)
+    if not is_plain.all():
+        joined[~is_plain] = judged.array()[~is_plain]
+    if joined.dtype.kind == "M":
+        return coarsened(joined)
+    return narrowed(joined) if values.dtype.kind == "f" else joined
 
 
 def read_table(source: str | os.PathLike[str], options: ReadOptions | None = None) -> FileTable:

@@ -40,8 +40,4 @@ def without_row_numbers() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise type(error)(unnumbered(str(error))) from None
-
-
-def unnumbered(message: str) -> str:
-    return re.sub(r"^row [\d,]+ of (?:[\d,]+: )?", "", message)
+        raise type(error)(re.sub(r"^row [\d,]+ of (?:[\d,]+: )?", "", str(error))) from None

@@ -10,17 +10,19 @@ from typing import TYPE_CHECKING, Any, Literal
 import attrs
 import numpy as np
 
-from aether._limits import MAX_INTEGER, MOST_ROWS_IN_MEMORY
+from aether._limits import MOST_ROWS_IN_MEMORY
 from aether._tables.column_types import kind_for, scalars_of, without_row_numbers
 from aether._tables.frame_source import FrameSource
 from aether._tables.source import Source
 from aether.domains._base import Domain
-from aether.domains._frames import Frame, as_column
-from aether.domains._scalars import Categories, Column, Integers, Reals, Scalar
+from aether.domains._batch import objects
+from aether.domains._coded import Coded
+from aether.domains._frames import Frame
+from aether.domains._scalars import Categories, Integers, Reals, Scalar
 from aether.domains._table import Slots, Table, encode_frame
 
 if TYPE_CHECKING:
-    from aether._files import CellType, FileTable, ReadOptions
+    from aether._files import FileTable, ReadOptions
 
 MOST_CELLS_IN_MEMORY = 50_000_000
 _CELLS_A_BATCH = 2_000_000
@@ -99,31 +101,37 @@ class TableFile:
                 cells = database.arrays(f"FROM points WHERE rowid >= {start} AND rowid < {start + size}")
                 yield encode_frame(domain, fetched_frame(columns, cells, domain), needed)
 
-    def read(self, wanted: Mapping[str, Scalar[Any] | None]) -> dict[str, Column]:
+    def read(self, wanted: Mapping[str, Scalar[Any] | None]) -> dict[str, Coded]:
         """These columns in memory, each read as its scalar if it has one."""
-        stored = self._stored_numbers([n for n, s in wanted.items() if s is None or kind_for(s) == "number"])
-        return {n: stored[n] if n in stored else self._column(n, scalar) for n, scalar in wanted.items()}
-
-    def _stored_numbers(self, names: Sequence[str]) -> dict[str, Column]:
-        """The columns that a binary format holds as numbers, in one query and with no detour through text."""
-        file = self.file
-        if file.source.format != "parquet" or file.options.missing:
-            return {}
-        fields = {name: file.source.columns[file.find(name)] for name in names}
-        chosen = {
-            name: field.sql
-            for name, field in fields.items()
-            if field.is_double_or_integer and file.declared(file.find(name)) in (None, "number")
+        kinds = {name: None if scalar is None else kind_for(scalar) for name, scalar in wanted.items()}
+        listed = {
+            name: self._listed(name, scalar)
+            for name, scalar in wanted.items()
+            if isinstance(scalar, Categories) and kinds[name] in ("text", "date")
         }
-        query = f"SELECT {', '.join(chosen.values())} FROM cells"
-        return dict(zip(chosen, file.source.database.arrays(query) if chosen else (), strict=True))
+        cells = self.file.cells({name: kind for name, kind in kinds.items() if name not in listed})
+        return listed | {name: Coded(each.values, each.codes) for name, each in cells.items()}
 
-    def labels(self, target: str) -> Column:
+    def _listed(self, name: str, scalar: Categories[object]) -> Coded:
+        """A listed category is itself, even if it is spelt like a word for "missing"."""
+        listed = {str(getattr(value, "name", value)): value for value in scalar.values}
+        for word in ("", *(self.file.options.missing or ())):
+            listed.pop(word, None)
+        column = self.file.column(name)
+        read = self.file.read(attrs.evolve(column, codes=np.arange(len(column.values))), "text").array()
+        return Coded(objects(list(map(listed.get, column.trimmed().values, read))), column.codes)
+
+    def labels(self, target: str) -> Coded:
         """Whole numbers stay whole beside a blank, which would otherwise turn 1 into 1.0."""
-        column = self._typed(target, None)
-        if column.dtype.kind != "f" or not all(math.isnan(v) or v.is_integer() for v in set(column.tolist())):
+        column = self.read({target: None})[target]
+        if column.values.dtype.kind != "f":
             return column
-        return as_column([None if math.isnan(value) else int(value) for value in column.tolist()])
+        values, places = np.unique(column.spread(column.values), return_inverse=True)
+        if not all(math.isnan(value) or value.is_integer() for value in values.tolist()):
+            return column
+        return Coded(
+            objects([None if math.isnan(value) else int(value) for value in values.tolist()]), places
+        )
 
     def _expect(self, wanted: Mapping[str, Scalar[Any] | None]) -> None:
         """A known type is evidence of whether 5.000 is five."""
@@ -131,30 +139,3 @@ class TableFile:
             ends = (scalar.lo, scalar.hi) if isinstance(scalar, Reals) else ()
             if isinstance(scalar, Integers) or any(abs(end or 0) >= 1_000 for end in ends):
                 self.file.expect_thousands(name)
-
-    def _typed(self, name: str, kind: CellType | None) -> Column:
-        """The reader rounds long whole numbers beside a gap, or takes them for text."""
-        from aether._tables.long_integers import long_integers
-
-        file, column = self.file, self.file.typed(name, kind)
-        name = file.find(name)
-        if column.dtype.kind == "O":
-            is_suspect = str(next(filter(None, column), "")).removeprefix("-").isdigit()
-        else:
-            is_suspect = column.dtype.kind == "f" and bool((abs(column) >= MAX_INTEGER).any())
-        may_be_numbers = (kind or file.declared(name)) in (None, "number")
-        if not (is_suspect and may_be_numbers and (exact := long_integers(file, name))):
-            return column
-        cells = file.source.database.rows(f"SELECT {exact.sql} FROM cells")
-        return as_column([None if cell is None else int(cell) for (cell,) in cells])
-
-    def _column(self, name: str, scalar: Scalar[Any] | None) -> Column:
-        file, kind = self.file, None if scalar is None else kind_for(scalar)
-        if not isinstance(scalar, Categories) or kind in ("boolean", "number"):
-            return self._typed(name, kind)
-        # A listed category is itself, even if it is spelt like a word for "missing".
-        listed = {str(getattr(value, "name", value)): value for value in scalar.values}
-        column = file.column(name)
-        once = attrs.evolve(column, codes=np.arange(len(column.values)))
-        cells = zip(file.written(once).tolist(), file.read(once, "text").tolist(), strict=True)
-        return np.fromiter((listed.get(written, read) for written, read in cells), object)[column.codes]

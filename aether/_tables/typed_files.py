@@ -1,35 +1,30 @@
 """A file's columns as typed SQL, read as the reader in memory would read them.
 
-DuckDB casts the cells that are written plainly. Every other spelling goes through the reader itself, once,
-and is then looked up; so does one plain cell of each shape, to confirm that the two agree.
+DuckDB casts the plain cells. Every other spelling goes through the reader, once, and is then looked up.
 """
 
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
 import attrs
-import numpy as np
-from numpy.typing import NDArray
 
 from aether._engines.embedded import Embedded, sql_columns
 from aether._engines.engine import Relation
+from aether._errors import InputError
 from aether._files import CellType, FileTable
-from aether._files.column import TextColumn
-from aether._files.database import SqlField, is_among, literal, parquet_scan
-from aether._files.plain_numbers import PLAIN_NUMBER
+from aether._files.column import Cells, TextColumn
+from aether._files.database import SqlField, is_among, literal, parquet_scan, trimmed
+from aether._files.plain import PlainCells
 from aether._language.predicates import portable
 from aether._limits import MAX_INTEGER
-from aether._missing import GAPS
-from aether._tables.column_types import kind_for, unnumbered, without_row_numbers
-from aether._tables.long_integers import long_integers
+from aether._tables.column_types import kind_for
 from aether._tables.sql_columns import SQL_TYPES, TypedColumn
 from aether.domains._scalars import Categories, Scalar
 
-_PLAIN_DATE = r"[12]\d{3}-\d\d-\d\d([T ]([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,6})?)?"
-_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
-_OPENING = 10_000
+_LONG = "DECIMAL(38, 0)"  # the widest integers that Parquet keeps
 _BATCH = 200_000
 _numbers = count()
 
@@ -46,77 +41,65 @@ def _as_text(table: FileTable, name: str, scalar: Scalar[Any] | None) -> _TypedS
     if missing is None and isinstance(scalar, Categories):  # a listed category is itself, however it is spelt
         gone -= {str(portable(value)) for value in scalar.values} - {""}
     # Trimming and composing are slow, and most text needs neither.
-    tidied = f"nfc_normalize(trim({text}, {literal(_SPACES)}))"
+    tidied = f"nfc_normalize({trimmed(text)})"
     text = f"if(regexp_full_match({text}, '[!-~]([ -~]*[!-~])?'), {text}, {tidied})"
     return _TypedSql(SqlField(f"CASE WHEN NOT {is_among(text, gone)} THEN {text} END", "VARCHAR"))
 
 
-def _column(name: str, cells: list[str]) -> TextColumn:
-    return TextColumn(name, cells, np.arange(len(cells)))
-
-
-def _kind_of(values: NDArray[Any]) -> CellType | None:
-    """None if nothing in the values tells."""
-    if values.dtype.kind != "O":
-        return "boolean" if values.dtype.kind == "b" else "date" if values.dtype.kind == "M" else "number"
-    first = next((value for value in values if value is not None and value not in GAPS), None)
-    return None if first is None else "text" if isinstance(first, str) else "boolean"
-
-
-def _batches(table: FileTable, text: str, plain: str) -> Iterator[tuple[list[str], list[str]]]:
-    """One plain cell of each shape, with some of the other spellings, until all have been given."""
-    database, name = table.source.database, f"spellings_{next(_numbers)}"
-    shape = "[length(v), strpos(v, '.'), strpos(lower(v), 'e'), strpos(v, '-')]"
-    database.rows(
-        f"""CREATE TABLE {name} AS SELECT max(v) AS v, plain
-        FROM (SELECT v, {plain} AS plain FROM (SELECT {text} AS v FROM cells) WHERE v <> '')
-        GROUP BY plain, if(plain, hash({shape}), 0), if(plain, NULL, v)"""
+def _other_spellings(table: FileTable, name: str, plain: PlainCells | None) -> Iterator[list[str]]:
+    """The different cells that are not plain, in at least one batch."""
+    database, text, found = table.source.database, table.source.columns[name].text, f"other_{next(_numbers)}"
+    is_other = f"{text} <> '' AND {plain.field.sql if plain else 'NULL'} IS NULL"
+    [(size,)] = database.rows(
+        f"CREATE TABLE {found} AS SELECT DISTINCT {text} AS v FROM cells WHERE {is_other}"
     )
-    examples = [v for (v,) in database.rows(f"SELECT v FROM {name} WHERE plain ORDER BY v")]
-    parts = database.rows(f"SELECT count(*) FROM {name}")[0][0] // _BATCH + 1
+    parts = size // _BATCH + 1
     for part in range(parts):
-        query = f"SELECT v FROM {name} WHERE NOT plain AND hash(v) % {parts} = {part} ORDER BY hash(v), v"
-        yield examples, [v for (v,) in database.rows(query)]
-    database.rows(f"DROP TABLE {name}")
+        query = f"SELECT v FROM {found} WHERE hash(v) % {parts} = {part} ORDER BY hash(v), v"
+        yield [v for (v,) in database.rows(query)]
+    database.rows(f"DROP TABLE {found}")
+
+
+def _sql_type(cells: Cells, kind: CellType) -> str:
+    """A double would round whole numbers such as the nanoseconds since 1970."""
+    is_exact = kind == "number" and cells.values.dtype.kind in "iO"
+    is_long = is_exact and any(abs(value or 0) >= MAX_INTEGER for value in cells.values.tolist())
+    return _LONG if is_long else SQL_TYPES[kind]
 
 
 def _as_scalars(
-    table: FileTable, name: str, kind: CellType | None, trusting: bool = True
+    table: FileTable, name: str, kind: CellType | None, plain: PlainCells | None
 ) -> _TypedSql | None:
-    """None if the column is text. Without `trusting`, no cell is taken to be plain."""
-    database, text = table.source.database, table.source.columns[name].text
-    found, lookup, looked_up = kind, f"lookup_{next(_numbers)}", 0
+    """None if the column is text."""
+    database, opening, lookup = table.source.database, table.opening(name).values, f"lookup_{next(_numbers)}"
     database.rows(f"CREATE TABLE {lookup} (spelling VARCHAR, reading VARCHAR)")
-    for examples, others in _batches(table, text, _is_plain(table, "v") if trusting else "FALSE"):
-        values = table.read(_column(name, [*examples, *others]), kind, unnumbered)
-        own = _kind_of(values)
-        if own == "text" or (found and own and own != found):
+    types, looked_up = set[str](), 0
+    for others in _other_spellings(table, name, plain):
+        cells = table.read(TextColumn.of(name, [*opening, *others], is_whole=False), kind)
+        if cells.kind == "text":
             return None
-        if own is None:
+        if cells.kind is None:
             continue
-        found = own
-        readings = [None if value is None or value != value else str(value) for value in values.tolist()]
-        pairs = (
-            "SELECT unnest(from_json(?, '[\"VARCHAR\"]')) AS v, unnest(from_json(?, '[\"VARCHAR\"]')) AS r"
+        if plain and cells.kind != plain.kind:
+            return _as_scalars(table, name, kind, None)
+        types.add(_sql_type(cells, cells.kind))
+        values = cells.array()[len(opening) :].tolist()
+        readings = [None if value is None or value != value else str(value) for value in values]
+        texts = """unnest(from_json(?, '["VARCHAR"]'))"""
+        insert = f"INSERT INTO {lookup} FROM (SELECT {texts}, {texts} AS r) WHERE r IS NOT NULL"
+        looked_up += database.rows(insert, json.dumps(others), json.dumps(readings))[0][0]
+    if types == {_LONG, "DOUBLE"}:
+        has_fraction = database.rows(
+            f"FROM {lookup} WHERE NOT regexp_full_match(reading, '-?\\d+(\\.0)?') LIMIT 1"
         )
-        as_own = SQL_TYPES[own]
-        differ = f"SELECT 1 FROM ({pairs}) WHERE TRY_CAST(v AS {as_own}) IS DISTINCT FROM r::{as_own}"
-        if database.rows(differ, json.dumps(examples), json.dumps(readings[: len(examples)])):
-            return _as_scalars(table, name, kind, trusting=False)
-        insert = f"INSERT INTO {lookup} FROM ({pairs}) WHERE r IS NOT NULL"
-        looked_up += database.rows(insert, json.dumps(others), json.dumps(readings[len(examples) :]))[0][0]
-    if found is None:
+        types = {"DOUBLE" if has_fraction else _LONG}
+    if len(types) != 1:
         return None
-    otherwise = f"{lookup}.reading" if looked_up else "NULL"
-    cell = f"if({_is_plain(table, text)}, {text}, {otherwise})" if trusting else otherwise
-    join = f"LEFT JOIN {lookup} ON {lookup}.spelling = {text}" if looked_up else ""
-    return _TypedSql(SqlField(f"CAST({cell} AS {SQL_TYPES[found]})", SQL_TYPES[found]), join)
-
-
-def _is_plain(table: FileTable, text: str) -> str:
-    number = f"regexp_full_match({text}, {literal(PLAIN_NUMBER)})"
-    date = f"regexp_full_match({text}, {literal(_PLAIN_DATE)}) AND TRY_CAST({text} AS TIMESTAMP) IS NOT NULL"
-    return f"(({number} OR {date}) AND NOT {is_among(text, table.options.missing or ())})"
+    [sql_type] = types
+    sources = [plain.field.sql if plain else "NULL", f"{lookup}.reading" if looked_up else "NULL"]
+    cell = f"coalesce({', '.join(f'CAST({each} AS {sql_type})' for each in sources)})"
+    join = f"LEFT JOIN {lookup} ON {lookup}.spelling = {table.source.columns[name].text}" if looked_up else ""
+    return _TypedSql(SqlField(cell, sql_type), join)
 
 
 def _reading(table: FileTable, name: str, scalar: Scalar[Any] | None) -> _TypedSql:
@@ -126,18 +109,11 @@ def _reading(table: FileTable, name: str, scalar: Scalar[Any] | None) -> _TypedS
     if own != "text" and kind in (None, own) and not table.options.missing:
         # The reader goes by the digits of a single float, not by its bits.
         return _TypedSql(SqlField(f"{field.text}::DOUBLE", "DOUBLE") if field.type == "FLOAT" else field)
-    if kind in (None, "number") and (exact := long_integers(table, name)):
-        return _TypedSql(exact)
-    if kind is None:
-        # One word settles it, and spares listing every value of a column of names.
-        query = f"SELECT coalesce({field.text}, '') FROM cells LIMIT {_OPENING}"
-        opening = [cell for (cell,) in table.source.database.rows(query)]
-        if _kind_of(table.read(_column(name, opening))) == "text":
-            kind = "text"
-    if kind != "text":
-        with without_row_numbers():
-            if scalars := _as_scalars(table, name, kind):
-                return scalars
+    # One word settles it, and spares listing every value of a column of names.
+    with suppress(InputError):  # later cells may settle a doubt
+        kind = "text" if table.read(table.opening(name), kind).kind == "text" else kind
+    if kind != "text" and (scalars := _as_scalars(table, name, kind, table.plain(name, kind))):
+        return scalars
     return _as_text(table, name, scalar)
 
 

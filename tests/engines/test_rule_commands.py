@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from aether import Certificate, learn_table
 from aether._cli import learn, lines, predict
 from aether._errors import InputError
+from aether._files import table as table_module
 from aether._tables import table_file, typed_files
 
 # How a file may spell a number, a date and a truth value, and the options that it then needs.
@@ -57,6 +58,8 @@ def write(path, style, seed=0, towns=("Oslo", " Oslo", "Malmö", "Malmo\u0308", 
 @pytest.mark.parametrize("style", STYLES)
 def test_both_engines_read_a_file_alike(tmp_path, monkeypatch, style):
     monkeypatch.setattr(typed_files, "_BATCH", 150)
+    monkeypatch.setattr(table_module, "_SHORT", 0)
+    monkeypatch.setattr(table_module, "_OPENING", 20)
     file, new, saved = tmp_path / "a.csv", tmp_path / "b.csv", tmp_path / "rules.json"
     options = write(file, style)
     write(new, style, 1, ("Oslo", "Malmo\u0308", "Bergen", "?", "=1+1", "-x", "-1.5", " @a", 'a"b', "a\tb"))
@@ -93,7 +96,8 @@ def test_a_large_file_goes_to_duckdb_unasked(tmp_path, monkeypatch):
 
 
 def test_a_late_word_among_numbers_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(typed_files, "_OPENING", 5)
+    monkeypatch.setattr(table_module, "_SHORT", 0)
+    monkeypatch.setattr(table_module, "_OPENING", 5)
     good, bad, saved = tmp_path / "good.csv", tmp_path / "bad.csv", tmp_path / "rules.json"
     good.write_text("x,z,y\n" + "".join(f"{x % 30},{x % 2},{x % 30 > 9}\n" for x in range(90)))
     bad.write_text(good.read_text() + "many,1,True\n")

@@ -8,6 +8,8 @@ import pytest
 from aether._errors import InputError
 from aether._files import read_table
 from aether._files import table as table_module
+from aether._files.column import TextColumn
+from aether._files.plain import plain_cells
 
 
 @pytest.fixture
@@ -19,6 +21,17 @@ def column(read):
         return read("\n".join([f"x{separator}y", *rows]), skip=0, header=True, **options)
 
     return column
+
+
+@pytest.fixture
+def lengthen(monkeypatch):
+    """From its call on, every table counts as long, and has an opening of one row."""
+
+    def lengthen():
+        monkeypatch.setattr(table_module, "_SHORT", 0)
+        monkeypatch.setattr(table_module, "_OPENING", 1)
+
+    return lengthen
 
 
 def assert_same(found, expected):
@@ -40,7 +53,9 @@ def assert_same(found, expected):
         ("7%|12.5 %", [0.07, 0.125]),
         ("１２．５|1'000", [12.5, 1000.0]),
         ("007|7", ["007", "7"]),
-        ("123456789012345678901|123456789012345678902", ["123456789012345678901", "123456789012345678902"]),
+        ("123456789012345678901|123456789012345678902", [123456789012345678901, 123456789012345678902]),
+        ("9007199254740993||1", [2**53 + 1, None, 1]),
+        (f"{10**40}|{10**40 + 1}", [str(10**40), str(10**40 + 1)]),
         ("1_000|2", ["1_000", "2"]),
         ("$1|€1", ["$1", "€1"]),
         ("(1)|(2)", ["(1)", "(2)"]),
@@ -86,8 +101,9 @@ def test_na_is_a_gap_among_words(column):
 
 @pytest.mark.parametrize("long", [False, True])
 @pytest.mark.parametrize("cells", ["2.1|2.10", "3.9|3.10|3.11|?", "4|4.2| 4.200"])
-def test_numbers_that_may_be_versions_are_not_merged(column, monkeypatch, cells, long):
-    monkeypatch.setattr(table_module, "_SHORT", 0 if long else 100)
+def test_numbers_that_may_be_versions_are_not_merged(column, lengthen, cells, long):
+    if long:
+        lengthen()
     with pytest.raises(InputError, match="versions or numbers; give --type x=text or --type x=number"):
         column(cells).typed("x")
     assert column(cells, types={"x": "text"}).typed("x")[1] == cells.split("|")[1]
@@ -172,10 +188,10 @@ def test_a_cell_that_does_not_fit_the_kind_is_named(column, good, kind):
 
 @pytest.mark.parametrize("few", [1, 100])
 @pytest.mark.parametrize("cells", ["b|a||a |?|it's", "2.5||1|2.5", "2024-01-02||2023-05-06", "|"])
-def test_long_columns_read_like_short_ones(column, monkeypatch, cells, few):
+def test_long_columns_read_like_short_ones(column, monkeypatch, lengthen, cells, few):
     short = column(cells)
     expected = short.typed("x").tolist(), short.text("x").tolist()
-    monkeypatch.setattr(table_module, "_SHORT", 0)
+    lengthen()
     monkeypatch.setattr(table_module, "_FEW", few)
     long = column(cells)
     assert_same(long.typed("x"), expected[0])
@@ -209,12 +225,15 @@ def outcome(table, kind):
         "1.5|1,234.5",
         "NA|-",
         "0.30000000000000004|1|٣",
+        "0,5|1.234|-1|2,25",
+        "1700000000000000001|1700000000000000002||-1",
+        "2024-01-02|2024-01-03T04:05:06Z||5 Jan 2024",
     ],
 )
-def test_long_numbers_read_like_short_ones(column, monkeypatch, cells, options):
+def test_long_numbers_read_like_short_ones(column, lengthen, cells, options):
     short = column(cells, **options)
     expected = outcome(short, None), outcome(short, "number")
-    monkeypatch.setattr(table_module, "_SHORT", 0)
+    lengthen()
     long = column(cells, **options)
     assert (outcome(long, None), outcome(long, "number")) == expected
 
@@ -223,12 +242,36 @@ def test_long_numbers_read_like_short_ones(column, monkeypatch, cells, options):
 @pytest.mark.parametrize(
     "cells", [[1, -0.0, 3], [0.1, -0.0, None], [2, None, np.nan], [2**53 + 2, None], [None]]
 )
-def test_long_stored_numbers_read_like_short_ones(tmp_path, monkeypatch, cells, kind):
+def test_stored_numbers_read_like_their_digits(tmp_path, cells, kind):
     if kind == "int64":
         cells = [None if cell is None or cell != cell else int(cell) for cell in cells]
     else:
         cells = [None if cell is None else float(cell) for cell in cells]
     pq.write_table(pa.table({"x": pa.array(cells, kind)}), path := tmp_path / "table.parquet")
-    expected = outcome(read_table(path), None)
-    monkeypatch.setattr(table_module, "_SHORT", 0)
-    assert outcome(read_table(path), None) == expected
+    table = read_table(path)
+    written = table.read(table.column("x"), "number").array()
+    assert outcome(table, "number") == (written.dtype, repr(written.tolist()), ())
+
+
+@pytest.mark.parametrize("first", ["0.5", "0,5", "7", "1700000000000000001", "2024-01-02"])
+def test_sql_converts_a_cell_only_as_the_reader_would(column, first):
+    random = np.random.default_rng(0)
+    pieces = [
+        *"0123456789" * 2,
+        *"+-.,_ \tex:Z",
+        "inf",
+        "NaN",
+        "9" * 16,
+        "2024-02-29",
+        "T23:59:59",
+        " 24:00:00",
+    ]
+    cells = {"".join(random.choice(pieces, random.integers(1, 5))) for _ in range(3_000)}
+    plain = plain_cells("c0", [first], (".", ","), None)
+    table = column("|".join(sorted(cells)))
+    found = table.source.database.rows(f"SELECT c0, {plain.field.sql} AS v FROM cells WHERE v IS NOT NULL")
+    spellings, values = zip(*found, strict=True)
+    read = table.read(TextColumn.of("x", [first, *spellings]), None).array()
+    assert read[1:].astype(np.array(values).dtype if plain.kind == "number" else "M8[us]").tolist() == list(
+        values
+    )

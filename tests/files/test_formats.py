@@ -275,7 +275,7 @@ def test_keys_keep_every_digit(read):
         read(parquet({"k": big}), "k.parquet"),
         read('{"k": 9007199254740992}\n{"k": 9007199254740993}\n{}', "k.jsonl"),
     ):
-        assert table.text("k").tolist() == table.typed("k").tolist() == [*map(str, big[:2]), None]
+        assert (table.text("k").tolist(), table.typed("k").tolist()) == ([*map(str, big[:2]), None], big)
 
 
 def test_floats_read_as_a_spreadsheet_shows_them(read):
