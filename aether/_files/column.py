@@ -17,15 +17,25 @@ from numpy.typing import NDArray
 from aether._arrays import Mask
 from aether._errors import InputError
 from aether._files.database import Database
-from aether._files.dates import SHORT_YEAR_DOUBT, coarsened, has_doubtful_year, looks_like_date, read_dates
+from aether._files.dates import (
+    RECENT_SERIALS,
+    SHORT_YEAR_DOUBT,
+    coarsened,
+    from_serial,
+    has_doubtful_year,
+    looks_like_date,
+    looks_like_serial,
+    read_dates,
+)
 from aether._files.numbers import Mark, are_codes, is_number, long_integers, read_numbers
-from aether._files.options import CellType, DateOrder, ReadOptions
+from aether._files.options import CellType, DateOrder, ReadOptions, type_option
 from aether._missing import GAPS, MISSING, missing_words
 from aether._words import excerpt
 
 Array = NDArray[Any]  # of numbers, dates, truth values or objects
 
 _OTHER_ORDERS: dict[DateOrder, str] = {"mdy": r"\n\d\d?[-/]\d", "ymd": r"\n\d\d-\d\d-\d\d(?!\d)"}
+_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|dob|timestamp)($|[\W_]))|[a-z]Date$")
 _TRUTH = {"true": True, "false": False}
 _TRUTH_WHEN_ASKED = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True),
@@ -42,6 +52,8 @@ class Conventions:
     """The decimal marks to try. There are none for a column that its file types as text."""
     usual_mark: Callable[[list[str]], Mark | None]
     """The mark to assume for values such as 1,234, if there is a reason to assume one."""
+    day_zero: np.datetime64 | None
+    """The day from which serial numbers count, if a number among dates is known to be one."""
     database: Database
     note: Callable[[str], None]
 
@@ -167,7 +179,17 @@ def _numbers(column: TextColumn, given: Conventions, required: bool) -> Cells | 
         return column.read_as("number", exact, None)
     if not required and are_codes(values, is_rounded):
         return None
+    if not required and _DATE_NAME.search(column.name) and all(map(looks_like_serial, values)):
+        if given.day_zero is not None and int(numbers.max()) in RECENT_SERIALS:
+            option = type_option(column.name, "number")
+            given.note(f"column {column.name!r} was read as serial numbers for dates; if not, give {option}")
+            return _dates(column, given, required=True)
+        given.note(f"column {column.name!r} was read as numbers; {_serial_hint(column.name)}")
     return column.read_as("number", numbers, np.nan)
+
+
+def _serial_hint(name: str) -> str:
+    return f"if it has a spreadsheet's serial numbers for dates, give {type_option(name, 'date')}"
 
 
 def _not_numbers(column: TextColumn, given: Conventions) -> Mask:
@@ -175,14 +197,18 @@ def _not_numbers(column: TextColumn, given: Conventions) -> Mask:
 
 
 def _dates(column: TextColumn, given: Conventions, required: bool) -> Cells | None:
+    if given.day_zero is not None and (required or any(map(looks_like_date, column.values))):
+        column = attrs.evolve(column, values=[from_serial(value, given.day_zero) for value in column.values])
     if not required and not all(map(looks_like_date, column.values[:20])):
         return None
     readings = _date_readings(column, given)
     fitting = {order: dates for order, dates in readings.items() if not np.isnat(dates).any()}
     if not fitting:
-        if required:
-            raise _misfit(column, _not_dates(column, given), "a date")
-        return None
+        if not required:
+            return None
+        if given.day_zero is None and (serials := column.where(looks_like_serial)).any():
+            raise InputError(f"{column.first(serials)}, which is not a date; {_serial_hint(column.name)}")
+        raise _misfit(column, _not_dates(column, given), "a date")
     (order, dates), *others = fitting.items()
     for other, rival in others:
         if (differ := dates != rival).any():

@@ -23,12 +23,32 @@ _SHAPE = re.compile(rf"(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}){_TIME}", re.ASCII
 _SHORT_YEAR_LAST = re.compile(r"^(?:\d\d?|[A-Za-z]+)[-/. ]+\w+[-/. ](?P<year>\d\d)(?!\d)", re.M | re.A)
 _SHORT_YEAR_FIRST = re.compile(r"^(?P<year>\d\d)(?=[-/.]\d\d?[-/.]\d\d(?!\d))", re.M | re.A)
 
+# A spreadsheet stores a date as a count of days, which shows once the cell has lost its format.
+DAY_ZERO = np.datetime64("1899-12-30")
+RECENT_SERIALS = range(30_000, 55_000)  # from 1982 to 2050; days counted from 1960 or 1970 are fewer
+_SERIAL = re.compile(r"[1-9][0-9]{4}([.,][0-9]+)?")
+
 _CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S%z"]
 _WITH_NAMES = [day for month in ("%b", "%B") for day in (f"%d {month}", f"{month} %d")]
 
 
 def looks_like_date(value: str) -> bool:
     return _SHAPE.fullmatch(value) is not None
+
+
+def looks_like_serial(value: str) -> bool:
+    return _SERIAL.fullmatch(value) is not None
+
+
+def from_serial(value: str, day_zero: np.datetime64) -> str:
+    """The date that a serial number stands for. Any other value stays as it is.
+
+    >>> from_serial("45321.5", DAY_ZERO), from_serial("2024", DAY_ZERO)
+    ('2024-01-30T12:00:00', '2024')
+    """
+    if not looks_like_serial(value):
+        return value
+    return str(day_zero + np.timedelta64(round(float(value.replace(",", ".")) * 86_400), "s"))
 
 
 def coarsened(moments: NDArray[np.datetime64]) -> NDArray[np.datetime64]:

@@ -16,7 +16,7 @@ from aether._files.options import CellType, Format, ReadOptions
 from aether._files.parquet import load_parquet
 from aether._files.streams import first_bytes, open_text, plain_file
 from aether._files.weka import arff_as_csv
-from aether._files.workbook import workbook_as_csv
+from aether._files.workbook import Sheet, convert_sheet
 
 _SUFFIXES: dict[str, Format] = {
     ".csv": "csv",
@@ -44,6 +44,7 @@ class LoadedFile:
     """What the format declares of columns that it spells as text."""
     format: Format
     separator: str | None
+    sheet: Sheet | None
     notes: tuple[str, ...]
 
 
@@ -83,7 +84,7 @@ def _format(name: str, path: Path) -> Format:
 
 def _load(path: Path, format: Format, database: Database, options: ReadOptions) -> LoadedFile:
     notes: list[str] = []
-    separator = None
+    separator = sheet = None
     declared: dict[int, CellType] = {}
     if format == "parquet":
         header, declared = load_parquet(path, database)
@@ -94,7 +95,9 @@ def _load(path: Path, format: Format, database: Database, options: ReadOptions) 
         if format == "csv":
             file = open_text(path, options.encoding, notes)
         elif format == "xlsx":
-            file = workbook_as_csv(path, options.sheet, database.folder, notes)
+            sheet = convert_sheet(path, options, database.folder)
+            file = sheet.csv.open(encoding="utf-8")
+            notes += filter(None, [sheet.note])
             options = attrs.evolve(options, separator=",", quote='"')
         else:
             with open_text(path, options.encoding, notes) as arff:
@@ -111,7 +114,7 @@ def _load(path: Path, format: Format, database: Database, options: ReadOptions) 
     if not columns:
         raise InputError("it has no rows")
     types = {names[i]: kind for i, kind in declared.items()}
-    return LoadedFile(database, columns, types, format, separator, tuple(notes))
+    return LoadedFile(database, columns, types, format, separator, sheet, tuple(notes))
 
 
 def _margins(header: list[str], fields: list[SqlField], database: Database) -> set[int]:

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import shlex
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Literal, get_args
@@ -15,6 +16,11 @@ CellType = Literal["number", "date", "boolean", "text"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+
+
+def type_option(column: str, kind: CellType) -> str:
+    """What a user types to give a column its type."""
+    return f"--type {shlex.quote(f'{column}={kind}')}"
 
 
 def _separator(given: str | None) -> str | None:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Mapping
 from functools import cached_property, partial
 
@@ -12,11 +11,11 @@ from numpy.typing import NDArray
 from aether._arrays import Mask
 from aether._errors import InputError
 from aether._files.column import Array, Cells, Conventions, TextColumn, read_column
-from aether._files.dates import coarsened
+from aether._files.dates import DAY_ZERO, coarsened
 from aether._files.loading import LoadedFile, load_file
 from aether._files.names import find_name
 from aether._files.numbers import Mark, marks_shown, may_be_versions, narrowed, rival_versions
-from aether._files.options import CellType, ReadOptions
+from aether._files.options import CellType, ReadOptions, type_option
 from aether._files.plain import PlainCells, plain_cells
 from aether._missing import CODE, GAPS, MISSING, missing_words
 
@@ -52,7 +51,12 @@ class FileTable:
         """The name as the file spells it. Raises `InputError` with the nearest names."""
         if name in self.source.columns:
             return name
-        return find_name(name, self.names, self.source.database.subject)
+        try:
+            return find_name(name, self.names, self.source.database.subject)
+        except InputError as error:
+            if (sheet := self.source.sheet) and sheet.note:
+                raise InputError(f"{error} ({sheet.note})") from None
+            raise
 
     def text(self, name: str, *, trim: bool = True) -> NDArray[np.object_]:
         """Cells as written: `007` is not `7`. Only empty cells and words given as missing are `None`."""
@@ -113,9 +117,11 @@ class FileTable:
     def read(self, column: TextColumn, kind: CellType | None) -> Cells:
         """Judge some cells of a column."""
         marks, usual_mark = self._marks(column.name, kind), partial(self._usual_mark, column.name)
-        return read_column(
-            column, kind, Conventions(self.options, marks, usual_mark, self.source.database, self.note)
-        )
+        day_zero = self.source.sheet.day_zero if self.source.sheet else None
+        if day_zero is None and self._types.get(column.name) == "date":
+            day_zero = DAY_ZERO
+        given = Conventions(self.options, marks, usual_mark, day_zero, self.source.database, self.note)
+        return read_column(column, kind, given)
 
     def declared(self, name: str) -> CellType | None:
         """The type that the user or the format gives a column, or `None` if its cells are to decide.
@@ -158,7 +164,7 @@ class FileTable:
             return "text"
         raise InputError(
             f"column {name!r} has {rivals[0]!r} and {rivals[1]!r}, which may be versions or numbers; "
-            f"give --type {shlex.quote(name + '=text')} or --type {shlex.quote(name + '=number')}"
+            f"give {type_option(name, 'text')} or {type_option(name, 'number')}"
         )
 
     def _marks(self, name: str, kind: CellType | None) -> tuple[Mark, ...]:

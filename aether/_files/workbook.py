@@ -4,23 +4,41 @@ import json
 import subprocess
 import sys
 from pathlib import Path
-from typing import TextIO
+
+import attrs
+import numpy as np
 
 from aether._errors import InputError
+from aether._files.dates import DAY_ZERO
 from aether._files.names import find_name
+from aether._files.options import ReadOptions
 
 # A workbook needs some tens of times its size. One stray cell can make it need millions of times.
 _BASE_MEMORY = 512 << 20
 _MEMORY_PER_BYTE = 200
 
 
-def workbook_as_csv(path: Path, sheet: str | None, scratch: Path, notes: list[str]) -> TextIO:
-    """The named sheet, or else the first visible one with anything in it."""
+@attrs.frozen
+class Sheet:
+    csv: Path
+    day_zero: np.datetime64
+    note: str | None
+    """Which sheet this is, if there was a choice."""
+
+
+def convert_sheet(path: Path, options: ReadOptions, scratch: Path) -> Sheet:
+    """The named sheet, or else the first visible one that is neither empty nor a cover."""
     out = scratch / "sheet.csv"
     memory = _BASE_MEMORY + _MEMORY_PER_BYTE * path.stat().st_size
+    request = {
+        "path": str(path),
+        "sheet": options.sheet,
+        "skip_covers": not options.all_rows,
+        "out": str(out),
+    }
     done = subprocess.run(
         [sys.executable, "-P", str(Path(__file__).with_name("workbook_process.py"))],
-        input=json.dumps({"path": str(path), "sheet": sheet, "out": str(out), "memory": memory}).encode(),
+        input=json.dumps(request | {"memory": memory}).encode(),
         capture_output=True,
     )
     if done.returncode or b"Cell limit exceeded" in done.stdout:
@@ -31,12 +49,11 @@ def workbook_as_csv(path: Path, sheet: str | None, scratch: Path, notes: list[st
     answer = json.loads(done.stdout)
     if "error" in answer:
         raise InputError(f"it is not a workbook that can be opened ({answer['error']}); save it as CSV")
-    if sheet is not None and "sheets" in answer:
-        name = find_name(sheet, answer["sheets"], "the workbook", "sheet")
-        return workbook_as_csv(path, name, scratch, notes)
+    if options.sheet is not None and "sheets" in answer:
+        name = find_name(options.sheet, answer["sheets"], "the workbook", "sheet")
+        return convert_sheet(path, attrs.evolve(options, sheet=name), scratch)
     if not answer["read"]:
         raise InputError("it has no rows")
     name, *others = answer["read"]
-    if others:
-        notes.append(f"read the sheet {name!r}; --sheet chooses another, such as {others[0]!r}")
-    return out.open(encoding="utf-8")
+    note = f"read the sheet {name!r}; --sheet chooses another, such as {others[0]!r}" if others else None
+    return Sheet(out, np.datetime64("1904-01-01") if answer["counts_from_1904"] else DAY_ZERO, note)

@@ -6,13 +6,14 @@ import gzip
 import io
 import lzma
 import sys
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900
 
 from aether._errors import InputError
 from aether._files import ReadOptions, read_table, streams
@@ -81,9 +82,10 @@ def parquet(columns=COLUMNS):
     return file.getvalue()
 
 
-def workbook(above=(), margin=(), first_sheet=None):
+def workbook(above=(), margin=(), first_sheet=()):
     book = openpyxl.Workbook()
-    book.active.append([first_sheet] if first_sheet else [])
+    for row in first_sheet:
+        book.active.append(row)
     sheet = book.create_sheet("Sales")
     for row in [*above, COLUMNS, *zip(*COLUMNS.values(), strict=True)]:
         sheet.append([*margin, *row])
@@ -262,11 +264,45 @@ def test_an_endless_line_is_refused(read):
 
 
 def test_sheets(read):
-    content = workbook(first_sheet="Read me")
-    assert "'Sales'" in read(content, "book.xlsx").notes[0]
+    content = workbook(first_sheet=[["region", "boss"], ["North", "Ann"]])
+    assert "such as 'Sales'" in read(content, "book.xlsx").notes[0]
+    with pytest.raises(InputError, match=r"no column 'price'.*--sheet chooses another, such as 'Sales'"):
+        read(content, "book.xlsx").find("price")
     assert_expected(read(content, "book.xlsx", sheet="sales"))
     with pytest.raises(InputError, match="no sheet 'Sale'; did you mean 'Sales'"):
         read(content, "book.xlsx", sheet="Sale")
+
+
+def test_a_cover_sheet_is_passed_over_unless_it_is_a_list(read):
+    content = workbook(first_sheet=[["Sales 2024"], [], ["Author", "Ann"], [None, "Prices are in euros."]])
+    table = read(content, "book.xlsx")
+    assert_expected(table)
+    assert table.notes == ("read the sheet 'Sales'; --sheet chooses another, such as 'Sheet'",)
+    assert read(workbook(first_sheet=[["id"], ["A7"]]), "book.xlsx", all_rows=True).names == ("id",)
+
+
+@pytest.mark.parametrize(("epoch", "serial"), [(CALENDAR_WINDOWS_1900, 45321), (CALENDAR_MAC_1904, 43859)])
+def test_a_date_that_lost_its_format_in_a_workbook_is_still_a_date(read, epoch, serial):
+    book = openpyxl.Workbook()
+    book.epoch = epoch
+    for row in [["mixed", "due", "Order date"], [date(2024, 1, 29), serial - 1, serial - 1], [serial] * 3]:
+        book.active.append(row)
+    book.save(file := io.BytesIO())
+    table, days = read(file.getvalue(), "book.xlsx"), [date(2024, 1, 29), date(2024, 1, 30)]
+    assert table.typed("mixed").tolist() == table.typed("due", "date").tolist() == days
+    assert (table.typed("due").tolist(), table.notes) == ([serial - 1, serial], ())
+    assert table.typed("Order date").tolist() == days
+    assert "--type 'Order date=number'" in table.notes[0]
+
+
+def test_serial_numbers_in_text_are_dates_only_when_the_user_says_so(read):
+    content = "day,n\n45321.5,1\n2024-02-01,2\n"
+    with pytest.raises(InputError, match=r"row 1 .* serial numbers for dates, give --type day=date"):
+        read(content).typed("day", "date")
+    table = read("date,n\n45321,1\n")
+    assert (table.typed("date").tolist(), "--type date=date" in table.notes[0]) == ([45321], True)
+    found = read(content, types={"day": "date"}).typed("day").tolist()
+    assert found == [datetime(2024, 1, 30, 12), datetime(2024, 2, 1)]
 
 
 def test_keys_keep_every_digit(read):
