@@ -19,10 +19,11 @@ import z3
 
 from aether._arrays import Indices, Mask
 from aether._errors import InputError
-from aether._language.conditions import NEGATION, Condition, missing_flag
+from aether._language.conditions import CUTS, NEGATION, Condition, missing_flag
 from aether._language.describing import described
 from aether._language.evaluator import Evaluator
 from aether._language.expressions import QUANTIFIERS, Expression, node
+from aether._language.features import is_whole
 from aether._language.language import Language
 from aether._language.prices import is_short
 from aether._proving.equality import countable, find
@@ -246,6 +247,25 @@ class _Restatement:
             self.known = Batch.join([self.known, *added]).distinct()
         raise Undecided("no rules that each stand alone were found to be equal to these")
 
+    def with_given_cuts(self, plan: Plan) -> Plan:
+        """Where rules overlap, a cut may lie anywhere in the overlap. It moves to one of the given cuts."""
+        given = self.borrowed(())
+        for place, (label, conditions) in enumerate(plan):
+            for test in conditions:
+                cuts = [c for c in given if c.expression == test.expression and c.operator in CUTS]
+                step = is_whole(test.feature.scale)  # `<= 64` is the given `< 65`
+                if test.operator not in CUTS or any(
+                    abs(cut.constants[0] - test.constants[0]) <= step for cut in cuts
+                ):
+                    continue
+                for cut in cuts:
+                    moved = [cut if each == test else each for each in plan[place][1]]
+                    other = [*plan[:place], (label, moved), *plan[place + 1 :]]
+                    if isinstance(self.refutation(other), Proved):
+                        plan = other
+                        break
+        return plan
+
     def plainest(self) -> Plan:
         """A feature that is not plain stays only if doing without it takes several more conditions."""
         self.known, banned = self.spread(self.around(self.spread(self.pool))).distinct(), set[Expression]()
@@ -260,7 +280,7 @@ class _Restatement:
                 banned.add(expression)
             except Undecided:
                 self.known = known
-        return self.in_order(plan)
+        return self.in_order(self.with_given_cuts(plan))
 
 
 def restated(rules: R, wish: Wish) -> R:

@@ -41,3 +41,22 @@ def test_rules_that_stand_alone_are_printed_without_numbers_and_read_back():
         assert str(rules).splitlines()[1].startswith("rule ")
         assert "rule" not in str(restated).partition("\n")[2]
         assert restated.edited(str(restated)) is restated
+
+
+def test_a_cut_inside_an_overlap_is_one_of_the_given_cuts():
+    Parcel = d.Record(grams=d.Integers(), express=d.of(bool), member=d.of(bool))
+    text = """if grams <= 2000 and not express and member then free
+        else if grams > 30000 then freight
+        else if not express then post
+        otherwise courier"""
+    rules = Certificate.from_text(text, Parcel).restated(default="courier").rules
+    cuts = {c.constants[0] for rule in rules for c in rule.conditions if "grams" in str(c)}
+    assert cuts == {2000, 30000}
+
+
+def test_two_flags_cost_more_to_compare_than_to_test():
+    Wide = d.Record({f"n{at}": d.Integers(0, 9) for at in range(12)} | {"a": d.of(bool), "b": d.of(bool)})
+    compared, tested = (
+        Certificate.from_text(f"if {test} and b then yes\notherwise no", Wide) for test in ("a != b", "not a")
+    )
+    assert compared.bits > tested.bits

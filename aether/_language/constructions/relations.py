@@ -6,7 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import combinations, starmap
 
 from aether._language.describing import applied
 from aether._language.expressions import Expression, node
@@ -22,7 +22,7 @@ from aether._language.features import (
     span_of,
 )
 from aether._language.offers import Site, on_fields
-from aether.domains._scalars import Cyclic, Dates, Integers
+from aether.domains._scalars import BOOLEAN, Cyclic, Dates, Integers
 
 _MODULI = (2, 3, 4, 5, 7, 8, 10, 100, 400)
 _MOST_FACTORS = 6
@@ -105,19 +105,29 @@ def _overflows(numeric: Sequence[Feature]) -> list[Family]:
     return evenly("arithmetic", 3 * math.comb(len(numeric), 3) * (len(numeric) <= _MOST_FACTORS), members)
 
 
+def _equal_flags(flags: Sequence[Feature], fields: int) -> list[Family]:
+    """Flags are only equal or not: their order, sum or product is a riddle for an "and" or an "or".
+
+    They are priced among all pairs of fields, or `a != b and b` could be cheaper than `not a and b`.
+    """
+    pairs = math.comb(fields, 2) if len(flags) > 1 else 0
+    return evenly("comparisons", pairs, lambda: starmap(_equal, _pairs(flags)))
+
+
 def relations(scalars: Sequence[Feature]) -> list[Family]:
     """Every family over pairs of scalars of one type."""
     by_type: dict[object, list[Feature]] = defaultdict(list)
     for scalar in scalars:
         by_type["flag" if is_zero_or_one(scalar) else type_of(scalar)].append(scalar)
+    flags = [by_type.pop(kind, []) for kind in ("flag", BOOLEAN)]
     groups = [group for group in by_type.values() if len(group) > 1]
-    # Flags are only equal or not: their order, sum or product is a riddle for an "and" or an "or".
-    ordered = [group for group in groups if is_ordered(group[0].scale) and not is_zero_or_one(group[0])]
+    ordered = [group for group in groups if is_ordered(group[0].scale)]
     numeric = by_type["number"]
     by_scale: dict[object, list[Feature]] = defaultdict(list)
     for scalar in numeric:
         by_scale[scalar.scale].append(scalar)
     return [
+        *(family for alike in flags for family in _equal_flags(alike, len(scalars))),
         *_over_pairs("comparisons", [group for group in groups if group not in ordered], _equal),
         *_over_pairs("comparisons", ordered, _compare),
         *_over_pairs("differences", ordered, difference, _distance),
