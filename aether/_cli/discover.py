@@ -1,5 +1,7 @@
 """`aether discover`."""
 
+import shutil
+
 import click
 
 from aether._cli.calling import FOR_COMMANDS, calling_options, command_of, run
@@ -27,7 +29,8 @@ run failed.
 @calling_options
 def command(words: tuple[str, ...], **options: object) -> None:
     """Learn when a command fails, or the rules of a Python function, by running it."""
-    is_function = len(words) == 1 and (":" in words[0] or not any(options[name] for name in FOR_COMMANDS))
+    is_program = shutil.which(words[0]) or any(options[name] for name in FOR_COMMANDS)
+    is_function = len(words) == 1 and (":" in words[0] or not is_program)
     with aside():
         target = load(words[0], "the function") if is_function else command_of(words, options)
     run(discover, [target], f"Rules for {words[0]}", options)
