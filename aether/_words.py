@@ -30,3 +30,8 @@ def require_name(name: str, names: Collection[str], noun: str = "column") -> Non
     if name not in names:
         near = difflib.get_close_matches(name, list(names)) or list(names)[:8]
         raise InputError(f"there is no {noun} {name!r}; the nearest are {', '.join(map(repr, near))}")
+
+
+def first_line(text: str, longest: int = 160) -> str:
+    line = text.strip().partition("\n")[0].rstrip()
+    return line if len(line) <= longest else f"{line[: longest - 3]}..."

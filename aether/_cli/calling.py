@@ -186,7 +186,7 @@ def run(work: Callable[..., Any], targets: Sequence[Any], title: str, options: d
     if as_json:
         print_json(model_json(found.certificate) | _ending(found))
     else:
-        say(f"{title}:{chr(10) if found.explanations else ' '}{findings(found)}\n\n{found.verdict}")
+        say(f"{title}:\n{findings(found)}\n\n{found.verdict}")
     if out:
         note(f"saved the rules to {out}")
 
@@ -206,7 +206,7 @@ def _explained(found: Discovery[Any, Any], each: ExplainedRule[Any, Any]) -> dic
         "smallest": shown(each.smallest),
         "nearest": each.nearest
         and {"input": shown(each.nearest[0]), "label": value_to_data(each.nearest[1])},
-        **{name: getattr(each, name) for name in ("share", "trials", "hits")},
+        **{name: getattr(each, name) for name in ("message", "share", "trials", "hits")},
     }
 
 

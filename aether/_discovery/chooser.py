@@ -35,6 +35,7 @@ _MOST_CAMPS = 2  # each query of a batch parts the rivals further, so later ones
 _FIRM_DEFAULT = 8
 _RELATIVES = 8  # in one round
 _EDGES = 4  # in one round
+_HINTS = 3  # in one round
 _SAMPLED = 64
 _SCATTERED_SHARE = 0.4
 
@@ -49,6 +50,7 @@ class Chooser:
     seen: dict[Key, None]
     jobs: int = 1  # how many queries are asked at a time
     surprised: bool | None = None  # whether the last query's answer refuted the rules; None until it comes
+    hints: Iterator[Batch] = attrs.Factory(lambda: iter(()))  # points that the function's code suggests
     _survey: Survey | None = None
     _rounds: int = 0
     _edges: Iterator[Batch] | None = None
@@ -135,6 +137,7 @@ class Chooser:
         yield from (
             (point, "explore") for point in self._beside_the_rare(plan, seen).points() if self.take(point)
         )
+        yield from ((point, "explore") for point in islice(filter(self.take, self.hints), _HINTS))
         self._edges = self._edges or at_edges(self.space, self.random)
         yield from ((point, "explore") for point in islice(filter(self.take, self._edges), _EDGES))
         kin = (point for point in relatives(self.space, plan, seen, self.random) if self.take(point))

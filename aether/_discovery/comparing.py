@@ -16,13 +16,14 @@ from aether._discovery.entry import FailureOptions, InputSource, Known, discover
 from aether._discovery.focus import Focus
 from aether._discovery.oracle import Catching, Ended, domain_of
 from aether._discovery.result import Discovery
-from aether._discovery.subject import Compound, Judge, Side, Subject, subject_of
+from aether._discovery.subject import Compound, Judge, Running, Side, Subject, subject_of
 from aether._errors import InputError
 from aether._language.features import spell
 from aether._learning.observations import Contradiction
 from aether._programs.command import Command
 from aether._programs.running import Run
 from aether._rules.model import Model
+from aether._words import first_line
 from aether.domains._base import Domain, X, brief, encode
 from aether.domains._scalars import plain
 from aether.domains._schema import domain_from_data, domain_to_data
@@ -95,12 +96,18 @@ def _fine_change(outputs: Sequence[Any]) -> str:
     return coarse if old == new or None in (old, new) else f"{old} -> {new}"
 
 
+def _shown(output: object) -> str:
+    if isinstance(output, Ended | Run):
+        return output.message or output.label
+    return _word(output) or first_line(brief(output))
+
+
+@attrs.define(eq=False)
 class _ChangeJudge(Judge):
     """While the outputs are few, a label says from what to what. Then all differences become one label."""
 
-    def __init__(self) -> None:
-        self._words: set[str | None] = set()
-        self._outputs: Counter[str | None] = Counter()  # the failures, and None for all else
+    _words: set[str | None] = attrs.Factory(set)
+    _outputs: Counter[str | None] = attrs.Factory(Counter)  # the failures, and None for all else
 
     @property
     def _are_few(self) -> bool:
@@ -112,6 +119,10 @@ class _ChangeJudge(Judge):
             self._words.update(words)
         self._outputs.update(word if Focus().explained([word]) else None for word in words)
         return self.fixed()(outputs)
+
+    def message(self, outputs: Sequence[object]) -> str:
+        old, new = map(_shown, outputs)
+        return "" if old == new else f"{old} -> {new}"
 
     def fixed(self) -> Callable[[Sequence[Any]], str]:
         return _fine_change if self._are_few else _coarse_change
@@ -195,15 +206,15 @@ def _in_own_classes(side: Side, function: Callable[..., object], shared: Domain[
             value = own.validate(by_name._decode(encode(shared, [value]))[0])
         return side.call(value)
 
-    if domain_to_data(own) == domain_to_data(shared):
-        return Side(side.name, call, side.code, (own, side.call))
+    if side.for_proof and domain_to_data(own) == domain_to_data(shared):
+        return Side(side.name, call, side.code, (own, side.for_proof[1]))
     return Side(side.name, call, call)  # no proof can follow the conversion
 
 
 def _whole(side: Side) -> Side:
     """Commands are compared by their standard output too."""
-    if isinstance(command := side.call, Command):
-        return Side(side.name, lambda value: command._run(value, digest=True))
+    if isinstance(side.call, Running):
+        return Side(side.name, attrs.evolve(side.call, digest=True))
     return side
 
 

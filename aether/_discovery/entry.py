@@ -13,6 +13,7 @@ import numpy as np
 
 from aether._discovery.answers import Answers
 from aether._discovery.chooser import Chooser
+from aether._discovery.constants import at_numbers, numbers_in
 from aether._discovery.drawing import Drawn, is_strategy
 from aether._discovery.evidence import Evidence
 from aether._discovery.inquiry import Inquiry
@@ -179,6 +180,9 @@ def discover(
     first = _examples(space, examples, subject.voice)
     space = space.after(first if first.size else answers.observations._entries()[0])
     focus = subject.focus if explain is ... else attrs.evolve(subject.focus, wanted=explain)
+    language = with_features(subject.language if language is DEFAULT_LANGUAGE else language, features)
+    chooser = _chooser(space, answers.observations, language, seed)
+    chooser.hints = at_numbers(space, numbers_in(side.code for side in subject.sides), chooser.random)
     with (
         recording(save, domain, list(answers.entries())) as record,
         asking(subject, space.value, jobs) as ask,
@@ -186,12 +190,7 @@ def discover(
         inquiry = Inquiry(
             ask=ask,
             record=record,
-            chooser=_chooser(
-                space,
-                answers.observations,
-                with_features(subject.language if language is DEFAULT_LANGUAGE else language, features),
-                seed,
-            ),
+            chooser=chooser,
             answers=answers,
             judge=subject.judge,
             setting=Setting(subject.voice, focus, subject.timeout, subject.remarks),

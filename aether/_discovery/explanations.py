@@ -5,7 +5,7 @@ The rules propose the inputs, which costs no call. Only what the function has an
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Generic
 
@@ -46,6 +46,8 @@ class ExplainedRule(Generic[X, Y]):
     """How many fresh random inputs in the rule were asked after it was found."""
     hits: int
     """How many of those gave the rule's label."""
+    message: str | None = None
+    """What the call on `smallest` said beyond its label: an error message, or two outputs that differ."""
 
     @property
     def precision(self) -> float | None:
@@ -218,6 +220,7 @@ class Exhibits:
         explained: Collection[object],
         answers: Answers[X, Y],
         checked: list[Key],
+        said: Mapping[Key, str],
     ) -> Iterator[ExplainedRule[X, Y]]:
         """`checked` are the inputs of the final random check, which serve as trials too."""
         observed, value = _Observed.of(answers), self.chooser.space.value
@@ -235,7 +238,8 @@ class Exhibits:
             ]
             hits = [answers.given[key][0] == region.rule.label for key in tried if key in answers.given]
             share = float(region.holds(self._sample).sum() / max(self._sample.batch.size, 1))
-            yield ExplainedRule(region.rule, value(smallest), nearest, share, len(hits), sum(hits))
+            message = said.get(smallest.exact_keys()[0])
+            yield ExplainedRule(region.rule, value(smallest), nearest, share, len(hits), sum(hits), message)
 
 
 @attrs.frozen(eq=False)

@@ -388,7 +388,9 @@ class Inquiry(Generic[X, Y]):
         evidence = self._evidence()
         rules = evidence.patched(self._for_reading())
         explained = self.setting.focus.explained(rules.labels)
-        explanations = self._exhibits.explanations(rules, explained, self.answers, self._checked)
+        explanations = self._exhibits.explanations(
+            rules, explained, self.answers, self._checked, self.judge.said
+        )
         found = attrs.evolve(
             self._state(rules, stop), explanations=tuple(sorted(explanations, key=lambda each: -each.share))
         )

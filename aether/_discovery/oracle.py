@@ -6,11 +6,13 @@ import inspect
 import os
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import attrs
 
 from aether._errors import DomainError, InputError
+from aether._words import first_line
 from aether.domains._annotations import fields_of
 from aether.domains._base import Domain
 from aether.domains._collections import Grid
@@ -120,6 +122,13 @@ class Ended:
     """In place of an output, how a call ended. Each worker imports it, so its module is a light one."""
 
     label: str
+    message: str = attrs.field(default="", eq=False)
+
+
+def message_of(error: BaseException) -> str:
+    with suppress(Exception):  # its __str__ is the user's code
+        return first_line(str(error))
+    return ""
 
 
 @attrs.frozen

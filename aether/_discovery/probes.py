@@ -29,10 +29,15 @@ def at_edges(space: Space[Any], random: Generator) -> Iterator[Batch]:
     few = _MOST_EDGES // max(max(map(len, edges)), 1)
     turns = (list(filter(None, turn)) for turn in zip_longest(*edges))
     for place, edge in chain.from_iterable(_some_of(turn, few, random) for turn in turns):
-        points = space.draw(_TRIALS, random)
-        points = points.take(~np.isnan(points.codes[place]))
-        moved = Batch.stack([points[:place], as_batch([objects([edge] * points.size)]), points[place + 1 :]])
-        yield from islice(space.admitted(space.domain._settle(moved, random)).points(), 1)
+        yield from with_cell(space, place, edge, random)
+
+
+def with_cell(space: Space[Any], place: int, cell: Cell, random: Generator) -> Iterator[Batch]:
+    """A random point that has this cell in one slot, if a few trials find one that is allowed."""
+    points = space.draw(_TRIALS, random)
+    points = points.take(~np.isnan(points.codes[place]))
+    moved = Batch.stack([points[:place], as_batch([objects([cell] * points.size)]), points[place + 1 :]])
+    return islice(space.admitted(space.domain._settle(moved, random)).points(), 1)
 
 
 def _some_of(pairs: list[tuple[int, Cell]], n: int, random: Generator) -> list[tuple[int, Cell]]:

@@ -44,7 +44,7 @@ class Referee:
 
         domain, sides, label = self.subject.domain, self.subject.sides, self.subject.judge.fixed()
         if self._prover is None or self._prover.target.label != label:
-            calls = [side.unconverted or (domain, side.call) for side in sides]
+            calls = [side.for_proof or (domain, side.call) for side in sides]
             code = [self.where, *(side.code for side in sides)]
             target = Target(domain, calls, label, constraint(self.where, domain), code)
             self._prover = Prover(target, self._prover.seconds if self._prover else self.seconds)

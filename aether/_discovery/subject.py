@@ -6,19 +6,29 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import attrs
 
 from aether._discovery.focus import Focus
-from aether._discovery.oracle import Catching, Ended, check_callable, domain_of, name_of, on_values, unvaried
+from aether._discovery.oracle import (
+    Catching,
+    Ended,
+    check_callable,
+    domain_of,
+    message_of,
+    name_of,
+    on_values,
+    unvaried,
+)
 from aether._isolation import Died, Outcome, Raised, Returned, Workers
 from aether._language.language import DEFAULT_LANGUAGE, Language
 from aether._programs.command import Command
-from aether._programs.running import PASSES, PRINTS
+from aether._programs.running import PASSES, PRINTS, Run
 from aether._programs.voice import CommandVoice, Voice
 from aether.domains._base import Domain, check_parts
-from aether.domains._batch import Batch
+from aether.domains._batch import Batch, Key
 from aether.domains._scalars import Integers
 
 Ask = Callable[[Batch], Iterator[tuple[int, Any]]]
@@ -35,15 +45,22 @@ class Side:
     call: Callable[[Any], Any]
     code: object = None
     """The user's own function behind `call`, if it is written in Python."""
-    unconverted: tuple[Domain[Any], Callable[[Any], Any]] | None = None
-    """If `call` first converts its value: a domain with the same points, and the call on values of that."""
+    for_proof: tuple[Domain[Any], Callable[[Any], Any]] | None = None
+    """The call without what a solver cannot follow, such as a conversion or a message, and its domain."""
 
 
+@attrs.define(eq=False)
 class Judge:
-    """Gives a label to the outputs that the sides have for one input."""
+    """Gives a label to the outputs that the sides have for one input. `said` keeps the messages."""
+
+    said: dict[Key, str] = attrs.Factory(dict)
 
     def label(self, outputs: Sequence[Any]) -> Any:
-        return outputs[0].label if isinstance(outputs[0], Ended) else outputs[0]
+        return outputs[0].label if isinstance(outputs[0], Ended | Run) else outputs[0]
+
+    def message(self, outputs: Sequence[object]) -> str:
+        """What the outputs would tell a reader beyond their label."""
+        return outputs[0].message if isinstance(outputs[0], Ended | Run) else ""
 
     def fixed(self) -> Callable[[Sequence[Any]], Any]:
         """`label` as it is now, with no state. Two that are equal give the same labels."""
@@ -83,13 +100,13 @@ def function_side(
 ) -> Side:
     call = on_values(function, domain, spread)
 
-    def caught(value: object) -> object:
+    def caught(value: object, has_message: bool = False) -> object:
         try:
             return call(value)
         except catching.kinds as error:
-            return Ended(catching.label(error))
+            return Ended(catching.label(error), message_of(error) if has_message else "")
 
-    return Side(name_of(function), caught, function)
+    return Side(name_of(function), partial(caught, has_message=True), function, (domain, caught))
 
 
 def function_subject(
@@ -117,12 +134,23 @@ def _language_of(command: Command) -> Language:
     return Language(plain=True)
 
 
+@attrs.frozen
+class Running:
+    """A command as a side. With `digest`, its standard output counts too."""
+
+    command: Command
+    digest: bool = False
+
+    def __call__(self, value: object) -> Run:
+        return self.command._run(value, self.digest)
+
+
 def command_subject(command: Command, domain: Domain[Any] | None, timeout: float | None) -> Subject:
     check_parts([domain := command.domain if domain is None else domain])
     command = attrs.evolve(command, timeout=timeout or command.timeout)
     return Subject(
         domain=domain,
-        sides=(Side(command.arguments[0], command),),
+        sides=(Side(command.arguments[0], Running(command)),),
         focus=Focus(PRINTS.strip() if command.pattern else ..., PASSES),
         language=_language_of(command),
         voice=CommandVoice(command) if domain == command.domain else Voice(),
@@ -177,7 +205,11 @@ def asking(subject: Subject, value: Callable[[Batch], Any], jobs: int | None) ->
                 continue
             outputs[at][side] = Ended(outcome.label) if isinstance(outcome, Died) else outcome.value
             if len(outputs[at]) == width:
-                yield at, subject.judge.label([output for _, output in sorted(outputs.pop(at).items())])
+                whole = [output for _, output in sorted(outputs.pop(at).items())]
+                label = subject.judge.label(whole)
+                if message := subject.judge.message(whole):
+                    subject.judge.said[points.point(at).exact_keys()[0]] = message
+                yield at, label
         if errors:
             at, side = divmod(task := min(errors), width)
             errors[task].add_note(f"{subject.sides[side].name} was called on {value(points.point(at))!r}")

@@ -74,9 +74,11 @@ def sentence(found: Discovery[Any, Any], rule: Rule[Any]) -> str:
 def _details(found: Discovery[Any, Any], each: ExplainedRule[Any, Any]) -> Iterator[str]:
     voice = found._setting.voice
     yield f"smallest: {voice.input(each.smallest)}"
+    if each.message and each.message != each.rule.label:
+        yield f"says:     {each.message if each.message.isprintable() else ascii(each.message)}"
     if each.nearest is not None:
         yield f"nearest:  {voice.input(each.nearest[0])}  # {_label(each.nearest[1])}"
-    share = f"{_percent(each.share)} of inputs" if each.share else "too few inputs to show in a sample"
+    share = f"{_percent(each.share)} of inputs" if each.share else "very few inputs"
     if each.trials:
         yield f"covers {share}; right on {each.hits:,} of {counted(each.trials, 'fresh input')} inside it"
     elif found.exact or found.stopped == "bounded":
@@ -98,7 +100,7 @@ def _explained(found: Discovery[Any, Any]) -> Iterator[str]:
             yield sentence(found, rule)
             if rule in details:
                 yield from (f"    {line}" for line in _details(found, details[rule]))
-    yield f"{_label(rules.default)} otherwise"
+    yield f"{_label(rules.default)} {'otherwise' if rules.rules else 'on every input that was tried'}"
     if exceptions := [rule for rule in rules.rules if is_exception(rules, rule)]:
         yield f"No rule was found for {counted(len(exceptions), 'input')}:"
         deciders = rules._decide(found.observations._entries()[0])
@@ -113,9 +115,7 @@ def _explained(found: Discovery[Any, Any]) -> Iterator[str]:
 def findings(found: Discovery[Any, Any]) -> str:
     if found.stopped == "too many labels":
         return f"No rules explain {counted(len(found.certificate.labels), 'different answer')}."
-    if found.explanations:
-        return "\n".join(_explained(found))
-    return str(found.certificate)
+    return "\n".join(_explained(found))
 
 
 def _absences(found: Discovery[Any, Any]) -> Iterator[str]:

@@ -161,9 +161,10 @@ class Command:
             call = self._invocation(x, path)
             for suffix in self._suffixes:
                 Path(path + suffix).write_bytes(call.file or b"")
-            return run(
+            ended = run(
                 call.arguments, call.environment, call.stdin or b"", self.timeout, self.pattern, digest
             )
+        return attrs.evolve(ended, message=ended.message.replace(path, _FILE_STEM))  # as `line` names it
 
     def __call__(self, x: object) -> str:
         """Run the command with these options, and say how it ended."""

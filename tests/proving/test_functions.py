@@ -247,8 +247,12 @@ def test_a_property_of_a_table_says_that_it_keeps_to_what_was_seen():
     assert "range" in str(prove(rules, always=lambda row, minor: not minor or row["age"] < 30))
 
 
+def needle(n):
+    return n - 23_456_789 == 100_000_000  # the code does not name it, so only the solver finds it
+
+
 def test_discover_learns_a_needle_from_the_solver():
-    found = discover(lambda n: n == 123_456_789, d.Integers(0, 10**9), prove=True)
+    found = discover(needle, d.Integers(0, 10**9), prove=True)
     assert found.exact and found.certificate.predict([123_456_788, 123_456_789]) == [False, True]
     assert "counterexample" in {call.purpose for call in found.calls}
 
@@ -260,7 +264,7 @@ def test_when_the_solver_gives_up_the_random_check_gives_its_bound():
 
 
 def test_rules_that_the_budget_leaves_wrong_are_not_exact():
-    found = discover(lambda n: n == 123_456_789, d.Integers(0, 10**9), budget=5, prove=True)
+    found = discover(needle, d.Integers(0, 10**9), budget=5, prove=True)
     assert not found.exact and "123456789" in found.proof.reason
 
 
