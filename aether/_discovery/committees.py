@@ -16,6 +16,7 @@ from numpy.random import Generator
 from aether._arrays import Doubles, Mask
 from aether._discovery.evidence import Evidence
 from aether._discovery.gaps import Gap, gaps_of
+from aether._discovery.neighbours import sizes_of
 from aether._discovery.probes import words_in
 from aether._discovery.space import Space, some
 from aether._language.conditions import Condition, rule_bits
@@ -30,6 +31,7 @@ _TEMPER = 0.85  # prices only roughly say which rules people write, so dear riva
 _MOST_RULES = 12
 _MUTANTS = 96
 _FROM_POOL = 32
+_OPAQUE_SHARE = 1 / 3  # of those numbers, for texts and trees
 _LEADING_RIVALS = 8
 _FIRM_SUPPORT = 4
 _BISECTION_URGENCY = 0.25  # a threshold is narrowed once its rule's other doubts are smaller than this
@@ -72,10 +74,20 @@ class _Session:
     pool: Points
     random: Generator
 
+    def _few(self, n: int) -> int:
+        return round(n * _OPAQUE_SHARE) if self.space.is_opaque else n
+
+    def _parents(self, points: Batch, n: int) -> Batch:
+        """Of texts and trees mostly the small ones, whose edits have few accidents."""
+        if not self.space.is_opaque:
+            return some(points, n, self.random)
+        weights = 1 / (1 + sizes_of(points))
+        return points.take(self.random.choice(points.size, self._few(n), p=weights / weights.sum()))
+
     def _pooled(self, place: int, regions: list[Mask]) -> list[Batch]:
         stake = self.pool.stake(self.plan, place)
         members = (np.flatnonzero(stake & region) for region in regions)
-        size = _FROM_POOL * (1 if self.space.variation else 4)
+        size = self._few(_FROM_POOL) * (1 if self.space.variation else 4)
         return [
             self.pool.batch.take(self.random.choice(m, min(size, len(m)), replace=False)) for m in members
         ]
@@ -83,13 +95,14 @@ class _Session:
     def _mutants(self, support: Batch, gaps: list[Gap]) -> list[Batch]:
         if (variation := self.space.variation) is None:
             return []
-        random, parents = self.random, some(support, _MUTANTS, self.random)
+        random, parents = self.random, self._parents(support, _MUTANTS)
         # A rule with little support is probably an accident, and only nearby points share its label.
-        shares = random.uniform(0.05, min(1, (1 + support.size) / (1 + 2 * _FIRM_SUPPORT) + 0.1), _MUTANTS)
+        shares = random.uniform(0.05, min(1, (1 + support.size) / (1 + 2 * _FIRM_SUPPORT) + 0.1), parents.size)
         far = variation.redrawn(parents, shares, random)
         edited = variation.tweaked(Batch.join([parents, far]), random)
         # A rival with a like threshold on another feature differs only at the very edge of the rule.
-        edges = Batch.join([support.take([]), *(gap.ends.take([0, 1] * (_MUTANTS // 4)) for gap in gaps)])
+        ends = [0, 1] * self._few(_MUTANTS // 4)
+        edges = Batch.join([support.take([]), *(gap.ends.take(ends) for gap in gaps)])
         along = variation.redrawn(edges, random.uniform(0.1, 0.6, size=(edges.size,)), random)
         return [self.space.admitted(Batch.join([far, edited, along]))]
 
@@ -98,7 +111,7 @@ class _Session:
         words, variation = words_in(each for rival in rivals for each in rival), self.space.variation
         if not words or variation is None or not variation.texts:
             return []
-        parents = [some(points, _MUTANTS // 2, self.random) for points in (support, self.observed.batch)]
+        parents = [self._parents(points, _MUTANTS // 2) for points in (support, self.observed.batch)]
         return [self.space.admitted(variation.worded(Batch.join(parents), words, self.random))]
 
     def rule_ballot(self, place: int, support: Batch, gaps: list[Gap]) -> _Ballot:
@@ -156,7 +169,7 @@ class _Session:
             rivals = list(map(gap.rival, gap.constants()))
         candidates = self._pooled(place, [self._inside(gap)])
         if variation := self.space.variation:
-            starts, targets = (ends.take([end] * (_MUTANTS // 2)) for end in (0, 1))
+            starts, targets = (ends.take([end] * self._few(_MUTANTS // 2)) for end in (0, 1))
             # A tree's number has no slot, and a member's is in one that is not known.
             if within or variation.opaque[slots].any() or (is_slot and (gap.type_ends() or gap.is_vast)):
                 numbers = gap.type_ends() or gap.constants()
@@ -189,15 +202,15 @@ def convene(
         return []
     session = _Session(space, plan, Spellings(evidence.fit), Points(evidence.rows.points), pool, random)
     ballots = [ballot for ballot in session.ballots() if ballot.candidates.size]
-    if not ballots:
-        return []
-    # One batch for all, because a feature costs about as much on a few points as on many.
-    points, start, committees = Points(Batch.join([ballot.candidates for ballot in ballots])), 0, []
+    # A feature of numbers costs about as much on a few points as on many, so those share one batch.
+    groups = [[ballot] for ballot in ballots] if space.is_opaque or not ballots else [ballots]
+    return [committee for group in groups for committee in _voted(group, plan)]
+
+
+def _voted(ballots: list[_Ballot], plan: Plan) -> Iterator[Committee]:
+    points, start = Points(Batch.join([ballot.candidates for ballot in ballots])), 0
     for ballot in ballots:
         own = slice(start, start := start + ballot.candidates.size)
         inside, stake = points.cover(plan[ballot.place][1])[own], points.stake(plan, ballot.place)[own]
         covers = np.array([points.cover(rival)[own] for rival in ballot.rivals])
-        committees.append(
-            Committee(ballot.candidates, (covers ^ inside) & stake, ballot.weights, inside, ballot.bisects)
-        )
-    return committees
+        yield Committee(ballot.candidates, (covers ^ inside) & stake, ballot.weights, inside, ballot.bisects)

@@ -37,14 +37,20 @@ class Evidence:
     rows: Rows
     explained: tuple[int, ...] = ()
     """The labels whose rules come last, each standing alone over whatever decides the others."""
+    typical: Points | None = None
+    """Random inputs. Rules read best if the label that most of these have is the default."""
 
     @classmethod
     def of(
-        cls, observations: ObservationSet[Any, Any], language: Language, explained: Collection[object] = ()
+        cls,
+        observations: ObservationSet[Any, Any],
+        language: Language,
+        explained: Collection[object] = (),
+        typical: Points | None = None,
     ) -> Evidence:
         rows, labels = rows_of(observations)
         task = Task(domain=observations.domain, labels=labels, exact=True, language=language)
-        return cls(task, rows, explained_codes(rows, labels, explained))
+        return cls(task, rows, explained_codes(rows, labels, explained), typical)
 
     @cached_property
     def fit(self) -> Fit:
@@ -91,17 +97,17 @@ class Evidence:
             layers.append(name_exceptions(self.task, [(0, []), *sound], fit.rows))
         return [(label, conditions) for _, conditions in min(layers, key=self._bits)[1:]]
 
-    def _layered(self, start: Plan, effort: float) -> Plan:
+    def _layered(self, explained: tuple[int, ...], start: Plan, effort: float) -> Plan:
         """A failure may hide another, so the order of the explained labels is searched too."""
-        below = [rule for rule in start if rule[0] not in self.explained]
-        base = self._without(self.explained)._shortest(below if start[:1] == below[:1] else [], effort)
+        below = [rule for rule in start if rule[0] not in explained]
+        base = self._without(explained)._shortest(below if start[:1] == below[:1] else [], effort)
 
         @cache
         def layer(label: int, later: frozenset[int]) -> Plan:
             return self._without(sorted(later))._layer(label, start, effort)
 
-        is_few = len(self.explained) <= (_MOST_ORDERED if effort == 1 else 2)
-        orders = permutations(self.explained) if is_few else [self.explained, self.explained[::-1]]
+        is_few = len(explained) <= (_MOST_ORDERED if effort == 1 else 2)
+        orders = permutations(explained) if is_few else [explained, explained[::-1]]
         plans = (
             base
             + [rule for at, label in enumerate(order) for rule in layer(label, frozenset(order[at + 1 :]))]
@@ -111,7 +117,20 @@ class Evidence:
 
     def _best(self, earlier: Certificate[Any, Any] | None, effort: float) -> Plan:
         start = [] if earlier is None else self._without_points(self.plan(earlier))
-        return self._layered(start, effort) if self.explained else self._shortest(start, effort)
+        if self.explained:
+            return self._layered(self.explained, start, effort)
+        plan = self._shortest(start, effort)
+        if self.typical is None or (effort < 1 and len(self.task.labels) > 2):
+            return plan
+        usual = int(np.bincount(self.typical.labels(plan), minlength=1).argmax())
+        if usual == plan[0][0]:
+            return plan
+        others = tuple(label for label in self.rows.commonest_labels() if label != usual)
+        turned = self._layered(others, start, effort)
+        return turned if self._is_about_as_short(turned, plan) else plan
+
+    def _is_about_as_short(self, plan: Plan, shortest: Plan) -> bool:
+        return self._bits(plan) <= self._bits(shortest) * (1 + _SPARE_SHARE) + _SPARE_BITS
 
     def revised(self, earlier: Certificate[Any, Any] | None) -> Certificate[Any, Any]:
         """Rules that fit, found with little search."""
@@ -129,7 +148,7 @@ class Evidence:
             name_exceptions(self.task, independent_plan(self.fit, default), self.rows) for default in defaults
         )
         alone = min(plans, key=self._bits)
-        if independent or self._bits(alone) <= self._bits(plan) * (1 + _SPARE_SHARE) + _SPARE_BITS:
+        if independent or self._is_about_as_short(alone, plan):
             return self.counted(alone, independent=True)
         return self.counted(plan)
 

@@ -12,7 +12,9 @@ from itertools import chain, islice
 from typing import Generic, get_args
 
 import attrs
+import numpy as np
 
+from aether._arrays import Mask
 from aether._discovery import repeats
 from aether._discovery.answers import Answers
 from aether._discovery.chances import Chances
@@ -21,6 +23,7 @@ from aether._discovery.committees import Test
 from aether._discovery.evidence import Evidence
 from aether._discovery.explanations import Exhibits
 from aether._discovery.focus import has_too_many, refuse_quantity
+from aether._discovery.neighbours import shrinkings
 from aether._discovery.plain_rules import as_a_person_would
 from aether._discovery.referee import Referee
 from aether._discovery.result import Call, Discovery, Stop, checks_needed, error_bound
@@ -70,6 +73,7 @@ class Inquiry(Generic[X, Y]):
     _rules: Certificate[X, Y] | None = None
     _polished: bool = False
     _misses: int = 0  # answers that the current rules got wrong
+    _surprises: list[tuple[Batch, Y]] = attrs.Factory(list)  # those that are still to be shrunk
     _streak: int = 0  # answers since the last surprise
     _attempts: int = 0
     _checked: list[Key] = attrs.Factory(list)  # the inputs of the check that the current rules passed
@@ -102,6 +106,7 @@ class Inquiry(Generic[X, Y]):
         self.chooser.surprised = not is_right if self.jobs == 1 else None
         if not is_right:
             self._checked = []
+            self._surprises += [(point, label)] * (self.chooser.space.is_opaque and purpose != "shrink")
         if self.watch is not None:
             rules = self._rules or self._update()
             self._misses += said is _UNPREDICTED and rules(value) != label
@@ -173,7 +178,7 @@ class Inquiry(Generic[X, Y]):
         explained = () if self.independent is False else self.setting.focus.explained(labels)
         if answers.flaky:
             return Chances.of(answers.tally, language, explained)
-        return Evidence.of(answers.observations, language, explained)
+        return Evidence.of(answers.observations, language, explained, self.chooser.typical)
 
     def _update(self, polish: bool = False, evidence: Evidence | Chances | None = None) -> Certificate[X, Y]:
         if self._misses or self._rules is None:
@@ -222,6 +227,17 @@ class Inquiry(Generic[X, Y]):
         return outcome
 
     # Choosing
+
+    def _shrink(self, point: Batch, label: Y) -> None:
+        """Look for a smaller input that the rules get wrong in the same way."""
+        if (rules := self._rules) is None or self.answers.flaky:
+            return
+
+        def is_mistaken(points: Batch) -> Mask:
+            return np.array([said != label for said in rules._labels_of(rules._decide(points))], bool)
+
+        smaller = shrinkings(self.chooser.space, point, self.answers, is_mistaken)
+        self._follow((each, "shrink") for each in smaller if self.chooser.take(each))
 
     def _round(self) -> Stop | None:
         plan: Plan = []
@@ -351,6 +367,9 @@ class Inquiry(Generic[X, Y]):
                     return "tolerance" if self._bound() <= (self.tolerance or 0) else "budget"
             elif self._is_closing():
                 self._close_unsettled()
+            elif self._surprises:
+                self._shrink(*self._surprises.pop())
+                self._surprises.clear()
             elif stop := self._round():
                 return stop
         return "watch" if self._halted else "budget"

@@ -55,6 +55,11 @@ class Space(Generic[X]):
         space = cls(domain, where, None, picky=where is not None)
         return attrs.evolve(space, listed=space.admitted(pool.distinct()))
 
+    @property
+    def is_opaque(self) -> bool:
+        """Whether new inputs are made that hold texts or trees, which are slow to make and to measure."""
+        return self.listed is None and self.variation is not None and bool(self.variation.opaque.any())
+
     def after(self, examples: Batch) -> Space[X]:
         """The same inputs, of which random texts are now mostly edits of these."""
         return attrs.evolve(self, variation=self.variation.after(examples)) if self.variation else self

@@ -152,6 +152,13 @@ def _is_free_text(grammar: Grammar) -> bool:
     )
 
 
+def _is_flat_text(node: Feature) -> bool:
+    """Whether it is free text in which nothing nests."""
+    assert isinstance(node.scale, Grammar)
+    symbols = node.scale._symbols
+    return _is_free_text(node.scale) and not symbols.recursive & symbols.below[node.scale.start]
+
+
 def _is_number(grammar: Grammar) -> bool:
     return _number_scale(grammar) is not None and grammar.start not in grammar._symbols.recursive
 
@@ -189,6 +196,8 @@ def _grammar(domain: Grammar, site: Site) -> Offer:
         offer.families += _of_texts([whole, *texts[:_MOST_TEXTS]], site)
     elif symbols.is_endless(domain.start) and not symbols.recursive & symbols.below[domain.start]:
         offer.families += _of_texts([attrs.evolve(whole, name="text")], site)
+    else:
+        offer.families += _of_texts(list(filter(_is_flat_text, nodes))[:_MOST_TEXTS], site)
     repeated = [symbol for symbol in symbols.rules if symbols.most[domain.start].get(symbol) == MANY]
     for symbol in repeated if not _is_member(site) else ():
         if _is_worth_a_scope(domain._from(symbol)):
