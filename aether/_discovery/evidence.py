@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache, cached_property
 from itertools import permutations
 from typing import Any
@@ -39,6 +39,9 @@ class Evidence:
     """The labels whose rules come last, each standing alone over whatever decides the others."""
     typical: Points | None = None
     """Random inputs. Rules read best if the label that most of these have is the default."""
+    fitter: Callable[[Task, Rows], Fit] = Fit.of
+    part_fitter: Callable[[Task, Rows], Fit] = Fit.of
+    """For the rows of only some labels."""
 
     @classmethod
     def of(
@@ -54,7 +57,7 @@ class Evidence:
 
     @cached_property
     def fit(self) -> Fit:
-        fit = Fit.of(self.task, self.rows)
+        fit = self.fitter(self.task, self.rows)
         price = fit.objective.exceptions(1) + _POINT_SURCHARGE
         return attrs.evolve(fit, objective=attrs.evolve(fit.objective, exception_bits=price))
 
@@ -81,7 +84,8 @@ class Evidence:
         return min((name_exceptions(self.task, plan, self.rows) for plan in plans), key=self._bits)
 
     def _without(self, labels: Sequence[int]) -> Evidence:
-        return Evidence(self.task, self.rows.take(~np.isin(self.rows.labels, labels))) if labels else self
+        rows = self.rows.take(~np.isin(self.rows.labels, labels))
+        return Evidence(self.task, rows, fitter=self.part_fitter) if labels else self
 
     def _layer(self, label: int, start: Plan, effort: float) -> Plan:
         """Rules that cover the rows of one label and no other row."""

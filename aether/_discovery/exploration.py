@@ -124,6 +124,8 @@ class Survey:
         gauges = [gauge(at, _QUANTILES) for at in chosen]
         # A second, finer reading of each plain number spreads the calls over it, and so finds narrow bands.
         long = [at for at, each in zip(chosen, gauges, strict=True) if features.plain[at] and len(each.edges)]
+        if space.is_opaque:  # a text that only now and then spells a number would get all the calls
+            long = [at for at in long if np.isnan(evaluate(features.members[at].expression)).mean() < 1 / 2]
         gauges += [gauge(at, _FINE_QUANTILES) for at in long]
         shares = 2 ** -features.prices[chosen + long]
         survey = cls(space, random, gauges, shares / shares.sum(), Points(points), _read(gauges, points))

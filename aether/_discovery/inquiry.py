@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from typing import Generic, get_args
 
@@ -29,6 +30,7 @@ from aether._discovery.referee import Referee
 from aether._discovery.result import Call, Discovery, Stop, checks_needed, error_bound
 from aether._discovery.space import unseen
 from aether._discovery.subject import Ask, Judge
+from aether._discovery.vocabularies import KeptFeatures, Renewal
 from aether._discovery.wording import Setting
 from aether._learning.observations import Contradiction
 from aether._learning.observations import checked_label as as_label
@@ -36,6 +38,7 @@ from aether._limits import MAX_LABELS
 from aether._proving.results import Proved, Unproved
 from aether._rules.certificate import Certificate
 from aether._rules.model import Y
+from aether._search.fitting import Fit
 from aether._search.rule_lists import Plan, condition_count
 from aether.domains._base import X, encode, standard
 from aether.domains._batch import Batch, Key
@@ -71,6 +74,7 @@ class Inquiry(Generic[X, Y]):
     _repeats: repeats.Repeats = attrs.field(init=False)
     _exhibits: Exhibits = attrs.field(init=False)
     _rules: Certificate[X, Y] | None = None
+    _features: KeptFeatures = attrs.Factory(KeptFeatures)
     _polished: bool = False
     _misses: int = 0  # answers that the current rules got wrong
     _surprises: list[tuple[Batch, Y]] = attrs.Factory(list)  # those that are still to be shrunk
@@ -169,7 +173,7 @@ class Inquiry(Generic[X, Y]):
         rules = self._rules
         return self.setting.focus.explained(rules.labels if rules else self.answers.labels)
 
-    def _evidence(self) -> Evidence | Chances:
+    def _evidence(self, polish: bool = False) -> Evidence | Chances:
         if renaming := self.judge.merged(self.answers.labels):
             self.answers, self._rules = self.answers.relabelled(renaming), None
             self.calls = [attrs.evolve(c, label=renaming.get(c.label, c.label)) for c in self.calls]
@@ -178,14 +182,22 @@ class Inquiry(Generic[X, Y]):
         explained = () if self.independent is False else self.setting.focus.explained(labels)
         if answers.flaky:
             return Chances.of(answers.tally, language, explained)
-        return Evidence.of(answers.observations, language, explained, self.chooser.typical)
+        evidence = Evidence.of(answers.observations, language, explained, self.chooser.typical)
+        if not self.chooser.space.is_opaque:
+            return evidence
+        is_full = polish and (self._misses or not self._polished)
+        renewal: Renewal = "all" if is_full else "some" if self._misses else "none"
+        plan = evidence.plan(self._rules) if self._rules else []
+        fitter = partial(self._features.fit, renewal=renewal, plan=plan)
+        part_fitter = Fit.of if is_full else partial(fitter, renewal="none")
+        return attrs.evolve(evidence, fitter=fitter, part_fitter=part_fitter)
 
     def _update(self, polish: bool = False, evidence: Evidence | Chances | None = None) -> Certificate[X, Y]:
         if self._misses or self._rules is None:
-            evidence = evidence or self._evidence()
+            evidence = evidence or self._evidence(polish)
             self._rules, self._misses, self._polished = evidence.revised(self._rules), 0, False
         if polish and not self._polished:
-            evidence = evidence or self._evidence()
+            evidence = evidence or self._evidence(polish)
             self._rules, self._polished = evidence.polished(self._rules, self.independent), True
         return self._rules
 
@@ -244,11 +256,11 @@ class Inquiry(Generic[X, Y]):
         agreeing, before = None, len(self.calls)
         first: Iterable[Query] = ()
         if len(self.answers):
-            evidence = self._evidence()
+            is_at_rest = self._streak >= _REST and not self.answers.flaky
+            evidence = self._evidence(is_at_rest)
             refuse_quantity(self.answers.labels)
             if has_too_many(self.answers.labels):
                 return "too many labels"
-            is_at_rest = self._streak >= _REST and not self.answers.flaky
             rules = self._update(is_at_rest, evidence)
             plan = evidence.plan(rules)
             agreeing = evidence.agreeing(plan)

@@ -23,7 +23,7 @@ from aether._search.rule_lists import Plan
 from aether.domains._batch import Batch, Key
 
 _MOST_CALLS = 8  # to shrink one input
-_CULPRITS = 2.5  # the characters that a label is expected to depend on
+_CULPRITS = 1.5  # the characters that a label is expected to depend on
 _LEAST_GAIN, _LEAST_SHARE = 2.0, 0.12  # of characters, which a call must be expected to remove
 _MOST_SUSPICION = 0.95
 _EDITS = 64

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import attrs
@@ -51,6 +52,16 @@ class _Proposal(NamedTuple):
     tests: Tests
 
 
+def _distinct(members: Rows) -> tuple[Rows, Indices]:
+    """Texts and trees are measured one at a time, and many members are alike. Gives each one's place too."""
+    if not members.points.held:
+        return members, np.arange(len(members))
+    places: dict[object, int] = {}
+    pairs = zip(members.points.exact_keys(), members.labels.tolist(), strict=True)
+    copies = np.array([places.setdefault(pair, len(places)) for pair in pairs])
+    return members.take(np.unique(copies, return_index=True)[1]), copies
+
+
 @attrs.define
 class _MemberAtoms:
     """The members of some rows, with every atom over them."""
@@ -58,7 +69,8 @@ class _MemberAtoms:
     rows: Rows
     owners: Indices
     sizes: Indices
-    points: Points
+    points: Points  # the distinct members
+    copies: Indices  # for each member, its place among those
     vocabulary: Vocabulary
     literals: Indices
     holds: Mask  # (members, literals)
@@ -73,7 +85,7 @@ class _MemberAtoms:
             return cls.of(family, language, rows.take(slice(kept)), breadth) if kept < len(rows) else None
         if not len(owners):
             return None
-        members = Rows(as_batch(columns), rows.labels[owners], np.ones(len(owners)))
+        members, copies = _distinct(Rows(as_batch(columns), rows.labels[owners], np.ones(len(owners))))
         features = features_of(member_families(family, language, members), breadth, closed=True)
         if not features.members:
             return None
@@ -86,13 +98,16 @@ class _MemberAtoms:
         holds = bits.T[np.flatnonzero(valid)[layout.rows[valid].argsort()]]
         if not len(literals := np.flatnonzero(np.isfinite(vocabulary.prices.T))):
             return None
-        holds = np.ascontiguousarray(holds[:, literals >> 1] ^ (literals & 1).astype(bool))
+        holds = (holds[:, literals >> 1] ^ (literals & 1).astype(bool))[copies]
         whole_sizes = np.nan_to_num(sizes, nan=-1).astype(np.int64)
         points, spelt = Points(members.points), cache(vocabulary.condition)
-        return cls(rows, owners, whole_sizes, points, vocabulary, literals, holds, spelt)
+        return cls(rows, owners, whole_sizes, points, copies, vocabulary, literals, holds, spelt)
+
+    def passing(self, tests: Tests) -> Mask:
+        return self.points.cover(tests)[self.copies]
 
     def covered(self, found: _Proposal) -> Mask:
-        counts = np.bincount(self.owners[self.points.cover(found.tests)], minlength=len(self.rows))
+        counts = np.bincount(self.owners[self.passing(found.tests)], minlength=len(self.rows))
         return counts == self.sizes if _QUANTIFIERS[found.way] == "every" else counts > found.way
 
 
@@ -131,7 +146,7 @@ class _Beam:
         return gains, np.maximum(entropy(total)[0] - entropy(by_count).sum(axis=0), gains[-1])
 
     def _chosen(self, tests: Tests) -> Indices:
-        return np.flatnonzero(self.members.points.cover(tests) & self.stake[self.members.owners])
+        return np.flatnonzero(self.members.passing(tests) & self.stake[self.members.owners])
 
     def _extended(self, tests: Tests) -> Iterator[tuple[float, _Proposal]]:
         """The most promising conjunctions with one test more, each with its promise."""
@@ -157,7 +172,7 @@ class _Beam:
         features, chosen = self.members.vocabulary.features, self._chosen(others)
         index = [feature.expression for feature in features.members].index(cut.feature.expression)
         feature, constant = features.members[index], cut.constants[0]
-        values = measured(feature, self.members.points.evaluate)[chosen]
+        values = measured(feature, self.members.points.evaluate)[self.members.copies[chosen]]
         constant = feature.scale.position(constant) if isinstance(feature.scale, Ruler) else constant
         distinct = np.unique(values[np.isfinite(values)])
         middle, reach = int(distinct.searchsorted(constant)), TUNING.member_gaps // 2
@@ -249,15 +264,16 @@ def _reading_order(test: Condition) -> tuple[int, bool, str]:
     return min(test.expression.slots()), test.operator in ("<", "<="), test.text
 
 
-def with_members(features: Features, language: Language, rows: Rows, breadth: Breadth) -> Features:
-    """The features, and the quantified ones that these rows suggest."""
-    if not features.quantified:
-        return features
-    rows, proposed = rows.take(slice(TUNING.rows_for_members)), list[Priced]()
+def member_proposals(
+    price: float, family: Quantified, language: Language, rows: Rows, breadth: Breadth
+) -> list[Priced]:
+    """The features of one family that these rows suggest."""
     width = TUNING.member_beam if breadth != TUNING.patch else TUNING.member_beam // 4
-    for price, family in features.quantified:
-        if members := _MemberAtoms.of(family, language, rows, TUNING.member_atoms):
-            proposed += _proposals(price, family, members, width)
+    members = _MemberAtoms.of(family, language, rows.take(slice(TUNING.rows_for_members)), TUNING.member_atoms)
+    return list(_proposals(price, family, members, width)) if members else []
+
+
+def including(features: Features, proposed: Iterable[Priced]) -> Features:
     distinct = {feature: price for price, feature in proposed}
     return attrs.evolve(
         features,
@@ -265,3 +281,9 @@ def with_members(features: Features, language: Language, rows: Rows, breadth: Br
         prices=np.append(features.prices, list(distinct.values())),
         plain=np.append(features.plain, np.zeros(len(distinct), bool)),
     )
+
+
+def with_members(features: Features, language: Language, rows: Rows, breadth: Breadth) -> Features:
+    """The features, and the quantified ones that these rows suggest."""
+    proposed = (member_proposals(*priced, language, rows, breadth) for priced in features.quantified)
+    return including(features, chain.from_iterable(proposed))
