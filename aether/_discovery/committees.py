@@ -32,6 +32,7 @@ _MOST_RULES = 12
 _MUTANTS = 96
 _FROM_POOL = 32
 _OPAQUE_SHARE = 1 / 3  # of those numbers, for texts and trees
+_GROWTH, _SPARE_CHARACTERS = 2, 24
 _LEADING_RIVALS = 8
 _FIRM_SUPPORT = 4
 _BISECTION_URGENCY = 0.25  # a threshold is narrowed once its rule's other doubts are smaller than this
@@ -97,7 +98,9 @@ class _Session:
             return []
         random, parents = self.random, self._parents(support, _MUTANTS)
         # A rule with little support is probably an accident, and only nearby points share its label.
-        shares = random.uniform(0.05, min(1, (1 + support.size) / (1 + 2 * _FIRM_SUPPORT) + 0.1), parents.size)
+        shares = random.uniform(
+            0.05, min(1, (1 + support.size) / (1 + 2 * _FIRM_SUPPORT) + 0.1), parents.size
+        )
         far = variation.redrawn(parents, shares, random)
         edited = variation.tweaked(Batch.join([parents, far]), random)
         # A rival with a like threshold on another feature differs only at the very edge of the rule.
@@ -142,6 +145,9 @@ class _Session:
                 *([] if is_wide else self._pooled(place, regions)),
             ]
         )
+        if self.space.is_opaque:  # a long input would refute the rule without saying why
+            longest = _GROWTH * sizes_of(support).min() + _SPARE_CHARACTERS
+            candidates = candidates.take(sizes_of(candidates) <= longest)
         return _Ballot(place, rivals, 2 ** (_TEMPER * (costs.min() - costs)), candidates)
 
     def _inside(self, gap: Gap) -> Mask:

@@ -6,8 +6,10 @@ order of their questions, so the calls do not depend on which of them finishes f
 
 from __future__ import annotations
 
+import gc
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import chain, islice
 from typing import Generic, get_args
@@ -51,6 +53,18 @@ _EXHIBIT_SHARE = 0.25  # the most of the budget that is kept back for the exhibi
 _FLAKY_ROUND = 6
 _WORK_FOR_A_CALL = 2000  # conditions times observations, so that the time is in step with the budget
 _UNPREDICTED = object()
+_FULL_COLLECTIONS = 200  # Python's third threshold, which is 10 by default
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Trees are many small objects, and full collections of garbage would take a fifth of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(*usual[:2], max(usual[2], _FULL_COLLECTIONS))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 @attrs.define(eq=False, kw_only=True)
@@ -409,7 +423,8 @@ class Inquiry(Generic[X, Y]):
 
     def run(self) -> Discovery[X, Y] | Contradiction[X, Y] | None:
         """The result; None if there was nothing to observe."""
-        stop = self._inquire()
+        with _seldom_collecting() if self.chooser.space.is_opaque else nullcontext():
+            stop = self._inquire()
         if self._conflict or not len(self.answers):
             return self._conflict
         is_complete = self._is_complete() and not self.answers.flaky

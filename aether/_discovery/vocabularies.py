@@ -48,7 +48,9 @@ class KeptFeatures:
             self._own = choose_features(task.domain, task.language, breadth, sample)
         for scope in self._due(len(self._own.quantified), renewal, plan):
             self._proposed.pop(scope, None)
-            self._proposed[scope] = member_proposals(*self._own.quantified[scope], task.language, rows, breadth)
+            self._proposed[scope] = member_proposals(
+                *self._own.quantified[scope], task.language, rows, breadth
+            )
         features = including(self._own, (each for proposed in self._proposed.values() for each in proposed))
         layout, forbidden = lay_out(rows, len(task.labels)), forbidden_by(task.language, task.domain)
         vocabulary = build_vocabulary(features.without(forbidden), rows, layout, breadth)

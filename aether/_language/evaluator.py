@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +38,25 @@ def _column(cells: Sequence[object]) -> NDArray[Any]:
     ):
         return np.array(cells, float)
     return np.fromiter((None if cell != cell else cell for cell in cells), object, len(cells))
+
+
+class _Distinct(NamedTuple):
+    """The different objects of a column, and the place of each cell among them."""
+
+    cells: list[object]
+    places: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, column: NDArray[Any]) -> _Distinct:
+        """By identity, since trees with one text may differ. Edits of a tree share most of its nodes."""
+        identities = np.fromiter(map(id, column), np.intp, len(column))
+        _, firsts, places = np.unique(identities, return_index=True, return_inverse=True)
+        return cls(_cells(column[firsts]), places)
+
+    def measured(self, operation: Operation, k: object) -> NDArray[Any]:
+        python, cells = operation.python, self.cells
+        results = [python(cell, k=k) for cell in cells] if operation.parameter else list(map(python, cells))
+        return _column(results)[self.places]
 
 
 def _in_python(operation: Operation, columns: Iterable[NDArray[Any]], k: object) -> list[object]:
@@ -68,6 +88,7 @@ class Evaluator:
         self._values: dict[Expression, NDArray[Any]] = {}
         self._rounded: dict[Expression, Doubles] = {}
         self._members: dict[tuple[Expression, ...], SpreadOut] = {}
+        self._distinct: dict[Expression, _Distinct] = {}
         self._prepared: dict[object, Sequence[Doubles]] = {}
 
     def __call__(self, expression: Expression) -> Doubles:
@@ -99,7 +120,7 @@ class Evaluator:
             lists = _cells(self.exact(source))
             sizes = np.array([len(members) if members == members else math.nan for members in lists], float)
             owners = np.arange(len(lists)).repeat(np.nan_to_num(sizes).astype(int))
-            rows = (member for members in lists if members == members for member in members)
+            rows = chain.from_iterable(members for members in lists if members == members)
             columns = list(map(_column, zip(*rows, strict=True)))
         return Spread(owners, [*columns, *(self.exact(field)[owners] for field in outside)], sizes)
 
@@ -131,6 +152,10 @@ class Evaluator:
             return self._quantify(expression)
         operation, columns = OPERATIONS[expression.op], list(map(self.exact, expression.args))
         held = [column for column in columns if column.dtype == object]
+        if operation.numpy is None and len(held) == len(columns) == 1:
+            if (subject := expression.args[0]) not in self._distinct:
+                self._distinct[subject] = _Distinct.of(held[0])
+            return self._distinct[subject].measured(operation, expression.k)
         on_numbers = is_number(expression.k) and all(set(map(type, column)) <= _NUMBERS for column in held)
         if operation.numpy is None or not on_numbers:
             return _column(_in_python(operation, columns, expression.k))

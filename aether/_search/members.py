@@ -269,7 +269,9 @@ def member_proposals(
 ) -> list[Priced]:
     """The features of one family that these rows suggest."""
     width = TUNING.member_beam if breadth != TUNING.patch else TUNING.member_beam // 4
-    members = _MemberAtoms.of(family, language, rows.take(slice(TUNING.rows_for_members)), TUNING.member_atoms)
+    members = _MemberAtoms.of(
+        family, language, rows.take(slice(TUNING.rows_for_members)), TUNING.member_atoms
+    )
     return list(_proposals(price, family, members, width)) if members else []
 
 

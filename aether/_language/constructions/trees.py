@@ -112,7 +112,10 @@ def _readings(node: Feature) -> Iterator[Priced]:
     if scale := _number_scale(grammar):
         number = applied("spelt_number", node, k=isinstance(scale, Integers))
         nests = symbols.recursive & symbols.below[grammar.start]  # then few of its texts are numbers
-        yield 2 * bool(nests), attrs.evolve(number, scale=scale, optional=symbols.least[grammar.start][0] == 0)
+        yield (
+            2 * bool(nests),
+            attrs.evolve(number, scale=scale, optional=symbols.least[grammar.start][0] == 0),
+        )
     elif texts and len(texts) > 1:
         yield 0, applied("text_among", node, k=tuple(map(str, texts)))
     if not texts and 1 < len(expansions) <= _MOST_CHOICES and grammar.start not in symbols.runs:

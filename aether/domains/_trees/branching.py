@@ -29,7 +29,8 @@ _MOST_BRANCHINGS = 24  # in a random tree; every order of magnitude up to this i
 _EDIT_BRANCHINGS = 3
 _TRIAL_DRAWS = 40
 _MOST_RENUMBERED = 4
-_MOST_SIMPLER = _MOST_DRAWS = 200
+_MOST_SIMPLER, _MOST_WEIGHED = 96, 512
+_MOST_DRAWS = 200
 
 
 @attrs.define
@@ -162,16 +163,18 @@ class Branching(Opaque[X], Generic[X, S]):
         return [leaf(round(number) if place.node.kind == "int" else float(number))]
 
     def _simpler(self, cell: Cell) -> Iterable[Node]:
-        def smaller() -> Iterator[Node]:
-            for place in self._places(cell, self._sort):
-                below = (
-                    each.node for each in self._places(place.node, place.sort) if self._fits(each, place.sort)
-                )
-                for node in sorted({*self._lesser(place), *below}, key=_size):
-                    if _size(node) < _size(place.node):
-                        yield self._put(place, node)
-
-        return islice(smaller(), _MOST_SIMPLER)
+        """Of a large tree, only some: from the greatest cut to the least, among its larger nodes."""
+        changes: list[tuple[Place, Node]] = []
+        for place in sorted(self._places(cell, self._sort), key=lambda place: -len(place.node)):
+            if len(changes) > _MOST_WEIGHED:
+                break
+            hosts = [above for above in _ancestors(place) if self._fits(place, above.sort)]
+            changes += [(host, place.node) for host in hosts[:2] + hosts[2:][-1:]]
+            changes += [(place, node) for node in self._lesser(place) if _size(node) < _size(place.node)]
+        changes.sort(key=lambda change: (len(change[1]) - len(change[0].node), change[1]))
+        cuts = [change for change in changes if len(change[1]) < len(change[0].node)]
+        chosen = cuts[:: 1 + len(cuts) // _MOST_SIMPLER] + changes[len(cuts) :]
+        return (self._put(place, node) for place, node in chosen[:_MOST_SIMPLER])
 
 
 def node_to_data(node: Node) -> Data:
@@ -201,6 +204,11 @@ def node_from_data(data: Data) -> Node:
 def _usual_size(domain: Branching[Any, Any]) -> int:
     random = Random(0)
     return 1 + sorted(len(domain._random(random)) for _ in range(_TRIAL_DRAWS))[_TRIAL_DRAWS * 3 // 4]
+
+
+def _ancestors(place: Place) -> Iterator[Place]:
+    while place.above is not None:
+        yield (place := place.above)
 
 
 def _size(node: Node) -> tuple[int, str]:
