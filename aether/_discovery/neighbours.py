@@ -7,9 +7,9 @@ just misses. Both see an input only as its written form, and edit it only throug
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -39,10 +39,14 @@ def sizes_of(points: Batch) -> Indices:
     return np.array([len(_written(key)) for key in points.exact_keys()], np.int64)
 
 
+def _shared_start(a: str, b: str) -> int:
+    return bisect_left(range(len(a)), True, key=lambda at: not b.startswith(a[: at + 1]))
+
+
 def _lost(text: str, edited: str) -> Mask:
     """The characters that an edit in one place removed. It may have kept one stretch of them."""
-    start = len(commonprefix([text, edited]))
-    end = len(commonprefix([text[start:][::-1], edited[start:][::-1]]))
+    start = _shared_start(text, edited)
+    end = _shared_start(text[start:][::-1], edited[start:][::-1])
     lost, middle = np.zeros(len(text), bool), edited[start : len(edited) - end]
     lost[start : len(text) - end] = True
     if (kept := text.find(middle, start, len(text) - end)) >= 0:
