@@ -1,81 +1,51 @@
-"""`learn` on declared types: optimality, curves, ablations, planted targets, poker, speed and digits.
+"""`learn` on declared types: the shortest rules, poker, repairs and digits.
 
-    python -m benchmarks.typed [tiny curves ablations planted poker speed noise digits stabiliser] [--seed 0]
-                               [--plot docs/benchmarks/curves.png]
+    python -m benchmarks.typed tiny|poker|deals|repairs|digits [--seed 0]
 
 The MLP and the pruned tree see either the raw slots or every feature that aether derives.
 """
 
 import argparse
 import itertools
-import subprocess
-import sys
 from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 from sklearn.datasets import load_digits
-from threadpoolctl import threadpool_limits
 
-from aether import Certificate, Language, Rule, learn, observe, repair, tally
+from aether import Language, learn, observe, repair, tally
 from aether import domains as d
-from aether._language.language import WEIGHTS
 from aether._learning.learn import rows_of
 from aether._search.atoms import choose_features
-from aether._search.fitting import Fit
 from aether._search.solving import fit_certificate
 from aether._search.task import Task
 from aether._search.tuning import Breadth
 from aether._search.vocabulary import feature_values
 from aether.domains._base import encode, every_point
 from aether.domains._batch import as_batch
-from aether.examples import Board, Hand, legal, poker, poker_examples
-from benchmarks import peers, stabiliser
+from aether.examples import Hand, poker, poker_examples
+from benchmarks import peers
+from benchmarks.reporting import duration, print_table, timed
 from proofs.brute_force import fewest_bits
 
-SIZES = (125, 250, 500, 1000, 4000)
-MEMO_ERRORS = (4.8, 2.6, 1.2, 0.8, 0.1)
-ABLATIONS = {
-    "everything": [],
-    "no count differences": ["count differences"],
-    "no lines": ["count differences", "lines", "regions"],
-    "cells alone": [kind for kind in WEIGHTS if kind != "values"],
-}
 PEERS = {"MLP": peers.mlp, "pruned tree": peers.pruned_tree}
-BOARDS = list(Board)
-CODES, LEGAL = encode(Board, BOARDS).codes, np.array([legal(board) for board in BOARDS])
-
-
-def row(title, cells):
-    print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 
 def said(certificate, codes):
     return np.array(certificate.labels)[certificate._label_codes()[certificate._decide(codes)]]
 
 
-def views(domain, codes, raw_as):
+def rivals(domain, codes, raw_as=str):
+    """Each peer's name and fit, with the inputs as it is to see them."""
     features = choose_features(domain, Language(), Breadth(64, 0, 0))
     derived = np.nan_to_num(feature_values(features, as_batch(codes)), nan=-1)
-    return {"raw": pd.DataFrame(codes.T).astype(raw_as), "our features": pd.DataFrame(derived.T)}
+    views = {"raw": pd.DataFrame(codes.T).astype(raw_as), "derived features": pd.DataFrame(derived.T)}
+    for (name, fit), (view, X) in itertools.product(PEERS.items(), views.items()):
+        yield f"{name}, {view}", fit, X
 
 
-def draw(n, *seed):
-    order = np.random.default_rng([n, *seed]).permutation(len(BOARDS))
-    return order[:n], order[n:]
-
-
-def seen(train, labels=LEGAL, collect=observe):
-    return collect(Board, zip([BOARDS[at] for at in train], labels[train].tolist(), strict=True))
-
-
-def board_errors(n, seed, runs, labels=LEGAL, **options):
-    """The mean held-out error in percent, and the mean bits."""
-    results = []
-    for train, test in (draw(n, seed, run) for run in range(runs)):
-        certificate = learn(seen(train, labels), **options)
-        results.append((100 * np.mean(said(certificate, CODES)[test] != labels[test]), certificate.bits))
-    return np.mean(results, axis=0)
+def predicted(fit, X, y, train, test):
+    return fit(X.iloc[train], y[train])[0](X.iloc[test])
 
 
 def tiny(seed):
@@ -84,72 +54,7 @@ def tiny(seed):
     for table, bits in fewest_bits(domain, values, 2).items():
         certificate = learn(observe(domain, zip(values, table, strict=True)))
         optimal += certificate.bits <= bits + 1e-6 and tuple(certificate.predict(values)) == table
-    print(f"Shortest on {optimal} of the 256 functions of 3 bits.")
-
-
-def curves(seed, plot=None):
-    lines = {"aether": [board_errors(n, seed, 10)[0] for n in SIZES]}
-    for (name, fit), (view, X) in itertools.product(PEERS.items(), views(Board, CODES, str).items()):
-        draws = [[draw(n, seed, run) for run in range(10 if n < 1000 else 3)] for n in SIZES]
-        lines[f"{name}, {view}"] = [
-            np.mean([100 * np.mean(fit(X.iloc[a], LEGAL[a])[0](X.iloc[b]) != LEGAL[b]) for a, b in runs])
-            for runs in draws
-        ]
-    row("held-out error %", map(str, SIZES))
-    for name, errors in lines.items():
-        row(name, [f"{error:.2f}" for error in errors])
-    if plot:
-        from matplotlib.figure import Figure
-
-        axes = Figure(figsize=(7, 4), layout="constrained").subplots()
-        for name, errors in (lines | {"the method's first version": MEMO_ERRORS}).items():
-            axes.loglog(
-                SIZES,
-                errors,
-                "o-" if name == "aether" else ".--",
-                label=name,
-                linewidth=1 + 2 * (name == "aether"),
-            )
-        axes.set(xlabel="random labelled boards", ylabel="held-out error, %", title="Tic-tac-toe")
-        axes.set_xticks(SIZES, map(str, SIZES))
-        axes.set_xticks([], minor=True)
-        axes.legend(fontsize=8)
-        axes.figure.savefig(plot, dpi=110)
-
-
-def ablations(seed):
-    row("error % (bits)", map(str, SIZES))
-    for name, without in ABLATIONS.items():
-        results = [board_errors(n, seed, 5, language=Language(without=without)) for n in SIZES]
-        row(name, [f"{error:.2f} ({bits:,.0f})" for error, bits in results])
-
-
-def planted(seed):
-    rows, labels = rows_of(seen(np.arange(len(BOARDS))))
-    vocabulary = Fit.of(Task(domain=Board, labels=labels, exact=True), rows).vocabulary
-    chances = 2.0 ** -vocabulary.prices.T.ravel()  # a target is drawn from the code itself
-    row("planted rules", ["planted bits", "bits at 4000", "error % at 250", "1000", "4000"])
-    for size in (1, 2, 4, 8, 16):
-        results = []
-        for run in range(3):
-            random = np.random.default_rng([seed, size, run])
-            picks = (
-                random.choice(len(chances), random.integers(2, 4), False, chances / chances.sum())
-                for _ in range(size)
-            )
-            rules = tuple(
-                Rule(tuple(map(vocabulary.condition, pick.tolist())), labels[random.integers(1, 4)])
-                for pick in picks
-            )
-            target = Certificate(Board, labels, labels[0], rules)
-            errors, bits = np.transpose(
-                [board_errors(n, seed + run, 1, said(target, CODES)) for n in (250, 1000, 4000)]
-            )
-            results.append([target.bits, bits[-1], *errors])
-        row(
-            str(size),
-            [f"{value:.{0 if place < 2 else 2}f}" for place, value in enumerate(np.mean(results, 0))],
-        )
+    print_table(["Functions of 3 bits", "With the shortest rules"], [[256, optimal]])
 
 
 @cache
@@ -176,32 +81,41 @@ def shortest(observations):
 
 
 def hands(seed):
-    row("hands", ["median", "at least 99.95 %", "100 %", "worst", "doubt if below", "doubt if not", "ms"])
-    for per_class, fit in ((3, shortest), (3, learn), (5, learn), (20, learn)):
+    def row(per_class, fit):
         draws = [observe(Hand, poker_examples(per_class, seed=1000 * seed + run)) for run in range(100)]
-        learned, seconds = zip(*(peers.timed(partial(fit, seen)) for seen in draws), strict=True)
+        learned, seconds = zip(*(timed(partial(fit, seen)) for seen in draws), strict=True)
         right = np.array(list(map(poker_accuracy, learned)))
         good, doubted = right >= 0.9995, np.array([rules.doubt is not None for rules in learned])
-        cells = [f"{np.median(right):.2%}", str(good.sum()), str((right == 1).sum()), f"{right.min():.1%}"]
-        cells += [f"{doubted[part].sum()} of {part.sum()}" for part in (~good, good)]
-        row(f"{len(draws[0])}, {fit.__name__}", [*cells, f"{1000 * np.median(seconds):.0f}"])
-    deals = Hand.sample(45_000, seed=seed)
-    for title, examples in (
-        ("49 hands", poker_examples(seed=seed)),
-        ("25,000 deals", [(h, poker(h)) for h in deals[20_000:]]),
-    ):
-        values, labels = map(
-            list, zip(*[(hand, poker(hand)) for hand in deals[:20_000]], *examples, strict=True)
+        doubts = [f"{doubted[part].sum()} of {part.sum()}" if fit is learn else "" for part in (~good, good)]
+        title = f"{len(draws[0])}{'' if fit is learn else ', the shortest list alone'}"
+        return (
+            title,
+            good.sum(),
+            (right == 1).sum(),
+            f"{right.min():.1%}",
+            *doubts,
+            duration(np.median(seconds)),
         )
-        y, certificate = np.array(labels), learn(observe(Hand, examples))
-        cells = [f"aether {np.mean(certificate.predict(values[:20_000]) == y[:20_000]):.2%}"]
-        for (name, fit), (view, X) in itertools.product(
-            PEERS.items(), views(Hand, encode(Hand, values).codes, str).items()
-        ):
-            cells.append(
-                f"{name}, {view} {np.mean(fit(X[20_000:], y[20_000:])[0](X[:20_000]) == y[:20_000]):.2%}"
-            )
-        row(f"{title}, on 20,000 deals", cells)
+
+    header = ["Labelled hands", "Draws at 99.95% or more", "At 100%", "Worst draw"]
+    print_table(
+        [*header, "Doubt shown below 99.95%", "Doubt shown otherwise", "Median fit"],
+        itertools.starmap(row, ((3, shortest), (3, learn), (5, learn), (20, learn))),
+    )
+
+
+def deals(seed):
+    dealt = [(hand, poker(hand)) for hand in Hand.sample(45_000, seed=seed)]
+    columns, test = [], np.arange(20_000)
+    for examples in (poker_examples(seed=seed), dealt[20_000:]):
+        values, labels = zip(*dealt[:20_000], *examples, strict=True)
+        y, train = np.array(labels), np.arange(20_000, len(labels))
+        said_by = {"aether": np.array(learn(observe(Hand, examples)).predict(values[:20_000]))}
+        for name, fit, X in rivals(Hand, encode(Hand, values).codes):
+            said_by[name] = predicted(fit, X, y, train, test)
+        columns.append([f"{np.mean(each == y[test]):.1%}" for each in said_by.values()])
+    header = ["Accuracy on 20,000 deals", "From 49 hands", "From 25,000 deals"]
+    print_table(header, zip(said_by, *columns, strict=True))
 
 
 def repair_seconds(domain, seed):
@@ -213,88 +127,40 @@ def repair_seconds(domain, seed):
         observations = observe(domain, zip(values[1:], labels[1:], strict=True))
         certificate = learn(observations)
         grown = observations.observe(values[0], not certificate(values[0]))
-        times.append(peers.timed(lambda c=certificate, grown=grown: repair(c, grown))[1])
+        times.append(timed(lambda c=certificate, grown=grown: repair(c, grown))[1])
     return np.median(times)
 
 
-def speed(seed):
-    train, _ = draw(4000, seed)
-    network = peers.mlp(views(Board, CODES, str)["raw"].iloc[train], LEGAL[train])[2]
-    for name in ("everything", "no lines"):
-        seconds = peers.timed(
-            lambda name=name: learn(seen(train), language=Language(without=ABLATIONS[name]))
-        )[1]
-        print(
-            f"4,000 boards, {name}: {seconds:.3f} s; the MLP takes {network:.2f} s, {network / seconds:.0f}x."
-        )
-    for domain in (
-        d.Vector(d.Integers(0, 9), 4),
-        d.Vector(d.Integers(0, 31_622_776), 4),
-        d.Vector(d.Integers(0, 9), 30),
-    ):
-        print(
-            f"A repair among {domain.count:.0e} values, {domain.n} fields: "
-            f"{1000 * repair_seconds(domain, seed):.1f} ms."
-        )
-    measure = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+def repairs(seed):
+    shapes = ((9, 4), (31_622_776, 4), (9, 30))
+    domains = [d.Vector(d.Integers(0, top), fields) for top, fields in shapes]
+    print_table(
+        ["Values", "Fields", "One repair"],
+        ([f"{each.count:.0e}", each.n, duration(repair_seconds(each, seed))] for each in domains),
     )
-    peak = subprocess.check_output([sys.executable, "-c", measure, sys.executable, "-m", "aether", "demo"])
-    print(f"Peak memory of `aether demo`: {int(peak) / 1000:.0f} MB.")
-
-
-def noise(seed):
-    right, names = [], np.unique(LEGAL)
-    for run in range(10):
-        (train, test), random = draw(4000, seed, run), np.random.default_rng([seed, run])
-        shifts = random.integers(1, 4, len(LEGAL)) * (random.random(len(LEGAL)) < 0.2)
-        certificate = learn(seen(train, names[(names.searchsorted(LEGAL) + shifts) % 4], tally))
-        right.append(np.mean(said(certificate, CODES)[test] == LEGAL[test]))
-    print(f"4,000 boards, 20 % of labels wrong: mean {np.mean(right):.2%}, worst {min(right):.2%}.")
 
 
 def digits(seed):
     data, domain = load_digits(), d.Grid(d.Integers(0, 16), 8, 8)
     test, train = np.split(np.random.default_rng(seed).permutation(len(data.target)), [450])
     images, y = data.images.astype(int).tolist(), data.target
-    certificate = learn(tally(domain, [(images[at], y[at]) for at in train]))
-    right = np.mean(np.array(certificate.predict(images))[test] == y[test])
-    cells = [f"aether {right:.1%} in {certificate.condition_count} conditions"]
-    for (name, fit), (view, X) in itertools.product(
-        PEERS.items(), views(domain, encode(domain, images).codes, float).items()
-    ):
-        cells.append(
-            f"{name}, {view} {np.mean(fit(X.iloc[train], y[train])[0](X.iloc[test]) == y[test]):.1%}"
-        )
-    row("digits", cells)
+    rules = learn(tally(domain, [(images[at], y[at]) for at in train]))
+    said_by = {f"aether, in {rules.condition_count} conditions": np.array(rules.predict(images))[test]}
+    for name, fit, X in rivals(domain, encode(domain, images).codes, float):
+        said_by[name] = predicted(fit, X, y, train, test)
+    print_table(
+        ["Learner", "Accuracy"], ([name, f"{np.mean(each == y[test]):.1%}"] for name, each in said_by.items())
+    )
 
 
-def stabiliser_pricing(seed):
-    results = [[stabiliser.compare(seen(draw(n, seed, run)[0])) for run in range(20)] for n in SIZES[:3]]
-    for place, name in enumerate(("orbit prices", "stabiliser prices")):
-        row(
-            name,
-            [
-                f"{100 * np.mean([said(pair[place], CODES) != LEGAL for pair in runs]):.2f}"
-                for runs in results
-            ],
-        )
+def run_part(parts, description):
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    learn(observe(Hand, poker_examples()))  # loads the kernels
+    parts[arguments.part](arguments.seed)
 
-
-PARTS = {"tiny": tiny, "curves": curves, "ablations": ablations, "planted": planted, "poker": hands}
-PARTS |= {"speed": speed, "noise": noise, "digits": digits, "stabiliser": stabiliser_pricing}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("parts", nargs="*", default=list(PARTS))
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--plot", help="where to save the learning curves")
-    arguments = parser.parse_args()
-    learn(seen(np.arange(0, len(BOARDS), 50)))
-    with threadpool_limits(1):
-        for part in arguments.parts:
-            print(f"\n## {part}")
-            PARTS[part](arguments.seed, *[arguments.plot] * (part == "curves"))
+    run_part({"tiny": tiny, "poker": hands, "deals": deals, "repairs": repairs, "digits": digits}, __doc__)
