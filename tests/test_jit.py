@@ -3,24 +3,29 @@
 import os
 import subprocess
 import sys
+from typing import NamedTuple
 
+import numpy as np
 import pytest
 
-INNER = "from aether._jit import kernel\n@kernel\ndef inner(x):\n    return x + {}\n"
+from aether._jit import kernel, lean_kernel
+from aether._jit.instructions import bits_of, double_of, popcount
+
+INNER = "from aether._jit import lean_kernel\n@lean_kernel\ndef inner(x):\n    return x + {}\n"
 OUTER = """
-from aether._jit import kernel
+from aether._jit import lean_kernel
 from constants import FACTOR
 from inner import inner
-@kernel
+@lean_kernel
 def outer(x):
     return FACTOR * inner(x)
 """
-RUN = "from outer import outer; print(outer(1), sum(outer.stats.cache_hits.values()))"
+RUN = "import sys; from outer import outer; print(outer(1), int('numba' not in sys.modules))"
 
 
 @pytest.fixture
 def run(tmp_path):
-    """Install three modules and call the kernel in a new process: its result, and whether it was cached."""
+    """Install three modules and call the kernel in a new process: its result, and if it did without numba."""
 
     def run(install="first", added=1, factor=10):
         folder = tmp_path / install
@@ -40,11 +45,50 @@ def test_the_cache_follows_content_and_outlives_damage(run, tmp_path):
     assert run() == (20, 0)
     assert run(added=2) == (30, 0)
     assert run(factor=11) == (22, 0)
-    for file in (tmp_path / "cache").rglob("*.nb?"):
-        file.write_bytes(b"")
+    for file in (tmp_path / "cache").rglob("*.kernel"):
+        file.write_bytes(file.read_bytes()[:-8] + b"damaged!")
     assert run() == (20, 0)
     assert run(install="second") == (20, 1)
-    for file in list((tmp_path / "cache").rglob("*.nbi")):  # neither readable nor writable, even by root
+    for file in list((tmp_path / "cache").rglob("*.kernel")):  # neither readable nor writable, even by root
         file.unlink()
         file.mkdir()
     assert run() == (20, 0)
+
+
+class Scaled(NamedTuple):
+    rows: np.ndarray
+    factor: float
+
+
+@lean_kernel
+def corner(table, offset):
+    return table.rows[-1, -1] * table.factor + offset, table.rows.size
+
+
+@lean_kernel
+def instructions(word, number):
+    return popcount(word), bits_of(number), double_of(word)
+
+
+@kernel
+def total(step):
+    return np.zeros(3).sum() + len(range(0, 6, step))
+
+
+def test_a_kernel_is_compiled_anew_for_each_type_and_layout():
+    rows = np.arange(12.0).reshape(3, 4)
+    for each in (rows, rows[:, ::-2], rows.astype(np.int32), rows[:2]):
+        assert corner(Scaled(each, 2.0), 1) == (2 * each[-1, -1] + 1, each.size)
+
+
+def test_an_argument_or_a_step_that_fails_raises_an_error():
+    with pytest.raises(OverflowError):
+        corner(Scaled(np.ones((1, 1)), 2.0), 2**70)
+    assert total(2) == 3
+    with pytest.raises(RuntimeError, match="total failed"):
+        total(0)
+
+
+@pytest.mark.parametrize("word", [0, 5, -(2**62), 2**62 + 1])
+def test_an_instruction_does_what_its_body_says(word):
+    assert instructions(word, word / 3) == (popcount(word), bits_of(word / 3), double_of(word))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from aether._arrays import Doubles, Indices
 from aether._language.conditions import Condition
+from aether._scoring.sum_kernels import add_up, slice_levels
 from aether._scoring.tuning import TUNING
 from aether._search.fitting import vocabulary_for
 from aether._search.layout import EQUAL, Layout, Words
@@ -159,8 +160,6 @@ class Summable:
 
     @classmethod
     def of(cls, values: Doubles) -> Summable:
-        from aether._scoring.sum_kernels import slice_levels
-
         shape = len(values), values.shape[1] // 64
         summable = cls(np.empty((*shape, 4), np.int64), np.empty((*shape, 2)))
         slice_levels(np.ascontiguousarray(values), summable.planes, summable.scales)
@@ -168,8 +167,6 @@ class Summable:
 
     def over(self, within: Words, masks_by_word: Words) -> Doubles:
         """By score, by each of `within` and by mask: the sum over the rows that both hold on."""
-        from aether._scoring.sum_kernels import add_up
-
         sums = np.zeros((len(self.planes), len(within), masks_by_word.shape[1]))
         add_up(masks_by_word, np.ascontiguousarray(within), self.planes, self.scales, sums)
         return sums

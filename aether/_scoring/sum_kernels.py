@@ -10,8 +10,8 @@ from __future__ import annotations
 import numpy as np
 
 from aether._arrays import Doubles
-from aether._jit import kernel
-from aether._search.bit_kernels import popcount
+from aether._jit import lean_kernel
+from aether._jit.instructions import popcount
 from aether._search.layout import Words
 
 _TOP_LEVEL = 15
@@ -19,7 +19,7 @@ _TOP_LEVEL = 15
 _DITHER = np.arange(128) * 0.6180339887498949 % 1
 
 
-@kernel
+@lean_kernel
 def slice_levels(values: Doubles, planes: Words, scales: Doubles) -> None:
     """Set `planes[s, word]` to the four bits of the levels, and `scales[s, word]` to their start and step."""
     for score in range(len(values)):
@@ -41,7 +41,7 @@ def slice_levels(values: Doubles, planes: Words, scales: Doubles) -> None:
             scale[0], scale[1] = lo, step
 
 
-@kernel
+@lean_kernel
 def add_up(by_word: Words, within: Words, planes: Words, scales: Doubles, sums: Doubles) -> None:
     """Add to `sums[s, w, m]` the numbers of score s on the rows that `within[w]` shares with mask m."""
     for word in range(len(by_word)):

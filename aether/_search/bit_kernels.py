@@ -8,45 +8,23 @@ and breaks the others. Nothing here knows what an atom means.
 from __future__ import annotations
 
 import math
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from aether._arrays import Doubles, Indices
-from aether._jit import kernel, part
-from aether._search.layout import AMONG, BELOW, EQUAL, LONGEST_RULE, PRESENT, Bitboard, Words
+from aether._jit import lean_kernel
+from aether._jit.instructions import bits_of, popcount
+from aether._search.layout import AMONG, BELOW, EQUAL, KIN, PRESENT, Bitboard, Words
 from aether._search.tuning import TUNING
 
 # A literal passed to a kernel would compile it a second time.
 ZERO, ONE = cast(int, np.int64(0)), cast(int, np.int64(1))
 _PATIENCE, _SCORING_WORK, _EVIDENCE = TUNING.beam_patience, TUNING.scoring_work, TUNING.evidence
-_KIN = LONGEST_RULE  # where a node of the beam notes its parent and its last atom's group
 _TIE = 1e-9
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def popcount(_: Any, word: Any) -> Any:
-    return types.int64(word), lambda context, builder, signature, args: builder.ctpop(args[0])
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def bits_of(_: Any, number: Any) -> Any:
-    return types.int64(number), lambda context, builder, signature, args: builder.bitcast(
-        args[0], ir.IntType(64)
-    )
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def double_of(_: Any, bits: Any) -> Any:
-    return types.float64(bits), lambda context, builder, signature, args: builder.bitcast(
-        args[0], ir.DoubleType()
-    )
-
-
-@kernel
+@lean_kernel
 def pack(
     values: Doubles, features: Indices, tests: Indices, constants: Doubles, sets: Indices, masks: Words
 ) -> None:
@@ -54,7 +32,7 @@ def pack(
     for atom in range(len(features)):
         row, test, constant, members = values[features[atom]], tests[atom], constants[atom], sets[atom]
         lo = constant if test == EQUAL else -np.inf
-        hi = np.inf if test == PRESENT else np.nextafter(constant, -np.inf) if test == BELOW else constant
+        hi, barred = np.inf if test == PRESENT else constant, constant if test == BELOW else np.nan
         for word in range(len(row) >> 6):
             block, bits = row[word << 6 :], 0
             if test == AMONG:
@@ -63,11 +41,12 @@ def pack(
                     bits |= ((members >> np.int64(code)) & 1) << bit
             else:
                 for bit in range(64):
-                    bits |= np.int64((block[bit] >= lo) & (block[bit] <= hi)) << bit  # type: ignore[assignment]
+                    value = block[bit]
+                    bits |= ((value >= lo) & (value <= hi) & (value != barred)) << bit
             masks[atom, word] = bits
 
 
-@part
+@lean_kernel
 def _count_all(by_word: Words, words: Indices, masks: Words, shifts: Indices, size: int, out: Indices) -> int:
     """For every atom at once, the weight of the listed rows that it holds on. Returns their whole weight."""
     total = 0
@@ -100,7 +79,7 @@ def _count_all(by_word: Words, words: Indices, masks: Words, shifts: Indices, si
     return total
 
 
-@part
+@lean_kernel
 def narrow(board: Bitboard, rows: Words, literals: Indices, length: int, out: Words) -> float:
     """Set `out` to those of `rows` on which the literals all hold. Returns what they add to a rule's bits."""
     for word in range(len(out)):
@@ -114,10 +93,10 @@ def narrow(board: Bitboard, rows: Words, literals: Indices, length: int, out: Wo
     return bits
 
 
-@part
+@lean_kernel
 def count_kind(board: Bitboard, cover: Words, label: int, other: int, out: Indices) -> int:
     """`_count_all` for the rows of `cover` that have `label`, or, if `other` is 1, for the rest."""
-    words, masks, size = np.empty(len(cover) + 3, np.int64), np.empty(len(cover) + 3, np.int64), ZERO
+    words, masks, size = board.scratch.places, board.scratch.words, ZERO
     for word in range(len(cover)):
         words[size], masks[size] = word, cover[word]
         size += (cover[word] != 0) & ((board.labels[word] != label) == other)
@@ -125,7 +104,7 @@ def count_kind(board: Bitboard, cover: Words, label: int, other: int, out: Indic
     return _count_all(board.by_word, words, masks, board.shifts, size, out)
 
 
-@part
+@lean_kernel
 def _rough_log2(number: float) -> float:
     """Within 0.01, and vectorised as `math.log2` is not.
 
@@ -137,7 +116,7 @@ def _rough_log2(number: float) -> float:
     return float(straight + 0.346607 * fraction * (1 - fraction))
 
 
-@part
+@lean_kernel
 def _score(
     board: Bitboard,
     counts: Indices,
@@ -171,25 +150,25 @@ def _score(
             savings[atom] = (p - n) * price - cost
 
 
-@part
+@lean_kernel
 def _seat(nodes: Indices, ranks: Doubles, kin: int, rank: float) -> int:
     """The place in the beam that a new node must beat: that of its near-copy, or else the worst."""
     seat = 0
     for other in range(len(ranks)):
         seat = other if ranks[other] < ranks[seat] else seat
     for other in range(len(ranks)):
-        if ranks[other] > -np.inf and (nodes[other, _KIN] == kin or abs(ranks[other] - rank) < _TIE):
+        if ranks[other] > -np.inf and (nodes[other, KIN] == kin or abs(ranks[other] - rank) < _TIE):
             seat = other
     return seat
 
 
-@part
+@lean_kernel
 def _copy(literals: Indices, length: int, out: Indices) -> None:
     for place in range(length):
         out[place] = literals[place]
 
 
-@part
+@lean_kernel
 def beam(
     board: Bitboard,
     stake: Words,
@@ -207,9 +186,8 @@ def beam(
     Partial conjunctions are ranked by information gain less bits.
     """
     atoms, price = len(board.groups), board.error_price
-    cover, counts = np.empty(len(stake), np.int64), np.empty((2, atoms), np.int64)
-    parents, children = np.empty((width, _KIN + 1), np.int64), np.empty((width, _KIN + 1), np.int64)
-    scores, ranks = np.empty((2, 2, atoms), np.float64), np.empty(width, np.float64)
+    cover, counts, scores = board.scratch.cover, board.scratch.counts, board.scratch.scores
+    parents, children, ranks = board.scratch.nodes[0], board.scratch.nodes[1], board.scratch.ranks[:width]
     _copy(rule, length, parents[0])
     alive, found, record, stale, rate = 1, 0, -np.inf, 0, 0.0
     for depth in range(length, longest):
@@ -244,7 +222,7 @@ def beam(
                     seat = _seat(children, ranks, kin, rank[atom])
                     if ranks[seat] < rank[atom] - _TIE:
                         _copy(literals, depth, children[seat])
-                        children[seat, depth], children[seat, _KIN] = 2 * atom + flip, kin
+                        children[seat, depth], children[seat, KIN] = 2 * atom + flip, kin
                         ranks[seat] = floor = rank[atom]
                         for other in range(width):
                             floor = ranks[other] if ranks[other] < floor else floor

@@ -27,6 +27,7 @@ from aether._search.layout import (
     as_rules,
     lines_of,
 )
+from aether._search.list_kernels import grow, revise
 from aether._search.objective import Effort
 from aether._search.rule_lists import Plan, condition_count, plan_bits
 from aether._search.tuning import TUNING
@@ -118,24 +119,20 @@ class Search:
         return np.empty((count, len(self.board.valid) + 1), np.int64), np.arange(count)
 
     def _revise(self, rules: Rules) -> _State:
-        from aether._search.list_kernels import revise
-
         covers, order = self._scratch(len(rules))
-        count, bits, errors = revise(self.board, rules, covers, order, len(rules), self._room(rules))
+        free, notes = np.empty_like(covers), np.empty((2, len(rules)), np.int64)
+        count, bits, errors = revise(self.board, rules, covers, order, free, notes, self._room(rules))
         cost = bits * self.objective.thrift + self.objective.exceptions(errors * self.unit)
         return _State(rules[order[:count]], errors, cost)
 
     def _grow(self, rules: Rules, hopes: Doubles, places: Doubles, most: int) -> Rules:
-        from aether._search.list_kernels import grow
-
         spare = np.zeros(
             (max(min(most, self.effort.max_rules + 1 - len(rules)), 0), rules.shape[1]), np.int64
         )
         longer = np.concatenate([rules, spare])
         covers, order = self._scratch(len(longer))
-        count = grow(
-            self.board, longer, covers, order, len(rules), hopes, places, TUNING.beam_width, self._room(rules)
-        )
+        found, room = np.zeros((hopes.size, LONGEST_RULE + 2), np.int64), self._room(rules)
+        count = grow(self.board, longer, covers, order, len(rules), hopes.ravel(), places, found, room)
         return np.asarray(longer[order[:count]])
 
     def _hopes(self, labels: Sequence[int] | range, places: int) -> Doubles:

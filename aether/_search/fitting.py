@@ -12,6 +12,7 @@ from aether._language.points import point_condition, point_price
 from aether._search.atoms import choose_features
 from aether._search.claims import most_modest
 from aether._search.errors import Errors
+from aether._search.exact import shortest
 from aether._search.layout import LONGEST_RULE, Layout, lay_out, lines_of
 from aether._search.members import with_members
 from aether._search.objective import Objective
@@ -116,8 +117,6 @@ class Fit:
         return plan
 
     def shortest(self) -> Plan:
-        from aether._search.exact import shortest
-
         n, vocabulary = len(self.rows), self.vocabulary
         bits = np.unpackbits(vocabulary.masks.view(np.uint8), axis=1, bitorder="little")
         valid = np.unpackbits(self.layout.valid.view(np.uint8), bitorder="little") > 0

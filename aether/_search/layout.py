@@ -12,17 +12,48 @@ from numpy.typing import NDArray
 
 from aether._arrays import Doubles, Indices, Mask
 from aether._search.rows import Rows
+from aether._search.tuning import TUNING
 
 Words = NDArray[np.int64]
 Rules = NDArray[np.int64]
 """A list as the kernels hold it, the default first. A row is a label, a length, a signature and literals."""
 
 LONGEST_RULE = 24
+KIN = LONGEST_RULE  # where a node of a beam notes its parent and its last atom's group
 LABEL, LENGTH, SIGNATURE, FIRST = range(4)
 EQUAL, AT_MOST, BELOW, AMONG, PRESENT = range(5)  # the tests that an atom can make
 
 _WEIGHT_BITS = 5
 _MOST_UNITS = 2.0**40
+
+
+class Scratch(NamedTuple):
+    """Room for the kernels to work in, since they allocate nothing."""
+
+    cover: Words
+    stake: Words
+    words: Words  # some words of a mask, and three to spare
+    places: Indices  # where in the mask those lie
+    counts: Indices  # (2, atoms)
+    scores: Doubles  # (2, 2, atoms)
+    nodes: Indices  # two levels of a beam; a node has its literals, and then its `KIN`
+    ranks: Doubles  # of the nodes of one level
+    literals: Indices  # of two rules
+
+    @classmethod
+    def of(cls, atoms: int, words: int) -> Scratch:
+        width = TUNING.beam_width
+        return cls(
+            cover=np.empty(words, np.int64),
+            stake=np.empty(words, np.int64),
+            words=np.empty(words + 3, np.int64),
+            places=np.empty(words + 3, np.int64),
+            counts=np.empty((2, atoms), np.int64),
+            scores=np.empty((2, 2, atoms)),
+            nodes=np.empty((2, width, KIN + 1), np.int64),
+            ranks=np.empty(width),
+            literals=np.empty((2, LONGEST_RULE), np.int64),
+        )
 
 
 class Bitboard(NamedTuple):
@@ -36,6 +67,7 @@ class Bitboard(NamedTuple):
     labels: Indices
     shifts: Indices
     work: Indices  # one counter, to which every kernel adds its steps
+    scratch: Scratch
     rule_bits: float  # of a rule without its conditions
     error_price: float = 1.0  # in bits of rules, for one unit of weight
     gain_scale: float = 1.0  # the same for a bit of information, by which the beam ranks
@@ -44,7 +76,16 @@ class Bitboard(NamedTuple):
     @classmethod
     def of(cls, masks: Words, costs: Doubles, groups: Indices, layout: Layout, rule_bits: float) -> Bitboard:
         rows, work = (layout.valid, layout.labels, layout.shifts), np.zeros(1, np.int64)
-        return cls(masks, np.ascontiguousarray(masks.T), costs, groups, *rows, work, float(rule_bits))
+        return cls(
+            masks,
+            np.ascontiguousarray(masks.T),
+            costs,
+            groups,
+            *rows,
+            work,
+            Scratch.of(*masks.shape),
+            float(rule_bits),
+        )
 
 
 def as_rules(lines: Sequence[tuple[int, Sequence[int]]]) -> Rules:

@@ -9,20 +9,21 @@ from __future__ import annotations
 import numpy as np
 
 from aether._arrays import Doubles, Indices
-from aether._jit import kernel, part
-from aether._search.bit_kernels import ONE, ZERO, beam, narrow, popcount
+from aether._jit import lean_kernel
+from aether._jit.instructions import popcount
+from aether._search.bit_kernels import ONE, ZERO, beam, narrow
 from aether._search.layout import FIRST, LABEL, LENGTH, LONGEST_RULE, SIGNATURE, Bitboard, Rules, Words
 from aether._search.tuning import TUNING
 
 _SHORT_LIST, _MOST_PASSES, _GOOD_ENOUGH = TUNING.short_list, TUNING.passes, TUNING.good_enough
 
 
-@part
+@lean_kernel
 def _stake(
     board: Bitboard, rules: Rules, covers: Words, order: Indices, count: int, place: int, label: int
-) -> Words:
-    """The rows whose outcome a rule for `label`, put at `place`, would change."""
-    stake = np.empty(len(board.valid), np.int64)
+) -> None:
+    """Set the scratch stake to the rows whose outcome a rule for `label`, put at `place`, would change."""
+    stake = board.scratch.stake
     for word in range(len(stake)):
         stake[word] = 0
     for at in range(place):
@@ -35,15 +36,14 @@ def _stake(
         for word in range(len(stake)):
             stake[word] &= ~cover[word]
     board.work[0] += count * len(stake)
-    return stake
 
 
-@part
+@lean_kernel
 def _place(board: Bitboard, rules: Rules, covers: Words, order: Indices, count: int, row: int) -> int:
     """Where rule `row` fixes most. On a tie it goes after the more general: shorter, or else wider."""
-    words, free = np.empty(len(board.valid), np.int64), np.empty(len(board.valid), np.int64)
+    words, free = board.scratch.places, board.scratch.words
     size, label = 0, rules[row, LABEL]
-    for word in range(len(words)):
+    for word in range(len(board.valid)):
         words[size], free[size] = word, covers[row, word]
         size += covers[row, word] != 0
     best, lead, place = 0.0, 0.0, count
@@ -61,7 +61,7 @@ def _place(board: Bitboard, rules: Rules, covers: Words, order: Indices, count: 
     return place
 
 
-@part
+@lean_kernel
 def _cover(board: Bitboard, rule: Indices, out: Words) -> float:
     """The rows that a rule holds on, and in the last place how general it is. Returns its bits."""
     bits = narrow(board, board.valid, rule[FIRST:], rule[LENGTH], out[: len(board.valid)])
@@ -72,34 +72,31 @@ def _cover(board: Bitboard, rule: Indices, out: Words) -> float:
     return float(bits + board.rule_bits)
 
 
-@part
+@lean_kernel
 def _insert(order: Indices, count: int, place: int) -> None:
     """Move the first unused row, `order[count]`, to `place`."""
     for at in range(count, place, -1):
         order[at], order[at - 1] = order[at - 1], order[at]
 
 
-@kernel
+@lean_kernel
 def grow(
     board: Bitboard,
     rules: Rules,
     covers: Words,
     order: Indices,
     count: int,
-    hopes: Doubles,
+    hope: Doubles,
     places: Doubles,
-    width: int,
+    found: Indices,
     room: int,
 ) -> int:
     """Add rules while one pays and there is `room` for its conditions. Returns the new count.
 
-    `hopes[label, k]` is what a rule at the relative position `places[k]` last saved. Only the most hopeful
-    is searched again.
+    An option is a label with a relative position from `places`, and its `hope` is what its rule last saved.
+    Only the most hopeful is searched again. Its row of `found`, zero at first, then holds the literals, their
+    number, and the count of rules at the time.
     """
-    found = np.empty((hopes.size, LONGEST_RULE + 2), np.int64)
-    hope = hopes.reshape(hopes.size)
-    for option in range(len(hope)):
-        found[option, -1] = 0
     for at in range(count):
         _cover(board, rules[order[at]], covers[order[at]])
     while count < len(order) and room > 0:
@@ -111,10 +108,18 @@ def grow(
         label, literals = option // len(places), found[option]
         if literals[-1] != count:
             place = 1 + int(places[option % len(places)] * (count - 1))
-            stake = _stake(board, rules, covers, order, count, place, label)
+            _stake(board, rules, covers, order, count, place, label)
             longest = room if room < LONGEST_RULE else LONGEST_RULE
             hope[option], literals[-2] = beam(
-                board, stake, label, literals, ZERO, longest, width, 0.0, literals
+                board,
+                board.scratch.stake,
+                label,
+                literals,
+                ZERO,
+                longest,
+                len(board.scratch.ranks),
+                0.0,
+                literals,
             )
             literals[-1] = count
             rival = 0.0
@@ -132,13 +137,12 @@ def grow(
     return count
 
 
-@part
+@lean_kernel
 def _signatures(
-    board: Bitboard, rules: Rules, covers: Words, order: Indices, count: int, out: Indices
+    board: Bitboard, rules: Rules, covers: Words, order: Indices, count: int, free: Words, out: Indices
 ) -> int:
     """Hash what each rule fixes and breaks, and in a short list what it could. Returns the errors."""
-    words = len(board.valid)
-    free, right = np.empty((count, words), np.int64), np.empty(words, np.int64)
+    words, right = len(board.valid), board.scratch.cover
     for word in range(words):
         free[count - 1, word], right[word] = board.valid[word], 0
     for at in range(count - 1, 0, -1):
@@ -161,10 +165,10 @@ def _signatures(
     return errors
 
 
-@part
+@lean_kernel
 def _improve(board: Bitboard, stake: Words, rule: Indices, room: int) -> float:
     """Drop, add or replace one atom at a time while that saves bits. Returns what the rule then saves."""
-    rest, better, best = np.empty(LONGEST_RULE, np.int64), np.empty(LONGEST_RULE, np.int64), 0.0
+    rest, better, best = board.scratch.literals[0], board.scratch.literals[1], 0.0
     limit = rule[LENGTH] + room if rule[LENGTH] + room < LONGEST_RULE else LONGEST_RULE
     while True:
         length, chosen, left_out = rule[LENGTH], 0, 0
@@ -185,16 +189,19 @@ def _improve(board: Bitboard, stake: Words, rule: Indices, room: int) -> float:
             rule[FIRST + at] = better[at]
 
 
-@kernel
+@lean_kernel
 def revise(
-    board: Bitboard, rules: Rules, covers: Words, order: Indices, count: int, room: int
+    board: Bitboard, rules: Rules, covers: Words, order: Indices, free: Words, notes: Indices, room: int
 ) -> tuple[int, float, int]:
-    """Move, improve or delete each rule whose signature changed. Returns the count, bits and errors."""
-    signatures, settled, errors = np.empty(len(order), np.int64), np.empty(len(order), np.int64), 0
+    """Move, improve or delete each rule whose signature changed. Returns the count, bits and errors.
+
+    `free`, with the shape of `covers`, and the two rows of `notes`, each as long as `order`, are to work in.
+    """
+    count, signatures, settled, errors = len(order), notes[0], notes[1], 0
     for at in range(count):
         _cover(board, rules[order[at]], covers[order[at]])
     for turn in range(_MOST_PASSES + 1):
-        errors, pending = _signatures(board, rules, covers, order, count, signatures), 0
+        errors, pending = _signatures(board, rules, covers, order, count, free, signatures), 0
         for at in range(1, count):
             if rules[order[at], SIGNATURE] != signatures[order[at]]:
                 settled[pending] = order[at]
@@ -209,8 +216,8 @@ def revise(
                     order[at], order[at + 1] = order[at + 1], row
             rule, place = rules[row], _place(board, rules, covers, order, count, row)
             room += rule[LENGTH]
-            stake = _stake(board, rules, covers, order, count, place, rule[LABEL])
-            if _improve(board, stake, rule, room - rule[LENGTH]) > 0:
+            _stake(board, rules, covers, order, count, place, rule[LABEL])
+            if _improve(board, board.scratch.stake, rule, room - rule[LENGTH]) > 0:
                 _cover(board, rule, covers[row])
                 _insert(order, count, place)
                 rule[SIGNATURE], count, room = signatures[row], count + 1, room - rule[LENGTH]

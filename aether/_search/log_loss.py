@@ -18,6 +18,7 @@ from aether._arrays import Doubles, Indices, Mask
 from aether._language.conditions import Condition
 from aether._search.layout import LONGEST_RULE, Bitboard, Layout, Rules, Words, as_rules, lines_of
 from aether._search.objective import Effort
+from aether._search.risk_kernels import best_places
 from aether._search.rule_lists import Plan
 from aether._search.tuning import TUNING
 from aether._search.vocabulary import Vocabulary, spans_columns
@@ -122,11 +123,9 @@ class _RiskSearch:
 
     def _savings(self, decided: Words, rule: _Rule) -> tuple[Doubles, Indices]:
         """For each literal, what `rule` with that literal would save as a new rule, and at which place."""
-        from aether._search.risk_kernels import best_places
-
         gains, places = np.empty(len(self._prices)), np.zeros(len(self._prices), np.int64)
-        prior = TUNING.prior / self.unit
-        best_places(self.board, decided, self._cover(rule), self.objective.labels, prior, gains, places)
+        sums = np.zeros((2 * self.objective.labels + 4, len(gains) + 1))
+        best_places(self.board, decided, self._cover(rule), TUNING.prior / self.unit, sums, gains, places)
         savings = gains * self.unit - self._prices - (self._bits(rule) + self.surcharge)
         savings[self._always] += self.surcharge if rule else -np.inf
         return savings, places

@@ -7,12 +7,13 @@ import math
 import numpy as np
 
 from aether._arrays import Doubles, Indices
-from aether._jit import kernel, part
-from aether._search.bit_kernels import ZERO, bits_of, count_kind, double_of, popcount
+from aether._jit import lean_kernel
+from aether._jit.instructions import bits_of, double_of, popcount
+from aether._search.bit_kernels import ZERO, count_kind
 from aether._search.layout import Bitboard, Words
 
 
-@part
+@lean_kernel
 def log2(number: float) -> float:
     """Within 1e-9 for a positive number, and vectorised as `math.log2` is not.
 
@@ -26,7 +27,7 @@ def log2(number: float) -> float:
     return float(exponent + 2 / math.log(2) * artanh)
 
 
-@part
+@lean_kernel
 def _line_bits(counts: Doubles, prior: float, error_bits: float, scratch: Doubles, out: Doubles) -> None:
     """For each column of `counts[label]`, the `LogLoss.label_bits` of a line with such rows."""
     sizes, most = scratch[0], scratch[1]
@@ -42,20 +43,25 @@ def _line_bits(counts: Doubles, prior: float, error_bits: float, scratch: Double
         out[at] += sizes[at] * log2(sizes[at] + len(counts) * prior) + error_bits * (sizes[at] - most[at])
 
 
-@kernel
+@lean_kernel
 def best_places(
-    board: Bitboard, decided: Words, cover: Words, labels: int, prior: float, gains: Doubles, places: Indices
+    board: Bitboard,
+    decided: Words,
+    cover: Words,
+    prior: float,
+    sums: Doubles,
+    gains: Doubles,
+    places: Indices,
 ) -> None:
     """For a new rule that holds on `cover` and one more literal: the most bits of labels that it saves.
 
     `decided[line]` are the rows that each line decides. A rule takes rows from all lines before its place,
-    so one pass down the list tries every place.
+    so one pass down the list tries every place. `sums` is zeros to work in: two rows for each label and four
+    more, with one more column than `gains`, for a literal that holds nowhere and so changes no line.
     """
-    atoms, size = len(board.groups), len(gains)
-    inside, counts = np.empty(len(cover), np.int64), np.empty(atoms, np.int64)
-    # The last column is for a literal that holds nowhere, and so leaves each line as it is.
-    left, taken = np.empty((labels, size + 1)), np.zeros((labels, size + 1))
-    scratch, bits, relief = np.empty((2, size + 1)), np.empty(size + 1), np.zeros(size)
+    atoms, size, labels = len(board.groups), len(gains), len(sums) // 2 - 2
+    inside, counts = board.scratch.cover, board.scratch.counts[0]
+    bits, relief, scratch, left, taken = sums[0], sums[1], sums[2:4], sums[4 : 4 + labels], sums[4 + labels :]
     for at in range(size):
         gains[at] = -np.inf
     for line in range(len(decided)):

@@ -13,6 +13,7 @@ from aether._language.evaluator import Evaluator
 from aether._language.expressions import Expression
 from aether._language.features import span_of
 from aether._search.atoms import ATOM, LARGEST_SET_SCALE, Atoms, Features, choose_atoms, condition_of
+from aether._search.bit_kernels import pack
 from aether._search.layout import (
     AT_MOST,
     BELOW,
@@ -132,8 +133,6 @@ def _masks(
     features: Features, atoms: Atoms, rows: Rows, layout: Layout, values: Doubles
 ) -> tuple[Words, Words]:
     """Where each atom holds, and where each feature is present. `values` are those of the first rows."""
-    from aether._search.bit_kernels import pack
-
     presence = np.zeros(len(features.members), ATOM)
     presence["feature"], presence["test"] = np.arange(len(presence)), PRESENT
     every = np.concatenate([atoms, presence])

@@ -21,6 +21,7 @@ from aether._language.information import split_gain
 from aether._search.atoms import LARGEST_SET_SCALE, Features, condition_of, number_atoms
 from aether._search.layout import AT_MOST, BELOW
 from aether._search.rows import Rows
+from aether._search.split_kernels import Labelling, find_splits
 from aether._search.tuning import TUNING
 from aether._search.vocabulary import Vocabulary, feature_values
 
@@ -52,21 +53,16 @@ def _cuts(
     vocabulary: Vocabulary, long: list[int], rows: Rows, said: Indices, margin: float
 ) -> Iterator[Condition]:
     """Thresholds at which the labels change, among rows that are now given one label."""
-    from aether._search.split_kernels import find_splits
-
     features, known = vocabulary.features, _known_cuts(vocabulary)
     width = int(rows.labels.max()) + 1
     is_used = np.bincount(said * width + rows.labels) > 0
     cells = (is_used.cumsum() - 1)[said * width + rows.labels]
     strata = np.unique(np.flatnonzero(is_used) // width, return_inverse=True)[1]
     weights = np.rint(rows.weights.clip(1, 2**30)).astype(np.int64)
-    counts = np.arange(len(rows) + 1.0)
-    table, least = counts * np.log2(counts.clip(1)), math.log2(len(rows) * len(long))
+    labelling, least = Labelling.of(cells, weights, strata), math.log2(len(rows) * len(long))
     gaps, found = np.empty((TUNING.added_cuts, 2)), [np.empty((0, 3))]
     for index, values, order in _columns(features, long, rows):
-        if count := find_splits(
-            values, order, cells, strata, weights, table, known[index], least, margin, gaps
-        ):
+        if count := find_splits(labelling, values, order, known[index], least, float(margin), gaps):
             found.append(np.column_stack([np.full(count, index), gaps[:count]]))
     owners, lo, hi = np.concatenate(found)[: TUNING.added_cuts].T
     used, owners = np.unique(owners.astype(np.int64), return_inverse=True)

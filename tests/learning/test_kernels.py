@@ -2,7 +2,6 @@
 
 import math
 import random
-from functools import cache
 from itertools import combinations, product
 
 import attrs
@@ -11,7 +10,6 @@ import pytest
 
 from aether import Language
 from aether import domains as d
-from aether._jit import kernel
 from aether._learning.verify import holds
 from aether._search import bit_kernels, exact, list_kernels
 from aether._search.fitting import Fit
@@ -34,12 +32,6 @@ from aether._search.task import Task
 DOMAIN = d.Record(a=d.Integers(0, 5), b=d.Maybe(d.Nominal("pqrs")), c=d.Reals(0, 1), e=d.of(bool))
 SEEDS = range(6)
 PRICE = 3.0
-
-
-@cache
-def entered(part):
-    """A part of the kernels, with an entry from Python."""
-    return kernel(part.py_func)
 
 
 def bits_of(words):
@@ -103,7 +95,7 @@ class Scene:
     def arrays(self, draft):
         rules, covers = as_rules(draft), np.empty((len(draft), len(self.board.valid) + 1), np.int64)
         for rule, cover in zip(rules, covers, strict=True):
-            entered(list_kernels._cover)(self.board, rule, cover)
+            list_kernels._cover(self.board, rule, cover)
         return rules, covers, np.arange(len(draft))
 
 
@@ -158,9 +150,7 @@ def test_count_all_weighs_every_atom(scene):
             np.empty(len(board.masks), np.int64),
         )
         chosen = {at for at in scene.cover([]) if at >> 6 in words[:size].tolist()}
-        total = entered(bit_kernels._count_all)(
-            board.by_word, words, board.valid[words], board.shifts, size, out
-        )
+        total = bit_kernels._count_all(board.by_word, words, board.valid[words], board.shifts, size, out)
         assert total == scene.weight(chosen)
         for literal in scene.draw.sample([each for each in scene.literals if each % 2 == 0], 5):
             assert out[literal >> 1] == scene.weight(chosen & scene.literals[literal])
@@ -170,24 +160,22 @@ def test_a_cover_is_the_intersection_of_its_literals(scene):
     draft = scene.draft(10)
     rules, covers, _ = scene.arrays(draft)
     for (_, literals), rule, cover in zip(draft, rules, covers, strict=True):
-        assert entered(list_kernels._cover)(scene.board, rule, cover) == pytest.approx(scene.bits(literals))
+        assert list_kernels._cover(scene.board, rule, cover) == pytest.approx(scene.bits(literals))
         assert bits_of(cover[:-1]) == scene.cover(literals)
 
 
 def test_a_stake_is_where_a_new_rule_would_change_the_outcome(scene):
     draft = scene.draft(3)
     for place, label in product(range(1, 5), range(3)):
-        stake = entered(list_kernels._stake)(scene.board, *scene.arrays(draft), len(draft), place, label)
+        list_kernels._stake(scene.board, *scene.arrays(draft), len(draft), place, label)
         everywhere = [*draft[:place], (label, []), *draft[place:]]
-        assert bits_of(stake) == scene.wrong(draft) ^ scene.wrong(everywhere)
+        assert bits_of(scene.board.scratch.stake) == scene.wrong(draft) ^ scene.wrong(everywhere)
 
 
 def test_a_rule_is_placed_where_it_fixes_most(scene):
     for _ in range(8):
         *draft, new = scene.draft(4)
-        place = entered(list_kernels._place)(
-            scene.board, *scene.arrays([*draft, new]), len(draft), len(draft)
-        )
+        place = list_kernels._place(scene.board, *scene.arrays([*draft, new]), len(draft), len(draft))
         errors = [
             scene.weight(scene.wrong([*draft[:at], new, *draft[at:]])) for at in range(1, len(draft) + 1)
         ]
@@ -197,7 +185,7 @@ def test_a_rule_is_placed_where_it_fixes_most(scene):
 @pytest.mark.parametrize("longest", [1, 3])
 def test_the_beam_reports_a_true_saving_that_no_single_literal_beats(scene, longest):
     out, stake = np.zeros(LONGEST_RULE, np.int64), scene.board.valid * (scene.board.labels != 2)
-    saving, length = entered(bit_kernels.beam)(scene.board, stake, 1, out, 0, longest, 4, -math.inf, out)
+    saving, length = bit_kernels.beam(scene.board, stake, 1, out, 0, longest, 4, -math.inf, out)
     at_stake = bits_of(stake)
     single = max(scene.saving(at_stake, 1, [literal]) for literal in scene.literals)
     assert saving == pytest.approx(scene.saving(at_stake, 1, out[:length].tolist()))
@@ -209,7 +197,8 @@ def test_revising_reports_true_totals_and_does_no_harm(scene):
     for length in (0, 3, 8):
         draft = scene.draft(length)
         rules, covers, order = scene.arrays(draft)
-        count, bits, errors = list_kernels.revise(scene.board, rules, covers, order, len(draft), 100)
+        free, notes = np.empty_like(covers), np.empty((2, len(draft)), np.int64)
+        count, bits, errors = list_kernels.revise(scene.board, rules, covers, order, free, notes, 100)
         revised = lines_of(rules[order[:count]])
         assert errors == scene.weight(scene.wrong(revised))
         assert bits + PRICE * errors == pytest.approx(scene.cost(revised))
@@ -219,8 +208,8 @@ def test_revising_reports_true_totals_and_does_no_harm(scene):
 @pytest.mark.parametrize("room", [1, 2, 50])
 def test_growing_adds_only_rules_that_pay_and_fit_the_room(scene, room):
     rules, covers, order = scene.arrays([(2, [])] * 9)
-    hopes, places = np.full((3, 2), np.inf), np.array([1.0, 0.0])
-    count = list_kernels.grow(scene.board, rules, covers, order, 1, hopes, places, 4, room)
+    hopes, places, found = np.full(6, np.inf), np.array([1.0, 0.0]), np.zeros((6, LONGEST_RULE + 2), np.int64)
+    count = list_kernels.grow(scene.board, rules, covers, order, 1, hopes, places, found, room)
     costs = [
         scene.cost(lines_of(rules[[row for row in order[:count] if row <= last]])) for last in range(count)
     ]

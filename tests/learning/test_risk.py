@@ -12,7 +12,6 @@ from sklearn.tree import DecisionTreeClassifier
 
 from aether import Certificate, InputError, learn_table
 from aether._cli.learn import command
-from aether._jit import kernel
 from aether._search import examples
 from aether._search.fitting import Fit
 from aether._search.log_loss import LogLoss
@@ -139,7 +138,7 @@ def test_a_bad_operating_point_is_refused(options, words):
 
 def test_the_kernels_logarithm_is_accurate():
     numbers = np.geomspace(1e-12, 1e15, 500)
-    np.testing.assert_allclose(list(map(kernel(log2.py_func), numbers)), np.log2(numbers), rtol=0, atol=2e-9)
+    np.testing.assert_allclose(list(map(log2, numbers)), np.log2(numbers), rtol=0, atol=2e-9)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -96,8 +96,9 @@ def build_graph(left: Records, right: Records, pairs: Positions, gains: Doubles,
     """
     from aether._auditing.resolving.kernels import sorted_edges
 
-    n = len(left.capacity)
-    pairs, a, b = sorted_edges(pairs, left.of_pair, right.of_pair, left.capacity, right.capacity, gains)
+    n, edges = len(left.capacity), np.empty((3, len(pairs)), np.int32)
+    count = sorted_edges(pairs, left.of_pair, right.of_pair, left.capacity, right.capacity, gains, edges)
+    pairs, a, b = edges[:, :count]
     first_edge = np.searchsorted(a, positions(n + 1))
     parts = Partition.from_edges(n + len(right.capacity), np.column_stack([a, n + b]))
     assert parts is not None  # every end is a record

@@ -37,21 +37,22 @@ def sorted_edges(
     left_capacity: Counts,
     right_capacity: Counts,
     gains: Doubles,
-) -> tuple[Positions, Positions, Positions]:
-    """The pairs that fit at all, in the order of their ends, and those ends.
+    out: Positions,
+) -> int:
+    """Fill the rows of `out` with the pairs that fit at all, by their ends, and those ends. Returns how many.
 
     Of pairs with the same ends, the first with the best gain remains.
     """
     pairs = _sorted_by(_sorted_by(pairs, right, len(right_capacity)), left, len(left_capacity))
-    a, b, count = left[pairs], right[pairs], 0
+    lefts, rights, kept, a, b, count = left[pairs], right[pairs], out[0], out[1], out[2], 0
     for i, pair in enumerate(pairs):
-        if count and a[i] == a[count - 1] and b[i] == b[count - 1]:
-            if gains[pair] > gains[pairs[count - 1]]:
-                pairs[count - 1] = pair
-        elif left_capacity[a[i]] and right_capacity[b[i]]:
-            pairs[count], a[count], b[count] = pair, a[i], b[i]
+        if count and lefts[i] == a[count - 1] and rights[i] == b[count - 1]:
+            if gains[pair] > gains[kept[count - 1]]:
+                kept[count - 1] = pair
+        elif left_capacity[lefts[i]] and right_capacity[rights[i]]:
+            kept[count], a[count], b[count] = pair, lefts[i], rights[i]
             count += 1
-    return pairs[:count], a[:count], b[:count]
+    return count
 
 
 @kernel
