@@ -5,14 +5,13 @@ from __future__ import annotations
 import math
 import operator as python
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Literal
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
-from aether._arrays import Doubles, Mask
+from aether._arrays import Mask
 from aether._errors import InputError
 from aether._language.describing import applied
 from aether._language.evaluator import Evaluator
@@ -40,14 +39,6 @@ CUTS: dict[Operator, Callable[[Any, Any], Any]] = {
     "<=": python.le,
     ">": python.gt,
     ">=": python.ge,
-}
-# Called with the right side first. Each is false for NaN.
-_MIRRORED: dict[Operator | None, Callable[[Doubles, Doubles], Mask]] = {
-    "<": np.greater,
-    "<=": np.greater_equal,
-    ">": np.less,
-    ">=": np.less_equal,
-    "=": np.equal,
 }
 # How two values are related, by whether a comparison passes when the first is (below, at, above) the second.
 RELATIONS: dict[tuple[bool, ...], Operator] = {
@@ -110,33 +101,24 @@ class Condition:
         return tuple(passes(value, self.operator, self.constants) for value in values)
 
     @cached_property
-    def _on_doubles(self) -> Callable[[Doubles], Mask] | None:
-        """The test of a column, made once, as long lists call it very often. None if a constant is held."""
-        operator, constants = self.operator, self.constants
-        if not all(type(constant) is float for constant in constants):
-            return None
-        if operator in _MIRRORED:
-            return partial(_MIRRORED[operator], np.array(constants[0]))
-        if operator == "in":
-            return lambda values: np.isin(values, constants)
-        return lambda values: np.isin(values, constants, invert=True) & (values == values)
-
-    def _passing(self, values: NDArray[Any]) -> Mask:
-        """Given the exact values of its expression."""
-        if values.dtype != object and (test := self._on_doubles):
-            return test(values)
-        each = (
-            v is not None and v == v and passes(v, self.operator, self.constants) for v in values.tolist()
-        )
-        return np.fromiter(each, bool, len(values))
+    def _relation(self) -> Operator | None:
+        """How it relates the two arguments of a `compare`, if it does."""
+        return RELATIONS.get(self._outcomes(-1, 0, 1)) if self.expression.op == "compare" else None
 
     def _holds(self, evaluate: Evaluator) -> Mask:
-        expression = self.expression
-        if expression.op == "compare" and (relation := RELATIONS.get(self._outcomes(-1, 0, 1))) in _MIRRORED:
-            left, right = map(evaluate.exact, expression.args)  # one pass, where the sign would take six
+        operator, constants = self.operator, self.constants
+        if self._relation in CUTS:  # one pass, where the sign would take six
+            left, right = map(evaluate.exact, self.expression.args)
             if left.dtype != object and right.dtype != object:
-                return _MIRRORED[relation](right, left)
-        return self._passing(evaluate.exact(expression))
+                return np.asarray(CUTS[self._relation](left, right))
+        values = evaluate.exact(self.expression)
+        if values.dtype == object or not all(type(constant) is float for constant in constants):
+            each = (v is not None and v == v and passes(v, operator, constants) for v in values.tolist())
+            return np.fromiter(each, bool, len(values))
+        if operator in CUTS:
+            return np.asarray(CUTS[operator](values, constants[0]))
+        found: Mask = values == constants[0] if len(constants) == 1 else np.isin(values, constants)
+        return found if operator in ("=", "in") else ~found & (values == values)
 
     def __str__(self) -> str:
         return self.text

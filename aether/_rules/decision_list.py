@@ -15,7 +15,8 @@ from aether._arrays import Doubles, Indices
 from aether._errors import InputError
 from aether._language.conditions import Condition, conjunction, rule_bits
 from aether._language.features import spell
-from aether._rules.model import Cap, Inputs, Model, Summaries, Y, holdings
+from aether._rules.model import Cap, Inputs, Model, S, Summaries, Y
+from aether._rules.program import Tester
 from aether.domains._base import X
 from aether.domains._batch import Codes
 from aether.domains._table import Slots
@@ -58,12 +59,7 @@ class Doubt(Generic[X, Y]):
 
 
 def deciders(rules: Sequence[Sequence[Condition]], slots: Slots | Codes) -> NDArray[np.int32]:
-    """For each value, the index of the last rule that holds, or -1."""
-    numbers = np.arange(1, len(rules) + 1, dtype=np.min_scalar_type(len(rules)))[:, None]
-    lasts = [(holds.view(np.uint8) * numbers).max(axis=0, initial=0) for holds in holdings(rules, slots)]
-    found = np.concatenate(lasts, dtype=np.int32, casting="unsafe")
-    found -= 1
-    return found
+    return Tester(rules).deciders(slots)
 
 
 @attrs.frozen(repr=False)
@@ -111,10 +107,13 @@ class DecisionList(Model[X, Y]):
         return np.array([counts or (0.0,) * len(self.labels) for counts in every], float)
 
     def _decide(self, slots: Slots | Codes) -> Summaries:
-        return deciders(self._conjunctions, slots)
+        return self._tester.deciders(slots)
 
     def _codes_of(self, summaries: Summaries) -> Indices:
         return self._label_codes().take(summaries)
+
+    def _named(self, summaries: Summaries, names: NDArray[S]) -> NDArray[S]:
+        return names.take(self._label_codes()).take(summaries)  # one pass over the inputs, not two
 
     def _chances_of(self, summaries: Summaries) -> Doubles:
         return self._chances().take(summaries, axis=0)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, Generic, Literal, Protocol, TypeVar
+from typing import Generic, Literal, Protocol, TypeVar
 
 import attrs
 import numpy as np
@@ -18,16 +18,16 @@ from numpy.typing import NDArray
 from aether._arrays import Doubles, Indices, Mask
 from aether._errors import InputError
 from aether._language.conditions import Condition
-from aether._language.evaluator import Evaluator
-from aether._language.expressions import Expression
 from aether._orbits.keys import is_missing
 from aether._rules.profile import Profile
+from aether._rules.program import Tester
 from aether.domains._base import CHUNK, Domain, X
-from aether.domains._batch import Codes
+from aether.domains._batch import Codes, objects
 from aether.domains._frames import as_column
 from aether.domains._table import Slots, encode_any
 
 Y = TypeVar("Y", bound=Hashable)
+S = TypeVar("S", bound=np.generic)
 Cap = Literal["rules", "conditions", "time"]
 Dialect = Literal["duckdb", "sqlite", "postgres", "spark"]
 Summaries = NDArray[np.int32]
@@ -44,37 +44,8 @@ class Columnar(Protocol):
 Inputs = Iterable[object] | Columnar
 
 
-def _steps(
-    users: dict[Expression, dict[Condition, list[int]]],
-) -> Iterator[tuple[Expression, list[tuple[Condition, list[int]]], list[Expression]]]:
-    """Each expression, its tests, and the values that no later one needs. Neighbours read the same slots."""
-    ordered = sorted(users, key=lambda each: next(each.slots(), 0))
-    last_use = {part: each for each in ordered for part in (each, *each.args)}
-    for each in ordered:
-        yield each, list(users[each].items()), [part for part in (each, *each.args) if last_use[part] is each]
-
-
 def holdings(rules: Sequence[Sequence[Condition]], slots: Slots | Codes) -> Iterator[Mask]:
-    """For each chunk of the values in turn, where each rule holds. There is always a first chunk."""
-    users: dict[Expression, dict[Condition, list[int]]] = {}
-    for place, conditions in enumerate(rules):
-        for condition in conditions:
-            users.setdefault(condition.expression, {}).setdefault(condition, []).append(place)
-    steps, n = list(_steps(users)), len(slots[0])
-    for start in range(0, n or 1, CHUNK):
-        evaluate = Evaluator(slots if n <= CHUNK else [slot[start : start + CHUNK] for slot in slots])
-        holds = np.ones((len(rules), min(CHUNK, n - start)), bool)
-        rows = list(holds)
-        # All tests of an expression run while its values are in the cache, and then their memory is reused.
-        for expression, tests, spent in steps if n else ():
-            values = None if expression.op == "compare" else evaluate.exact(expression)
-            for condition, places in tests:
-                mask = condition._holds(evaluate) if values is None else condition._passing(values)
-                for place in places:
-                    np.logical_and(rows[place], mask, rows[place])
-            for part in spent:
-                evaluate.forget(part)
-        yield holds
+    return Tester(rules).holdings(slots)
 
 
 @attrs.frozen(repr=False)
@@ -101,6 +72,10 @@ class Model(ABC, Generic[X, Y]):
     @abstractmethod
     def _chances_of(self, summaries: Summaries) -> Doubles: ...
 
+    @cached_property
+    def _tester(self) -> Tester:
+        return Tester(self._conjunctions)
+
     @property
     def condition_count(self) -> int:
         return sum(map(len, self._conjunctions))
@@ -118,11 +93,15 @@ class Model(ABC, Generic[X, Y]):
     def _summaries(self, inputs: Inputs) -> Summaries:
         return self._decide(encode_any(self.domain, inputs, self._needed))
 
+    def _named(self, summaries: Summaries, names: NDArray[S]) -> NDArray[S]:
+        """The predictions, given what to call each of `labels`."""
+        return names.take(self._codes_of(summaries))
+
     def _labels_of(self, summaries: Summaries) -> list[Y]:
-        labels = np.fromiter(self.labels, object)
+        labels = objects(self.labels)
         predicted: list[Y] = []
         for start in range(0, len(summaries), CHUNK):  # a chunk's objects are still in the cache when listed
-            predicted += labels.take(self._codes_of(summaries[start : start + CHUNK])).tolist()
+            predicted += self._named(summaries[start : start + CHUNK], labels).tolist()
         return predicted
 
     def predict(self, inputs: Inputs) -> list[Y]:
@@ -142,10 +121,9 @@ class Model(ABC, Generic[X, Y]):
         if len(given) != len(summaries):
             raise InputError(f"there are {len(given):,} labels for {len(summaries):,} inputs; give one each")
         pairs = enumerate(zip(given, self._labels_of(summaries), strict=True))
-        wrong = [row for row, (label, said) in pairs if not _unlabelled(self, label) and label != said]
+        wrong = [row for row, (label, said) in pairs if not self._is_gap(label) and label != said]
         confidence = self._chances_of(summaries[wrong]).max(axis=1)
         return [wrong[at] for at in np.argsort(-confidence, kind="stable").tolist()]
 
-
-def _unlabelled(model: Model[Any, Any], label: object) -> bool:
-    return is_missing(label) and not (label is None and None in model.labels)
+    def _is_gap(self, label: object) -> bool:
+        return is_missing(label) and not (label is None and None in self.labels)

@@ -14,7 +14,7 @@ from aether._errors import InputError
 from aether._language.conditions import Condition
 from aether._language.features import spell
 from aether._rules.layouts import Sheet
-from aether._rules.model import Cap, Inputs, Model, Summaries, Y, holdings
+from aether._rules.model import Cap, Inputs, Model, Summaries, Y
 from aether.domains._base import X
 from aether.domains._batch import Codes
 from aether.domains._table import Slots, encode_any
@@ -131,7 +131,7 @@ class PointSum(Model[X, Y]):
         return (holds.T.astype(np.float32) @ self._points).astype(np.int32)
 
     def _decide(self, slots: Slots | Codes) -> Summaries:
-        return np.concatenate(list(map(self._totals, holdings(self._conjunctions, slots))))
+        return np.concatenate(list(map(self._totals, self._tester.holdings(slots))))
 
     def _codes_of(self, summaries: Summaries) -> Indices:
         scores = summaries + np.array(self.head_starts)
@@ -160,7 +160,7 @@ class PointSum(Model[X, Y]):
 
     def explain(self, x: X) -> Explanation[Y]:
         """The points of one value, or of one row given as a mapping."""
-        holds = next(holdings(self._conjunctions, encode_any(self.domain, [x], self._needed)))
+        holds = next(self._tester.holdings(encode_any(self.domain, [x], self._needed)))
         totals = self._totals(holds)
         return Explanation(
             self._labels_of(totals)[0],

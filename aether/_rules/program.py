@@ -1,0 +1,197 @@
+"""Where each of some rules holds, by a program that is written once and then run on chunk after chunk.
+
+The program does arithmetic and comparisons in doubles itself, and each distinct test once. Whatever else the
+rules need is one of its `sources`, which the evaluator supplies.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from aether._arrays import Doubles, Indices, Mask
+from aether._language.conditions import CUTS, Condition
+from aether._language.evaluator import Evaluator
+from aether._language.expressions import Expression
+from aether._rules import steps as kinds
+from aether.domains._batch import Cells, Codes
+from aether.domains._table import Slots
+
+_CHUNK = 1 << 13
+_WORTH_COMPILING = 1 << 23  # steps times inputs; NumPy takes about 10 ms for so many
+_MOST_CONSTANTS = 8  # each is a step, so a larger set is quicker to look up
+_WORD = 64
+_ARITHMETIC = {
+    "add": kinds.ADD,
+    "subtract": kinds.SUBTRACT,
+    "multiply": kinds.MULTIPLY,
+    "divide": kinds.DIVIDE,
+    "abs": kinds.ABS,
+}
+
+Source = Expression | Condition  # a condition gives 1 where it holds, and else 0
+Operands = tuple[Source, ...]
+Test = tuple[int, float, float]  # the kind of step, and its bounds
+
+
+def _above(number: float) -> float:
+    return math.nextafter(number, math.inf)
+
+
+def _below(number: float) -> float:
+    return math.nextafter(number, -math.inf)
+
+
+def _tests_of(condition: Condition, in_doubles: bool) -> list[tuple[Operands, Test]]:
+    expression, operator, constants = condition.expression, condition.operator, condition.constants
+    are_doubles = all(isinstance(k, float) and math.isfinite(k) for k in constants)
+    if not (in_doubles and are_doubles and len(constants) <= _MOST_CONSTANTS):
+        return [((condition,), (kinds.WITHIN, 1, math.inf))]
+    if (relation := condition._relation) in CUTS:
+        operands = expression.args if relation in ("<", "<=") else expression.args[::-1]
+        return [(operands, (kinds.BELOW if relation in ("<", ">") else kinds.AT_MOST, 0, 0))]
+    least, most = min(constants), max(constants)
+    match operator:
+        case "<" | "<=":
+            tests = [(kinds.WITHIN, -math.inf, _below(most) if operator == "<" else most)]
+        case ">" | ">=":
+            tests = [(kinds.WITHIN, _above(least) if operator == ">" else least, math.inf)]
+        case "!=" | "not in":
+            tests = [(kinds.OUTSIDE, k, k) for k in constants]
+        case "=" | "in":
+            gaps = ((kinds.OUTSIDE, _above(a), _below(b)) for a, b in pairwise(sorted(constants)))
+            tests = [(kinds.WITHIN, least, most), *gaps]
+    return [((expression,), test) for test in tests]
+
+
+def _joined(tests: Iterable[tuple[Operands, Test]]) -> Iterator[tuple[Operands, Test]]:
+    """The tests of one rule, with all bounds on one number as one. An open end needs no comparison."""
+    ranges: dict[Operands, tuple[float, float]] = {}
+    for operands, (kind, lo, hi) in tests:
+        if kind == kinds.WITHIN:
+            least, most = ranges.get(operands, (lo, hi))
+            ranges[operands] = max(lo, least), min(hi, most)
+        else:
+            yield operands, (kind, lo, hi)
+    for operands, (lo, hi) in ranges.items():
+        yield (
+            operands,
+            (kinds.UP_TO if lo == -math.inf else kinds.FROM if hi == math.inf else kinds.WITHIN, lo, hi),
+        )
+
+
+class _Program:
+    """With `in_doubles` false, every condition is a source, so that it is exact for cells of any kind."""
+
+    def __init__(self, rules: Sequence[Sequence[Condition]], in_doubles: bool) -> None:
+        users: dict[Operands, dict[tuple[int, Test], int]] = defaultdict(lambda: defaultdict(int))
+        for place, rule in enumerate(rules):
+            for operands, test in _joined(test for each in rule for test in _tests_of(each, in_doubles)):
+                users[operands][place // _WORD, test] |= 1 << place % _WORD
+        self._words = len(rules) // _WORD + 1
+        self._sources: dict[Source, int] = {}
+        self._scratch = 0  # rows for results on the way, which are counted from the end
+        self._lines: list[tuple[float, ...]] = []
+        for operands, tests in users.items():
+            rows = [self._row(operand, depth) for depth, operand in enumerate(operands, 1)]
+            for (word, (kind, lo, hi)), bits in tests.items():
+                others = (~bits + 2**63) % 2**64 - 2**63  # as a signed word
+                self._lines.append((kind, word, rows[0], rows[-1], others, lo, hi))
+        self.steps = np.array([line[:5] for line in self._lines], np.int64).reshape(-1, 5)
+        self._bounds = np.array([line[5:] for line in self._lines], float).reshape(-1, 2)
+
+    def _row(self, operand: Source, depth: int) -> int:
+        """Adds the steps that compute a number. They leave the scratch rows before `depth` as they are."""
+        if isinstance(operand, Condition) or operand.op not in _ARITHMETIC:
+            return self._sources.setdefault(operand, len(self._sources))
+        # A result that shared a row with its argument would keep the compiled loop to one column at a time.
+        rows = [self._row(arg, deeper) for deeper, arg in enumerate(operand.args, depth + 1)]
+        self._lines.append((_ARITHMETIC[operand.op], -depth, rows[0], rows[-1], 0, 0, 0))
+        self._scratch = max(self._scratch, depth)
+        return -depth
+
+    def columns(self, slots: Slots | Codes) -> list[Cells]:
+        evaluate = Evaluator(slots)
+
+        def column(source: Source) -> Cells:
+            if isinstance(source, Condition):
+                return source._holds(evaluate)
+            return slots[int(source.k)] if source.op == "slot" else evaluate.exact(source)  # with no copy
+
+        return list(map(column, self._sources))
+
+    def run(self, columns: Sequence[Cells], count: int, *, compiled: bool) -> Indices:
+        memory = _aligned(self._words + len(columns) + self._scratch, count)
+        alive, values = memory[: self._words].view(np.int64), memory[self._words :]
+        alive.fill(-1)
+        for row, column in enumerate(columns):
+            values[row, :count] = column
+        if compiled:
+            from aether._rules.kernels import run_in_blocks
+
+            run_in_blocks(self.steps, self._bounds, values, alive, count)
+        else:
+            lanes = slice(count) if count > 1 else 0  # NumPy is quicker on a number than on an array of one
+            with np.errstate(all="ignore"):
+                kinds.run_steps(self.steps, self._bounds, values, alive, [lanes])
+        return alive[:, :count]
+
+
+def _aligned(rows: int, columns: int) -> Doubles:
+    """Each row starts a line of the cache, where the widest loads and stores take half as long."""
+    columns += -columns % 8
+    memory = np.empty(rows * columns + 8)
+    start = -memory.ctypes.data // 8 % 8
+    return memory[start : start + rows * columns].reshape(rows, columns)
+
+
+@attrs.frozen(eq=False)
+class Tester:
+    """Tests some rules, each of which holds where all its conditions do."""
+
+    rules: Sequence[Sequence[Condition]]
+
+    @cached_property
+    def _in_doubles(self) -> _Program:
+        return _Program(self.rules[::-1], in_doubles=True)
+
+    @cached_property
+    def _on_any_cells(self) -> _Program:
+        return _Program(self.rules[::-1], in_doubles=False)
+
+    def _words(self, slots: Slots | Codes) -> Iterator[Indices]:
+        """For each chunk, a bit a rule from the last to the first, and then at least one bit that is set."""
+        size = len(slots[0])
+        for start in range(0, size, _CHUNK):
+            chunk = slots if size <= _CHUNK else [slot[start : start + _CHUNK] for slot in slots]
+            program, columns = self._in_doubles, self._in_doubles.columns(chunk)
+            if any(column.dtype == object for column in columns):
+                program, columns = self._on_any_cells, self._on_any_cells.columns(chunk)
+            yield program.run(columns, len(chunk[0]), compiled=size * len(program.steps) >= _WORTH_COMPILING)
+
+    def holdings(self, slots: Slots | Codes) -> Iterator[Mask]:
+        """For each chunk of the values in turn, where each rule holds. There is always a first chunk."""
+        places = np.arange(len(self.rules))[::-1]
+        octets = np.arange(0, len(self.rules), 8)
+        if not len(slots[0]):
+            yield np.empty((len(places), 0), bool)
+        for words in self._words(slots):
+            bits = (words[octets // _WORD] >> (octets % _WORD)[:, None]).astype(np.uint8)
+            yield bits[places // 8] & (1 << places % 8).astype(np.uint8)[:, None] != 0
+
+    def deciders(self, slots: Slots | Codes) -> NDArray[np.int32]:
+        """For each value, the index of the last rule that holds, or -1."""
+        found = np.full(len(slots[0]), len(self.rules) - 1, np.int32)
+        for start, words in zip(range(0, len(found), _CHUNK), self._words(slots), strict=True):
+            *earlier, failed = np.bitwise_count(((words - 1) & ~words).view(np.uint64))  # the trailing zeros
+            for zeros in reversed(earlier):
+                failed = zeros + (zeros == _WORD) * failed.astype(np.int32)
+            found[start : start + _CHUNK] -= failed
+        return found
