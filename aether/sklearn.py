@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     _check_sample_weight,
@@ -18,33 +20,45 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from aether._arrays import Doubles
 from aether._errors import InputError
 from aether._language.language import DEFAULT_LANGUAGE, Language
-from aether._rules.model import Model, Summaries
-from aether._scoring.stages import DEFAULT_CONDITIONS
+from aether._rules.model import Summaries
 from aether._tables.learn_scorecard import Monotone, TableScorecard, learn_scorecard
-from aether._tables.learn_table import ClassWeights, TableCertificate, learn_table
+from aether._tables.learn_table import TableCertificate, learn_table
+from aether._tables.options import Costs, Options
 from aether.domains import Domain
-from aether.domains._frames import as_frame
+from aether.domains._frames import Frame, as_frame
 
 __all__ = ["CertificateClassifier", "ScorecardClassifier"]
 
+Labels = NDArray[Any]  # of whatever type the labels were given in
 
+
+# scikit-learn reads the parameters off `__init__`, and has its own `repr`.
+@dataclass(kw_only=True, eq=False, repr=False)
 class _Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
-    classes_: NDArray[Any]
+    max_rules: int | None = None
+    max_conditions: int | None = None
+    max_seconds: float | None = None
+    effort: float = 1.0
+    class_weight: Costs | None = None
+    domain: Domain[object] | None = None
+    language: Language | None = None
+    classes_: Labels = field(init=False)
 
     @abstractmethod
-    def _learn(self, table: Any, y: Any, **settings: Any) -> None: ...
+    def _learn(self, table: object, y: Labels, options: Options) -> None: ...
 
     @abstractmethod
-    def _model(self) -> Model[Any, Any]: ...
+    def _model(self) -> TableCertificate | TableScorecard: ...
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _table(self, X: Any, *, fitting: bool) -> Any:
+    def _table(self, X: object, *, fitting: bool) -> Frame:
         """Frames keep their types. Columns are matched by name where both tables name them."""
         if not hasattr(X, "columns"):
             is_mixed = isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US"
@@ -55,41 +69,50 @@ class _Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             raise InputError(f"a {type(X).__name__} is not a table; give a frame or a 2-D array")
         if fitting:
             self._names, self._is_named = list(frame), frame.is_named
-            return X
+            return frame
         # Some versions of scikit-learn compare the names of pandas frames alone.
         return frame if self._is_named and frame.is_named else frame.renamed(self._names)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: object, y: object, sample_weight: object = None) -> Self:
         table = self._table(X, fitting=True)
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        y = check_array(column_or_1d(y, warn=True), dtype=None, ensure_2d=False, input_name="y")
-        check_consistent_length(table, y)
-        check_classification_targets(y)
-        settings = self.get_params() | {"language": self.language or DEFAULT_LANGUAGE}
-        weights = None if sample_weight is None else _check_sample_weight(sample_weight, y)
-        self._learn(table, y, weights=weights, class_weights=settings.pop("class_weight"), **settings)
-        self.classes_ = np.unique(y)
+        labels = check_array(column_or_1d(y, warn=True), dtype=None, ensure_2d=False, input_name="y")
+        check_consistent_length(range(table.rows), labels)
+        check_classification_targets(labels)
+        options = Options(
+            max_rules=self.max_rules,
+            max_conditions=self.max_conditions,
+            max_seconds=self.max_seconds,
+            effort=self.effort,
+            class_weights=self.class_weight,
+            domain=self.domain,
+            language=self.language or DEFAULT_LANGUAGE,
+            weights=None if sample_weight is None else _check_sample_weight(sample_weight, labels),
+        )
+        self._learn(table, labels, options)
+        self.classes_ = np.unique(labels)
         return self
 
     def _positions(self) -> NDArray[np.intp]:
         return self.classes_.searchsorted(np.array(self._model().labels, self.classes_.dtype))
 
-    def _summaries(self, X: Any) -> Summaries:
+    def _summaries(self, X: object) -> Summaries:
         check_is_fitted(self)
         return self._model()._summaries(self._table(X, fitting=False))
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: object) -> Labels:
         summaries = self._summaries(X)
         return np.asarray(self.classes_[self._positions()].take(self._model()._codes_of(summaries)))
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: object) -> Doubles:
         summaries = self._summaries(X)
         chances = np.zeros((len(summaries), len(self.classes_)))
         chances[:, self._positions()] = self._model()._chances_of(summaries)
         return chances
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class CertificateClassifier(_Classifier):
     """`learn_table` behind `fit` and `predict`. The rules are in `certificate_`.
 
@@ -100,40 +123,21 @@ class CertificateClassifier(_Classifier):
     [False, True]
     """
 
-    certificate_: TableCertificate
+    independent: bool = False
+    certificate_: TableCertificate = field(init=False)
 
-    def __init__(
-        self,
-        *,
-        max_rules: int | None = None,
-        max_conditions: int | None = None,
-        max_seconds: float | None = None,
-        effort: float = 1.0,
-        class_weight: ClassWeights = None,
-        independent: bool = False,
-        domain: Domain[Any] | None = None,
-        language: Language | None = None,
-    ) -> None:
-        self.max_rules = max_rules
-        self.max_conditions = max_conditions
-        self.max_seconds = max_seconds
-        self.effort = effort
-        self.class_weight = class_weight
-        self.independent = independent
-        self.domain = domain
-        self.language = language
-
-    def _learn(self, table: Any, y: Any, **settings: Any) -> None:
-        self.certificate_ = learn_table(table, y, **settings)
+    def _learn(self, table: object, y: Labels, options: Options) -> None:
+        self.certificate_ = learn_table(table, y, independent=self.independent, **options)
 
     def _model(self) -> TableCertificate:
         return self.certificate_
 
-    def apply(self, X: Any) -> NDArray[np.int32]:
+    def apply(self, X: object) -> NDArray[np.int32]:
         """For each row, the index of the rule that decides it; -1 for the default."""
         return self._summaries(X)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ScorecardClassifier(_Classifier):
     """`learn_scorecard` behind `fit` and `predict`. The scorecard is in `scorecard_`.
 
@@ -145,33 +149,12 @@ class ScorecardClassifier(_Classifier):
     [False, True]
     """
 
-    scorecard_: TableScorecard
+    monotone: Monotone = None
+    scorecard_: TableScorecard = field(init=False)
 
-    def __init__(
-        self,
-        *,
-        max_conditions: int = DEFAULT_CONDITIONS,
-        monotone: Monotone = None,
-        max_rules: int | None = None,
-        max_seconds: float | None = None,
-        effort: float = 1.0,
-        class_weight: ClassWeights = None,
-        domain: Domain[Any] | None = None,
-        language: Language | None = None,
-    ) -> None:
-        self.max_conditions = max_conditions
-        self.monotone = monotone
-        self.max_rules = max_rules
-        self.max_seconds = max_seconds
-        self.effort = effort
-        self.class_weight = class_weight
-        self.domain = domain
-        self.language = language
-
-    def _learn(self, table: Any, y: Any, **settings: Any) -> None:
-        if self.monotone and len(classes := np.unique(y).tolist()) == 2:
-            settings["event"] = classes[1]
-        self.scorecard_ = learn_scorecard(table, y, **settings)
+    def _learn(self, table: object, y: Labels, options: Options) -> None:
+        event = classes[1] if self.monotone and len(classes := np.unique(y).tolist()) == 2 else ...
+        self.scorecard_ = learn_scorecard(table, y, monotone=self.monotone, event=event, **options)
 
     def _model(self) -> TableScorecard:
         return self.scorecard_

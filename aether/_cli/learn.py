@@ -1,7 +1,8 @@
 """`aether learn`."""
 
+from collections.abc import Hashable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import attrs
 import click
@@ -16,12 +17,13 @@ from aether._evaluating.entry import held_out
 from aether._files import ReadOptions
 from aether._language.features import spell
 from aether._language.language import WEIGHTS, Language
-from aether._rules.model import Model
-from aether._rules.scorecard import Scorecard
+from aether._rules.scorecard import AnyModel
+from aether._scoring.monotone import Direction
 from aether._tables.column_types import scalars_of
-from aether._tables.learn_scorecard import ScorecardLearner
-from aether._tables.learn_table import RuleLearner
-from aether._tables.preparing import as_table, prepare
+from aether._tables.learn_scorecard import event_code, scorecard_for
+from aether._tables.learn_table import rules_for
+from aether._tables.options import Options
+from aether._tables.preparing import Prepared, as_table, prepare
 from aether._tables.table_file import EngineChoice, TableFile
 from aether.domains import from_json
 from aether.domains._frames import Frame, as_column
@@ -104,18 +106,23 @@ def command(
     engine: EngineChoice | None,
     as_json: bool,
     options: ReadOptions,
-    **settings: Any,
+    independent: bool,
+    costs: tuple[str, ...],
+    precision: tuple[str, ...],
+    recall: tuple[str, ...],
+    max_rules: int | None,
+    max_conditions: int | None,
+    max_seconds: float | None,
+    effort: float,
 ) -> None:
     """Find the shortest list of rules, or a scorecard, for a column of FILE, and test it on held-out rows."""
     if holds_reports(file):
         explain_reports(file, out, as_json)
         return
     language = Language(without=without, named=dict(map(_named, feature)), plain=plain)
-    by_label = {name: settings.pop(name) for name in ("costs", "precision", "recall")}
-    settings |= {"language": language, "class_weights": "balanced" if balanced else None}
     if not scorecard and (event is not None or rises or falls):
         raise InputError("--event, --rises and --falls go with --scorecard")
-    if scorecard and settings.pop("independent"):
+    if scorecard and independent:
         raise InputError("the rules of a scorecard always stand alone; leave out --independent")
     with progress("Reading") as tell:
         table = TableFile.open(file, options, engine)
@@ -125,28 +132,39 @@ def command(
         unused = {target, weights, *map(table.find, ignore)}
         names = [name for name in table.columns if name not in unused]
         domain = as_table(from_json(Path(schema).read_bytes()), None, names) if schema else None
-
-        if scorecard:
-            settings["monotone"] = _directions(list(map(table.find, rises)), list(map(table.find, falls)))
-
-        def learner(stage: str) -> RuleLearner | ScorecardLearner:
-            def watch(done: float) -> bool:
-                tell(stage, done or None)
-                return True
-
-            tell(stage)
-            return (ScorecardLearner if scorecard else RuleLearner)(**settings, watch=watch)
+        monotone = _directions(list(map(table.find, rises)), list(map(table.find, falls)))
 
         with prepare(table, target, domain, names, weights, forbid=forbid) as prepared:
-            settings |= {name: _by_label(given, prepared.labels) for name, given in by_label.items() if given}
-            if event is not None:
-                settings["event"] = _written(prepared.labels).get(event, event)
-            model = learner("Learning")(prepared)
-            if isinstance(model, Scorecard) and model.is_binary:  # a fold could find the other label rarer
-                settings["event"] = model.scored[0]
+            settings = Options(
+                language=language,
+                class_weights="balanced" if balanced else None,
+                costs=_by_label(costs, prepared.labels),
+                precision=_by_label(precision, prepared.labels),
+                recall=_by_label(recall, prepared.labels),
+                max_rules=max_rules,
+                max_conditions=max_conditions,
+                max_seconds=max_seconds,
+                effort=effort,
+            )
+            # Chosen once, since a fold could find the other label rarer.
+            scored = event_code(
+                prepared, ... if event is None else _written(prepared.labels).get(event, event)
+            )
+
+            def learn(stage: str, rows: Prepared) -> AnyModel:
+                def watch(done: float) -> bool:
+                    tell(stage, done or None)
+                    return True
+
+                tell(stage)
+                if scorecard:
+                    return scorecard_for(rows, settings | {"watch": watch}, monotone, scored)
+                return rules_for(rows, settings | {"watch": watch}, independent)
+
+            model = learn("Learning", prepared)
             if out:
                 model.save(out)
-            tested = held_out(prepared, learner("Testing on held-out rows"), model)
+            tested = held_out(prepared, partial(learn, "Testing on held-out rows"), model)
     if report and tested:
         tested.save_report(report, f"Model of {spell(target)}")
     for text in table.file.notes:
@@ -171,10 +189,10 @@ def command(
         note(f"saved the report to {report}")
 
 
-def _directions(rises: list[str], falls: list[str]) -> dict[str, int]:
+def _directions(rises: list[str], falls: list[str]) -> dict[str, Direction]:
     if both := set(rises) & set(falls):
         raise InputError(f"--rises and --falls both name {min(both)!r}; to leave it out, use --ignore")
-    return dict.fromkeys(rises, 1) | dict.fromkeys(falls, -1)
+    return {name: 1 if name in rises else -1 for name in rises + falls}
 
 
 def _held_in_memory(table: TableFile) -> TableFile:
@@ -191,22 +209,22 @@ def _named(feature: str) -> tuple[str, str]:
     return name.strip(), formula
 
 
-def _written(labels: tuple[object, ...]) -> dict[str, Any]:
+def _written(labels: Sequence[Hashable]) -> dict[str, Hashable]:
     return {text: label for label in labels for text in (str(label), spell(label))}
 
 
-def _by_label(given: tuple[str, ...], labels: tuple[object, ...]) -> Any:
+def _by_label(given: tuple[str, ...], labels: Sequence[Hashable]) -> dict[Hashable, float] | None:
     """Each LABEL=NUMBER as an entry, under the label that is written so."""
     written = _written(labels)
     pairs = [each.rpartition("=") for each in given]
     try:
-        return {written[text]: float(number) for text, _, number in pairs}
+        return {written[text]: float(number) for text, _, number in pairs} or None
     except (KeyError, ValueError):
         known = ", ".join(map(spell, labels[:10]))
         raise InputError(f"{' '.join(given)!r} is not LABEL=NUMBER, where the labels are {known}") from None
 
 
-def _suspects(model: Model[Any, Any], table: TableFile, target: str, most: int) -> list[dict[str, Any]]:
+def _suspects(model: AnyModel, table: TableFile, target: str, most: int) -> list[dict[str, object]]:
     scalars, labels = scalars_of(model.domain), as_column(table.labels(target))
     frame = Frame.of(table.read({name: scalars[name] for name in model.columns}), len(labels))
     rows, said = model.exceptions(frame, labels)[:most], model.predict(frame)

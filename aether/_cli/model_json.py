@@ -1,14 +1,14 @@
 """What `--json` prints of rules or a scorecard. Unlike the saved form, it cannot be loaded."""
 
-from typing import Any
-
 from aether._rules.certificate import Certificate
+from aether._rules.model import Y
 from aether._rules.scorecard import AnyModel, Scorecard
+from aether.domains._base import X
 from aether.domains._data import value_to_data
 
 
-def _certificate_json(certificate: Certificate[Any, Any]) -> dict[str, object]:
-    def outcome(label: object, counts: tuple[float, ...]) -> dict[str, Any]:
+def _certificate_json(certificate: Certificate[X, Y]) -> dict[str, object]:
+    def outcome(label: object, counts: tuple[float, ...]) -> dict[str, object]:
         right = counts[certificate.labels.index(label)] if counts else 0
         return {"label": value_to_data(label), "rows": sum(counts), "wrong": sum(counts) - right}
 
@@ -21,7 +21,7 @@ def _certificate_json(certificate: Certificate[Any, Any]) -> dict[str, object]:
     return {"default": default, "rules": rules, **{name: getattr(certificate, name) for name in marks}}
 
 
-def _scorecard_json(card: Scorecard[Any, Any]) -> dict[str, object]:
+def _scorecard_json(card: Scorecard[X, Y]) -> dict[str, object]:
     rules = [
         {"points": rule.points, "rows": sum(rule.counts), "conditions": list(map(str, rule.conditions))}
         for rule in card.rules
@@ -40,5 +40,5 @@ def _scorecard_json(card: Scorecard[Any, Any]) -> dict[str, object]:
     }
 
 
-def model_json(model: AnyModel) -> dict[str, Any]:
+def model_json(model: AnyModel) -> dict[str, object]:
     return _scorecard_json(model) if isinstance(model, Scorecard) else _certificate_json(model)

@@ -7,7 +7,7 @@ a model learned from a table also has a profile of each column that it reads.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import attrs
 import numpy as np
@@ -17,8 +17,8 @@ from aether._evaluating.lines import has_moved
 from aether._language.features import is_numeric, spell, spell_code
 from aether._language.prices import is_unordered
 from aether._rules.layouts import percent
-from aether._rules.model import Model
 from aether._rules.profile import Profile, shares_at
+from aether._rules.scorecard import AnyModel
 from aether._search.rows import Rows
 from aether.domains._base import Slot
 from aether.domains._scalars import Categories, Interval
@@ -129,7 +129,7 @@ class _NewColumn:
         return min(found, key=lambda drift: drift.kind == "shift", default=None)
 
 
-def drift_of(model: Model[Any, Any], slots: Sequence[Slot], sample: Rows, rows: float) -> Iterator[Drift]:
+def drift_of(model: AnyModel, slots: Sequence[Slot], sample: Rows, rows: float) -> Iterator[Drift]:
     """In the columns that the model reads, judged on a `sample` that is worth so many `rows`."""
     profiles = {profile.slot: profile for profile in model.profiles}
     for at in sorted(model._needed):

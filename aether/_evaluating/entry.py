@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import islice
 
 import attrs
 import numpy as np
 
-from aether._arrays import Doubles, Indices
+from aether._arrays import Indices
 from aether._errors import InputError
 from aether._evaluating.drift import drift_of
 from aether._evaluating.evaluation import Evaluation
@@ -15,30 +16,29 @@ from aether._evaluating.findings import Curve
 from aether._evaluating.lines import event_of, lines_of
 from aether._evaluating.measures import Cases, area_under_roc
 from aether._language.features import spell
-from aether._learning.learn import plan_of
 from aether._rules.certificate import Certificate
 from aether._rules.scorecard import AnyModel, Scorecard
 from aether._scoring.outcomes import Outcomes
 from aether._search.examples import settled
-from aether._tables.holdout import folds
-from aether._tables.preparing import Prepared, prepare
-from aether._tables.profiling import sampled
+from aether._tables.copies import natural_share
+from aether._tables.preparing import Prepared, Target, Weights, prepare
+from aether._tables.refit import line_counts
 
+_FOLDS = 5
+_MOST_ROWS_FOR_EVERY_FOLD = 20_000
 _MOST_NAMED = 5
 
 
-def _tested(model: AnyModel, table: Prepared) -> tuple[Cases, Doubles]:
-    """The cases, and the rows of the default or start and of each rule, all by the table's own labels."""
-    examples, count = table.examples, len(table.labels)
+def _tested(model: AnyModel, table: Prepared) -> Cases:
+    """The cases, by the table's own labels."""
     if isinstance(model, Scorecard):
-        outcomes = Outcomes.of(examples, model._conjunctions)
+        outcomes = Outcomes.of(table.examples, model._conjunctions)
         summaries, places = np.unique(model._totals(outcomes.holds), axis=0, return_inverse=True)
-        counts = outcomes.tabulated(places.ravel(), len(summaries), count)
-        lines = np.array([outcomes.by_label(holds, count) for holds in (True, *outcomes.holds)])
+        counts = outcomes.tabulated(places.ravel(), len(summaries), len(table.labels))
     else:
         summaries = np.arange(-1, len(model.rules), dtype=np.int32)
-        counts = lines = examples.counts([(0, rule) for _, rule in plan_of(model, model.labels)])
-    return Cases(model._codes_of(summaries), model._chances_of(summaries), counts), lines
+        counts = line_counts(model, table.examples)
+    return Cases(model._codes_of(summaries), model._chances_of(summaries), counts)
 
 
 def _measured(tests: Sequence[Cases], labels: tuple[Hashable, ...], event: int | None) -> Evaluation:
@@ -59,17 +59,22 @@ def _measured(tests: Sequence[Cases], labels: tuple[Hashable, ...], event: int |
     )
 
 
-def held_out(
-    table: Prepared, learner: Callable[[Prepared], AnyModel], model: AnyModel | None = None
-) -> Evaluation | None:
+def held_out(table: Prepared, learner: Callable[[Prepared], AnyModel], model: AnyModel) -> Evaluation | None:
     """Run `learner` on each fold, and test it on the rows that it did not see. `model` saw them all."""
-    method, pairs = folds(table)
-    if not pairs:
+    examples = table.examples
+    if examples.totals.sum() < 2 * _FOLDS:
         return None
-    learned = [learner(train) for train, _ in pairs]
-    tests = [_tested(each, test)[0] for each, (_, test) in zip(learned, pairs, strict=True)]
-    found = _measured(tests, table.labels, event_of(model or learned[0]))
-    return attrs.evolve(found, method=method, model=model, lines=lines_of(model) if model else ())
+    count = _FOLDS if examples.distinct <= _MOST_ROWS_FOR_EVERY_FOLD else 1
+    method = f"{_FOLDS}-fold cross-validation" if count > 1 else f"one row in {_FOLDS} held out"
+    tests = [
+        _tested(learner(attrs.evolve(table, examples=rest)), attrs.evolve(table, examples=part))
+        for rest, part in islice(examples.splits(_FOLDS, natural_share(examples)), count)
+        if rest.distinct and part.distinct
+    ]
+    if not tests:
+        return None
+    found = _measured(tests, table.labels, event_of(model))
+    return attrs.evolve(found, method=method, model=model, lines=lines_of(model))
 
 
 def _folded(label: Hashable) -> str:
@@ -101,13 +106,7 @@ def _named(labels: Sequence[Hashable]) -> str:
     return ", ".join(map(repr, labels[:_MOST_NAMED])) + (", ..." if len(labels) > _MOST_NAMED else "")
 
 
-def evaluate(
-    model: AnyModel,
-    data: object,
-    target: str | int | Iterable[Hashable],
-    *,
-    weights: str | Iterable[float] | None = None,
-) -> Evaluation:
+def evaluate(model: AnyModel, data: object, target: Target, *, weights: Weights = None) -> Evaluation:
     """How rules or a scorecard do on labelled rows, and which of the columns that they read have drifted.
 
     >>> from aether import learn_table
@@ -122,11 +121,12 @@ def evaluate(
         raise InputError(f"model is a {type(model).__name__}; give a Certificate or a Scorecard")
     with prepare(data, target, model.domain, None, weights, model.columns) as table:
         labels, places = _matched(model.labels, table.labels)
-        cases, line_counts = _tested(model, table)
-        drift = tuple(drift_of(model, table.domain.slots, *sampled(table)))
+        cases = _tested(model, table)
+        by_line = line_counts(model, table.examples) if isinstance(model, Scorecard) else cases.counts
+        drift = tuple(drift_of(model, table.domain.slots, *table.sampled()))
     relabel, unknown = np.eye(len(labels))[places], labels[len(model.labels) :]
     cases = Cases(cases.said, np.pad(cases.chances, [(0, 0), (0, len(unknown))]), cases.counts @ relabel)
     found = _measured([cases], labels, event_of(model))
-    lines = lines_of(model, (line_counts @ relabel).tolist(), found.total)
+    lines = lines_of(model, (by_line @ relabel).tolist(), found.total)
     notes = [f"The model never saw {_named(unknown)} as a label, so those rows are wrong."] if unknown else []
     return attrs.evolve(found, model=model, lines=lines, drift=drift, notes=(*table.notes, *notes))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import Any
 
 import attrs
 
@@ -100,7 +99,7 @@ def _whole(number: float) -> float:
 
 
 def _line_data(line: Line) -> dict[str, object]:
-    def data(coverage: Coverage | None) -> dict[str, Any] | None:
+    def data(coverage: Coverage | None) -> dict[str, object] | None:
         if coverage is None:
             return None
         return {"rows": _whole(coverage.rows), "share": coverage.share, "rate": coverage.rate}
@@ -116,7 +115,7 @@ def _line_data(line: Line) -> dict[str, object]:
     }
 
 
-def as_data(found: Findings) -> dict[str, Any]:
+def as_data(found: Findings) -> dict[str, object]:
     recall, precision = found.recall, found.precision
     classes = [
         {"label": label, "rows": _whole(rows), "accuracy": recall[label], "precision": precision.get(label)}

@@ -92,6 +92,10 @@ class Examples(ABC):
         """
 
     @abstractmethod
+    def scaled(self, factor: float) -> Examples:
+        """The same rows, each with `factor` times its weight."""
+
+    @abstractmethod
     def _outcome_words(self, words: Sequence[Sequence[Condition]], most: int | None) -> Rows:
         """The rows merged by one slot a word, in which bit i says whether condition i holds."""
 
@@ -144,6 +148,9 @@ class InMemory(Examples):
         for part in range(parts):
             held = (copies + (turns + part) % parts) // parts
             yield self._share((copies - held) / copies), self._share(held / copies)
+
+    def scaled(self, factor: float) -> InMemory:
+        return self._share(np.full(len(self.rows), factor))
 
     def _deal(self) -> tuple[Indices, Doubles]:
         """For each row, the turn of its point when points are dealt label by label; and its lot, below 1."""

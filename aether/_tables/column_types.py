@@ -6,7 +6,7 @@ import datetime
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from aether._errors import InputError
 from aether._language.predicates import portable
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from aether._files import CellType
 
 
-def kind_for(scalar: Scalar[Any]) -> CellType:
+def kind_for(scalar: Scalar[object]) -> CellType:
     if isinstance(scalar, Text):
         return "text"
     if not isinstance(scalar, Categories):
@@ -30,7 +30,7 @@ def kind_for(scalar: Scalar[Any]) -> CellType:
     return "number" if all(is_number(value) and not isinstance(value, bool) for value in values) else "text"
 
 
-def scalars_of(domain: Domain[Any] | None) -> dict[str, Scalar[Any]]:
+def scalars_of(domain: Domain[object] | None) -> dict[str, Scalar[object]]:
     return {} if domain is None else {slot.name: slot.scalar for slot in domain.slots}
 
 

@@ -1,22 +1,50 @@
 """Whether the rows of a table repeat by nature, or were copied.
 
 A fresh row of a small truth table is one that has been seen, so its copies may stand on both sides of a
-held-out test. A fresh row of a duplicated or oversampled table is new, so there they may not. The two are
-told apart by how much of the space that the columns span is filled by the table's points.
+held-out test, and each is evidence. A fresh row of a duplicated or oversampled table is new, so there they
+may not, and are none. The two are told apart by how much of the space that the columns span is filled by the
+table's points.
 """
 
 from __future__ import annotations
 
+import attrs
 import numpy as np
 
 from aether._arrays import Doubles, Indices
 from aether._search.examples import Examples
 from aether._search.rows import content_hashes
+from aether._tables.preparing import Prepared
 
 _ROWS_LOOKED_AT = 1 << 13
 _FEW_POINTS = 20  # nobody takes so few for a sample of something larger
 _MOST_FREE_COLUMNS = 24  # more span a space that no table fills
 _FULL = 0.8  # columns are seldom quite independent, so a space that is this full counts as full
+_FEWEST_COPIES = 1.5
+
+
+def discounted(table: Prepared) -> Prepared:
+    """The table with its weights divided by the copies that a row usually has, unless those are natural.
+
+    One factor serves all rows, so that every rate stays as it is.
+    """
+    examples = table.examples
+    if not examples.is_small:  # a sample does not show how often a row stands
+        return table
+    rows, totals = examples.whole(), examples.totals
+    if rows.weights.max() < _FEWEST_COPIES:
+        return table
+    # Often only a rare label is oversampled. A median, since a few rows may be common by nature.
+    present = np.flatnonzero(totals)
+    medians = [np.median(rows.weights[rows.labels == label]) for label in present]
+    copies = float(np.average(medians, weights=totals[present]))
+    if copies < _FEWEST_COPIES or (factor := copies ** (1 - natural_share(examples))) < _FEWEST_COPIES:
+        return table
+    note = (
+        f"Rows seem to be copied or weighted, so {factor:,.1f} of them were taken as the evidence of one. "
+        "The counts are still those of the table, so rates are less sure than they look."
+    )
+    return attrs.evolve(table, examples=examples.scaled(1 / factor), notes=(*table.notes, note))
 
 
 def natural_share(examples: Examples) -> float:

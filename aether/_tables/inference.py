@@ -49,7 +49,7 @@ def _is_small_and_whole(number: float) -> bool:
     return abs(number) < MAX_INTEGER and number.is_integer()
 
 
-def _numbers(values: Column) -> Scalar[Any] | None:
+def _numbers(values: Column) -> Scalar[object] | None:
     """Whole numbers of any size stay whole, unless they came as doubles that may have lost digits."""
     cells = read_numbers(values)
     if cells.dtype == object and all(type(cell) is int or _is_small_and_whole(cell) for cell in cells):
@@ -63,7 +63,7 @@ def _numbers(values: Column) -> Scalar[Any] | None:
     return Reals(*(end if abs(end) < 1e308 else None for end in (lo, hi)))
 
 
-def _dates(column: Column) -> Scalar[Any] | None:
+def _dates(column: Column) -> Scalar[object] | None:
     moments = read_moments(column)
     moments = moments[~np.isnat(moments)]
     if not len(moments):
@@ -73,7 +73,7 @@ def _dates(column: Column) -> Scalar[Any] | None:
     return Dates(int(codes.min()), int(codes.max()), "D" if (days == moments).all() else "s")
 
 
-def _categories(values: list[Any]) -> Scalar[Any]:
+def _categories(values: list[Any]) -> Scalar[object]:
     if all(isinstance(value, str) for value in values):
         values.sort()
         # Letters that follow each other, such as grades or files of a board, have an order.
@@ -84,7 +84,7 @@ def _categories(values: list[Any]) -> Scalar[Any]:
     return Nominal(sorted(values, key=lambda value: (type(value).__name__, repr(value))))
 
 
-def _scalar(name: str, column: Column) -> Scalar[Any] | None:
+def _scalar(name: str, column: Column) -> Scalar[object] | None:
     """The type of a column; None if it has no value at all."""
     if column.dtype.kind == "b":
         return BOOLEAN
@@ -114,7 +114,7 @@ def _has_gaps(column: Column) -> bool:
     return column.dtype.kind in "fM" and bool(np.isnan(column).any())
 
 
-def _is_id(name: str, scalar: Scalar[Any], summary: Summary, rows: int) -> bool:
+def _is_id(name: str, scalar: Scalar[object], summary: Summary, rows: int) -> bool:
     """Text that hardly ever repeats, or such whole numbers under a name like an ID's."""
     count = scalar.count or 0
     if isinstance(scalar, Nominal):
@@ -133,7 +133,7 @@ def infer(
     summaries: Mapping[str, Summary], rows: int, has_words: Callable[[str, Summary], bool]
 ) -> tuple[Table, list[str]]:
     """The domain of a table with so many rows, and notes on the columns. One that `has_words` is text."""
-    fields: dict[str, Domain[Any]] = {}
+    fields: dict[str, Domain[object]] = {}
     notes = []
     for name in sorted(summaries, key=natural_key):
         summary = summaries[name]

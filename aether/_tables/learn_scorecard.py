@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Hashable, Mapping
+from typing import Unpack
 
 import attrs
 
 from aether._errors import InputError
-from aether._language.language import DEFAULT_LANGUAGE, Language
 from aether._rules.scorecard import Scorecard
 from aether._scoring.fitting import fit_scorecard
 from aether._scoring.monotone import Direction, directions_of
-from aether._scoring.stages import DEFAULT_CONDITIONS
-from aether._search.objective import Watcher
-from aether._tables.learn_table import ClassWeights, Learner, Wanted
+from aether._tables.copies import discounted
 from aether._tables.notes import scorecard_notes
-from aether._tables.preparing import Prepared, prepare
-from aether._tables.profiling import profiles_of
+from aether._tables.options import Options, prepared_by, task_for
+from aether._tables.preparing import Prepared, Target
+from aether._tables.refit import line_counts
 from aether._tables.warning_signs import refuse_unexplained_quantity
-from aether.domains._base import Domain
-from aether.domains._functions import Functions
 
 TableScorecard = Scorecard[Mapping[str, object], Hashable]
 Monotone = Mapping[str, Direction] | None
@@ -29,55 +25,39 @@ Monotone = Mapping[str, Direction] | None
 _AFFIRMING = {"yes", "y", "true", "t", "1", "positive", "pos"}
 
 
-@attrs.frozen(kw_only=True)
-class ScorecardLearner(Learner):
-    """The options of `learn_scorecard` that steer the search."""
+def event_code(table: Prepared, event: object) -> int:
+    """The position of the label that gets the points."""
+    labels = table.labels
+    if event is ...:
+        if len(labels) != 2 or not isinstance(labels[1], str) or labels[1].casefold() in _AFFIRMING:
+            return len(labels) - 1
+        return int(table.examples.totals[1] <= table.examples.totals[0])
+    if len(labels) > 2 or event not in labels:
+        raise InputError(f"event is {event!r}; it names one of two labels, and these are {list(labels)}")
+    return labels.index(event)
 
-    monotone: Monotone = None
-    event: object = ...
 
-    def _event(self, table: Prepared) -> int:
-        labels = table.labels
-        if self.event is ...:
-            if len(labels) != 2 or not isinstance(labels[1], str) or labels[1].casefold() in _AFFIRMING:
-                return len(labels) - 1
-            return int(table.examples.totals[1] <= table.examples.totals[0])
-        if len(labels) > 2 or self.event not in labels:
-            raise InputError(
-                f"event is {self.event!r}; it names one of two labels, and these are {list(labels)}"
-            )
-        return labels.index(self.event)
-
-    def __call__(self, table: Prepared) -> TableScorecard:
-        task, directions = self._task(table), directions_of(self.monotone, table.domain, len(table.labels))
-        card, said = fit_scorecard(task, table.examples, directions, self._event(table))
-        if not card.capped:
-            refuse_unexplained_quantity(card.labels, said)
-        notes = (*table.notes, *scorecard_notes(card, said, table.examples, task))
-        return attrs.evolve(card, notes=notes, profiles=profiles_of(table, card._needed))
+def scorecard_for(table: Prepared, options: Options, monotone: Monotone, event: int) -> TableScorecard:
+    evidence, task = discounted(table), task_for(table, options)
+    directions = directions_of(monotone, table.domain, len(table.labels))
+    card, said = fit_scorecard(task, evidence.examples, directions, event)
+    if evidence is not table:
+        every, *each = map(tuple, line_counts(card, table.examples).tolist())
+        rules = tuple(attrs.evolve(rule, counts=own) for rule, own in zip(card.rules, each, strict=True))
+        card = attrs.evolve(card, counts=every, rules=rules)
+    if not card.capped:
+        refuse_unexplained_quantity(card.labels, said)
+    notes = (*evidence.notes, *scorecard_notes(card, said, evidence.examples, task))
+    return attrs.evolve(card, notes=notes, profiles=evidence.profiles(card._needed))
 
 
 def learn_scorecard(
     data: object,
-    target: str | int | Iterable[Hashable],
+    target: Target,
     *,
-    max_conditions: int = DEFAULT_CONDITIONS,
     monotone: Monotone = None,
     event: object = ...,
-    domain: Domain[Any] | None = None,
-    columns: Sequence[str] | None = None,
-    forbid: Iterable[str] = (),
-    features: Functions | None = None,
-    weights: str | Iterable[float] | None = None,
-    class_weights: ClassWeights = None,
-    costs: ClassWeights = None,
-    precision: Wanted = None,
-    recall: Wanted = None,
-    language: Language = DEFAULT_LANGUAGE,
-    max_rules: int | None = None,
-    max_seconds: float | None = None,
-    effort: float = 1.0,
-    watch: Watcher | None = None,
+    **options: Unpack[Options],
 ) -> TableScorecard:
     """A short sum of rules, each worth whole points, whose total gives the chance of each label.
 
@@ -87,24 +67,11 @@ def learn_scorecard(
     +1 if smokes
     (None, [0.05, 0.4])
 
-    It takes the tables and options that `learn_table` takes, and uses as many of `max_conditions` as pay.
+    It takes the tables and options that `learn_table` takes, and uses as many conditions as pay, up to 20
+    unless `max_conditions` is given.
     Of two labels, points go to the `event`: unless given, True, 1 or "yes", or else the rarer one.
     With `monotone={"age": 1, "income": -1}` its chance never falls with age, and never rises with income.
     Costs, or a wanted precision or recall, move the total at which a label is predicted, and no probability.
     """
-    learner = ScorecardLearner(
-        max_conditions=max_conditions,
-        monotone=monotone,
-        event=event,
-        class_weights=class_weights,
-        costs=costs,
-        precision=precision,
-        recall=recall,
-        language=language,
-        max_rules=max_rules,
-        max_seconds=max_seconds,
-        effort=effort,
-        watch=watch,
-    )
-    with prepare(data, target, domain, columns, weights, forbid=forbid, features=features) as table:
-        return learner(table)
+    with prepared_by(options, data, target) as table:
+        return scorecard_for(table, options, monotone, event_code(table, event))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -12,18 +11,20 @@ from aether._language.conditions import Condition
 from aether._language.features import spell
 from aether._learning.diagnosis import ceiling_of
 from aether._rules.certificate import Certificate
+from aether._rules.model import Y
 from aether._rules.scorecard import AnyModel, Scorecard
 from aether._search.examples import Examples
 from aether._search.fitting import Fit
 from aether._search.operating_point import Goal
 from aether._search.task import Task
 from aether._tables.warning_signs import warning_signs
+from aether.domains._base import X
 
 _MOST_EQUIVALENTS = 5
 _FEW_RARE_ROWS = 30
 
 
-def _equivalents(certificate: Certificate[Any, Any], fit: Fit) -> Iterator[str]:
+def _equivalents(certificate: Certificate[X, Y], fit: Fit) -> Iterator[str]:
     """Conditions on one column that another column could stand in for."""
     vocabulary = fit.vocabulary
     plain = np.flatnonzero(
@@ -68,7 +69,7 @@ def _goal_reached(goal: Goal, labels: Sequence[object], chosen: Doubles, totals:
     return f"On these rows, {name} has a precision of {precision:.1%} and a recall of {recall:.1%}."
 
 
-def _operating_point(certificate: Certificate[Any, Any], task: Task) -> Iterator[str]:
+def _operating_point(certificate: Certificate[X, Y], task: Task) -> Iterator[str]:
     """What a wanted precision or recall came to; or that the rules tell risks apart but give one label."""
     counts, said = certificate._counts, np.roll(certificate._label_codes(), 1)
     if goal := task.goal:
@@ -94,7 +95,7 @@ def _on_any(model: AnyModel, examples: Examples) -> list[str]:
     return notes
 
 
-def scorecard_notes(card: Scorecard[Any, Any], said: Doubles, examples: Examples, task: Task) -> list[str]:
+def scorecard_notes(card: Scorecard[X, Y], said: Doubles, examples: Examples, task: Task) -> list[str]:
     """`said` weighs the rows by the label that they are given and by their own."""
     notes = _on_any(card, examples)
     if goal := task.goal:
@@ -107,7 +108,7 @@ def scorecard_notes(card: Scorecard[Any, Any], said: Doubles, examples: Examples
     return notes
 
 
-def notes_on(certificate: Certificate[Any, Any], examples: Examples, fit: Fit) -> list[str]:
+def notes_on(certificate: Certificate[X, Y], examples: Examples, fit: Fit) -> list[str]:
     notes = _on_any(certificate, examples)
     notes += _operating_point(certificate, fit.task)
     if certificate.rules and examples.is_small:  # otherwise they would hold for a sample alone

@@ -13,7 +13,9 @@ import attrs
 from aether._engines.engine import dialect_of
 from aether._errors import InputError
 from aether._language.language import Language, texts_to_forbid
+from aether._rules.profile import Profile
 from aether._search.examples import Examples
+from aether._search.rows import Rows
 from aether._tables.frame_source import FrameSource
 from aether._tables.inference import infer
 from aether._tables.source import Source
@@ -25,6 +27,12 @@ from aether.domains._base import Domain
 from aether.domains._frames import Frame, require_frame
 from aether.domains._functions import Functions, checked_functions, with_computed
 from aether.domains._table import Table
+
+Target = str | int | Iterable[Hashable]
+"""A column's name, or one label a row."""
+Weights = str | Iterable[float] | None
+
+_PROFILED_ROWS = 1 << 14  # which give a share to within a percent
 
 
 @attrs.frozen
@@ -42,14 +50,24 @@ class Prepared:
         """The language to learn in."""
         return attrs.evolve(language, forbid=(*language.forbid, *self.forbid)) if self.forbid else language
 
+    def sampled(self) -> tuple[Rows, float]:
+        """Some of the rows, and how many rows' worth of evidence they are."""
+        rows = self.examples.sample(_PROFILED_ROWS)
+        return rows, float(rows.weights.sum() if len(rows) == self.examples.distinct else len(rows))
+
+    def profiles(self, needed: Collection[int]) -> tuple[Profile, ...]:
+        """What a model keeps of these columns, so that drift can be found later."""
+        (rows, worth), slots = self.sampled(), self.domain.slots
+        return tuple(Profile.of(at, slots[at], rows.codes[at], rows.weights, worth) for at in sorted(needed))
+
 
 @contextmanager
 def prepare(
     data: object,
-    target: str | int | Iterable[Hashable],
-    domain: Domain[Any] | None = None,
+    target: Target,
+    domain: Domain[object] | None = None,
     columns: Sequence[str] | None = None,
-    weights: str | Iterable[float] | None = None,
+    weights: Weights = None,
     needed: Collection[str] | None = None,
     forbid: Iterable[str] = (),
     features: Functions | None = None,
@@ -92,8 +110,9 @@ def prepare(
         if declared is None:
             has_words = partial(has_words_that_pay, source=source, unit=unit)
             declared, remarks = infer(source.summaries(), int(found.rows.sum()), has_words)
-            computed = [name for name in functions if name in declared.columns]
-            declared, notes = attrs.evolve(declared, computed=computed)._computing(functions), notes + remarks
+            notes += remarks
+            if computed := [name for name in functions if name in declared.columns]:
+                declared = attrs.evolve(declared, computed=computed)._computing(functions)
         yield Prepared(declared, found.labels, source.examples(declared, unit), tuple(notes), forbidden)
 
 
@@ -130,7 +149,7 @@ def _names_in(table: Any) -> list[str]:
 
 
 def _chosen(
-    present: Sequence[str], roles: Sequence[str], domain: Domain[Any] | None, columns: Sequence[str] | None
+    present: Sequence[str], roles: Sequence[str], domain: Domain[object] | None, columns: Sequence[str] | None
 ) -> tuple[Table | None, list[str]]:
     """The declared domain as a table, and the columns to learn from. `roles` names the target and weight."""
     if isinstance(columns, str):
@@ -143,7 +162,7 @@ def _chosen(
     return declared, names
 
 
-def as_table(domain: Domain[Any], columns: Sequence[str] | None, others: Sequence[str]) -> Table:
+def as_table(domain: Domain[object], columns: Sequence[str] | None, others: Sequence[str]) -> Table:
     """The domain over `columns`; or else over its own field names, or the `others` in order."""
     if isinstance(domain, Table):
         return domain
@@ -159,7 +178,7 @@ def _source(
     table: Any,
     names: Sequence[str],
     target: str | Iterable[Hashable],
-    weights: str | Iterable[float] | None,
+    weights: Weights,
     domain: Table | None,
 ) -> Source:
     if isinstance(table, Frame):

@@ -2,25 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
-
 import attrs
 import numpy as np
 
+from aether._arrays import Doubles
 from aether._errors import InputError
 from aether._language.features import spell
 from aether._rules.certificate import Certificate
 from aether._rules.model import Y
-from aether._tables.preparing import prepare
+from aether._rules.scorecard import AnyModel, Scorecard
+from aether._scoring.outcomes import Outcomes
+from aether._search.examples import Examples
+from aether._tables.preparing import Target, Weights, prepare
 from aether.domains._base import X
 
 
+def line_counts(model: AnyModel, examples: Examples) -> Doubles:
+    """The rows of the default or start and then of each rule, by the labels of the examples."""
+    if not isinstance(model, Scorecard):
+        return examples.counts([(0, []), *((0, list(rule.conditions)) for rule in model.rules)])
+    outcomes = Outcomes.of(examples, model._conjunctions)
+    return np.array([outcomes.by_label(holds, len(examples.totals)) for holds in (True, *outcomes.holds)])
+
+
+def with_counts(rules: Certificate[X, Y], counts: Doubles) -> Certificate[X, Y]:
+    default, *others = map(tuple, counts.tolist())
+    counted = tuple(attrs.evolve(rule, counts=own) for rule, own in zip(rules.rules, others, strict=True))
+    return attrs.evolve(rules, rules=counted, default_counts=default)
+
+
 def refit(
-    rules: Certificate[X, Y],
-    data: object,
-    target: str | int | Iterable[Hashable],
-    *,
-    weights: str | Iterable[float] | None = None,
+    rules: Certificate[X, Y], data: object, target: Target, *, weights: Weights = None
 ) -> Certificate[X, Y]:
     """The same rules with the counts, and so the probabilities, of a table that `learn_table` would take.
 
@@ -38,12 +50,13 @@ def refit(
         if set(rules.labels).isdisjoint(table.labels):
             given, known = (", ".join(map(repr, each[:5])) for each in (table.labels, rules.labels))
             raise InputError(f"the target has {given}, but the labels of the rules are {known}")
-        found = table.examples.counts([(0, []), *((0, list(rule.conditions)) for rule in rules.rules)])
+        found = line_counts(rules, table.examples)
     labels = tuple(dict.fromkeys([*rules.labels, *table.labels]))
     counts = np.zeros((len(found), len(labels)))
     counts[:, [labels.index(label) for label in table.labels]] = found
-    default, *others = map(tuple, counts.tolist())
-    counted = tuple(attrs.evolve(rule, counts=own) for rule, own in zip(rules.rules, others, strict=True))
     new = ", ".join(map(spell, labels[len(rules.labels) :]))
     notes = [*table.notes, *([f"No rule gives these labels of the table: {new}."] if new else [])]
-    return Certificate(rules.domain, labels, rules.default, counted, default, notes=tuple(notes))
+    uncounted = tuple(attrs.evolve(rule, counts=()) for rule in rules.rules)
+    return with_counts(
+        Certificate(rules.domain, labels, rules.default, uncounted, notes=tuple(notes)), counts
+    )

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
-from typing import Any
 
 import attrs
 import numpy as np
@@ -94,7 +93,7 @@ class TypedColumn:
             return f"{self.key} % {_SECONDS_A_DAY} <> 0"
         return f"{self.key} <> {self.spelling.floor.format(self.key)}" if self._is_real else "FALSE"
 
-    def array(self, keys: Sequence[object] | Column, scalar: Scalar[Any] | None = None) -> Column:
+    def array(self, keys: Sequence[object] | Column, scalar: Scalar[object] | None = None) -> Column:
         """Fetched cells as a column, with the values that `scalar` lists in place of their SQL forms."""
         if self._is_real:
             reals = np.ma.filled(keys, np.nan) if np.ma.isMaskedArray(keys) else np.asarray(keys, float)
@@ -116,7 +115,7 @@ class TypedColumn:
 
 
 def typed_columns(
-    columns: Mapping[str, SqlColumn], names: Collection[str], dialect: str, domain: Domain[Any] | None
+    columns: Mapping[str, SqlColumn], names: Collection[str], dialect: str, domain: Domain[object] | None
 ) -> dict[str, TypedColumn]:
     """The named columns. Those of the domain must be of the kind that it says."""
     scalars, found = scalars_of(domain), {}
@@ -134,7 +133,9 @@ def typed_columns(
 
 
 def fetched_frame(
-    columns: Mapping[str, TypedColumn], cells: Sequence[Sequence[object] | Column], domain: Domain[Any] | None
+    columns: Mapping[str, TypedColumn],
+    cells: Sequence[Sequence[object] | Column],
+    domain: Domain[object] | None,
 ) -> Frame:
     """`cells` holds what an engine gave for each column's `fetched`, and maybe more columns after those."""
     scalars = scalars_of(domain)
@@ -144,7 +145,7 @@ def fetched_frame(
 
 
 def summarise(
-    engine: Engine, source: str, columns: Mapping[str, TypedColumn], domain: Domain[Any] | None = None
+    engine: Engine, source: str, columns: Mapping[str, TypedColumn], domain: Domain[object] | None = None
 ) -> dict[str, Summary]:
     """One pass, and one more for each column of text or of the domain's categories."""
     scalars = scalars_of(domain)
@@ -176,7 +177,7 @@ def summarise(
 
 
 def check_domain(
-    engine: Engine, source: str, domain: Domain[Any], columns: Mapping[str, TypedColumn]
+    engine: Engine, source: str, domain: Domain[object], columns: Mapping[str, TypedColumn]
 ) -> None:
     """Refuse a table that holds a value outside a declared domain, as reading it into memory would."""
     places = {slot.name: place for place, slot in enumerate(domain.slots)}

@@ -138,6 +138,9 @@ class SqlExamples(Examples):
                 self._share(both, "held", self.count // parts),
             )
 
+    def scaled(self, factor: float) -> SqlExamples:
+        return self._share(self.source, spelling_of(self.engine.dialect).number(factor), self.count)
+
     def _share(self, source: str, share: str, count: int) -> SqlExamples:
         chosen = f"(SELECT {self.names}, w * {share} AS w FROM {source} WHERE {share} > 0)"
         return attrs.evolve(self, source=chosen, count=count)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import attrs
 import numpy as np
@@ -78,7 +78,7 @@ class TableFile:
             typed_copy(self.file, wanted | {target: None}, target), names, target, weights, domain
         )
 
-    def points(self, domain: Domain[Any], needed: Collection[int]) -> Iterator[Slots]:
+    def points(self, domain: Domain[object], needed: Collection[int]) -> Iterator[Slots]:
         """The rows in their order, in batches that fit in memory. Only the needed slots are read."""
         wanted = {domain.slots[at].name: domain.slots[at].scalar for at in sorted(needed)}
         self._expect(wanted)
@@ -101,7 +101,7 @@ class TableFile:
                 cells = database.arrays(f"FROM points WHERE rowid >= {start} AND rowid < {start + size}")
                 yield encode_frame(domain, fetched_frame(columns, cells, domain), needed)
 
-    def read(self, wanted: Mapping[str, Scalar[Any] | None]) -> dict[str, Coded]:
+    def read(self, wanted: Mapping[str, Scalar[object] | None]) -> dict[str, Coded]:
         """These columns in memory, each read as its scalar if it has one."""
         kinds = {name: None if scalar is None else kind_for(scalar) for name, scalar in wanted.items()}
         listed = {
@@ -133,7 +133,7 @@ class TableFile:
             objects([None if math.isnan(value) else int(value) for value in values.tolist()]), places
         )
 
-    def _expect(self, wanted: Mapping[str, Scalar[Any] | None]) -> None:
+    def _expect(self, wanted: Mapping[str, Scalar[object] | None]) -> None:
         """A known type is evidence of whether 5.000 is five."""
         for name, scalar in wanted.items():
             ends = (scalar.lo, scalar.hi) if isinstance(scalar, Reals) else ()

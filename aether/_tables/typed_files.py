@@ -7,7 +7,6 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import count
-from typing import Any
 
 import attrs
 
@@ -35,7 +34,7 @@ class _TypedSql:
     join: str = ""
 
 
-def _as_text(table: FileTable, name: str, scalar: Scalar[Any] | None) -> _TypedSql:
+def _as_text(table: FileTable, name: str, scalar: Scalar[object] | None) -> _TypedSql:
     text, missing = table.source.columns[name].text, table.options.missing
     gone = {"", *table.missing(name)}
     if missing is None and isinstance(scalar, Categories):  # a listed category is itself, however it is spelt
@@ -102,7 +101,7 @@ def _as_scalars(
     return _TypedSql(SqlField(cell, sql_type), join)
 
 
-def _reading(table: FileTable, name: str, scalar: Scalar[Any] | None) -> _TypedSql:
+def _reading(table: FileTable, name: str, scalar: Scalar[object] | None) -> _TypedSql:
     field, kind = table.source.columns[name], table.declared(name) if scalar is None else kind_for(scalar)
     [column] = sql_columns({name: field}).values()
     own = "text" if column.kind == "opaque" else TypedColumn.of(name, column, "duckdb").kind
@@ -117,7 +116,7 @@ def _reading(table: FileTable, name: str, scalar: Scalar[Any] | None) -> _TypedS
     return _as_text(table, name, scalar)
 
 
-def typed_view(table: FileTable, wanted: Mapping[str, Scalar[Any] | None]) -> Embedded:
+def typed_view(table: FileTable, wanted: Mapping[str, Scalar[object] | None]) -> Embedded:
     """The wanted columns, each read as its scalar if it has one, in the order of the file."""
     readings = {name: _reading(table, table.find(name), scalar) for name, scalar in wanted.items()}
     chosen = [f"{reading.field.sql} AS v{at}" for at, reading in enumerate(readings.values())]
@@ -132,7 +131,7 @@ def typed_view(table: FileTable, wanted: Mapping[str, Scalar[Any] | None]) -> Em
     )
 
 
-def typed_copy(table: FileTable, wanted: Mapping[str, Scalar[Any] | None], target: str) -> Embedded:
+def typed_copy(table: FileTable, wanted: Mapping[str, Scalar[object] | None], target: str) -> Embedded:
     """The same for learning, which reads often: text is converted once. Labels are whole if all can be."""
     engine = typed_view(table, wanted)
     database, source, label = engine.database, engine.source, engine.source.columns[target]

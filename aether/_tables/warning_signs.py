@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
 from aether._arrays import Doubles, Indices
 from aether._errors import InputError
 from aether._language.features import spell
-from aether._rules.model import Model
+from aether._rules.scorecard import AnyModel
 from aether._search.examples import Examples
 from aether.domains._scalars import Integers, Nominal, Scalar, is_number
 from aether.domains._table import is_inferred
@@ -36,7 +35,7 @@ def spelt_kind(values: Sequence[object]) -> str | None:
     return None
 
 
-def misread_text(name: str, scalar: Scalar[Any]) -> Iterator[str]:
+def misread_text(name: str, scalar: Scalar[object]) -> Iterator[str]:
     """A remark on a column of text that spells many numbers or dates."""
     if not isinstance(scalar, Nominal) or scalar.count < _MANY_VALUES:
         return
@@ -44,7 +43,7 @@ def misread_text(name: str, scalar: Scalar[Any]) -> Iterator[str]:
         yield f"{spell(name)} holds {kind} as text, which has no order; convert it to get thresholds."
 
 
-def _row_numbers(model: Model[Any, Any], examples: Examples) -> Iterator[str]:
+def _row_numbers(model: AnyModel, examples: Examples) -> Iterator[str]:
     """Whole numbers from 0 or 1 on, each of which stands in exactly one row."""
     count = examples.distinct
     for at in sorted(model._needed):
@@ -104,7 +103,7 @@ def refuse_unexplained_quantity(labels: Sequence[Hashable], counts: Doubles) -> 
         raise _quantity_error(labels)
 
 
-def warning_signs(model: Model[Any, Any], examples: Examples) -> Iterator[str]:
+def warning_signs(model: AnyModel, examples: Examples) -> Iterator[str]:
     yield from _twin_labels(model.labels)
     if is_inferred(model.domain) and examples.distinct >= _FEWEST_NUMBERED_ROWS:
         yield from _row_numbers(model, examples)

@@ -53,7 +53,8 @@ def test_the_order_of_rows_changes_neither_rules_nor_accuracy(loans, tmp_path):
 
 def test_held_out_accuracy_is_not_training_accuracy(tmp_path):
     draw = random.Random(1)
-    lines = ["a,b,w,y", *(f"{draw.random()},{draw.random()},1000,{draw.randrange(2)}" for _ in range(100))]
+    weights = [1, 1, 1000] * 100  # the few heavy rows are worth learning by heart
+    lines = ["a,b,w,y", *(f"{draw.random()},{draw.random()},{w},{draw.randrange(2)}" for w in weights)]
     (tmp_path / "noise.csv").write_text("\n".join(lines))
     report = json.loads(aether("learn", tmp_path / "noise.csv", "--weights", "w", "--json").stdout)
     assert sum(rule["wrong"] for rule in [report["default"], *report["rules"]]) < 5_000

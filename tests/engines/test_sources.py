@@ -2,6 +2,7 @@
 
 import datetime
 from decimal import Decimal
+from functools import partial
 
 import duckdb
 import numpy as np
@@ -13,7 +14,7 @@ from aether import InputError, learn_table
 from aether import domains as d
 from aether._evaluating.entry import held_out
 from aether._search import examples
-from aether._tables.learn_table import RuleLearner
+from aether._tables.learn_table import rules_for
 from aether._tables.preparing import prepare
 from aether._tables.table_file import TableFile
 
@@ -163,6 +164,7 @@ def test_held_out_accuracy_is_the_same_and_goes_by_weight(place):
     found = []
     for data in (table, place(table)):
         with prepare(data, "y", weights="w") as prepared:
-            found.append(held_out(prepared, RuleLearner(effort=0)))
+            learner = partial(rules_for, options={"effort": 0})
+            found.append(held_out(prepared, learner, learner(prepared)))
     assert found[0] == found[1]
     assert found[0].accuracy == pytest.approx(4 / 4.1, abs=0.02)

@@ -1,16 +1,20 @@
 """Held-out accuracy is that of fresh rows, whether the rows of a table were copied or repeat by nature."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
+from aether import learn_scorecard, learn_table
 from aether._evaluating.entry import held_out
-from aether._tables.learn_table import RuleLearner
+from aether._tables.learn_table import rules_for
 from aether._tables.preparing import prepare
 
 
 def held_out_of(columns, labels):
     with prepare(columns, labels) as table:
-        return held_out(table, RuleLearner(effort=0))
+        learner = partial(rules_for, options={"effort": 0})
+        return held_out(table, learner, learner(table))
 
 
 POINTS = {
@@ -37,6 +41,21 @@ def test_an_oversampled_class_is_not_recalled_from_noise():
     chosen = np.concatenate([np.arange(1_000), random.integers(0, 40, 900)])
     tested = held_out_of(columns[chosen], labels[chosen])
     assert tested.recall[True] < 0.3
+    assert not tested.model.rules
+
+
+@pytest.mark.parametrize("learn", [learn_table, learn_scorecard])
+def test_copies_are_no_evidence_for_a_rule_but_are_counted(learn):
+    random = np.random.default_rng(0)
+    columns, flips = random.random((200, 4)), random.random(200) < 0.5
+    copied = np.arange(2_000) % 200
+    assert not learn(columns[copied], flips[copied]).rules
+    assert not learn(columns, flips, weights=np.full(200, 500)).rules
+    planted = columns[:, 0] > 0.5
+    model = learn(columns[copied], planted[copied])
+    assert model.columns == ("x0",)
+    assert sum(model.rules[0].counts) in (10 * planted.sum(), 10 * (~planted).sum())
+    assert "10.0 of them were taken as the evidence of one" in model.notes[0]
 
 
 def truth_table(random):
