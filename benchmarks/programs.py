@@ -1,10 +1,8 @@
 """`discover` and `compare` on real programs, with default options.
 
-    python benchmarks/programs.py gcc sort
-    python benchmarks/programs.py cedar packaging --releases OLD_FOLDER NEW_FOLDER
-    python benchmarks/programs.py jobs calls flaky kill growth
+    python -m benchmarks.programs options|differences|jobs|calls|flaky|kill|growth [--releases OLD NEW]
 
-Each folder of `--releases` is the `--target` of a `pip install` of `packaging`; `cedar` needs `cedarpy`.
+Each folder of `--releases` is the `--target` of a `pip install` of `packaging`. That task needs `cedarpy`.
 """
 
 import argparse
@@ -18,14 +16,16 @@ import sys
 import tempfile
 import time
 import zlib
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
-from discover import Fault, Settings, settled_after
+import numpy as np
 
 from aether import Command, compare, discover, load_observations
 from aether import domains as d
 from aether.domains._base import encode
+from benchmarks.discover import Fault, Settings, settled_after
+from benchmarks.reporting import duration, print_table, speed_up, timed
 
 GCC = [
     *("gcc", "t.c", "-o", "/dev/null", "-std={c89,c99,c11}", "-O{0..3}"),
@@ -42,47 +42,48 @@ SORT = [
 ]
 
 
-def options_of(arguments, budget, seed):
-    """Errors on 500 fresh command lines, beside those of a decision tree on as many random calls."""
+def options_of(arguments, budget, judged, seed):
+    """Errors on fresh command lines, beside those of a decision tree on as many random calls."""
     from sklearn.tree import DecisionTreeClassifier
 
     command = Command(arguments)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         Path("t.c").write_text("int main(void) { return 0; }\n")
-        found = discover(command, budget=budget, seed=seed)
+        rules = discover(command, budget=budget, seed=seed).certificate
         run = cache(command)
-        fresh, drawn = (command.domain.sample(n, seed=10**6 + seed + n) for n in (500, budget))
-        truth, labels = list(map(run, fresh)), list(map(run, drawn))
+        fresh, drawn = (command.domain.sample(n, seed=10**6 + seed + n) for n in (judged, budget))
+        truth, labels = np.array(list(map(run, fresh))), list(map(run, drawn))
     tree = DecisionTreeClassifier(random_state=0).fit(encode(command.domain, drawn).codes.T, labels)
-    guessed = tree.predict(encode(command.domain, fresh).codes.T)
-    rules = found.certificate
-    print(*(line for line in str(found).splitlines() if not line.startswith(" ")), sep="\n")
-    print(
-        f"{arguments[0]}, {len(command.domain.names)} options, {500 - truth.count('passes')} of 500 fail: "
-        f"{len(rules.rules)} rules, {rules.condition_count} conditions, "
-        f"{sum(a != b for a, b in zip(rules.predict(fresh), truth, strict=True))} errors; "
-        f"a tree has {tree.tree_.node_count // 2} splits, {(guessed != truth).sum()} errors"
+    passes = truth == "passes"
+    for learner, size, said in (
+        (
+            "`discover`",
+            f"{len(rules.rules)} rules of {rules.condition_count} conditions",
+            rules.predict(fresh),
+        ),
+        ("tree", f"{tree.tree_.node_count // 2} splits", tree.predict(encode(command.domain, fresh).codes.T)),
+    ):
+        errors = (f"{(said != truth)[part].sum()} of {part.sum():,}" for part in (~passes, passes))
+        yield f"`{arguments[0]}`, {len(command.domain.names)} options", f"{budget:,}", learner, size, *errors
+
+
+def conflicts(seeds):
+    print_table(
+        ["Program", "Calls", "Learner", "Size", "Wrong on failing lines", "Wrong on passing lines"],
+        [*options_of(GCC, 400, 500, seeds[0]), *options_of(SORT, 1000, 10_000, seeds[0])],
     )
 
 
 def difference(name, old, new, domain, seeds, judged=60_000):
-    """Explained means that the rules miss under 5 % of the difference, and add under 5 % to it."""
     inputs = domain.sample(judged, seed=10**6)
     differs = [old(x) != new(x) for x in inputs]
-    cases, scores = [x for x, yes in zip(inputs, differs, strict=True) if yes], []
+    cases, exact = [x for x, yes in zip(inputs, differs, strict=True) if yes], []
     for seed in seeds:
-        found = compare(old, new, domain, examples=[random.Random(seed).choice(cases)], seed=seed)
-        said = [label != "same" for label in found.certificate.predict(inputs)]
-        both = sum(a and b for a, b in zip(said, differs, strict=True))
-        scores.append((both / len(cases), both / max(sum(said), 1)))
-        print(
-            seed, "recall {:.2f}, precision {:.2f}".format(*scores[-1]), *found.certificate.rules, sep="\n  "
-        )
-    print(
-        f"{name}: the difference covers {len(cases) / judged:.2%}; explained on "
-        f"{sum(min(score) >= 0.95 for score in scores)} of {len(scores)} seeds, "
-        f"without an error on {sum(min(score) == 1 for score in scores)}"
-    )
+        rules = compare(old, new, domain, examples=[random.Random(seed).choice(cases)], seed=seed).certificate
+        if [label != "same" for label in rules.predict(inputs)] == differs:
+            exact.append(rules.condition_count)
+    conditions = statistics.median_low(exact) if exact else ""
+    return name, f"{len(cases) / judged:.2%}", f"{len(exact)} of {len(seeds)}", conditions
 
 
 def release(folder):
@@ -110,7 +111,12 @@ def packaging(folders, seeds):
             f"1.{x.version}{x.ending}", prereleases=flags[x.prereleases]
         )
 
-    difference("packaging", *(contains(release(folder)) for folder in folders), domain, seeds)
+    return difference(
+        "`Specifier.contains` in `packaging`",
+        *(contains(release(folder)) for folder in folders),
+        domain,
+        seeds,
+    )
 
 
 OLD_POLICY = """
@@ -150,45 +156,47 @@ def cedar(seeds):
 
         return decide
 
-    difference("cedar", decides(OLD_POLICY), decides(NEW_POLICY), domain, seeds)
+    return difference("a Cedar policy", decides(OLD_POLICY), decides(NEW_POLICY), domain, seeds)
+
+
+def differences(folders, seeds):
+    header = ["Pair", "Inputs that differ", "Seeds with no error", "Their median conditions"]
+    print_table(header, [packaging(folders, seeds), cedar(seeds)])
+
+
+def planted(task, sleep=0.0):
+    """The fault as a function that is light to send to a worker."""
+    rules = task.rules
+    return lambda x: time.sleep(sleep) or any(all(lo <= x[at] <= hi for at, lo, hi in r) for r in rules)
 
 
 def jobs(seeds):
-    """The time for a budget of sleeping calls, and the calls until the rules of a planted fault are exact."""
-    task, seconds = Fault(seeds[0]), {}
-    for count in (1, 8):
+    def elapsed(count):
         start = time.perf_counter()
-        rules = task.rules
-        discover(
-            lambda x, rules=rules: (
-                time.sleep(0.2) or any(all(lo <= x[at] <= hi for at, lo, hi in r) for r in rules)
-            ),
-            Settings,
-            jobs=count,
-        )
-        seconds[count] = time.perf_counter() - start
-    print(f"500 calls: {seconds[1]:.1f} s, with 8 jobs {seconds[8]:.1f} s: {seconds[1] / seconds[8]:.1f}x")
+        discover(planted(Fault(seeds[0]), sleep=0.2), Settings, jobs=count)
+        return time.perf_counter() - start
+
+    one, eight = elapsed(1), elapsed(8)
+    print_table(
+        ["One job", "Eight jobs", "Speed-up"], [[duration(one), duration(eight), speed_up(one, eight)]]
+    )
 
 
 def calls_with_jobs(seeds):
-    needed = {None: [], 8: []}
-    for seed in seeds:
-        task = Fault(seed)
-        for count, calls in needed.items():
-            history = {}
-            found = discover(
-                lambda x, rules=task.rules: any(all(lo <= x[at] <= hi for at, lo, hi in r) for r in rules),
-                Settings,
-                seed=seed,
-                jobs=count,
-                watch=lambda state, history=history: history.update({state.queries - 1: state.certificate}),
-            )
-            calls.append(settled_after(history | {found.queries: found.certificate}, task.is_exact) or 500)
-    one, eight = needed.values()
-    print(f"calls until exact: {one} with one job, {eight} with 8")
-    print(
-        f"in all {sum(eight) / sum(one):.2f}x; medians {statistics.median(one)}, {statistics.median(eight)}"
-    )
+    def needed(count, seed):
+        task, history = Fault(seed), {}
+        found = discover(
+            planted(task),
+            Settings,
+            seed=seed,
+            jobs=count,
+            watch=lambda state: history.update({state.queries - 1: state.certificate}),
+        )
+        return settled_after(history | {found.queries: found.certificate}, task.is_exact) or found.queries
+
+    calls = {count: [needed(count, seed) for seed in seeds] for count in (1, 8)}
+    rows = ([count, f"{statistics.median(each):.0f}", f"{sum(each):,}"] for count, each in calls.items())
+    print_table(["Jobs", "Median calls until exact", "Over all seeds"], rows)
 
 
 def flaky(seeds):
@@ -202,8 +210,7 @@ def flaky(seeds):
         errors.append(
             statistics.mean(task.function(x) != y for x, y in zip(inputs, rules.predict(inputs), strict=True))
         )
-    print(f"5 % of calls fail at random: the fault is recovered exactly on {exact} of {len(seeds)} seeds")
-    print("errors:", *(f"{error:.2%}" for error in errors))
+    print_table(["Recovered exactly", "Worst error"], [[f"{exact} of {len(seeds)}", f"{max(errors):.2%}"]])
 
 
 def kill(seeds):
@@ -212,16 +219,8 @@ def kill(seeds):
     for seed in seeds:
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             line = ["sh", "-c", "sleep 0.02; echo $0 >> log; [ $0 -lt 700 ]", "{0..99999}"]
-            program = [
-                sys.executable,
-                "-m",
-                "aether",
-                "discover",
-                "--jobs=4",
-                "--save=calls.jsonl",
-                "--",
-                *line,
-            ]
+            options = ["--jobs=4", "--save=calls.jsonl"]
+            program = [sys.executable, "-m", "aether", "discover", *options, "--", *line]
             with subprocess.Popen(program, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
                 moment = random.Random(seed).randrange(5, 150)
                 while not Path("log").exists() or len(Path("log").read_text().split()) < moment:
@@ -230,7 +229,7 @@ def kill(seeds):
             time.sleep(0.3)
             saved = {x[0] for x, _ in load_observations("calls.jsonl")}
             behind.append(len(set(map(json.loads, Path("log").read_text().split())) - saved))
-    print(f"killed with 4 jobs at random moments; runs that the journal lacks: {behind}")
+    print_table(["Kills", "Most calls lost in one"], [[len(behind), max(behind)]])
 
 
 def growth(seeds):
@@ -240,23 +239,18 @@ def growth(seeds):
         "a hash": lambda x: zlib.crc32(repr(x).encode()) % 2,
     }
     discover(functions["a circle"], pair, 50)
-    for name, function in functions.items():
-        seconds = []
-        for budget in (200, 2000):
-            start = time.process_time()
-            discover(function, pair, budget, seed=seeds[0])
-            seconds.append(time.process_time() - start)
-        print(
-            f"{name}: 200 calls take {seconds[0]:.1f} s, and 2,000 take {seconds[1] / seconds[0]:.1f}x that"
-        )
+
+    def row(name):
+        runs = (partial(discover, functions[name], pair, budget, seed=seeds[0]) for budget in (200, 2000))
+        return name, *(duration(timed(run)[1]) for run in runs)
+
+    print_table(["Processor time", "200 calls", "2,000 calls"], map(row, functions))
 
 
 def main():
     tasks = {
-        "gcc": lambda seeds: options_of(GCC, 400, seeds[0]),
-        "sort": lambda seeds: options_of(SORT, 1000, seeds[0]),
-        "packaging": lambda seeds: packaging(options.releases, seeds),
-        "cedar": cedar,
+        "options": conflicts,
+        "differences": lambda seeds: differences(options.releases, seeds),
         "jobs": jobs,
         "calls": calls_with_jobs,
         "flaky": flaky,
@@ -264,13 +258,12 @@ def main():
         "growth": growth,
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("tasks", nargs="+", choices=tasks)
+    parser.add_argument("task", choices=tasks)
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--releases", nargs=2, metavar="FOLDER")
     options = parser.parse_args()
-    for name in options.tasks:
-        tasks[name](range(options.first_seed, options.first_seed + options.seeds))
+    tasks[options.task](range(options.first_seed, options.first_seed + options.seeds))
 
 
 if __name__ == "__main__":
