@@ -17,7 +17,7 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 import attrs
 
@@ -144,7 +144,7 @@ def _serve(connection: Connection, lifeline: Connection) -> None:
             message = connection.recv_bytes()
 
 
-class _Worker:
+class _Worker(Generic[R]):
     """One process. `task` is the place of the argument that it has, and None while it starts or idles."""
 
     def __init__(self) -> None:
@@ -165,12 +165,12 @@ class _Worker:
         with suppress(OSError):  # its death is noticed where the answer is awaited
             self.connection.send_bytes(message)
 
-    def outcome(self) -> Outcome[Any] | None:
+    def outcome(self) -> Outcome[R] | None:
         """What has become of the last message; None while the worker is still at it."""
         is_alive = self.process.is_alive()
         try:
             if self.connection.poll():
-                answer: Outcome[Any] = pickle.loads(self.connection.recv_bytes())
+                answer: Outcome[R] = pickle.loads(self.connection.recv_bytes())
                 return answer
         except (EOFError, OSError):
             self.process.join(_GRACE_SECONDS)
@@ -212,7 +212,7 @@ class Workers(Generic[A, R]):
     def __init__(self, function: Callable[[A], R], jobs: int = 1, timeout: float | None = None) -> None:
         self._function = packed(function, "the function")
         self._jobs, self._timeout = jobs, timeout or math.inf
-        self._workers: list[_Worker] = []
+        self._workers: list[_Worker[R]] = []
 
     def __enter__(self) -> Self:
         return self
@@ -265,7 +265,7 @@ class Workers(Generic[A, R]):
                     yield task, outcome
 
 
-def _require_started(outcome: Outcome[object]) -> None:
+def _require_started(outcome: Outcome[R]) -> None:
     if isinstance(outcome, Returned):
         return
     cause = outcome.label if isinstance(outcome, Died) else repr(outcome.error)

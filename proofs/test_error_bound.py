@@ -16,7 +16,7 @@ from scipy.stats import binom, chisquare
 
 from aether import discover
 from aether import domains as d
-from aether._discovery.result import checks_needed, error_bound
+from aether._discovery.discovered import checks_needed, error_bound
 from proofs.spaces import exhaust
 from proofs.theorem import Evidence, exhaustive, theorem
 

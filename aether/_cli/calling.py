@@ -19,13 +19,14 @@ from aether._discovery.explanations import ExplainedRule
 from aether._discovery.journal import save_observations
 from aether._discovery.oracle import domain_of
 from aether._discovery.result import Discovery
-from aether._discovery.wording import findings, sentence
+from aether._discovery.wording import rules_in_words, sentence
 from aether._errors import InputError
 from aether._isolation import packed
 from aether._learning.observations import Contradiction, ObservationSet
 from aether._programs.command import DEFAULT_TIMEOUT, Command
+from aether._rules.model import Y
 from aether._words import counted
-from aether.domains._base import Domain
+from aether.domains._base import Domain, X
 from aether.domains._data import value_to_data
 
 CONTRADICTED = 1
@@ -115,8 +116,8 @@ def _example(text: str, domain: object) -> object:
     return text
 
 
-def _examples(texts: list[str], target: Any, domain: object) -> Sequence[object]:
-    if isinstance(target, Command) or not texts:
+def _examples(texts: list[str], target: object, domain: object) -> Sequence[object]:
+    if isinstance(target, Command) or not callable(target) or not texts:
         return texts
     with suppress(InputError):
         domain = domain_of(target) if domain is None else domain
@@ -140,7 +141,7 @@ def _isolation(targets: Sequence[object], options: dict[str, Any]) -> dict[str, 
     return {"jobs": jobs or 1, "timeout": DEFAULT_TIMEOUT if timeout is None else timeout or None}
 
 
-def _keywords(targets: Sequence[object], options: dict[str, Any]) -> dict[str, Any]:
+def _keywords(targets: Sequence[object], options: dict[str, Any]) -> dict[str, object]:
     """The keywords of `discover`."""
     own = {name: options.pop(name) for name in FOR_COMMANDS}
     is_command = isinstance(targets[0], Command)
@@ -158,16 +159,21 @@ def _keywords(targets: Sequence[object], options: dict[str, Any]) -> dict[str, A
     return {name: value for name, value in options.items() if value not in (None, (), "")}
 
 
-def run(work: Callable[..., Any], targets: Sequence[Any], title: str, options: dict[str, Any]) -> None:
+def run(
+    work: Callable[..., Discovery[X, Y] | Contradiction[X, Y]],
+    targets: Sequence[object],
+    title: str,
+    options: dict[str, Any],
+) -> None:
     """Call `discover` or `compare` on its targets, then save and print the result."""
     out, as_json = options.pop("out"), options.pop("as_json")
-    if isinstance(targets[0], Command):
-        _announce(targets, options)
+    if commands := [target for target in targets if isinstance(target, Command)]:
+        _announce(commands, options)
         if options["dry_run"]:
             return
     with progress("Choosing calls") as report, aside(), _rescuing(options["save"]):
 
-        def watch(state: Discovery[Any, Any]) -> None:
+        def watch(state: Discovery[X, Y]) -> None:
             labels = counted(len(state.certificate.labels), "label")
             rules = counted(len(state.certificate.rules), "rule")
             report(f"{counted(state.queries, 'call')}, {labels}, {rules}", state.queries / options["budget"])
@@ -186,12 +192,12 @@ def run(work: Callable[..., Any], targets: Sequence[Any], title: str, options: d
     if as_json:
         print_json(model_json(found.certificate) | _ending(found))
     else:
-        say(f"{title}:\n{findings(found)}\n\n{found.verdict}")
+        say(f"{title}:\n{rules_in_words(found)}\n\n{found.verdict}")
     if out:
         note(f"saved the rules to {out}")
 
 
-def _show_contradiction(found: Contradiction[Any, Any], as_json: bool) -> None:
+def _show_contradiction(found: Contradiction[X, Y], as_json: bool) -> None:
     if as_json:
         labels = list(map(value_to_data, found.labels))
         print_json({"stopped": "contradiction", "point": repr(found.point), "labels": labels})
@@ -199,7 +205,7 @@ def _show_contradiction(found: Contradiction[Any, Any], as_json: bool) -> None:
         say(f"Found a {found}.\nThe function has changed, or is not deterministic.")
 
 
-def _explained(found: Discovery[Any, Any], each: ExplainedRule[Any, Any]) -> dict[str, object]:
+def _explained(found: Discovery[X, Y], each: ExplainedRule[X, Y]) -> dict[str, object]:
     shown = found._setting.voice.input
     return {
         "rule": sentence(found, each.rule),
@@ -210,7 +216,7 @@ def _explained(found: Discovery[Any, Any], each: ExplainedRule[Any, Any]) -> dic
     }
 
 
-def _ending(found: Discovery[Any, Any]) -> dict[str, Any]:
+def _ending(found: Discovery[X, Y]) -> dict[str, object]:
     names = ("queries", "stopped", "exact", "checks", "error_bound", "flaky", "assumptions", "verdict")
     return {name: getattr(found, name) for name in names} | {
         "proof": None if found.proof is None else str(found.proof),
@@ -238,7 +244,7 @@ def _rescuing(save: str | None) -> Iterator[None]:
         raise InputError(": ".join([*places, f"{type(error).__name__}: {error}"]) + advice) from error
 
 
-def _spare_file(observations: ObservationSet[Any, Any]) -> str:
+def _spare_file(observations: ObservationSet[X, Y]) -> str:
     descriptor, path = tempfile.mkstemp(prefix="aether-calls-", suffix=".jsonl")
     os.close(descriptor)
     save_observations(observations, path)

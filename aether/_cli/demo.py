@@ -3,7 +3,7 @@
 import importlib.util
 from collections import Counter
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
 import click
 import numpy as np
@@ -12,10 +12,10 @@ from aether import Certificate, Contradiction, Language, audit, discover, learn,
 from aether._cli.model_json import model_json
 from aether._cli.output import json_option, print_json, progress, say
 from aether._discovery.plain_rules import as_a_person_would
-from aether.domains._base import every_point
+from aether.domains._base import X, every_point
 from aether.examples import Hand, poker, poker_examples
 
-Part = tuple[str, dict[str, Any]]
+Part = tuple[str, dict[str, object]]
 """What a person is shown, and what `--json` gives instead."""
 
 # Made up for the demo, in the manner of a small language model.
@@ -58,7 +58,7 @@ def _audit(seed: int) -> Part:
     return result.report(names=list(CAPITALS)), {"n": result.n, "error_floor": result.error_floor}
 
 
-def wrong_hands(certificate: Certificate[Any, str]) -> Counter[str]:
+def wrong_hands(certificate: Certificate[X, str]) -> Counter[str]:
     """Apply the rules to every hand, and count the mistakes by the true class."""
     wrong = Counter[str]()
     said_by_rule = np.array([*(rule.label for rule in certificate.rules), certificate.default])

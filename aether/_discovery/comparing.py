@@ -24,7 +24,8 @@ from aether._programs.command import Command
 from aether._programs.running import Run
 from aether._rules.model import Model
 from aether._words import first_line
-from aether.domains._base import Domain, X, brief, encode
+from aether.domains._base import Domain, X, encode
+from aether.domains._paths import brief
 from aether.domains._scalars import plain
 from aether.domains._schema import domain_from_data, domain_to_data
 from aether.domains._table import AS_LEARNED, closed, is_inferred
@@ -35,13 +36,13 @@ _FEW_OUTPUTS, _FEW_CHANGES = 12, 6
 _LONGEST_OUTPUT = 40
 
 
-def _lacks_equality(value: Any) -> bool:
+def _lacks_equality(value: object) -> bool:
     """Two such objects differ whatever they hold."""
     method: object = type(value).__eq__
     return method is object.__eq__ and not isinstance(value, Enum | type | None)
 
 
-def _contents(value: Any) -> Any:
+def _contents(value: Any) -> object:
     """Each version of a module has classes of its own, whose values never equal the other's."""
     if isinstance(value, Enum):
         return value.name
@@ -80,7 +81,7 @@ def _word(output: object) -> str | None:
     return spell(output) if is_simple and len(spell(output)) <= _LONGEST_OUTPUT else None
 
 
-def _coarse_change(outputs: Sequence[Any]) -> str:
+def _coarse_change(outputs: Sequence[object]) -> str:
     if _equal(*outputs):
         return SAME
     if isinstance(outputs[0], Run) and _word(outputs[0]) == _word(outputs[1]):
@@ -89,7 +90,7 @@ def _coarse_change(outputs: Sequence[Any]) -> str:
     return DIFFERS if old == new else f"{old} -> {new}"
 
 
-def _fine_change(outputs: Sequence[Any]) -> str:
+def _fine_change(outputs: Sequence[object]) -> str:
     if (coarse := _coarse_change(outputs)) in (SAME, OTHER_OUTPUT):
         return coarse
     old, new = map(_word, outputs)
@@ -113,7 +114,7 @@ class _ChangeJudge(Judge):
     def _are_few(self) -> bool:
         return None not in self._words and len(self._words) <= _FEW_OUTPUTS
 
-    def label(self, outputs: Sequence[Any]) -> str:
+    def label(self, outputs: Sequence[object]) -> str:
         words = [_word(output) for output in outputs]
         if self._are_few:
             self._words.update(words)
@@ -124,7 +125,7 @@ class _ChangeJudge(Judge):
         old, new = map(_shown, outputs)
         return "" if old == new else f"{old} -> {new}"
 
-    def fixed(self) -> Callable[[Sequence[Any]], str]:
+    def fixed(self) -> Callable[[Sequence[object]], str]:
         return _fine_change if self._are_few else _coarse_change
 
     @property
@@ -158,7 +159,7 @@ class OldAndNew(Compound):
     old: Callable[..., object]
     new: Callable[..., object]
 
-    def subject(self, domain: Domain[Any] | None, catching: Catching, timeout: float | None) -> Subject:
+    def subject(self, domain: Domain[object] | None, catching: Catching, timeout: float | None) -> Subject:
         """The domain is that of the first side that has one."""
         sides = [_callable(self.old), _callable(self.new)]
         if domain is None:
@@ -194,7 +195,7 @@ def _callable(side: Callable[..., object]) -> Callable[..., object]:
     return side
 
 
-def _in_own_classes(side: Side, function: Callable[..., object], shared: Domain[Any]) -> Side:
+def _in_own_classes(side: Side, function: Callable[..., object], shared: Domain[object]) -> Side:
     """The side, given values of the classes in its own annotations, matched to the others by name."""
     try:
         own, by_name = domain_of(function), domain_from_data(domain_to_data(shared))

@@ -14,6 +14,7 @@ import numpy as np
 from aether._discovery.answers import Answers
 from aether._discovery.chooser import Chooser
 from aether._discovery.constants import at_numbers, numbers_in
+from aether._discovery.discovered import Setting
 from aether._discovery.drawing import Drawn, is_strategy
 from aether._discovery.evidence import Evidence
 from aether._discovery.inquiry import Inquiry
@@ -23,7 +24,6 @@ from aether._discovery.referee import Referee
 from aether._discovery.result import Discovery
 from aether._discovery.space import Space
 from aether._discovery.subject import asking, subject_of
-from aether._discovery.wording import Setting
 from aether._errors import InputError
 from aether._isolation import check_timeout
 from aether._language.language import DEFAULT_LANGUAGE, Language, with_features
@@ -31,9 +31,10 @@ from aether._learning.observations import Contradiction, ObservationSet, observe
 from aether._programs.voice import Voice
 from aether._rules.model import Inputs, Y
 from aether._words import counted
-from aether.domains._base import Domain, X, check_count, refusing
+from aether.domains._base import Domain, X, check_count
 from aether.domains._batch import Batch, as_batch
 from aether.domains._functions import Functions
+from aether.domains._paths import refusing
 from aether.domains._table import closed, encode_any
 
 if TYPE_CHECKING:

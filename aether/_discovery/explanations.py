@@ -5,9 +5,9 @@ The rules propose the inputs, which costs no call. Only what the function has an
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Generic
+from typing import Generic
 
 import attrs
 import numpy as np
@@ -78,14 +78,14 @@ def _nearest(points: Batch, to: Batch) -> Batch:
 
 
 @attrs.frozen(eq=False)
-class _Reach:
+class _Reach(Generic[X, Y]):
     """Where a rule holds and no later rule gives another label."""
 
-    rules: Certificate[Any, Any]
+    rules: Certificate[X, Y]
     place: int
 
     @property
-    def rule(self) -> Rule[Any]:
+    def rule(self) -> Rule[Y]:
         return self.rules.rules[self.place]
 
     @property
@@ -122,11 +122,11 @@ class _Reach:
         return points.take(np.array([label not in explained for label in labels], bool))
 
 
-def _regions(rules: Certificate[Any, Any], explained: Collection[object]) -> list[_Reach]:
+def _regions(rules: Certificate[X, Y], explained: Collection[object]) -> list[_Reach[X, Y]]:
     return [_Reach(rules, place) for place, rule in enumerate(rules.rules) if rule.label in explained]
 
 
-def is_exception(rules: Certificate[Any, Any], rule: Rule[Any]) -> bool:
+def is_exception(rules: Certificate[X, Y], rule: Rule[Y]) -> bool:
     """Whether the rule only names one input, which no shorter rule covers."""
     return len(rule.conditions) == 1 and names_a_point(rules.domain, rule.conditions[0])
 
@@ -149,20 +149,20 @@ class Exhibits:
         return Points(space.draw(size, self.chooser.random))
 
     def _pending(
-        self, rules: Certificate[Any, Any], explained: Collection[object]
-    ) -> tuple[list[_Reach], int]:
+        self, rules: Certificate[X, Y], explained: Collection[object]
+    ) -> tuple[list[_Reach[X, Y]], int]:
         """The rules without queries, and how many trials each is to get."""
         regions = [region for region in _regions(rules, explained) if not is_exception(rules, region.rule)]
         trials = np.clip(self.budget * _TRIAL_SHARE // max(len(regions), 1), _FEWEST_TRIALS, _MOST_TRIALS)
         return [region for region in regions if region.key not in self._trials], int(trials)
 
-    def cost(self, rules: Certificate[Any, Any], explained: Collection[object]) -> int:
+    def cost(self, rules: Certificate[X, Y], explained: Collection[object]) -> int:
         """The most calls that `queries` would take."""
         regions, trials = self._pending(rules, explained)
         return len(regions) * (2 + trials)
 
     def queries(
-        self, rules: Certificate[Any, Any], explained: Collection[object], answers: Answers[Any, Any]
+        self, rules: Certificate[X, Y], explained: Collection[object], answers: Answers[X, Y]
     ) -> Iterator[Query]:
         regions, trials = self._pending(rules, explained)
         observed = _Observed.of(answers)
@@ -179,7 +179,7 @@ class Exhibits:
                     tried += point.exact_keys()
                     yield point, "trial"
 
-    def _shrunk(self, region: _Reach, support: Batch) -> Batch:
+    def _shrunk(self, region: _Reach[X, Y], support: Batch) -> Batch:
         space = self.chooser.space
         if space.variation is None:
             return region.clearest(Batch.join([support, region.within(self.chooser.survey.pool.batch)]))
@@ -192,7 +192,7 @@ class Exhibits:
             point = _smallest(simpler)
         return point
 
-    def _beside(self, region: _Reach, smallest: Batch, explained: Collection[object]) -> list[Batch]:
+    def _beside(self, region: _Reach[X, Y], smallest: Batch, explained: Collection[object]) -> list[Batch]:
         space, random = self.chooser.space, self.chooser.random
         candidates = smallest if space.variation else self.chooser.survey.pool.batch
         for _ in range(_GENERATIONS):
@@ -203,7 +203,7 @@ class Exhibits:
                 return [_nearest(clear, smallest)]
         return []
 
-    def _fresh(self, region: _Reach, support: Batch) -> Batch:
+    def _fresh(self, region: _Reach[X, Y], support: Batch) -> Batch:
         """Random inputs in the rule; where those are rare, far edits of the ones that were seen."""
         space, random = self.chooser.space, self.chooser.random
         inside = random.permutation(np.flatnonzero(region.holds(self._sample)))
@@ -245,13 +245,13 @@ class Exhibits:
 @attrs.frozen(eq=False)
 class _Observed:
     points: Points
-    labels: Sequence[list[Any]]
+    labels: Sequence[Sequence[Hashable]]
 
     @classmethod
-    def of(cls, answers: Answers[Any, Any]) -> _Observed:
+    def of(cls, answers: Answers[X, Y]) -> _Observed:
         return cls(Points(points_of(answers.domain, answers.given)), list(answers.given.values()))
 
-    def support(self, region: _Reach) -> Batch:
+    def support(self, region: _Reach[X, Y]) -> Batch:
         gave_it = np.array([region.rule.label in labels for labels in self.labels], bool)
         return self.points.batch.take(region.holds(self.points) & gave_it)
 

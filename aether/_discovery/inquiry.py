@@ -23,17 +23,17 @@ from aether._discovery.answers import Answers
 from aether._discovery.chances import Chances
 from aether._discovery.chooser import Chooser, Purpose, Query
 from aether._discovery.committees import Test
+from aether._discovery.discovered import Call, Setting, Stop, checks_needed, error_bound
 from aether._discovery.evidence import Evidence
 from aether._discovery.explanations import Exhibits
 from aether._discovery.focus import has_too_many, refuse_quantity
 from aether._discovery.neighbours import shrinkings
 from aether._discovery.plain_rules import as_a_person_would
 from aether._discovery.referee import Referee
-from aether._discovery.result import Call, Discovery, Stop, checks_needed, error_bound
+from aether._discovery.result import Discovery
 from aether._discovery.space import unseen
 from aether._discovery.subject import Ask, Judge
 from aether._discovery.vocabularies import KeptFeatures, Renewal
-from aether._discovery.wording import Setting
 from aether._learning.observations import Contradiction
 from aether._learning.observations import checked_label as as_label
 from aether._limits import MAX_LABELS

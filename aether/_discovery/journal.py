@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 import os
 import reprlib
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -28,18 +28,18 @@ from aether.domains._schema import domain_from_data, domain_to_data, reading
 from aether.domains._table import Table
 
 FilePath = str | os.PathLike[str]
-Entries = list[tuple[Key, Any]]
+Entries = Sequence[tuple[Key, Any]]
 
 _KIND = "observations"
 
 
-def _line(domain: Domain[Any], point: Batch, label: object) -> str:
+def _line(domain: Domain[object], point: Batch, label: object) -> str:
     cells = zip(domain.slots, point.cells(0), strict=True)
     saved = [slot.scalar._save(cell) if cell == cell else None for slot, cell in cells]
     return json.dumps([saved, value_to_data(label)], separators=(",", ":")) + "\n"
 
 
-def _points(domain: Domain[Any], entries: list[list[Data]]) -> Batch:
+def _points(domain: Domain[object], entries: list[list[Data]]) -> Batch:
     """The saved cells of each entry, which must be those of a value."""
     wrong = [at for at, cells in enumerate(entries) if len(cells) != len(domain.slots)]
     if not wrong:
@@ -58,7 +58,7 @@ def _points(domain: Domain[Any], entries: list[list[Data]]) -> Batch:
     raise FormatError(f"entry {wrong[0] + 1:,} is not a value of its domain")
 
 
-def _write(domain: Domain[Any], entries: Entries, path: FilePath) -> None:
+def _write(domain: Domain[object], entries: Entries, path: FilePath) -> None:
     header = json.dumps(json.loads(seal(_KIND, {"domain": domain_to_data(domain)})))
     points = points_of(domain, (key for key, _ in entries)).points()
     lines = map(partial(_line, domain), points, (label for _, label in entries))
@@ -72,7 +72,7 @@ def save_observations(observations: ObservationSet[X, Y], path: FilePath) -> Non
     _write(observations.domain, observations._in_order(), path)
 
 
-def _read(path: FilePath) -> tuple[Domain[Any], Entries]:
+def _read(path: FilePath) -> tuple[Domain[object], Entries]:
     header, *lines = Path(path).read_bytes().split(b"\n")
     with reading(f"file of observations {os.fspath(path)!r}"):
         domain = domain_from_data(unseal(_KIND, header)["domain"])
@@ -91,7 +91,7 @@ def load_observations(path: FilePath) -> ObservationSet[object, Hashable] | Cont
     return ObservationSet[object, Hashable](domain)._with(entries)
 
 
-def read_calls(path: FilePath, domain: Domain[Any]) -> Entries:
+def read_calls(path: FilePath, domain: Domain[object]) -> Entries:
     """Every call in a file, repeats included, as points of `domain`, which may be wider than the file's."""
     own, entries = _read(path)
     keys = encode(domain, own._decode(points_of(own, (key for key, _ in entries)))).exact_keys()
@@ -133,7 +133,7 @@ def _alone_with(path: FilePath) -> Iterator[None]:
 
 @contextmanager
 def recording(
-    path: FilePath | None, domain: Domain[Any], known: Entries
+    path: FilePath | None, domain: Domain[object], known: Entries
 ) -> Iterator[Callable[[Batch, object], None]]:
     """Start a file with what is known, and give a function that adds one call to it."""
     if path is None:
@@ -152,7 +152,7 @@ def recording(
             yield record
 
 
-def _require_known(path: FilePath, domain: Domain[Any], known: Entries) -> None:
+def _require_known(path: FilePath, domain: Domain[object], known: Entries) -> None:
     """Old calls are neither overwritten nor, since the function may have changed, trusted unasked."""
     with suppress(DomainError):
         if set(read_calls(path, domain)) <= set(known):

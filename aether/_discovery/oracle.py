@@ -7,7 +7,7 @@ import os
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import attrs
 
@@ -46,7 +46,7 @@ def _open_parameters(function: Callable[..., object], evaluate: bool = False) ->
     return [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD) and p.name not in bound]
 
 
-def domain_of(function: Callable[..., object]) -> Domain[Any]:
+def domain_of(function: Callable[..., object]) -> Domain[object]:
     """The domain of the one parameter, or a record of several. An unannotated default is left alone."""
     name = name_of(function)
     try:
@@ -68,7 +68,9 @@ def domain_of(function: Callable[..., object]) -> Domain[Any]:
     return fields[first] if isinstance(fields[first], Grid) else fields[first]._called(first)
 
 
-def on_values(function: Callable[..., R], domain: Domain[Any], spread: bool = False) -> Callable[[Any], R]:
+def on_values(
+    function: Callable[..., R], domain: Domain[object], spread: bool = False
+) -> Callable[[object], R]:
     """The function on values of the domain. It gets a record's fields if it cannot take the record whole."""
     parameters = _open_parameters(function)
     names = [p.name for p in parameters]
@@ -89,8 +91,8 @@ def on_values(function: Callable[..., R], domain: Domain[Any], spread: bool = Fa
 
 def _by_fields(
     function: Callable[..., R], domain: Record, parameters: list[inspect.Parameter]
-) -> Callable[[Any], R]:
-    def call(value: Any) -> R:
+) -> Callable[[object], R]:
+    def call(value: object) -> R:
         fields = dict(zip(domain.names, domain._fields_of(0, value), strict=True))
         positional = [fields.get(p.name, p.default) for p in parameters if p.kind is p.POSITIONAL_ONLY]
         named = {
@@ -101,7 +103,7 @@ def _by_fields(
     return call
 
 
-def constraint(where: Where, domain: Domain[Any]) -> Callable[[Any], object] | None:
+def constraint(where: Where, domain: Domain[object]) -> Callable[[object], object] | None:
     if where is None:
         return None
     check_callable("where", where)

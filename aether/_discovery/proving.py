@@ -72,7 +72,7 @@ def prove(
 
 
 def _against_rules(
-    rules: Certificate[X, Any], other: Certificate[Any, Any], deadline: float
+    rules: Certificate[X, Y], other: Certificate[object, Hashable], deadline: float
 ) -> Proved | Counterexample[X] | Unproved:
     from aether._proving.equality import differences
 
@@ -89,7 +89,7 @@ def _against_rules(
     return Counterexample(_readable(rules.domain, point), said, actual)
 
 
-def _readable(domain: Domain[Any], point: Batch) -> Any:
+def _readable(domain: Domain[object], point: Batch) -> Any:
     """In an open table, a point may have gaps and categories that the domain does not list."""
     if not is_inferred(domain):
         return domain._decode(point)[0]
@@ -107,7 +107,7 @@ def _readable(domain: Domain[Any], point: Batch) -> Any:
 
 
 def _against_code(
-    rules: Certificate[X, Any], function: Callable[..., object], where: Where, catch: Catch, seconds: float
+    rules: Certificate[X, Y], function: Callable[..., object], where: Where, catch: Catch, seconds: float
 ) -> Proved | Counterexample[X] | Unproved:
     # No function can be called on a category that nobody has named.
     domain, catching = closed(rules.domain), Catching.of(catch, by_place=False)
@@ -150,7 +150,7 @@ def _has_stand_ins(values: Iterable[object]) -> bool:
     return any(isinstance(value, Member) for value in values)
 
 
-def _with_classes(domain: Domain[Any]) -> Domain[Any]:
+def _with_classes(domain: Domain[object]) -> Domain[object]:
     """Code tells a saved Enum member from the real one with `is`, and would take other paths."""
     if any(isinstance(part, Categories) and _has_stand_ins(part.values) for _, part in domain._walk()):
         raise InputError(
@@ -160,7 +160,7 @@ def _with_classes(domain: Domain[Any]) -> Domain[Any]:
 
 
 def _concluded(
-    rules: Certificate[X, Any], outcome: Attempt, trusted: list[str]
+    rules: Certificate[X, Y], outcome: Attempt, trusted: list[str]
 ) -> Proved | Counterexample[X] | Unproved:
     if not isinstance(outcome, Proved):
         return outcome[0] if isinstance(outcome, list) else outcome

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
@@ -27,7 +27,8 @@ from aether._language.language import DEFAULT_LANGUAGE, Language
 from aether._programs.command import Command
 from aether._programs.running import PASSES, PRINTS, Run
 from aether._programs.voice import CommandVoice, Voice
-from aether.domains._base import Domain, check_parts
+from aether._rules.model import Y
+from aether.domains._base import Domain, X, check_parts
 from aether.domains._batch import Batch, Key
 from aether.domains._scalars import Integers
 
@@ -42,10 +43,10 @@ class Side:
     """One function of the domain's values."""
 
     name: str
-    call: Callable[[Any], Any]
+    call: Callable[[object], object]
     code: object = None
     """The user's own function behind `call`, if it is written in Python."""
-    for_proof: tuple[Domain[Any], Callable[[Any], Any]] | None = None
+    for_proof: tuple[Domain[object], Callable[[object], object]] | None = None
     """The call without what a solver cannot follow, such as a conversion or a message, and its domain."""
 
 
@@ -55,14 +56,14 @@ class Judge:
 
     said: dict[Key, str] = attrs.Factory(dict)
 
-    def label(self, outputs: Sequence[Any]) -> Any:
+    def label(self, outputs: Sequence[object]) -> object:
         return outputs[0].label if isinstance(outputs[0], Ended | Run) else outputs[0]
 
     def message(self, outputs: Sequence[object]) -> str:
         """What the outputs would tell a reader beyond their label."""
         return outputs[0].message if isinstance(outputs[0], Ended | Run) else ""
 
-    def fixed(self) -> Callable[[Sequence[Any]], Any]:
+    def fixed(self) -> Callable[[Sequence[object]], object]:
         """`label` as it is now, with no state. Two that are equal give the same labels."""
         return self.label
 
@@ -71,14 +72,14 @@ class Judge:
         """What the labels hide from the reader."""
         return ()
 
-    def merged(self, labels: Collection[Hashable]) -> Mapping[Any, Any]:
+    def merged(self, labels: Collection[Y]) -> Mapping[Y, Y]:
         """New names for those of the labels so far that should be one."""
         return {}
 
 
 @attrs.frozen(kw_only=True)
 class Subject:
-    domain: Domain[Any]
+    domain: Domain[object]
     sides: tuple[Side, ...]
     judge: Judge = attrs.Factory(Judge)
     focus: Focus = attrs.Factory(Focus)
@@ -90,13 +91,13 @@ class Subject:
     needs_workers: bool = False
     remarks: tuple[str, ...] = ()
 
-    def __call__(self, value: object) -> Any:
+    def __call__(self, value: object) -> object:
         """The label of a value, found in this process."""
         return self.judge.label([side.call(value) for side in self.sides])
 
 
 def function_side(
-    function: Callable[..., Any], domain: Domain[Any], spread: bool, catching: Catching
+    function: Callable[..., object], domain: Domain[object], spread: bool, catching: Catching
 ) -> Side:
     call = on_values(function, domain, spread)
 
@@ -110,7 +111,7 @@ def function_side(
 
 
 def function_subject(
-    function: Callable[..., Any], domain: Domain[Any] | None, catching: Catching, timeout: float | None
+    function: Callable[..., object], domain: Domain[object] | None, catching: Catching, timeout: float | None
 ) -> Subject:
     check_callable("function", function)
     from_annotations, domain = domain is None, domain_of(function) if domain is None else domain
@@ -145,7 +146,7 @@ class Running:
         return self.command._run(value, self.digest)
 
 
-def command_subject(command: Command, domain: Domain[Any] | None, timeout: float | None) -> Subject:
+def command_subject(command: Command, domain: Domain[object] | None, timeout: float | None) -> Subject:
     check_parts([domain := command.domain if domain is None else domain])
     command = attrs.evolve(command, timeout=timeout or command.timeout)
     return Subject(
@@ -163,10 +164,17 @@ class Compound(ABC):
     """Something that `discover` takes in place of a function, and that says itself what to study."""
 
     @abstractmethod
-    def subject(self, domain: Domain[Any] | None, catching: Catching, timeout: float | None) -> Subject: ...
+    def subject(
+        self, domain: Domain[object] | None, catching: Catching, timeout: float | None
+    ) -> Subject: ...
 
 
-def subject_of(target: Any, domain: Domain[Any] | None, catching: Catching, timeout: float | None) -> Subject:
+def subject_of(
+    target: Callable[..., object] | Compound,
+    domain: Domain[object] | None,
+    catching: Catching,
+    timeout: float | None,
+) -> Subject:
     if isinstance(target, Compound):
         return target.subject(domain, catching, timeout)
     if isinstance(target, Command):
@@ -174,10 +182,10 @@ def subject_of(target: Any, domain: Domain[Any] | None, catching: Catching, time
     return function_subject(target, domain, catching, timeout)
 
 
-def _here(call: Callable[[Any], Any], tasks: Sequence[Any]) -> Iterator[tuple[int, Outcome[Any]]]:
+def _here(call: Callable[[X], object], tasks: Sequence[X]) -> Iterator[tuple[int, Outcome[object]]]:
     for at, task in enumerate(tasks):
         try:
-            outcome: Outcome[Any] = Returned(call(task))
+            outcome: Outcome[object] = Returned(call(task))
         except Exception as error:
             outcome = Raised(error)
         yield at, outcome
@@ -186,7 +194,7 @@ def _here(call: Callable[[Any], Any], tasks: Sequence[Any]) -> Iterator[tuple[in
 
 
 @contextmanager
-def asking(subject: Subject, value: Callable[[Batch], Any], jobs: int | None) -> Iterator[Ask]:
+def asking(subject: Subject, value: Callable[[Batch], object], jobs: int | None) -> Iterator[Ask]:
     """Each side is a task of its own, so that a crash or a hang is put down to the right one."""
     calls, width = [side.call for side in subject.sides], len(subject.sides)
 

@@ -6,22 +6,15 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
 
-import attrs
-
+from aether._discovery.discovered import CONFIDENCE, Discovered
 from aether._discovery.explanations import ExplainedRule, is_exception
-from aether._discovery.focus import Focus
 from aether._isolation import HANGS
 from aether._language.features import spell
-from aether._programs.voice import Voice
 from aether._rules.decision_list import Rule
+from aether._rules.model import Y
 from aether._words import counted
-
-if TYPE_CHECKING:
-    from aether._discovery.result import Discovery
-
-CONFIDENCE = 0.95
+from aether.domains._base import X
 
 _WHY = {
     "exact": "every input has been checked",
@@ -42,17 +35,6 @@ _TRIED = {
 _MOST_LISTED = 5
 
 
-@attrs.frozen
-class Setting:
-    """What the words need to know of how the function was asked."""
-
-    voice: Voice = attrs.Factory(Voice)
-    focus: Focus = attrs.Factory(Focus)
-    timeout: float | None = None
-    remarks: tuple[str, ...] = ()
-    lacks_repeats: bool = False
-
-
 def _percent(share: float, upward: bool = False) -> str:
     """Two digits. A bound is rounded up, and only the whole is 100%."""
     if not share:
@@ -67,11 +49,11 @@ def _label(label: object) -> str:
     return label if isinstance(label, str) and label.isprintable() and label.strip() else spell(label)
 
 
-def sentence(found: Discovery[Any, Any], rule: Rule[Any]) -> str:
+def sentence(found: Discovered[X, Y], rule: Rule[Y]) -> str:
     return f"{_label(rule.label)} if {found._setting.voice.conditions(rule.conditions)}"
 
 
-def _details(found: Discovery[Any, Any], each: ExplainedRule[Any, Any]) -> Iterator[str]:
+def _details(found: Discovered[X, Y], each: ExplainedRule[X, Y]) -> Iterator[str]:
     voice = found._setting.voice
     yield f"smallest: {voice.input(each.smallest)}"
     if each.message and each.message != each.rule.label:
@@ -87,7 +69,7 @@ def _details(found: Discovery[Any, Any], each: ExplainedRule[Any, Any]) -> Itera
         yield f"covers {share}; no fresh input inside it was tried"
 
 
-def _explained(found: Discovery[Any, Any]) -> Iterator[str]:
+def _explained(found: Discovered[X, Y]) -> Iterator[str]:
     """The certificate's rules from last to first, but among those of one label the widest first."""
     rules = found.certificate
     details = {each.rule: each for each in found.explanations}
@@ -112,13 +94,13 @@ def _explained(found: Discovery[Any, Any]) -> Iterator[str]:
             yield f"    {shown}  # {_label(rule.label)}"
 
 
-def findings(found: Discovery[Any, Any]) -> str:
+def rules_in_words(found: Discovered[X, Y]) -> str:
     if found.stopped == "too many labels":
         return f"No rules explain {counted(len(found.certificate.labels), 'different answer')}."
     return "\n".join(_explained(found))
 
 
-def _absences(found: Discovery[Any, Any]) -> Iterator[str]:
+def _absences(found: Discovered[X, Y]) -> Iterator[str]:
     labels, focus = found.certificate.labels, found._setting.focus
     if len(labels) == 1:
         purposes = Counter[str](call.purpose for call in found.calls)
@@ -131,7 +113,7 @@ def _absences(found: Discovery[Any, Any]) -> Iterator[str]:
         yield f"No input gave {spell(focus.wanted)}. The labels seen are {seen}."
 
 
-def _flakiness(found: Discovery[Any, Any]) -> Iterator[str]:
+def _flakiness(found: Discovered[X, Y]) -> Iterator[str]:
     rules = found.certificate
     yield "The results are flaky: one input gave different answers, so the rules only follow the counts."
     lines = [(f"Under `{sentence(found, rule)}`", rule.counts) for rule in reversed(rules.rules)]
@@ -142,7 +124,7 @@ def _flakiness(found: Discovery[Any, Any]) -> Iterator[str]:
         yield f"{where}: {', '.join(shares[:_MOST_LISTED])} of {counted(total, 'call')}."
 
 
-def _claim(found: Discovery[Any, Any]) -> Iterator[str]:
+def _claim(found: Discovered[X, Y]) -> Iterator[str]:
     fitted = counted(len(found.observations), "observation")
     if found.flaky:
         yield from _flakiness(found)
@@ -162,7 +144,7 @@ def _claim(found: Discovery[Any, Any]) -> Iterator[str]:
         yield f"The rules fit {fitted}. They passed no random check, so their error is unknown."
 
 
-def _limits(found: Discovery[Any, Any]) -> Iterator[str]:
+def _limits(found: Discovered[X, Y]) -> Iterator[str]:
     setting = found._setting
     if found.proof is not None and not found.exact:
         yield str(found.proof)
@@ -173,7 +155,7 @@ def _limits(found: Discovery[Any, Any]) -> Iterator[str]:
         yield f"A call that hangs is one that ran for over {setting.timeout:g} s."
 
 
-def verdict(found: Discovery[Any, Any]) -> str:
+def verdict(found: Discovered[X, Y]) -> str:
     calls = counted(found.queries, "call")
     why = f"Stopped after {calls}: {_WHY[found.stopped]}." if found.stopped in _WHY else f"{calls} so far."
     return "\n".join([why, *_claim(found), *_absences(found), *_limits(found)])

@@ -73,8 +73,8 @@ class Command:
 
     arguments: tuple[str, ...] = attrs.field(converter=_arguments)
     env: tuple[tuple[str, str], ...] = attrs.field(default=(), converter=_variables, kw_only=True)
-    stdin: Domain[Any] | str | None = attrs.field(default=None, kw_only=True)
-    file: Domain[Any] | str | None = attrs.field(default=None, kw_only=True)
+    stdin: Domain[object] | str | None = attrs.field(default=None, kw_only=True)
+    file: Domain[object] | str | None = attrs.field(default=None, kw_only=True)
     pattern: str | None = attrs.field(default=None, kw_only=True)
     timeout: float | None = attrs.field(default=DEFAULT_TIMEOUT, kw_only=True)
 
@@ -97,7 +97,7 @@ class Command:
             )
 
     @property
-    def _sources(self) -> dict[str, Domain[Any] | str | None]:
+    def _sources(self) -> dict[str, Domain[object] | str | None]:
         return {"stdin": self.stdin, "file": self.file}
 
     @cached_property

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import attrs
 
@@ -32,7 +31,7 @@ _MOST_PADDED = 1000
 class Choice:
     """A pair of braces."""
 
-    domain: Domain[Any]
+    domain: Domain[object]
     text: str
 
 
@@ -47,7 +46,7 @@ Piece = str | Choice | InputFile
 ArgumentWord = tuple[Piece, ...]
 
 
-def _range(lo: str, hi: str) -> Domain[Any]:
+def _range(lo: str, hi: str) -> Domain[object]:
     first, last = sorted((int(lo), int(hi)))
     if (lo, hi) == (str(int(lo)), str(int(hi))):
         return Integers(first, last)
@@ -90,7 +89,7 @@ class VariedPart:
     """One thing that varies. It is spelt as `before`, a value and `after`; a flag as `before` alone."""
 
     name: str
-    domain: Domain[Any]
+    domain: Domain[object]
     before: str
     after: str = ""
 
@@ -198,6 +197,6 @@ class ArgumentTemplate:
         return [joined for word in self.words if (joined := "".join(map(text, word))) or not word]
 
 
-def _or_absent(domain: Domain[Any]) -> Domain[Any]:
+def _or_absent(domain: Domain[object]) -> Domain[object]:
     """As a category of its own, absence satisfies `-std != c89`, which a missing value would not."""
     return Nominal((ABSENT, *domain.values)) if isinstance(domain, Nominal) else Maybe(domain)

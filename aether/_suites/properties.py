@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 
 from aether._discovery.drawing import search, unshared
 from aether._discovery.entry import discover
-from aether._discovery.oracle import Catching
-from aether._discovery.wording import findings
+from aether._discovery.oracle import Catching, Ended, message_of
+from aether._discovery.wording import rules_in_words
 from aether._programs.running import PASSES
 from aether._suites.results import FAILS
 
@@ -25,26 +25,28 @@ _MOST_SECONDS = 60
 _DRAWS = 1000  # to find a failure again
 _NOT_RUN = "is not run"
 
+Arguments = dict[str, object]
 
-def _labelling(test: Callable[..., object], fixed: dict[str, object]) -> Callable[[dict[str, Any]], str]:
-    def label(arguments: dict[str, Any]) -> str:
+
+def _labelling(test: Callable[..., object], fixed: dict[str, object]) -> Callable[[Arguments], Ended]:
+    def label(arguments: Arguments) -> Ended:
         try:
             test(**fixed, **unshared(arguments))
         except (errors.UnsatisfiedAssumption, pytest.skip.Exception, pytest.xfail.Exception):
-            return _NOT_RUN
-        except (AssertionError, pytest.fail.Exception):
-            return FAILS
+            return Ended(_NOT_RUN)
+        except (AssertionError, pytest.fail.Exception) as error:
+            return Ended(FAILS, message_of(error))
         except (Exception, SystemExit) as error:
-            return Catching(by_place=True).label(error)
-        return PASSES
+            return Ended(Catching(by_place=True).label(error), message_of(error))
+        return Ended(PASSES)
 
     return label
 
 
-def _within_hypothesis(label: Callable[[dict[str, Any]], str]) -> Callable[[dict[str, Any]], str]:
+def _within_hypothesis(label: Callable[[Arguments], Ended]) -> Callable[[Arguments], Ended]:
     """`assume`, `note` and `event` work only while Hypothesis runs a test."""
 
-    def labelled(arguments: dict[str, Any]) -> str:
+    def labelled(arguments: Arguments) -> Ended:
         labels = []
 
         @settings(
@@ -70,10 +72,10 @@ def explained(item: Any, budget: int) -> list[str]:
     if item.instance is not None and names and names[0] not in fixed:
         fixed[names[0]] = item.instance
     label, inputs = _labelling(test, fixed), st.fixed_dictionaries(strategies)
-    failures: list[dict[str, Any]] = []
+    failures: list[Arguments] = []
 
-    def fails(arguments: dict[str, Any]) -> bool:
-        if has_failed := label(arguments) not in (PASSES, _NOT_RUN):
+    def fails(arguments: Arguments) -> bool:
+        if has_failed := label(arguments).label not in (PASSES, _NOT_RUN):
             failures.append(arguments)
         return has_failed
 
@@ -90,4 +92,7 @@ def explained(item: Any, budget: int) -> list[str]:
             explain=FAILS,
             watch=lambda _: time.monotonic() < deadline,
         )
-    return [*findings(found).splitlines(), *attrs.evolve(found, assumptions=()).verdict.splitlines()[1:]]
+    return [
+        *rules_in_words(found).splitlines(),
+        *attrs.evolve(found, assumptions=()).verdict.splitlines()[1:],
+    ]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
 
 import attrs
 
@@ -45,10 +44,10 @@ class Finding:
     test: str
     failures: int
     runs: int
-    rules: Certificate[Any, str] | None
+    rules: Certificate[object, str] | None
 
 
-def _scale(texts: set[str]) -> tuple[Domain[Any], dict[str, object]]:
+def _scale(texts: set[str]) -> tuple[Domain[object], dict[str, object]]:
     """A domain for one parameter, and the value of each text. Numbers keep their spelling."""
     if texts == {"True", "False"}:
         return BOOLEAN, {"True": True, "False": False}
@@ -63,7 +62,7 @@ def _scale(texts: set[str]) -> tuple[Domain[Any], dict[str, object]]:
     return (Maybe(Ordinal(given)), values | {"None": None}) if "None" in texts else (Ordinal(given), values)
 
 
-def _observations(results: Sequence[Result]) -> ObservationSet[Any, str] | None:
+def _observations(results: Sequence[Result]) -> ObservationSet[object, str] | None:
     """None if no parameter varies."""
     names = dict.fromkeys(name for result in results for name in result.parameters)
     columns = {name: [result.parameters.get(name, "None") for result in results] for name in names}
@@ -87,7 +86,7 @@ def _language(record: Record) -> Language:
     return Language(without=WEIGHTS.keys() - kept)
 
 
-def _rules(results: Sequence[Result]) -> Certificate[Any, str] | None:
+def _rules(results: Sequence[Result]) -> Certificate[object, str] | None:
     observations = _observations(results)
     labels = Counter(label for _, label in observations or ())
     if observations is None or PASSES not in labels:

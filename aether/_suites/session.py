@@ -9,7 +9,6 @@ import dataclasses
 from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator, Mapping
 from enum import Enum
-from typing import Any
 
 import attrs
 import pytest
@@ -72,11 +71,13 @@ class Explainer:
             item.user_properties += [(PARAMETER + name, text) for name, text in parameters.items()]
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
+    def pytest_runtest_makereport(
+        self, item: pytest.Item
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         made = yield
         if made.when == "call" and made.failed and hasattr(getattr(item, "obj", None), "hypothesis"):
-            made.aether_lines = self._explain_property(item)
-        made.aether_parameters = self._parameters.get(item.nodeid, {})
+            vars(made)["aether_lines"] = self._explain_property(item)
+        vars(made)["aether_parameters"] = self._parameters.get(item.nodeid, {})
         return made
 
     def _explain_property(self, item: pytest.Item) -> list[str]:

@@ -9,7 +9,7 @@ import pytest
 
 from aether import Contradiction, InputError, discover
 from aether import domains as d
-from aether._discovery.result import checks_needed, error_bound
+from aether._discovery.discovered import checks_needed, error_bound
 
 Pair = d.Record(a=d.Integers(0, 999), b=d.Integers(0, 999))
 
