@@ -1,6 +1,7 @@
 """`aether demo`: a short example of each main job."""
 
 import importlib.util
+import os
 from collections import Counter
 from collections.abc import Callable
 from typing import Annotated
@@ -8,7 +9,18 @@ from typing import Annotated
 import click
 import numpy as np
 
-from aether import Certificate, Contradiction, Language, audit, discover, learn, learn_scorecard, observe
+from aether import (
+    Certificate,
+    Command,
+    Contradiction,
+    Language,
+    audit,
+    compare,
+    discover,
+    learn,
+    learn_scorecard,
+    observe,
+)
 from aether._cli.model_json import model_json
 from aether._cli.output import json_option, print_json, progress, say
 from aether._discovery.plain_rules import as_a_person_would
@@ -29,6 +41,28 @@ CAPITALS = {
     "Peru": "Lima",
     "Laos": None,
 }
+
+
+def _command(seed: int) -> Part:
+    found = discover(Command(["sort", "[-n]", "[-h]", "[-r]", "[-k {0..2}]", os.devnull]), seed=seed)
+    return str(found), model_json(found.certificate)
+
+
+def postage(grams: int, member: bool, express: bool) -> str:
+    if express:
+        return "courier"
+    return "free" if member and grams <= 2000 else "post"
+
+
+def tidied_postage(grams: int, member: bool, express: bool) -> str:
+    if member and grams < 2000 and not express:
+        return "free"
+    return "courier" if express else "post"
+
+
+def _compare(seed: int) -> Part:
+    found = compare(postage, tidied_postage, budget=200, seed=seed)
+    return str(found), model_json(found.certificate)
 
 
 def to_bytes(n: Annotated[int, range(-(10**9), 10**9)], signed: bool) -> str:
@@ -88,6 +122,8 @@ def _learn(seed: int) -> Part:
 
 
 _PARTS: dict[str, tuple[str, Callable[[int], Part]]] = {
+    "command": ("which options of sort do not go together?", _command),
+    "compare": ("did tidying a function for postage change it?", _compare),
     "discover": ('when does n.to_bytes(2, "big", signed=signed) fail?', _discover),
     "scorecard": ("which of 4,000 made-up loans will be late?", _scorecard),
     "audit": ("eight answers to 'What is the capital of ...?', and no answer key", _audit),
@@ -99,7 +135,7 @@ _PARTS: dict[str, tuple[str, Callable[[int], Part]]] = {
 @click.option("--seed", type=click.IntRange(0), default=0, help="Chooses the calls, loans and hands.")
 @json_option
 def command(seed: int, as_json: bool) -> None:
-    """Explain a failing function, score a risk, audit answers with no key, and learn poker from 49 hands."""
+    """Explain a command, a refactoring and a function, score a risk, audit answers, and learn poker."""
     facts = {}
     for number, (name, (question, work)) in enumerate(_PARTS.items(), 1):
         with progress(name.capitalize()):

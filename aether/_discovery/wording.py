@@ -70,15 +70,18 @@ def _details(found: Discovered[X, Y], each: ExplainedRule[X, Y]) -> Iterator[str
 
 
 def _explained(found: Discovered[X, Y]) -> Iterator[str]:
-    """The certificate's rules from last to first, but among those of one label the widest first."""
+    """The rules from last to first, but among those of one label the widest or the shortest first."""
     rules = found.certificate
     details = {each.rule: each for each in found.explanations}
     general = [rule for rule in reversed(rules.rules) if not is_exception(rules, rule)]
+
+    def place(rule: Rule[Y]) -> tuple[float, int, str]:
+        return -details[rule].share if rule in details else 0, len(rule.conditions), str(rule)
+
     if len({rule.label for rule in general}) > 1 and not rules.independent:
         yield "The first rule that holds decides."
-    widest = {rule: place for place, rule in enumerate(details)}
     for _, run in groupby(general, key=lambda rule: rule.label):
-        for rule in sorted(run, key=lambda rule: widest.get(rule, 0)):
+        for rule in sorted(run, key=place):
             yield sentence(found, rule)
             if rule in details:
                 yield from (f"    {line}" for line in _details(found, details[rule]))

@@ -71,7 +71,8 @@ def explained(item: Any, budget: int) -> list[str]:
     fixed = {name: item.funcargs[name] for name in names if name in item.funcargs}
     if item.instance is not None and names and names[0] not in fixed:
         fixed[names[0]] = item.instance
-    label, inputs = _labelling(test, fixed), st.fixed_dictionaries(strategies)
+    label = _labelling(test, fixed)
+    inputs = st.tuples(*strategies.values()).map(lambda values: dict(zip(strategies, values, strict=True)))
     failures: list[Arguments] = []
 
     def fails(arguments: Arguments) -> bool:

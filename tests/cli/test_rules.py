@@ -117,6 +117,7 @@ def test_a_mistake_is_one_line_that_names_its_cause(loans, arguments, cause):
 
 def test_the_demo_audits_and_learns_poker():
     report = json.loads(aether("demo", "--json").stdout)
+    assert "grams = 2000" in json.dumps(report["compare"]) and "exit 2" in json.dumps(report["command"])
     assert report["audit"]["error_floor"] == 3
     assert (report["learn"]["examples"], report["learn"]["hands"]) == (49, 2_598_960)
     assert report["learn"]["wrong"] == 0
