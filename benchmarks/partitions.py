@@ -1,21 +1,17 @@
-"""Time partitions and audits beside other libraries that compute the same result, and check real answers.
+"""Time partitions and audits beside other libraries that compute the same result.
 
-    python benchmarks/partitions.py keys edges join audit patterns memory --rows 1000000
-    python benchmarks/partitions.py answers startup --answers FOLDER
+    python -m benchmarks.partitions integers text grouping memory [--rows N] [--seed N]
 
 A partition's result is each row's smallest block member and block size. An audit's is the error floor and
-the flagged rows. Every peer's result is compared with aether's. Times are CPU time, the best of `--repeats`,
-taken in turns, after the kernels have loaded.
+the flagged rows. Every peer's result is compared with aether's. Times are the best of `--repeats`, taken in
+turns, after the kernels have loaded.
 """
 
 import argparse
-import csv
 import gc
 import multiprocessing
 import re
-import subprocess
-import sys
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -28,35 +24,44 @@ from scipy.sparse.csgraph import connected_components
 
 import aether
 from aether import Partition
+from benchmarks.reporting import duration, print_table, speed_up, timed
 
 
-def numbers(n, distinct, seed=0):
-    rng = np.random.default_rng(seed)
+def numbers(n, distinct, rng):
     pool = rng.integers(0, 2**62, distinct)
     return rng.permutation(np.concatenate([pool, rng.choice(pool, n - distinct)]))
 
 
-def texts(keys, prefix="id-", suffix=""):
-    digits = pa.array(keys % 10**13).cast(pa.string())
-    return pc.binary_join_element_wise(prefix, digits, suffix, "")
-
-
-def fixed_width(text):
-    return np.array(text.to_pylist())
-
-
-# Each makes a function that returns the input. A list is made anew, or its strings would keep their hashes.
-FORMS = {
-    "int64": lambda keys: keys.view,
-    "Arrow strings": lambda keys: constant(texts(keys)),
-    "NumPy strings": lambda keys: fixed_width(texts(keys)).view,
-    "list of str": lambda keys: texts(keys).to_pylist,
-    "polars strings": lambda keys: constant(pl.Series(texts(keys))),
+INTEGERS = {
+    "random IDs, half distinct": lambda n, rng: numbers(n, n // 2, rng),
+    "random IDs, 1 % repeated": lambda n, rng: numbers(n, n - n // 100, rng),
+    "row numbers of another table": lambda n, rng: rng.integers(0, n, n),
+    "multiples of 2³²": lambda n, rng: rng.integers(0, 2 * n, n) << 32,
+    "timestamps, nearly in order": lambda n, rng: (1.7e9 + np.arange(n) * 9 + rng.normal(0, 90, n)).astype(
+        int
+    ),
+    "Zipf's law": lambda n, rng: rng.zipf(1.1, n),
+    "50,000 distinct": lambda n, rng: numbers(n, min(n, 50_000), rng),
+    "1,000 distinct": lambda n, rng: numbers(n, 1000, rng),
+    "sorted IDs": lambda n, rng: np.sort(numbers(n, n // 2, rng)),
 }
+
+
+def texts(keys, prefix="id-"):
+    return pc.binary_join_element_wise(prefix, pa.array(keys % 10**13).cast(pa.string()), "")
 
 
 def constant(value):
     return lambda: value
+
+
+# Each makes a function that returns the input. A list is made anew, or its strings would keep their hashes.
+TEXTS = {
+    "Arrow": constant,
+    "polars": lambda text: constant(pl.Series(text)),
+    "NumPy": lambda text: np.array(text.to_pylist()).view,
+    "a list": lambda text: text.to_pylist,
+}
 
 
 def pandas_codes(keys):
@@ -101,72 +106,38 @@ def arrays(partition):
 
 
 def race(title, make, ours, peers, repeats):
-    """Print one table row. A peer that is far behind after its first turn gets no more."""
-    runners, best, expected = {"aether": ours, **peers}, {}, ours(make())
+    """One row of a table. A peer that is far behind after its first turn gets no more."""
+    best, expected = {}, ours(make())
     for _ in range(repeats):
-        for name, run in runners.items():
-            if name in best and best[name] > 2 * min(best[peer] for peer in peers) and name != "aether":
+        for name, run in {"aether": ours, **peers}.items():
+            if name in best and name != "aether" and best[name] > 2 * min(map(best.get, peers)):
                 continue
-            given = make()
+            call = partial(run, make())
             gc.collect()
-            start = time.process_time()
-            result = run(given)
-            best[name] = min(best.get(name, np.inf), time.process_time() - start)
+            result, seconds = timed(call)
+            best[name] = min(best.get(name, np.inf), seconds)
             assert all(map(np.array_equal, result, expected)), f"{name} disagrees on {title}"
-            del given, result
-    times = ", ".join(f"{name} {seconds * 1e3:.1f}" for name, seconds in best.items())
-    print(f"{title}: {times} ms; {min(best[peer] for peer in peers) / best['aether']:.1f}x", flush=True)
+            del call, result
+    peer = min(peers, key=best.get)
+    return title, duration(best["aether"]), peer, duration(best[peer]), speed_up(best[peer], best["aether"])
 
 
-def coders(form, n):
-    # Sorting ten million strings takes NumPy most of a minute.
-    sorts = form == "int64" or (form == "NumPy strings" and n <= 10**6)
-    return {"pandas": pandas_codes, "PyArrow": arrow_codes} | ({"NumPy": numpy_codes} if sorts else {})
+def print_races(heading, rows):
+    print_table([heading, "aether", "Fastest peer", "Its time", "Speed-up"], rows)
 
 
-def keys(options):
-    n = options.rows
-    for distinct in options.distinct or (n // 2, 1000):
-        for form in options.forms:
-            peers = {name: lambda x, f=f: canonical(f(x)) for name, f in coders(form, n).items()}
-            peers["polars"] = lambda x: polars_canonical(key=pl.Series(x))
-            make = FORMS[form](numbers(n, distinct))
-            title = f"from_map, {form}, {distinct:,} distinct"
-            race(title, make, lambda x: arrays(Partition.from_map(x)), peers, options.repeats)
+def by_codes(finish, *, sorts):
+    """A peer for each library that numbers the keys. NumPy sorts them, which is slow for text."""
+    coders = {"pandas": pandas_codes, "PyArrow": arrow_codes} | ({"NumPy": numpy_codes} if sorts else {})
+    return {name: lambda keys, code=code: finish(code(keys)) for name, code in coders.items()}
 
 
-def edges(options):
-    n = options.rows
-
-    def scipy(pairs):
-        graph = coo_array((np.ones(len(pairs), bool), (pairs[:, 0], pairs[:, 1])), shape=(n, n))
-        return canonical(connected_components(graph, directed=False)[1])
-
-    def ours(pairs):
-        return arrays(Partition.from_edges(n, pairs))
-
-    for k in (n // 2, n, 2 * n):
-        pairs = np.random.default_rng(0).integers(0, n, (k, 2))
-        race(f"from_edges, {k:,} edges", pairs.view, ours, {"SciPy": scipy}, options.repeats)
+def audited(answers, gold=None):
+    result = aether.audit(answers, gold)
+    return result.error_floor, result.flagged
 
 
-def join(options):
-    n = options.rows
-    both = [Partition.from_map(numbers(n, int(n**0.5), seed)) for seed in (0, 1)]
-
-    def packed(pair):
-        return pair[0].representatives.astype(np.int64) << 32 | pair[1].representatives
-
-    peers = {name: lambda x, f=f: canonical(f(packed(x))) for name, f in coders("int64", n).items()}
-    peers["polars"] = lambda x: polars_canonical(key=packed(x))
-    race("join", constant(both), lambda x: arrays(x[0].join(x[1])), peers, options.repeats)
-
-
-def audit(options):
-    def ours(answers):
-        result = aether.audit(answers)
-        return result.error_floor, result.flagged
-
+def audit_peers(*, sorts):
     def from_codes(codes):
         sizes = np.bincount(codes)
         return len(codes) - len(sizes), np.flatnonzero((sizes > 1).take(codes))
@@ -175,43 +146,101 @@ def audit(options):
         series = pl.Series(answers)
         return len(series) - series.n_unique(), series.is_duplicated().arg_true().to_numpy()
 
-    for form in options.forms:
-        peers = {name: lambda x, f=f: from_codes(f(x)) for name, f in coders(form, options.rows).items()}
-        make = FORMS[form](numbers(options.rows, options.rows // 2))
-        race(f"audit, {form}", make, ours, peers | {"polars": polars}, options.repeats)
+    return by_codes(from_codes, sorts=sorts) | {"polars": polars}
 
 
-def best_time(run, repeats):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    return min(times)
+def gold_peers():
+    """They trim the text and ignore its case, which is all the folding that these keys need."""
+
+    def from_codes(codes, n):
+        excess = np.subtract(*(np.bincount(c, minlength=codes.max() + 1) for c in (codes[:n], codes[n:])))
+        return excess[excess > 0].sum(), np.flatnonzero((excess > 0).take(codes[:n]))
+
+    def arrow(pair):
+        keys = pc.ascii_lower(pc.ascii_trim_whitespace(pa.concat_arrays(list(map(as_arrow, pair)))))
+        return from_codes(arrow_codes(keys), len(pair[0]))
+
+    def polars(pair):
+        keys = pl.concat(map(pl.Series, pair)).str.strip_chars().str.to_lowercase()
+        return from_codes(keys.cast(pl.Categorical).to_physical().to_numpy(), len(pair[0]))
+
+    return {"PyArrow": arrow, "polars": polars}
 
 
-def patterns(options):
-    random = numbers(options.rows, options.rows // 2)
-    dense = pd.factorize(random)[0]
-    scattered = pc.binary_repeat(pc.utf8_lpad(texts(random, "").cast("large_string"), 16, "0"), 4)
-    padded = pc.utf8_lpad(texts(dense, "").cast("large_string"), 64, "x")
-    cases = {
-        "multiples of 2^32": (dense << 32, random),
-        "consecutive integers": (dense, random),
-        "64 bytes, a shared prefix": (padded, scattered),
-        "64 bytes, a shared suffix": (pc.utf8_reverse(padded), scattered),
-    }
-    for title, pair in cases.items():
-        regular, usual = (best_time(lambda x=x: Partition.from_map(x), options.repeats + 1) for x in pair)
-        print(f"{title}: {regular / usual:.2f} of the time for random keys")
+def integers(n, rng, repeats):
+    rows = (
+        race(title, draw(n, rng).view, audited, audit_peers(sorts=True), repeats)
+        for title, draw in INTEGERS.items()
+    )
+    print_races(f"`audit` of {n:,} integers", rows)
 
 
-def peak_bytes(form, n):
+def text(n, rng, repeats):
+    def rows():
+        for title, distinct in (("half distinct", n // 2), ("1,000 distinct", 1000)):
+            keys = texts(numbers(n, distinct, rng))
+            for name, form in TEXTS.items():
+                yield race(f"{title}, in {name}", form(keys), audited, audit_peers(sorts=False), repeats)
+        gold = numbers(n, n, rng)
+        answers = rng.choice(gold, n) + (rng.random(n) < 0.02)
+        for name in ("Arrow", "a list"):
+            ours, theirs = TEXTS[name](texts(answers, "ID-")), TEXTS[name](texts(gold))
+            yield race(
+                f"with as many gold values, in {name}",
+                lambda ours=ours, theirs=theirs: (ours(), theirs()),
+                lambda pair: audited(*pair),
+                gold_peers(),
+                repeats,
+            )
+
+    print_races(f"`audit` of {n:,} texts", rows())
+
+
+def grouping(n, rng, repeats):
+    def from_map(keys):
+        return arrays(Partition.from_map(keys))
+
+    def from_edges(pairs):
+        return arrays(Partition.from_edges(n, pairs))
+
+    def scipy(pairs):
+        graph = coo_array((np.ones(len(pairs), bool), (pairs[:, 0], pairs[:, 1])), shape=(n, n))
+        return canonical(connected_components(graph, directed=False)[1])
+
+    def peers(*, sorts):
+        return by_codes(canonical, sorts=sorts) | {"polars": lambda x: polars_canonical(key=pl.Series(x))}
+
+    def joining(run):
+        return lambda pair: run(pair[0].representatives.astype(np.int64) << 32 | pair[1].representatives)
+
+    def rows():
+        for title, distinct in (("half distinct", n // 2), ("1,000 distinct", 1000)):
+            keys = numbers(n, distinct, rng)
+            yield race(f"`from_map`, {title}, integers", keys.view, from_map, peers(sorts=True), repeats)
+            for name, form in TEXTS.items():
+                make = form(texts(keys))
+                yield race(
+                    f"`from_map`, {title}, text in {name}", make, from_map, peers(sorts=False), repeats
+                )
+        for k in (n // 2, 2 * n):
+            make = rng.integers(0, n, (k, 2)).view
+            yield race(f"`from_edges`, {k:,} random edges", make, from_edges, {"SciPy": scipy}, repeats)
+        both = [Partition.from_map(numbers(n, int(n**0.5), rng)) for _ in range(2)]
+        joiners = {name: joining(run) for name, run in peers(sorts=True).items()}
+        yield race("`join`", constant(both), lambda pair: arrays(pair[0].join(pair[1])), joiners, repeats)
+
+    print_races(f"A partition of {n:,} rows", rows())
+
+
+def peak_bytes(form, n, rng):
     def status(field):
         return 1024 * int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1])
 
-    arrays(Partition.from_map(FORMS[form](numbers(10**5, 10**5))()))
-    given = FORMS[form](numbers(n, n))()
+    def keys(n):
+        return TEXTS[form](texts(numbers(n, n, rng)))() if form in TEXTS else numbers(n, n, rng)
+
+    arrays(Partition.from_map(keys(10**5)))
+    given = keys(n)
     pa.default_memory_pool().release_unused()
     Path("/proc/self/clear_refs").write_text("5")  # resets this process's high-water mark
     before = status("VmRSS")
@@ -219,53 +248,23 @@ def peak_bytes(form, n):
     return status("VmHWM") - before
 
 
-def memory(options):
-    for form in options.forms:
+def memory(n, rng, _):
+    """Needs Linux."""
+    forms, used = ["integers", *TEXTS], []
+    for form in forms:
         with multiprocessing.get_context("spawn").Pool(1) as pool:
-            used = pool.apply(peak_bytes, (form, options.rows))
-        print(f"memory, {form}, all distinct: {used / options.rows:.1f} bytes a key")
-
-
-def answers(options):
-    """Hold each floor against the true count, in files with the columns `entity` and `truth`."""
-    from aether._auditing.folding import fold
-
-    for path in sorted(options.answers.glob("*.csv")):
-        with path.open(encoding="utf-8", newline="") as file:
-            header, *rows = csv.reader(file)
-        table = dict(zip(header, zip(*rows, strict=True), strict=True))
-        for name in (name for name in header if name not in ("entity", "truth") and "score" not in name):
-            result = aether.audit(table[name], table["truth"])
-            pairs = enumerate(zip(table[name], table["truth"], strict=True))
-            wrong = {row for row, (answer, truth) in pairs if answer.strip() and fold(answer) != fold(truth)}
-            caught = len(wrong.intersection(result.flagged.tolist()))
-            assert result.error_floor <= caught
-            assert result.precision_floor <= aether.Ratio(caught, len(result.flagged))
-            assert result.recall_floor <= aether.Ratio(caught, len(wrong))
-            print(f"{path.name} {name}: floor {result.error_floor} of {len(wrong)} wrong in {result.n}")
-
-
-def startup(options):
-    script = Path(sys.executable).with_name("aether")
-    audit = [script, "audit", options.answers / "capitals.csv", "--answers", "gpt2_p1", "--gold", "truth"]
-    ours, pandas = (
-        best_time(lambda c=c: subprocess.run(c, check=True, capture_output=True), 3 * options.repeats)
-        for c in (audit, [sys.executable, "-c", "import pandas"])
-    )
-    print(f"aether audit {ours:.3f} s, import pandas {pandas:.3f} s; {ours / pandas:.2f} of its time")
+            used.append(f"{pool.apply(peak_bytes, (form, n, rng)) / n:.0f}")
+    headings = [f"text in {form}" if form in TEXTS else form for form in forms]
+    print_table([f"{n:,} distinct keys", *headings], [["bytes a key", *used]])
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (keys, edges, join, audit, patterns, memory, answers, startup)}
+    parts = {part.__name__: part for part in (integers, text, grouping, memory)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--rows", type=int, default=10**6)
-    parser.add_argument("--distinct", type=int, nargs="+", help="default: half the rows, then 1,000")
-    parser.add_argument("--forms", nargs="+", choices=FORMS, default=list(FORMS))
-    parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--answers", type=Path, help="a folder of CSV files, for `answers` and `startup`")
-    arguments = parser.parse_args()
-    if arguments.answers is None and {"answers", "startup"} & set(arguments.parts):
-        parser.error("`answers` and `startup` need --answers FOLDER")
-    for part in arguments.parts:
-        parts[part](arguments)
+    parser.add_argument("--repeats", type=int, default=7)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    for part in options.parts:
+        parts[part](options.rows, np.random.default_rng(options.seed), options.repeats)

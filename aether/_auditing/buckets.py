@@ -4,6 +4,7 @@ A *cell* is one answer of one row. A *bucket* is one value within one group of r
 share a bucket. Bucket `ABSTAINS` holds the cells without an answer, and has no capacity.
 """
 
+import itertools
 import reprlib
 from collections.abc import Mapping, Sequence
 from numbers import Integral
@@ -13,12 +14,20 @@ import attrs
 import numpy as np
 
 from aether._arrays import Mask
-from aether._auditing.encoding import ABSTAINS, Equivalence, encode, is_blank, require_comparable
+from aether._auditing.encoding import ABSTAINS, Encoded, Equivalence, code_count, encode, require_comparable
 from aether._auditing.floors import require_filled, require_room
 from aether._auditing.rounding import refusal, rounded_rows
 from aether._errors import InputError, PremiseError
 from aether._orbits.arrays import MAX_ROWS, Counts, Positions, positions
-from aether._orbits.columns import ArrayColumn, KeyColumn, ObjectColumn, Values, key_column, snapshot
+from aether._orbits.columns import (
+    KeyColumn,
+    ObjectColumn,
+    Values,
+    key_column,
+    snapshot,
+    values_of,
+)
+from aether._orbits.grouping import code_counts
 from aether._orbits.keys import exact_key
 from aether._orbits.partition import first_pairs
 
@@ -34,10 +43,6 @@ def column_of(values: Values | KeyColumn, name: str, n: int | None = None) -> Ke
     if n is not None and len(column.data) != n:
         raise InputError(f"{name} has {len(column.data):,} values for {n:,} rows; give one for each row.")
     return column if column is values else snapshot(column)
-
-
-def values_of(column: KeyColumn) -> list[object]:
-    return column.take(positions(len(column.data)))
 
 
 def count_of(value: object, name: str, least: int) -> int:
@@ -107,49 +112,48 @@ def assign_buckets(
         _require_distinct(column_of(entities, "entities", n), groups)
     named = ObjectColumn(list(capacity)) if isinstance(capacity, Mapping) else None
     others = {name: column for name, column in (("gold", listed), ("capacity", named)) if column is not None}
-    encoded, size = encode(equivalence, answers, list(others.values()))
-    codes = encoded[0] if len(answers) == 1 else np.concatenate(encoded[: len(answers)])
-    for (name, column), known in zip(others.items(), encoded[len(answers) :], strict=True):
-        for answer, own in zip(answers, encoded, strict=False):
-            _require_comparable(answer, own, column, known, name, size)
+    encoded = encode(equivalence, answers, list(others.values()))
+    given, known = encoded[: len(answers)], dict(zip(others, encoded[len(answers) :], strict=True))
+    for name, each in itertools.product(known, given):
+        require_comparable(each, known[name], name)
 
-    entries = None
+    size, entries = code_count(encoded), None
     if listed is not None:
-        gold_codes = encoded[len(answers)]
-        weights = _weights(listed, gold_codes, capacity, encoded[-1], size)
-        entries = GoldEntries(listed, gold_codes, weights, gold_groups)
-        limits = _sums(gold_codes, weights, size)
+        weights = _weights(known["gold"], capacity, encoded[-1].codes, size)
+        entries = GoldEntries(listed, known["gold"].codes, weights, gold_groups)
+        limits = _sums(entries.codes, weights, size)
     elif isinstance(capacity, Mapping):
-        limits = _sums(encoded[-1], _declared(capacity), size)
-        limits[np.isin(positions(size), [ABSTAINS, *encoded[-1]], invert=True)] = 1
+        limits = _sums(known["capacity"].codes, _declared(capacity), size)
+        limits[np.isin(positions(size), known["capacity"].codes, invert=True)] = 1
     else:
-        limits = np.full(size, count_of(capacity, "capacity", 1), np.int32)
+        limit = count_of(capacity, "capacity", 1)
+        limits = np.full(size, limit, np.int8 if limit < 2**7 else np.int32)  # fresh memory is slow to touch
     limits[ABSTAINS] = 0
-    cells = codes
+    cells = codes = given[0].codes if len(given) == 1 else np.concatenate([each.codes for each in given])
     if groups is not None:
         cells, limits = _split(codes, groups if owners is None else groups[owners], limits, entries)
     buckets = Buckets(n, cells, codes, limits, labels, groups, entries)
     if not equivalence.exact:
-        _require_digits(buckets, answers, encoded)
+        _require_digits(buckets, given)
     return buckets
 
 
-def _require_digits(buckets: Buckets, answers: Sequence[KeyColumn], codes: Sequence[Positions]) -> None:
+def _require_digits(buckets: Buckets, answers: Sequence[Encoded]) -> None:
     """Refuse to flag rows if that may be the work of rounding."""
     gold, doubts = buckets.gold, []
-    for column, own in zip(answers, codes, strict=False):
-        rows = rounded_rows(column)
-        doubts.append(("the answers", column, rows if gold else _repeated(rows, own, buckets.codes)))
+    for each in answers:
+        rows = rounded_rows(each.column, each.leaders)
+        doubts.append(
+            ("the answers", each.column, rows if gold else _repeated(rows, each.codes, buckets.codes))
+        )
     if gold is not None:
         doubts.append(("the gold set", gold.values, rounded_rows(gold.values)))
     if buckets.by is not None and buckets.groups is not None:
         rows = _repeated(rounded_rows(buckets.by), buckets.groups, buckets.groups)
         doubts.append(("the group labels", buckets.by, rows))
     for name, column, rows in doubts:
-        if len(rows):
-            sizes = np.bincount(buckets.cells, minlength=len(buckets.capacity))
-            if (sizes > buckets.capacity)[1:].any():
-                raise refusal(column.take(rows[:1])[0], name)
+        if len(rows) and (code_counts(buckets.cells, len(buckets.capacity)) > buckets.capacity)[1:].any():
+            raise refusal(column.take(rows[:1])[0], name)
 
 
 def _repeated(rows: Positions, codes: Positions, among: Positions) -> Positions:
@@ -161,6 +165,8 @@ def _repeated(rows: Positions, codes: Positions, among: Positions) -> Positions:
 
 
 def _sums(buckets: Positions, weights: Counts, size: int) -> Counts:
+    if (weights == 1).all():
+        return code_counts(buckets, size)
     return np.minimum(np.bincount(buckets, weights, size), MAX_ROWS).astype(np.int32)
 
 
@@ -169,8 +175,9 @@ def _declared(capacity: Mapping[Any, int]) -> Counts:
     return np.array(counts, np.int64)
 
 
-def _weights(gold: KeyColumn, codes: Positions, capacity: Capacity, named: Positions, size: int) -> Counts:
+def _weights(gold: Encoded, capacity: Capacity, named: Positions, size: int) -> Counts:
     """Each entry counts for its value's capacity, so repeats multiply it: the reading that proves least."""
+    codes = gold.codes
     if not isinstance(capacity, Mapping):
         return np.where(codes == ABSTAINS, 0, count_of(capacity, "capacity", 1))
     for value, present in zip(capacity, np.isin(named, codes), strict=True):
@@ -180,7 +187,8 @@ def _weights(gold: KeyColumn, codes: Positions, capacity: Capacity, named: Posit
     np.maximum.at(similar, named, declared)
     spelt = dict(zip(map(exact_key, capacity), declared, strict=True))
     weights = [
-        spelt.get(exact_key(value), c) for value, c in zip(values_of(gold), similar[codes], strict=True)
+        spelt.get(exact_key(value), c)
+        for value, c in zip(values_of(gold.column), similar[codes], strict=True)
     ]
     return np.where(codes == ABSTAINS, 0, np.array(weights, np.int64))
 
@@ -196,11 +204,10 @@ def _gold_and_groups(
             raise InputError("gold is a mapping, which needs `by`; for an answer key, pass its values.")
         return listed, None, None
     # Labels are compared as they are: merging two groups would make false collisions.
-    (groups, *named), size = encode(
-        Equivalence(exact=True), [labels], [ObjectColumn(list(sets))] if sets else []
-    )
-    unknown = groups == ABSTAINS
-    groups[unknown] = size + np.arange(np.count_nonzero(unknown))  # such a row may be alone in its group
+    encoded = encode(Equivalence(exact=True), [labels], [ObjectColumn(list(sets))] if sets else [])
+    groups, *named = (each.codes for each in encoded)
+    unknown = np.flatnonzero(groups == ABSTAINS)
+    groups[unknown] = code_count(encoded) + positions(len(unknown))  # such a row may be alone in its group
     if not isinstance(gold, Mapping):
         return listed, groups, None
     parts = [values_of(column_of(part, f"gold[{label!r}]")) for label, part in sets.items()]
@@ -223,7 +230,7 @@ def _split(
 
 
 def _require_distinct(entities: KeyColumn, groups: Positions | None) -> None:
-    (codes,), _ = encode(Equivalence(), [entities])
+    codes = encode(Equivalence(), [entities])[0].codes
     firsts = first_pairs(codes, np.zeros_like(codes) if groups is None else groups)
     repeats = np.flatnonzero((firsts != positions(len(codes))) & (codes != ABSTAINS))
     if len(repeats):
@@ -231,20 +238,3 @@ def _require_distinct(entities: KeyColumn, groups: Positions | None) -> None:
             f"The entity {reprlib.repr(entities.take(repeats[:1])[0])} is in more than one row, and "
             "those rows may rightly share an answer. Keep one row for each entity, or audit them as links."
         )
-
-
-def _require_comparable(
-    answers: KeyColumn, own: Positions, column: KeyColumn, known: Positions, name: str, size: int
-) -> None:
-    if (
-        isinstance(answers, ArrayColumn)
-        and isinstance(column, ArrayColumn)
-        and answers.data.dtype == column.data.dtype
-    ):
-        return
-    listed = np.zeros(size, bool)
-    listed[known] = True
-    answered, matches = own != ABSTAINS, listed[own]
-    if len(strays := np.flatnonzero(answered & ~matches)):
-        values = [value for value in values_of(column) if not is_blank(value)]
-        require_comparable(answers.take(strays), values, name, any_match=bool((answered & matches).any()))

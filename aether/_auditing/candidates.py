@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from aether._auditing import wording
-from aether._auditing.buckets import Buckets, Capacity, Gold, assign_buckets, column_of, values_of
+from aether._auditing.buckets import Buckets, Capacity, Gold, assign_buckets, column_of
 from aether._auditing.encoding import ABSTAINS, Equivalence, Normalizer, is_blank
 from aether._auditing.floors import Floors, Totals
 from aether._auditing.frames import NamedColumns, column_names, columns_of
@@ -16,7 +16,7 @@ from aether._auditing.matching import maximum_matching
 from aether._auditing.witness import truth
 from aether._errors import InputError
 from aether._orbits.arrays import SAME_CONTENT, Positions, positions, read_only
-from aether._orbits.columns import KeyColumn, ObjectColumn, Values
+from aether._orbits.columns import KeyColumn, ObjectColumn, Values, values_of
 from aether._orbits.partition import first_pairs
 
 

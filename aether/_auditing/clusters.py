@@ -8,14 +8,14 @@ import numpy as np
 
 from aether._auditing import wording
 from aether._auditing.answers import Audit, audit_in_memory
-from aether._auditing.buckets import column_of, values_of
+from aether._auditing.buckets import column_of
 from aether._auditing.encoding import ABSTAINS, Equivalence, encode
 from aether._auditing.floors import Floors
 from aether._auditing.groups import Group
 from aether._auditing.rounding import refusal, rounded_rows
 from aether._errors import InputError
 from aether._orbits.arrays import Positions
-from aether._orbits.columns import ObjectColumn, Values
+from aether._orbits.columns import ObjectColumn, Values, values_of
 from aether._orbits.partition import Partition
 
 
@@ -82,7 +82,7 @@ def audit_clusters(clusters: Partition | Values, sources: Values, *, unique: Val
     labels = column_of(clusters.representatives if isinstance(clusters, Partition) else clusters, "clusters")
     origins = column_of(sources, "sources", len(labels.data))
     declared = [unique] if isinstance(unique, str | bytes) else list(unique)
-    (source_of, named), _ = encode(Equivalence(exact=True), [origins], [ObjectColumn(declared)])
+    source_of, named = (e.codes for e in encode(Equivalence(exact=True), [origins], [ObjectColumn(declared)]))
     if not declared:
         raise InputError("unique is empty, so nothing can be proved; name the sources without duplicates.")
     for name, code in zip(declared, named, strict=True):

@@ -1,7 +1,7 @@
 """From columns of values to numbers that are equal exactly when the values are the same answer."""
 
 import reprlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Sized
 from datetime import datetime
 from decimal import Decimal
 from fractions import Fraction
@@ -11,14 +11,13 @@ from typing import Any, TypeAlias
 import attrs
 import numpy as np
 
-from aether._arrays import Mask
 from aether._auditing.folding import fold, trim
 from aether._auditing.rounding import whole_limit
 from aether._errors import InputError
-from aether._orbits.arrays import Positions, positions
-from aether._orbits.columns import ArrayColumn, KeyColumn, ObjectColumn
-from aether._orbits.grouping import COMPILE_FROM, first_rows
-from aether._orbits.keys import exact_key, is_missing, plain
+from aether._orbits.arrays import Positions
+from aether._orbits.columns import ArrayColumn, KeyColumn, ObjectColumn, holds_text, values_of
+from aether._orbits.grouping import COMPILE_FROM, first_rows, leading_rows
+from aether._orbits.keys import is_missing, plain
 
 ABSTAINS = 0  # the code of a row that gives no answer
 
@@ -68,16 +67,6 @@ class Equivalence:
             return fold(bare) if self.folds else trim(bare)
         return _coarse(bare) if self.folds else value
 
-    def answer_keys(self, values: list[object]) -> list[object]:
-        keys = list(map(self.key, values))
-        if not self.no_match:
-            return keys
-        # One more abstention never raises a floor, so the words are folded even without a gold set.
-        loose = attrs.evolve(self, folds=True)
-        words = {exact_key(loose.key(word)) for word in self.no_match}
-        spoken = keys if self.folds or self.exact or self.normalize else map(loose.key, values)
-        return [None if exact_key(word) in words else key for key, word in zip(keys, spoken, strict=True)]
-
 
 def _coarse(value: object) -> object:
     """Drops what one container keeps and another does not, so that an answer still meets its gold value."""
@@ -97,73 +86,105 @@ def _narrowed(keys: list[object], types: set[type]) -> list[object]:
     return [float(precision(key)) if isinstance(key, float) and abs(key) < limit else key for key in keys]
 
 
+@attrs.frozen(eq=False)
+class Encoded:
+    column: KeyColumn
+    codes: Positions
+    leaders: Positions | None = None  # the first row of each spelling, where they are known
+
+
 def encode(
     equivalence: Equivalence, answers: Sequence[KeyColumn], others: Sequence[KeyColumn] = ()
-) -> tuple[list[Positions], int]:
-    """The codes of each column, answers first, and a number above them all.
+) -> list[Encoded]:
+    """The codes of each column, answers first.
 
     `others` are compared in the same way, but a no-match word in them is an ordinary value.
     """
     columns = [*answers, *others]
-    if (
-        equivalence.normalize is None
-        and not equivalence.no_match
-        and (codes := _as_they_are(equivalence, columns))
-    ):
-        return codes, sum(map(len, codes)) + 1
-    keys: list[object] = []
-    types = {column.data.dtype.type for column in columns if isinstance(column, ArrayColumn)}
-    places = []
-    for at, column in enumerate(columns):
-        firsts = first_rows(column)
-        is_first = firsts == positions(len(firsts))
-        places.append((np.cumsum(is_first) + (len(keys) - 1))[firsts])
-        values = column.take(np.flatnonzero(is_first))
-        keys += equivalence.answer_keys(values) if at < len(answers) else map(equivalence.key, values)
-        types.update(map(type, values))
-    merged = first_rows(ObjectColumn(_narrowed(keys, types) if equivalence.is_loose else keys)) + 1
-    merged[[at for at, key in enumerate(keys) if key is None]] = ABSTAINS
-    return [merged[place] for place in places], len(keys) + 1
+    if not equivalence.no_match:
+        return _encoded(equivalence, columns)
+    # One more abstention never raises a floor, so the words are folded even without a gold set.
+    loose = attrs.evolve(equivalence, folds=True)
+    *spoken, words = _encoded(loose, [*columns, ObjectColumn(list(equivalence.no_match))])
+    encoded = spoken if equivalence.is_loose == loose.is_loose else _encoded(equivalence, columns)
+    for own, said in zip(encoded[: len(answers)], spoken, strict=False):
+        own.codes[np.isin(said.codes, words.codes)] = ABSTAINS
+    return encoded
 
 
-def _as_they_are(equivalence: Equivalence, columns: list[KeyColumn]) -> list[Positions] | None:
-    """Codes without a pass through Python, if no value has to be rewritten."""
-    numeric = [c for c in columns if isinstance(c, ArrayColumn) and c.data.dtype.kind not in "SU"]
-    if len(numeric) == len(columns) > 1 and len({c.data.dtype for c in numeric}) == 1:
-        missing = [np.zeros(len(c.data), bool) if c.missing is None else c.missing for c in numeric]
-        whole = _as_they_are(
-            equivalence, [ArrayColumn(np.concatenate([c.data for c in numeric]), np.concatenate(missing))]
-        )
-        return whole and np.split(whole[0], np.cumsum([len(c.data) for c in numeric])[:-1])
-    if len(columns) > 1:
-        return None
-    codes = first_rows(columns[0])
+def code_count(encoded: Iterable[Encoded]) -> int:
+    """A number above all the codes."""
+    return max(int(each.codes.max(initial=0)) for each in encoded) + 1
+
+
+def _encoded(equivalence: Equivalence, columns: list[KeyColumn]) -> list[Encoded]:
+    numbers = [c for c in columns if isinstance(c, ArrayColumn) and c.data.dtype.kind not in "SU"]
+    is_one_type = len(numbers) == len(columns) and len({c.data.dtype for c in numbers}) == 1
+    if is_one_type and equivalence.normalize is None:
+        return list(map(Encoded, columns, _of_numbers(numbers)))
+    firsts = list(map(first_rows, columns))
+    leaders = list(map(leading_rows, firsts))
+    if len(columns) == 1 and (blank := _blank_if_tidy(equivalence, columns[0], leaders[0])) is not None:
+        firsts[0] += 1
+        if blank:
+            firsts[0][np.isin(firsts[0], np.add(blank, 1))] = ABSTAINS
+    else:
+        merged = _split(_of_values(equivalence, columns, leaders), leaders)
+        for codes, rows, own in zip(firsts, leaders, merged, strict=True):
+            by_row = np.empty_like(codes)
+            by_row[rows] = own
+            by_row.take(codes, out=codes)
+    return list(map(Encoded, columns, firsts, leaders))
+
+
+def _split(codes: Positions, like: Sequence[Sized]) -> list[Positions]:
+    return np.split(codes, np.cumsum(list(map(len, like)))[:-1])
+
+
+def _of_numbers(columns: list[ArrayColumn]) -> list[Positions]:
+    """Numbers of one type are their own keys."""
+    parts = [column.data for column in columns]
+    codes = first_rows(ArrayColumn(np.concatenate(parts) if len(parts) > 1 else parts[0]))
     codes += 1
-    if numeric:
-        if numeric[0].missing is not None:
-            codes[numeric[0].missing] = ABSTAINS
-        return [codes]
-    suspects = np.flatnonzero(_untidy(columns[0]))
-    suspects = suspects[codes[suspects] == suspects + 1]
+    for own, column in zip(split := _split(codes, parts), columns, strict=True):
+        if column.missing is not None:
+            own[column.missing] = ABSTAINS
+    return split
+
+
+def _blank_if_tidy(equivalence: Equivalence, column: KeyColumn, rows: Positions) -> list[int] | None:
+    """Those of `rows` that are blank, if all the others are their own keys."""
+    if equivalence.is_loose or equivalence.normalize is not None:
+        return None
+    if len(column.data) >= COMPILE_FROM and (not isinstance(column, ArrayColumn) or holds_text(column)):
+        from aether._orbits.native.hashing import untidy_rows
+
+        rows = untidy_rows(column, rows)
     blank = []
-    for row, value in zip(suspects.tolist(), columns[0].take(suspects), strict=True):
+    for row, value in zip(rows.tolist(), column.take(rows), strict=True):
         if (key := equivalence.key(value)) is None:
-            blank.append(row + 1)
+            blank.append(row)
         elif key is not value and key != value:
             return None
-    if blank:
-        codes[np.isin(codes, blank)] = ABSTAINS
-    return [codes]
+    return blank
 
 
-def _untidy(column: KeyColumn) -> Mask:
-    """At least the rows that are blank, or that trimming changes."""
-    n = len(column.data)
-    if n < COMPILE_FROM or (isinstance(column, ArrayColumn) and column.data.dtype.kind != "U"):
-        return np.ones(n, bool)
-    from aether._orbits.native.hashing import untidy_rows
+def _of_values(equivalence: Equivalence, columns: list[KeyColumn], rows: list[Positions]) -> Positions:
+    """The codes of these rows of each column. Python is asked only for the keys that no kernel can make."""
+    texts = None
+    if sum(map(len, rows)) >= COMPILE_FROM and equivalence.normalize is None:
+        from aether._auditing.ascii_keys import AsciiKeys
 
-    return untidy_rows(column)
+        texts = AsciiKeys(columns, rows, trims=not equivalence.exact, folds=equivalence.is_loose)
+        rows = texts.rows_left
+    values = [value for column, own in zip(columns, rows, strict=True) for value in column.take(own)]
+    keys = list(map(equivalence.key, values))
+    if equivalence.is_loose:
+        types = {column.data.dtype.type for column in columns if isinstance(column, ArrayColumn)}
+        keys = _narrowed(keys, types | set(map(type, values)))
+    codes = first_rows(ObjectColumn(keys)) + 1
+    codes[[at for at, key in enumerate(keys) if key is None]] = ABSTAINS
+    return codes if texts is None else texts.merged(keys, codes)
 
 
 def _kind(value: object) -> str:
@@ -178,16 +199,24 @@ def _kind(value: object) -> str:
     )
 
 
-def require_comparable(strays: list[object], known: list[object], name: str, *, any_match: bool) -> None:
-    """Refuse when answers fail to match the `known` values because of their type, not their content."""
-    ours, theirs = ({type(v): v for v in values if not is_blank(v)} for values in (strays, known))
+def require_comparable(answers: Encoded, listed: Encoded, name: str) -> None:
+    """Refuse when answers fail to match the `listed` values because of their type, not their content."""
+    columns = answers.column, listed.column
+    dtypes = [column.data.dtype for column in columns if isinstance(column, ArrayColumn)]
+    if len(dtypes) == 2 and dtypes[0] == dtypes[1]:
+        return
+    answered, matches = answers.codes != ABSTAINS, np.isin(answers.codes, listed.codes, kind="table")
+    if not len(rows := np.flatnonzero(answered & ~matches)) or all(map(holds_text, columns)):
+        return
+    strays, known = answers.column.take(rows), [v for v in values_of(listed.column) if not is_blank(v)]
+    ours, theirs = ({type(v): v for v in values} for values in (strays, known))
     stray_kinds, known_kinds = ({_kind(v): v for v in examples.values()} for examples in (ours, theirs))
     if not stray_kinds or not known_kinds or len(stray_kinds | known_kinds) == 1:
         return
     pair = None
-    if not any_match and stray_kinds.keys().isdisjoint(known_kinds):
-        pair = next(v for v in strays if not is_blank(v)), next(v for v in known if not is_blank(v))
-    spellings = {fold(str(value)): value for value in known if not is_blank(value)}
+    if not (answered & matches).any() and stray_kinds.keys().isdisjoint(known_kinds):
+        pair = strays[0], known[0]
+    spellings = {fold(str(value)): value for value in known}
     twins = ((v, spellings[text]) for v in strays if (text := fold(str(v))) in spellings)
     if pair := next(((a, b) for a, b in twins if _kind(a) != _kind(b)), pair):
         a, b = pair

@@ -3,6 +3,7 @@
 import attrs
 import numpy as np
 
+from aether._arrays import Mask
 from aether._errors import InputError, PremiseError
 from aether._orbits.arrays import MAX_ROWS, Counts
 from aether._orbits.bounds import capacity_error_bound, flagged_precision_bound, flagged_recall_bound
@@ -28,12 +29,20 @@ class Totals:
         4
         """
         total = np.int32 if n <= MAX_ROWS else np.int64  # no sum exceeds n, and the narrow one is faster
+
+        def sum_of(counts: Counts | int, marks: Mask) -> int:
+            return int(
+                np.einsum("i,i", *np.broadcast_arrays(counts, marks), dtype=total, casting="same_kind")
+            )
+
+        answered, is_flagged = int(sizes.sum(dtype=total)), sizes > capacities
+        flagged = sum_of(sizes, is_flagged)
         return cls(
             n=n,
-            answered=int(sizes.sum(dtype=total)),
-            within=int(np.minimum(sizes, capacities).sum(dtype=total)),
-            outside=0 if np.all(capacities) else int((sizes * (capacities == 0)).sum(dtype=total)),
-            flagged=int((sizes * (sizes > capacities)).sum(dtype=total)),
+            answered=answered,
+            within=answered - flagged + sum_of(capacities, is_flagged),
+            outside=0 if np.all(capacities) else sum_of(sizes, np.equal(capacities, 0)),
+            flagged=flagged,
             duplicates=duplicates,
         )
 

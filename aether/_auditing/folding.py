@@ -8,7 +8,7 @@ import unicodedata
 from datetime import UTC, datetime
 from decimal import Decimal
 
-_ASCII_OUTER = "".join(
+ASCII_OUTER = "".join(
     c for c in map(chr, range(128)) if c.isspace() or unicodedata.category(c).startswith("P")
 )
 _NUMBER = re.compile(
@@ -54,7 +54,7 @@ def fold(text: str) -> str:
 
 def _bare(text: str) -> str:
     if text.isascii():
-        return text.strip(_ASCII_OUTER).lower() or text.strip()
+        return text.strip(ASCII_OUTER).lower() or text.strip()
     letters = unicodedata.normalize("NFD", unicodedata.normalize("NFD", text).casefold())
     bare = "".join(c for c in letters if unicodedata.category(c) != "Mn")
     outer = "".join(c for c in set(bare) if c.isspace() or unicodedata.category(c).startswith("P"))

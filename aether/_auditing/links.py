@@ -7,13 +7,13 @@ import numpy as np
 
 from aether._auditing import wording
 from aether._auditing.answers import Audit, audit_buckets
-from aether._auditing.buckets import Capacity, assign_buckets, column_of, values_of
+from aether._auditing.buckets import Capacity, assign_buckets, column_of
 from aether._auditing.encoding import ABSTAINS, Equivalence, Normalizer
 from aether._auditing.floors import Floors, Totals
 from aether._auditing.groups import Group
 from aether._auditing.matching import maximum_matching
 from aether._orbits.arrays import SAME_CONTENT, Positions, positions, read_only
-from aether._orbits.columns import Values
+from aether._orbits.columns import Values, values_of
 from aether._orbits.partition import first_pairs
 
 

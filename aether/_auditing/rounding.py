@@ -9,10 +9,9 @@ import reprlib
 
 import numpy as np
 
-from aether._arrays import Mask
 from aether._errors import InputError
 from aether._orbits.arrays import Positions, positions
-from aether._orbits.columns import ArrayColumn, KeyColumn
+from aether._orbits.columns import ArrayColumn, KeyColumn, ObjectColumn
 from aether._orbits.grouping import COMPILE_FROM
 
 # Python, RE2 and Java read this alike.
@@ -46,26 +45,21 @@ def is_rounded(value: object) -> bool:
     return isinstance(value, tuple) and any(map(is_rounded, value))
 
 
-def rounded_rows(column: KeyColumn) -> Positions:
-    """The rows for which `is_rounded` holds."""
+def rounded_rows(column: KeyColumn, leaders: Positions | None = None) -> Positions:
+    """The rows for which `is_rounded` holds. Of equal values, it may list only the `leaders`."""
     if isinstance(column, ArrayColumn) and column.data.dtype.kind != "U":
         if column.data.dtype.kind != "f":
             return positions(0)
         sizes = np.abs(column.data)
         marks = (sizes >= whole_limit(column.data.dtype.type)) & (sizes < np.inf)
         return np.flatnonzero(marks if column.missing is None else marks & ~column.missing)
-    rows = np.flatnonzero(_suspects(column))
+    # In a list, a float may follow an integer that equals it.
+    rows = positions(len(column.data)) if leaders is None or isinstance(column, ObjectColumn) else leaders
+    if len(column.data) >= COMPILE_FROM:
+        from aether._orbits.native.hashing import float_like_rows
+
+        rows = float_like_rows(column, rows)
     return rows.compress([is_rounded(value) for value in column.take(rows)])
-
-
-def _suspects(column: KeyColumn) -> Mask:
-    """At least the rounded rows, found without a Python call for each row."""
-    n = len(column.data)
-    if n < COMPILE_FROM:
-        return np.ones(n, bool)
-    from aether._orbits.native.hashing import float_like_rows
-
-    return float_like_rows(column)
 
 
 def refusal(value: object, name: str, remedy: str = "give exact=True or --exact") -> InputError:

@@ -6,8 +6,9 @@ import attrs
 import numpy as np
 
 from aether._arrays import Mask
-from aether._auditing.buckets import Buckets, GoldEntries, values_of
+from aether._auditing.buckets import Buckets, GoldEntries
 from aether._orbits.arrays import Positions
+from aether._orbits.columns import values_of
 
 
 @attrs.frozen

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import attrs
 
-from aether._auditing.buckets import Capacity, column_of, values_of
+from aether._auditing.buckets import Capacity, column_of
 from aether._auditing.encoding import Equivalence
 from aether._auditing.floors import Floors
 from aether._auditing.groups import Group, GroupCount
 from aether._orbits.arrays import Positions
-from aether._orbits.columns import Values
+from aether._orbits.columns import Values, values_of
 from aether._orbits.keys import plain
 from aether._orbits.ratio import Ratio
 from aether._rules.layouts import Sheet

@@ -3,15 +3,13 @@
 import numpy as np
 
 from aether._orbits.arrays import Counts, positions
-from aether._orbits.columns import Values, key_column
+from aether._orbits.columns import Values, key_column, values_of
 from aether._orbits.keys import first_equal, is_missing
 
 
 def _admissible_block_sizes(values: Values, gold: Values) -> Counts | None:
-    answers, entries = (
-        c.take(positions(len(c.data))) for c in (key_column(values, "values"), key_column(gold, "gold"))
-    )
-    entries = [entry for entry in entries if not is_missing(entry)]
+    answers = values_of(key_column(values, "values"))
+    entries = [entry for entry in values_of(key_column(gold, "gold")) if not is_missing(entry)]
     firsts = first_equal(entries + answers)
     if np.count_nonzero(firsts[: len(entries)] == positions(len(entries))) < len(answers):
         return None

@@ -1,16 +1,17 @@
 """Array types, and arrays as fields of frozen values."""
 
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-Positions: TypeAlias = NDArray[np.signedinteger[Any]]
-Counts: TypeAlias = NDArray[np.signedinteger[Any]]
-Hashes: TypeAlias = NDArray[np.uint64]
+Positions: TypeAlias = NDArray[np.signedinteger]
+Counts: TypeAlias = NDArray[np.signedinteger]
+Words: TypeAlias = NDArray[np.uint64]
+Bytes: TypeAlias = NDArray[np.uint8]
 
-A = TypeVar("A", bound=NDArray[Any])
+A = TypeVar("A", bound=NDArray[np.generic])
 
 # Row positions are held in 32 bits, which halves the memory that every pass has to touch.
 MAX_ROWS = 2**31 - 1

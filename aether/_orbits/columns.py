@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from aether._arrays import Mask
 from aether._errors import InputError
-from aether._orbits.arrays import MAX_ROWS, Positions
+from aether._orbits.arrays import MAX_ROWS, Positions, positions
 
 Values: TypeAlias = Iterable[object]
 
@@ -96,6 +96,19 @@ def snapshot(column: KeyColumn) -> KeyColumn:
     if isinstance(column, ArrayColumn):
         return ArrayColumn(column.data.copy(), None if column.missing is None else column.missing.copy())
     return ObjectColumn(column.data.copy()) if isinstance(column, ObjectColumn) else column
+
+
+def values_of(column: KeyColumn) -> list[object]:
+    return column.take(positions(len(column.data)))
+
+
+def holds_text(column: KeyColumn) -> bool:
+    """Whether every value that is not missing is a str."""
+    if isinstance(column, ObjectColumn):
+        return set(map(type, column.data)) <= {str, type(None)}
+    if isinstance(column, ArrayColumn):
+        return column.data.dtype.kind == "U"
+    return isinstance(column, PolarsText) or "string" in str(column.data.type)
 
 
 def _from_iterable(values: Values) -> KeyColumn:

@@ -4,7 +4,7 @@ import numpy as np
 
 from aether._arrays import Mask
 from aether._orbits.arrays import Counts, Positions, positions
-from aether._orbits.columns import KeyColumn
+from aether._orbits.columns import KeyColumn, values_of
 from aether._orbits.keys import first_equal
 
 # Below this, a dictionary finishes long before the compiler has loaded.
@@ -13,13 +13,18 @@ COMPILE_FROM = 20_000
 
 def first_rows(column: KeyColumn) -> Positions:
     """For each row, the first with the same key. A missing row is its own first."""
-    n = len(column.data)
-    if n >= COMPILE_FROM:
+    if len(column.data) >= COMPILE_FROM:
         from aether._orbits.native.hashing import hashed_first_rows
 
         if (firsts := hashed_first_rows(column)) is not None:
             return firsts
-    return first_equal(column.take(positions(n)))
+    return first_equal(values_of(column))
+
+
+def leading_rows(firsts: Positions) -> Positions:
+    """The rows that are their own first."""
+    early = firsts[: firsts.max(initial=0) + 1]
+    return np.flatnonzero(early == positions(len(early)))
 
 
 def code_counts(codes: Positions, size: int) -> Counts:

@@ -142,12 +142,18 @@ def test_mixed_python_values(a, b, same, padding):
 @pytest.mark.parametrize(
     "form", [np.array, lambda v: v.astype(str), lambda v: pa.array(v).cast("str"), np.ndarray.tolist]
 )
-def test_a_table_that_outgrows_the_cache(form):
+def test_keys_that_lose_their_place_several_times(form):
     keys = np.random.default_rng(2).integers(0, 60_000, 100_000) << 32
-    keys[:40_000] = 7  # the small table is given up only after several batches
+    keys[:40_000] = 7
     p = Partition.from_map(form(keys))
     assert p.representatives.tolist() == expected(keys.tolist())
     assert p.block_sizes.tolist() == np.bincount(p.representatives)[p.representatives].tolist()
+
+
+@pytest.mark.parametrize("last", [7, 2**40])
+def test_keys_that_are_sorted_up_to_the_last(last):
+    keys = [*sorted(np.random.default_rng(3).integers(0, LONG, LONG).tolist()), last]
+    assert firsts(np.array(keys)) == expected(keys)
 
 
 @pytest.mark.parametrize(
@@ -161,8 +167,16 @@ def test_a_table_that_outgrows_the_cache(form):
     ],
 )
 def test_keys_are_compared_even_when_every_hash_is_equal(form, pool, monkeypatch):
-    find = kernels.find_candidates
-    monkeypatch.setattr(kernels, "find_candidates", lambda hashes, *rest: find(hashes & np.uint64(1), *rest))
+    claim = kernels.claim_places
+
+    def in_one_place(words, rows, is_all, seed, table, firsts):
+        return claim(
+            words if pool == [1, 2, 3] else words & np.uint64(0), rows, is_all, seed, table[:1], firsts
+        )
+
+    monkeypatch.setattr(kernels, "claim_places", in_one_place)
+    monkeypatch.setattr(kernels, "first_of_few_words", lambda *_: False)
+    monkeypatch.setattr(kernels, "first_of_few_texts", lambda *_: False)
     values = repeated(pool, LONG)
     assert firsts(form(values)) == expected(values)
 
@@ -171,8 +185,9 @@ def test_a_change_at_any_byte_refutes_a_candidate():
     for size in range(1, 50):
         words = ["x" * size] + [f"{'x' * at}y{'x' * (size - at - 1)}" for at in range(size)]
         candidates, rows = np.zeros((2, size + 1), np.int32)
-        for column in (hashing.ArrowText(pa.chunked_array([words])), hashing.ObjectColumn(words)):
-            assert hashing._keys(column).refute(candidates, 0, size + 1, rows) == size
+        text = hashing._TextRows(hashing.ArrowText(pa.chunked_array([words])))
+        assert kernels.refute_text(text.layout, candidates, rows) == size
+        assert kernels.refute_objects(np.uint64(id(words)), np.uint64(id(str)), candidates, rows) == size
 
 
 def test_lists_are_grouped_on_an_interpreter_with_another_layout(monkeypatch):

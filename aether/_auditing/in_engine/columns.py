@@ -6,7 +6,7 @@ from typing import TypeAlias
 import attrs
 import numpy as np
 
-from aether._auditing.buckets import column_of, values_of
+from aether._auditing.buckets import column_of
 from aether._auditing.encoding import Equivalence, is_blank
 from aether._auditing.file_cells import gap_words
 from aether._auditing.in_engine.counting import AuditedSide, Keyed
@@ -17,7 +17,7 @@ from aether._errors import InputError
 from aether._files.names import find_name
 from aether._files.options import ReadOptions
 from aether._missing import CODE, MISSING
-from aether._orbits.columns import Values
+from aether._orbits.columns import Values, values_of
 from aether._orbits.keys import plain
 
 SqlGold: TypeAlias = str | Relation | Values  # a column's name, a relation of one column, or values

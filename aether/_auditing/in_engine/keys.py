@@ -62,7 +62,7 @@ def text_key(
     gaps: Collection[str] = (),
     missing: Collection[str] = (),
 ) -> str:
-    """`Equivalence.answer_keys` in SQL. A word of `missing` gives NULL, and a word of `gaps` gives `GAP`."""
+    """`Equivalence.key` in SQL. A no-match word or one of `missing` gives NULL, and one of `gaps`, `GAP`."""
     bare = stripped(engine, text)
     cell = text if equivalence.exact else bare
     key = (

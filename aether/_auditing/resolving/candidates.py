@@ -10,13 +10,13 @@ import attrs
 import numpy as np
 
 from aether._arrays import Doubles
-from aether._auditing.buckets import column_of, values_of
+from aether._auditing.buckets import column_of
 from aether._auditing.candidates import cells_of
 from aether._auditing.encoding import is_blank
 from aether._auditing.frames import NamedColumns, column_names
 from aether._errors import InputError
 from aether._orbits.arrays import Positions, positions
-from aether._orbits.columns import ArrayColumn, KeyColumn, ObjectColumn, Values
+from aether._orbits.columns import ArrayColumn, KeyColumn, ObjectColumn, Values, values_of
 from aether._orbits.keys import plain
 
 

@@ -42,7 +42,7 @@ def number_records(end: End, groups: Positions | None, equivalence: Equivalence,
     used = used[_order(end.ids, row_of[used], equivalence)]
     numbers = np.full(len(row_of), NO_RECORD, np.int32)
     numbers[used] = positions(len(used))
-    of_pair, capacity = numbers.take(buckets.cells).take(end.rows), buckets.capacity[used]
+    of_pair, capacity = numbers.take(buckets.cells).take(end.rows), buckets.capacity[used].astype(np.int32)
     if groups is None:
         return Records(of_pair, capacity)
     named = of_pair != NO_RECORD

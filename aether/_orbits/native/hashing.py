@@ -4,162 +4,176 @@ A hash only proposes a candidate. Rows with one key get one candidate, so they a
 together, and the few that are refuted are grouped again among themselves by a dictionary.
 """
 
-from typing import Any, Protocol
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from aether._arrays import Mask
 from aether._errors import InputError
-from aether._orbits.arrays import Hashes, Positions
-from aether._orbits.columns import ArrayColumn, ArrowText, KeyColumn, ObjectColumn, PolarsText
+from aether._orbits.arrays import MAX_ROWS, Bytes, Positions, Words, positions, read_only
+from aether._orbits.columns import ArrayColumn, ArrowText, KeyColumn, ObjectColumn, PolarsText, holds_text
 from aether._orbits.keys import first_equal
 from aether._orbits.native import cpython, kernels
 from aether._orbits.native.string_views import view_chunks
 
-_BATCH = 1 << 14
+_SPARE_PLACES = 1 << 10  # so that the last few words do not go on meeting
 # Differs between processes like the hash of a str, so no fixed input is slow. Results do not depend on it.
 _SEED = np.uint64((hash("aether") ^ 0xA0761D6478BD642F) % 2**64)
+_KINDS = tuple(np.uint64(id(kind)) for kind in (str, int, float, type(None)))
 
 
-class _Keys(Protocol):
-    """A column as the kernels see it. It keeps alive whatever its addresses point to."""
+class PackedText(NamedTuple):
+    """Texts end to end. Text i is `characters[offsets[i] : offsets[i + 1]]`, and is missing if empty."""
 
-    missing: Mask | None
+    characters: Bytes
+    offsets: Words
 
-    def fill(self, start: int, hashes: Hashes) -> bool:
-        """Hash the rows from `start` on; False if the kernels cannot."""
+    @classmethod
+    def joined(cls, parts: Sequence["PackedText"]) -> "PackedText":
+        starts = np.cumsum([0, *(part.offsets[-1] for part in parts[:-1])], dtype=np.uint64)
+        ends = (part.offsets[1:] + start for part, start in zip(parts, starts, strict=True))
+        characters = [part.characters[: part.offsets[-1]] for part in parts]
+        return cls(np.concatenate(characters), np.concatenate([starts[:1], *ends]))
 
-    def refute(self, candidates: Positions, start: int, stop: int, rows: Positions) -> int:
-        """List in `rows` those whose candidate holds another key, and count them."""
+    @property
+    def missing(self) -> Mask:
+        return np.equal(self.offsets[1:], self.offsets[:-1])
+
+    def take(self, rows: Positions) -> list[bytes]:
+        return [self.characters[self.offsets[row] : self.offsets[row + 1]].tobytes() for row in rows]
 
 
-def _address(array: NDArray[Any]) -> np.uint64:
+def _address(array: NDArray[np.generic]) -> np.uint64:
     return np.uint64(array.ctypes.data)
 
 
-class _Numbers:
-    def __init__(self, column: ArrayColumn) -> None:
-        data, self.missing = column.data, column.missing
-        if data.dtype.kind == "f":
-            data = np.add(data, 0.0, dtype=np.float64)  # -0.0 becomes 0.0
-        self.words = data if data.itemsize == 8 else data.astype(np.int64)
-        self.address = _address(self.words)
-
-    def fill(self, start: int, hashes: Hashes) -> bool:
-        kernels.hash_words(self.address, start, _SEED, hashes)
-        return True
-
-    def refute(self, candidates: Positions, start: int, stop: int, rows: Positions) -> int:
-        return kernels.refute_words(self.address, candidates, start, stop, rows)
-
-
 class _TextRows:
-    def __init__(self, column: ArrayColumn | ArrowText | PolarsText) -> None:
-        self.data = column.data
+    """Text as the kernels see it. This keeps alive whatever its addresses point to."""
+
+    def __init__(self, column: ArrayColumn | ArrowText | PolarsText | PackedText) -> None:
+        self.column, self.unit = column, np.uint64(1)  # the bytes of an ASCII character
         if isinstance(column, ArrayColumn):
-            self.missing = column.missing
+            self.n, self.missing = len(column.data), column.missing
+            self.unit = np.uint64(4 if column.data.dtype.kind == "U" else 1)
             self.layout = (_address(column.data), np.uint64(column.data.itemsize), np.uint64(0), np.uint64(1))
             return
+        size, chunks = self._chunks(column)
+        lengths, offsets, contents = np.array(chunks, np.uint64).T
+        ends = np.cumsum(lengths)
+        self.n = int(ends[-1])
+        self.chunks = np.column_stack([ends, offsets - (ends - lengths) * np.uint64(size), contents])
+        pages = np.arange(0, self.n, 1 << kernels.PAGE_BITS, dtype=np.uint64)
+        self.pages = np.searchsorted(ends, pages, side="right").astype(np.uint32)
+        self.layout = (_address(self.chunks), _address(self.pages), np.uint64(size), np.uint64(len(chunks)))
+
+    def _chunks(self, column: ArrowText | PolarsText | PackedText) -> tuple[int, list[tuple[int, int, int]]]:
+        """The size of an offset; and each chunk's rows, and the addresses of its offsets and its data."""
+        if isinstance(column, PackedText):
+            self.missing = column.missing
+            return 8, [(len(self.missing), column.offsets.ctypes.data, column.characters.ctypes.data)]
         data = column.data
         if isinstance(column, PolarsText):
             self.missing = data.is_null().to_numpy() if data.has_nulls() else None
             # The view under a null may point anywhere.
-            size, chunks = 16, view_chunks(data if self.missing is None else data.fill_null(""), self)
-            if chunks is None:
+            if (chunks := view_chunks(data if self.missing is None else data.fill_null(""), self)) is None:
                 raise InputError("This polars exports text in an unknown form; pass the column's to_list().")
-        else:
-            self.missing = np.asarray(data.is_null()) if data.null_count else None
-            size = 8 if str(data.type).startswith("large") else 4
-            parts = ((chunk, *chunk.buffers()[1:]) for chunk in data.chunks if len(chunk))
-            chunks = [
-                (len(chunk), offsets.address + size * chunk.offset, 0 if content is None else content.address)
-                for chunk, offsets, content in parts
-            ]
-        lengths, offsets, contents = np.array(chunks, np.uint64).T
-        ends = np.cumsum(lengths)
-        self.chunks = np.column_stack([ends, offsets - (ends - lengths) * np.uint64(size), contents])
-        pages = np.arange(0, ends[-1], 1 << kernels.PAGE_BITS, dtype=np.uint64)
-        self.pages = np.searchsorted(ends, pages, side="right").astype(np.uint32)
-        self.layout = (_address(self.chunks), _address(self.pages), np.uint64(size), np.uint64(len(chunks)))
-
-    def fill(self, start: int, hashes: Hashes) -> bool:
-        kernels.hash_text(self.layout, start, _SEED, hashes)
-        return True
-
-    def refute(self, candidates: Positions, start: int, stop: int, rows: Positions) -> int:
-        return kernels.refute_text(self.layout, candidates, start, stop, rows)
+            return 16, chunks
+        self.missing = np.asarray(data.is_null()) if data.null_count else None
+        size = 8 if str(data.type).startswith("large") else 4
+        parts = ((chunk, *chunk.buffers()[1:]) for chunk in data.chunks if len(chunk))
+        return size, [
+            (len(chunk), offsets.address + size * chunk.offset, 0 if content is None else content.address)
+            for chunk, offsets, content in parts
+        ]
 
 
-class _List:
-    missing: Mask | None = None
+def _first_words(words: Words, missing: Mask | None) -> Positions:
+    """For each word, the first row that holds it. Those that lose their place try again, with a new hash."""
+    n, words = len(words), read_only(words)  # numba would compile again for a writable array
+    firsts, rows = np.empty(n, np.int32), np.empty(n, np.int32)  # pages that stay empty are never touched
+    if missing is not None:
+        firsts = positions(n)
+        rows = firsts[~missing]
+    elif kernels.first_of_sorted_words(words, firsts) or kernels.first_of_few_words(words, _SEED, firsts):
+        return firsts
+    seeds, room = np.random.SFC64(int(_SEED)), np.empty(min(n * 3 // 2 + _SPARE_PLACES, MAX_ROWS), np.int32)
+    while len(rows):
+        table, seed = room[: len(rows) * 3 // 2 + _SPARE_PLACES], np.uint64(seeds.random_raw())
+        table.fill(0)
+        rows = rows[: kernels.claim_places(words, rows, len(rows) == n, seed, table, firsts)]
+    return firsts
 
-    def __init__(self, column: ObjectColumn) -> None:
-        self.items, self.address = column.data, np.uint64(id(column.data))
-        self.kinds: Any = tuple(np.uint64(id(kind)) for kind in (str, int, float, type(None)))
 
-    def fill(self, start: int, hashes: Hashes) -> bool:
-        return cpython.HOLDS and kernels.hash_objects(self.address, self.kinds, start, _SEED, hashes)
+def _confirmed(
+    candidates: Positions, refute: Callable[[Positions, Positions], int], column: KeyColumn | PackedText
+) -> Positions:
+    rows = np.empty_like(candidates)  # pages that stay empty are never touched
+    if len(again := rows[: refute(candidates, rows)]):
+        candidates[again] = again[first_equal(column.take(again))]
+    return candidates
 
-    def refute(self, candidates: Positions, start: int, stop: int, rows: Positions) -> int:
-        return kernels.refute_objects(self.address, self.kinds[0], candidates, start, stop, rows)
 
-
-def _keys(column: KeyColumn) -> _Keys:
-    if isinstance(column, ObjectColumn):
-        return _List(column)
-    return (
-        _Numbers(column)
-        if isinstance(column, ArrayColumn) and column.data.dtype.kind not in "SU"
-        else _TextRows(column)
-    )
+def first_texts(column: ArrayColumn | ArrowText | PolarsText | PackedText) -> Positions:
+    text = _TextRows(column)
+    missing = np.zeros(0, np.bool_) if text.missing is None else np.array(text.missing)
+    if kernels.first_of_few_texts(text.layout, missing, _SEED, firsts := np.empty(text.n, np.int32)):
+        return firsts
+    kernels.hash_text(text.layout, _SEED, hashes := np.empty(text.n, np.uint64))
+    return _confirmed(_first_words(hashes, text.missing), partial(kernels.refute_text, text.layout), column)
 
 
 def hashed_first_rows(column: KeyColumn) -> Positions | None:
     """For each row, the first with the same key; None for a list that holds other than text and numbers."""
-    n, keys = len(column.data), _keys(column)
-    firsts = np.empty(n, np.int32)
-    buffer, rows = np.empty(_BATCH, np.uint64), np.empty(_BATCH, np.int32)
-    # Few keys stay in a table that fits the cache. Once they crowd it, one that holds every row takes over.
-    table, used = np.zeros(kernels.SMALL_TABLE, np.uint64), 0
-    refuted: list[Positions] = []
-    start = 0
-    while start < n:
-        stop = min(start + _BATCH, n)
-        hashes = buffer[: stop - start]
-        if not keys.fill(start, hashes):
+    if isinstance(column, ObjectColumn):
+        items, hashes = np.uint64(id(column.data)), np.empty(len(column.data), np.uint64)
+        if not (cpython.HOLDS and kernels.hash_objects(items, _KINDS, _SEED, hashes)):
             return None
-        if keys.missing is not None:
-            hashes[keys.missing[start:stop]] = kernels.MISSING
-        used += kernels.find_candidates(hashes, start, table, firsts)
-        if len(table) == kernels.SMALL_TABLE < 2 * n and used > kernels.SMALL_TABLE // 8:
-            table, refuted, start = np.zeros(2 * n, np.uint64), [], 0
-            continue
-        if count := keys.refute(firsts, start, stop, rows):
-            refuted.append(rows[:count].copy())
-        start = stop
-    if refuted:
-        again = np.concatenate(refuted)
-        firsts[again] = again[first_equal(column.take(again))]
-    return firsts
+        candidates = _first_words(hashes, None if hashes.all() else hashes == kernels.MISSING)
+        return _confirmed(candidates, partial(kernels.refute_objects, items, _KINDS[0]), column)
+    if not isinstance(column, ArrayColumn) or column.data.dtype.kind in "SU":
+        return first_texts(column)
+    data = column.data
+    if data.dtype.kind == "f":
+        data = np.add(data, 0.0, dtype=np.float64)  # -0.0 becomes 0.0
+    words = data.view(np.uint64) if data.itemsize == 8 else data.astype(np.uint64)
+    return _first_words(words, column.missing)
 
 
-def _marked(column: KeyColumn, test: int) -> Mask:
-    marks = np.ones(len(column.data), np.bool_)
+def _marked(column: KeyColumn, rows: Positions, test: int) -> Positions:
+    marks, rows = np.ones(len(rows), np.bool_), rows.astype(np.int32, copy=False)
     if not isinstance(column, ObjectColumn):
         text = _TextRows(column)
-        kernels.mark_text(text.layout, np.uint64(4 if isinstance(column, ArrayColumn) else 1), test, marks)
+        kernels.mark_text(text.layout, text.unit, test, rows, marks)
     elif cpython.HOLDS:
-        items = _List(column)
-        kernels.mark_objects(items.address, items.kinds, test, marks)
-    return marks
+        kernels.mark_objects(np.uint64(id(column.data)), _KINDS, test, rows, marks)
+    return rows[np.flatnonzero(marks)]
 
 
-def untidy_rows(column: KeyColumn) -> Mask:
-    """Of text or a list: all rows but integers, and ASCII with a visible character at each end."""
-    return _marked(column, kernels.UNTIDY)
+def untidy_rows(column: KeyColumn, rows: Positions) -> Positions:
+    """Of text or a list: all `rows` but integers, and ASCII with a visible character at each end."""
+    return _marked(column, rows, kernels.UNTIDY)
 
 
-def float_like_rows(column: KeyColumn) -> Mask:
-    """Of text or a list: at least the rows that hold a float, or spell one with a point or a plus sign."""
-    return _marked(column, kernels.FLOAT_LIKE)
+def float_like_rows(column: KeyColumn, rows: Positions) -> Positions:
+    """Of text or a list: at least the `rows` that hold a float, or spell one with a point or a plus sign."""
+    return _marked(column, rows, kernels.FLOAT_LIKE)
+
+
+def packed_ascii(column: KeyColumn, rows: Positions) -> PackedText:
+    """A copy of those of `rows` that hold a str in ASCII. The others are missing."""
+    offsets, present = np.zeros(len(rows) + 1, np.uint64), np.ones(len(rows), np.bool_)
+    if isinstance(column, ObjectColumn) and cpython.HOLDS:
+        copy = partial(kernels.copy_objects, np.uint64(id(column.data)), _KINDS[0])
+    elif not isinstance(column, ObjectColumn) and len(rows) and holds_text(column):
+        text = _TextRows(column)
+        copy = partial(kernels.copy_text, text.layout, text.unit)
+        present = present if text.missing is None else ~text.missing[rows]
+    else:
+        return PackedText(np.empty(0, np.uint8), offsets)
+    rows = rows[present].astype(np.int32)
+    copy(rows, np.empty(0, np.uint8), offsets)
+    copy(rows, characters := np.empty(offsets[len(rows)], np.uint8), offsets)
+    return PackedText(characters, offsets if present.all() else offsets[np.append(0, np.cumsum(present))])

@@ -1,22 +1,23 @@
 """Compiled passes over keys and edges.
 
-Keys are grouped a batch at a time in three passes: `hash_*` fills a hash for each row, `find_candidates`
-proposes the first row with that hash, and `refute_*` compares the keys and lists the rows whose candidate is
-another key. Each pass knows its addresses in advance, so it waits for many cache misses at once.
+Words are grouped by `claim_places`. Text is first hashed to words by `hash_*`, and `refute_*` then lists the
+rows that met another key with their hash. Each pass knows its addresses in advance, so it waits for many
+cache misses at once.
 
 All arithmetic is on uint64, since numba turns a mix of signed and unsigned words into floats.
 """
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy import uint64 as u64
 
 from aether._arrays import Mask
 from aether._jit import kernel
-from aether._orbits.arrays import Counts, Hashes, Positions
+from aether._orbits.arrays import MAX_ROWS, Bytes, Counts, Positions, Words
 from aether._orbits.native import cpython
 from aether._orbits.native.machine import (
+    Word,
     float_is_nan,
     folded_product,
     inlined,
@@ -30,86 +31,94 @@ from aether._orbits.native.machine import (
     unlock,
 )
 
-Word: TypeAlias = Any
 # Where the bytes of each row lie. For rows of one width: (address, width, 0, 1). For Arrow: (address of the
 # chunks, address of the pages, size of an offset, number of chunks), where a chunk is three words: its end
 # row, the address that row 0's offset would have, and the address of its data.
 TextAddresses: TypeAlias = tuple[Word, Word, Word, Word]
 
 MISSING = 0  # the hash of a row that equals no other; every real hash is odd
-SMALL_TABLE = 1 << 16  # places that fit the cache
 PAGE_BITS = 8  # a layout notes the chunk of every 256th row
 UNTIDY, FLOAT_LIKE = 0, 1  # the tests that text can be marked by
 
 _AHEAD = 48
+_BATCH = 1 << 11
+_FEW_KEYS, _FEW_PLACES = 1 << 12, 1 << 15
 _ODD = u64(0x9E3779B97F4A7C15)
 _OTHER_ODD = u64(0xD6E8FEB86659FD93)
 _TYPE, _LENGTH, _ITEMS, _STATE, _CHARACTERS, _ASCII = map(u64, cpython.LAYOUT)
 
 
 @inlined
-def _finish(word: Word, seed: Word) -> Word:
+def _place(word: Word, seed: Word, places: Word) -> Word:
     # One product leaves arithmetic progressions clustered under some seeds; two do not.
-    return folded_product(folded_product(word ^ seed, _ODD), _OTHER_ODD) | u64(1)
+    mixed = (word ^ seed) * _ODD
+    return ((mixed ^ mixed >> u64(32)) * _OTHER_ODD >> u64(32)) * places >> u64(32)
 
 
 @kernel
-def find_candidates(hashes: Hashes, start: int, table: Hashes, candidates: Positions) -> int:
-    """Point each row at the first with its hash, and count the rows that were first.
+def first_of_sorted_words(words: Words, firsts: Positions) -> bool:
+    """Group words that never fall. False as soon as one does."""
+    first = firsts[0] = 0
+    for row in range(1, len(words)):
+        word, before = words[u64(row)], words[u64(row - 1)]
+        if word < before:
+            return False
+        first = firsts[u64(row)] = max(first, row * (word != before))
+    return True
 
-    A place holds the low half of a hash above a row position, or zero. The table needs room for the batch.
+
+@kernel
+def first_of_few_words(words: Words, seed: Word, firsts: Positions) -> bool:
+    """Group words in one pass, through a table that fits the cache. False as soon as they crowd it."""
+    table, count = np.full(_FEW_PLACES, -1, np.int32), 0
+    for row in range(len(words)):
+        at = _place(words[row], seed, u64(_FEW_PLACES))
+        while table[at] < 0 or words[u64(table[at])] != words[row]:
+            if table[at] >= 0:
+                at = (at + u64(1)) % u64(_FEW_PLACES)
+            elif count < _FEW_KEYS:
+                table[at] = row
+                count += 1
+            else:
+                return False
+        firsts[row] = table[at]
+    return True
+
+
+@kernel
+def claim_places(
+    words: Words, rows: Positions, is_all: bool, seed: Word, table: Counts, firsts: Positions
+) -> int:
+    """Point each of the rising `rows` at the first to claim its word's place in `table`, given as zeros.
+
+    Equal words win or lose a place together. The rows that lost it to another word move to the front of
+    `rows`, and are counted. With `is_all`, `rows` is not read. No branch depends on a word, since it could
+    not be predicted.
     """
-    places, base, half = u64(len(table)), u64(table.ctypes.data), u64(32)
-    added = u64(0)
-    for i in range(len(hashes)):
-        row, hashed = u64(start + i), hashes[i]
-        if len(table) > SMALL_TABLE:
-            ahead = hashes[u64(min(i + 2 * _AHEAD, len(hashes) - 1))]
-            prefetch(base + u64(8) * ((ahead >> half) * places >> half))
-        if hashed == u64(MISSING):
-            candidates[row] = row
-            continue
-        place, tag = (hashed >> half) * places >> half, hashed << half
-        entry = table[place]
-        if len(table) <= SMALL_TABLE and not (entry ^ tag) >> half:  # few keys: nearly all are known
-            candidates[row] = np.int32(entry)
-            continue
-        # One test for "taken, and by another hash": whether a key is new cannot be predicted.
-        while min(entry, entry ^ tag) >> half:
-            place = place + u64(1) if place + u64(1) < places else u64(0)
-            entry = table[place]
-        new = (entry - u64(1) & ~entry) >> u64(63)  # entry == 0, in a form that stays free of branches
-        entry |= (tag | row) & u64(0) - new
-        table[place] = entry
-        candidates[row] = np.int32(entry)
-        added += new
-    return int(added)
-
-
-@kernel
-def _repeats(candidates: Positions, start: int, stop: int, rows: Positions) -> int:
-    count = 0
-    for row in range(start, stop):
-        rows[u64(count)] = row
-        count += candidates[u64(row)] != row
-    return count
-
-
-@kernel
-def hash_words(keys: Word, start: int, seed: Word, hashes: Hashes) -> None:
-    for i in range(len(hashes)):
-        hashes[i] = _finish(load64(keys + u64(8 * (start + i))), seed)
-
-
-@kernel
-def refute_words(keys: Word, candidates: Positions, start: int, stop: int, rows: Positions) -> int:
-    refuted = 0
-    for row in range(start, stop):
-        prefetch(keys + u64(8) * u64(candidates[u64(min(row + 2 * _AHEAD, stop - 1))]))
-        if load64(keys + u64(8 * row)) != load64(keys + u64(8) * u64(candidates[u64(row)])):
-            rows[refuted] = row
-            refuted += 1
-    return refuted
+    held, places, lost = np.zeros(_BATCH + _AHEAD, np.uint64), u64(len(table)), u64(0)
+    batch = np.empty(_BATCH, np.int32)
+    for start in range(0, len(rows), _BATCH):
+        size = min(_BATCH, len(rows) - start)
+        if is_all:  # the golden ratio spreads close IDs better than chance; a bad case costs a round
+            for i in range(size):
+                batch[i], held[i] = start + i, (words[u64(start + i)] * _ODD >> u64(32)) * places >> u64(32)
+        else:
+            for i in range(size):
+                batch[i] = rows[u64(start + i)]
+                held[i] = _place(words[u64(batch[i])], seed, places)
+        for i in range(size):
+            prefetch(u64(table.ctypes.data) + u64(4) * held[i + _AHEAD])
+            # Counted down from the top, the earliest row is the greatest, and every row is above zero.
+            claim = max(table[held[i]], np.int32(MAX_ROWS - batch[i]))
+            table[held[i]] = claim
+            held[i] = MAX_ROWS - claim
+        for i in range(size):
+            prefetch(u64(words.ctypes.data) + u64(8) * held[i + _AHEAD])
+            row = u64(batch[i])
+            firsts[row] = held[i]
+            rows[lost] = row
+            lost += u64(words[row] != words[held[i]])
+    return int(lost)
 
 
 @inlined
@@ -166,7 +175,7 @@ def _hash_bytes(address: Word, size: Word, seed: Word) -> Word:
         state = folded_product(load64(address + at) ^ seed, load64(address + at + u64(8)) ^ state)
         at += u64(16)
     a, b = _tail(address, size)
-    return folded_product(folded_product(a ^ seed, b ^ state), _OTHER_ODD) | u64(1)
+    return folded_product(a ^ seed, b ^ state) | u64(1)
 
 
 @inlined
@@ -190,26 +199,50 @@ def _differ(address: Word, other: Word, size: Word) -> Word:
 
 
 @kernel
-def hash_text(layout: TextAddresses, start: int, seed: Word, hashes: Hashes) -> None:
+def first_of_few_texts(layout: TextAddresses, missing: Mask, seed: Word, firsts: Positions) -> bool:
+    """`first_of_few_words` for text. A place holds a key's size plus one, its tail and its first row."""
+    table, count = np.zeros((_FEW_PLACES, 4), np.uint64), 0
+    for row in range(len(firsts)):
+        if len(missing) and missing[row]:
+            firsts[row] = row
+            continue
+        address, size = _span(layout, u64(row))
+        a, b = _tail(address, size)
+        at = (_hash_bytes(address, size, seed) * _ODD >> u64(32)) % u64(_FEW_PLACES)
+        while (table[at, 0] ^ size + u64(1)) | (table[at, 1] ^ a) | (table[at, 2] ^ b) or (
+            size > u64(16) and _differ(address, _span(layout, table[at, 3])[0], size - u64(16))
+        ):
+            if table[at, 0]:
+                at = (at + u64(1)) % u64(_FEW_PLACES)
+            elif count < _FEW_KEYS:
+                table[at, 0], table[at, 1], table[at, 2], table[at, 3] = size + u64(1), a, b, row
+                count += 1
+            else:
+                return False
+        firsts[row] = table[at, 3]
+    return True
+
+
+@kernel
+def hash_text(layout: TextAddresses, seed: Word, hashes: Words) -> None:
     for i in range(len(hashes)):
-        address, size = _span(layout, u64(start + i))
+        address, size = _span(layout, u64(i))
         hashes[i] = _hash_bytes(address, size, seed)
 
 
 @kernel
-def refute_text(layout: TextAddresses, candidates: Positions, start: int, stop: int, rows: Positions) -> int:
-    count, refuted = _repeats(candidates, start, stop, rows), 0
-    spans = np.empty((count, 2), np.uint64)
-    for i in range(count):
-        prefetch(_offset(layout, u64(candidates[u64(rows[u64(min(i + _AHEAD, count - 1))])]))[0])
-        spans[i, 0], spans[i, 1] = _span(layout, u64(candidates[u64(rows[i])]))
-    for i in range(count):
-        ahead = u64(min(i + _AHEAD, count - 1))
-        prefetch(spans[ahead, 0])
-        prefetch(spans[ahead, 0] + spans[ahead, 1] - u64(1))
-        address, size = _span(layout, u64(rows[i]))
-        if size != spans[i, 1] or _differ(address, spans[i, 0], size):
-            rows[refuted] = rows[i]
+def refute_text(layout: TextAddresses, candidates: Positions, rows: Positions) -> int:
+    """List in `rows` those whose candidate holds another key, and count them."""
+    refuted, last = 0, len(candidates) - 1
+    for row in range(len(candidates)):
+        prefetch(_offset(layout, u64(candidates[u64(min(row + 2 * _AHEAD, last))]))[0])
+        address, size = _span(layout, u64(candidates[u64(min(row + _AHEAD, last))]))
+        prefetch(address)
+        prefetch(address + size - u64(1))
+        address, size = _span(layout, u64(row))
+        other, other_size = _span(layout, u64(candidates[u64(row)]))
+        if size != other_size or _differ(address, other, size):
+            rows[refuted] = row
             refuted += 1
     return refuted
 
@@ -256,10 +289,10 @@ def _passes(test: int, address: Word, size: Word, unit: Word) -> bool:
 
 
 @kernel
-def mark_text(layout: TextAddresses, unit: Word, test: int, marks: Mask) -> None:
-    for row in range(len(marks)):
-        address, size = _span(layout, u64(row))
-        marks[row] = _passes(test, address, size, unit)
+def mark_text(layout: TextAddresses, unit: Word, test: int, rows: Positions, marks: Mask) -> None:
+    for i in range(len(rows)):
+        address, size = _span(layout, u64(rows[i]))
+        marks[i] = _passes(test, address, size, unit)
 
 
 @inlined
@@ -269,32 +302,79 @@ def _is_ascii(item: Word, text: Word) -> bool:
     return bool(load8(item + _STATE) & _ASCII == _ASCII)
 
 
+@inlined
+def _has_all(values: Word, rows: Positions) -> bool:
+    """Whether the list still has these rising rows. Another thread may have shortened it."""
+    if len(rows) == 0:
+        return False
+    return bool(u64(rows[-1]) < load64(values + _LENGTH))
+
+
+@inlined
+def _item(values: Word, rows: Positions, i: int) -> Word:
+    items = load64(values + _ITEMS)
+    prefetch(load64(items + u64(8) * u64(rows[u64(min(i + _AHEAD, len(rows) - 1))])) + _STATE)
+    return load64(items + u64(8) * u64(rows[i]))
+
+
 @kernel
-def mark_objects(values: Word, kinds: TextAddresses, test: int, marks: Mask) -> None:
+def mark_objects(values: Word, kinds: tuple[Word, ...], test: int, rows: Positions, marks: Mask) -> None:
     """`mark_text` for a list's ASCII text. An int is unmarked, and anything else keeps its mark."""
     text, integer, _, _ = kinds
     state = lock()
-    count, items = min(len(marks), int(np.int64(load64(values + _LENGTH)))), load64(values + _ITEMS)
-    for row in range(count):
-        prefetch(load64(items + u64(8 * min(row + _AHEAD, count - 1))) + _STATE)
-        item = load64(items + u64(8 * row))
+    for i in range(len(rows) if _has_all(values, rows) else 0):
+        item = _item(values, rows, i)
         if _is_ascii(item, text):
-            marks[row] = _passes(test, item + _CHARACTERS, load64(item + _LENGTH), u64(1))
+            marks[i] = _passes(test, item + _CHARACTERS, load64(item + _LENGTH), u64(1))
         elif load64(item + _TYPE) == integer:
-            marks[row] = False
+            marks[i] = False
+    unlock(state)
+
+
+@inlined
+def _copy_ascii(address: Word, size: Word, unit: Word, characters: Bytes, at: Word) -> Word:
+    """Copy text to `characters` if there is room, and say where it ends. Text beyond ASCII is left out."""
+    while unit == u64(4) and size and not load32(address + size - unit):  # NumPy pads with zeros
+        size -= unit
+    count, seen = size if unit == u64(1) else size >> u64(2), u64(0)
+    for i in range(count if at + count <= u64(len(characters)) else u64(0)):
+        character = load8(address + u64(i)) if unit == u64(1) else load32(address + u64(4 * i))
+        characters[at + u64(i)] = character
+        seen |= character
+    return at + count if seen < u64(128) else at
+
+
+@kernel
+def copy_text(layout: TextAddresses, unit: Word, rows: Positions, characters: Bytes, offsets: Words) -> None:
+    """The ASCII text of `rows`, end to end. With no room in `characters`, this says how much is enough."""
+    for i in range(len(rows)):
+        address, size = _span(layout, u64(rows[i]))
+        offsets[i + 1] = _copy_ascii(address, size, unit, characters, offsets[i])
+
+
+@kernel
+def copy_objects(values: Word, text: Word, rows: Positions, characters: Bytes, offsets: Words) -> None:
+    """`copy_text` for a list."""
+    state = lock()
+    for i in range(len(rows) if _has_all(values, rows) else 0):
+        offsets[i + 1] = offsets[i]
+        item = _item(values, rows, i)
+        if _is_ascii(item, text):
+            size = load64(item + _LENGTH)
+            offsets[i + 1] = _copy_ascii(item + _CHARACTERS, size, u64(1), characters, offsets[i])
     unlock(state)
 
 
 @kernel
-def hash_objects(values: Word, kinds: TextAddresses, start: int, seed: Word, hashes: Hashes) -> bool:
+def hash_objects(values: Word, kinds: tuple[Word, ...], seed: Word, hashes: Words) -> bool:
     """Hash a list's str, int, float and None, whose types are `kinds`. False if it holds anything else.
 
     Those types run no Python code when hashed or compared, so the list cannot change under the lock.
     """
     text, integer, real, none = kinds
     state = lock()
-    known = load64(values + _LENGTH) >= u64(start + len(hashes))
-    items = load64(values + _ITEMS) + u64(8 * start)
+    known = load64(values + _LENGTH) >= u64(len(hashes))
+    items = load64(values + _ITEMS)
     for i in range(len(hashes) if known else 0):
         prefetch(load64(items + u64(8 * min(i + _AHEAD, len(hashes) - 1))) + _STATE)
         item = load64(items + u64(8 * i))
@@ -302,7 +382,7 @@ def hash_objects(values: Word, kinds: TextAddresses, start: int, seed: Word, has
         if _is_ascii(item, text):
             hashes[i] = _hash_bytes(item + _CHARACTERS, load64(item + _LENGTH), seed)
         elif (kind == text) | (kind == integer) or (kind == real and not float_is_nan(item)):
-            hashes[i] = _finish(object_hash(item), seed)
+            hashes[i] = object_hash(item) << u64(1) | u64(1)
         elif (kind == real) | (kind == none):
             hashes[i] = MISSING
         else:
@@ -313,32 +393,28 @@ def hash_objects(values: Word, kinds: TextAddresses, start: int, seed: Word, has
 
 
 @kernel
-def refute_objects(
-    values: Word, text: Word, candidates: Positions, start: int, stop: int, rows: Positions
-) -> int:
-    count, refuted = _repeats(candidates, start, stop, rows), 0
-    others = np.empty(count, np.uint64)
-    state = lock()
-    if load64(values + _LENGTH) < u64(stop):  # another thread shortened the list: touch none of it
-        unlock(state)
-        return count
+def refute_objects(values: Word, text: Word, candidates: Positions, rows: Positions) -> int:
+    """`refute_text` for a list."""
+    state, refuted, last = lock(), 0, len(candidates) - 1
     items = load64(values + _ITEMS)
-    for i in range(count):
-        others[i] = load64(items + u64(8) * u64(candidates[u64(rows[i])]))
-    for i in range(count):
-        ahead = others[u64(min(i + _AHEAD, count - 1))]
+    if load64(values + _LENGTH) <= u64(last):
+        unlock(state)
+        raise IndexError("Another thread shortened the list while it was being read.")
+    for row in range(len(candidates)):
+        prefetch(items + u64(8) * u64(candidates[u64(min(row + 2 * _AHEAD, last))]))
+        ahead = load64(items + u64(8) * u64(candidates[u64(min(row + _AHEAD, last))]))
         prefetch(ahead + _TYPE)
         prefetch(ahead + _CHARACTERS + u64(16))
-        item, other = load64(items + u64(8) * u64(rows[i])), others[i]
+        item, other = load64(items + u64(8 * row)), load64(items + u64(8) * u64(candidates[u64(row)]))
         if _is_ascii(item, text) and _is_ascii(other, text):
             size = load64(item + _LENGTH)
             same = size == load64(other + _LENGTH) and not _differ(
                 item + _CHARACTERS, other + _CHARACTERS, size
             )
         else:
-            same = objects_equal(item, other) != u64(0)
+            same = bool(objects_equal(item, other))
         if not same:
-            rows[refuted] = rows[i]
+            rows[refuted] = row
             refuted += 1
     unlock(state)
     return refuted
