@@ -26,7 +26,7 @@ from aether._language.language import DEFAULT_LANGUAGE, Language
 from aether._rules.model import Summaries
 from aether._tables.learn_scorecard import Monotone, TableScorecard, learn_scorecard
 from aether._tables.learn_table import TableCertificate, learn_table
-from aether._tables.options import Costs, Options
+from aether._tables.options import Costs, TableOptions
 from aether.domains import Domain
 from aether.domains._frames import Frame, as_frame
 
@@ -48,7 +48,7 @@ class _Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     classes_: Labels = field(init=False)
 
     @abstractmethod
-    def _learn(self, table: object, y: Labels, options: Options) -> None: ...
+    def _learn(self, table: object, y: Labels, options: TableOptions) -> None: ...
 
     @abstractmethod
     def _model(self) -> TableCertificate | TableScorecard: ...
@@ -80,7 +80,7 @@ class _Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         labels = check_array(column_or_1d(y, warn=True), dtype=None, ensure_2d=False, input_name="y")
         check_consistent_length(range(table.rows), labels)
         check_classification_targets(labels)
-        options = Options(
+        options = TableOptions(
             max_rules=self.max_rules,
             max_conditions=self.max_conditions,
             max_seconds=self.max_seconds,
@@ -126,7 +126,7 @@ class CertificateClassifier(_Classifier):
     independent: bool = False
     certificate_: TableCertificate = field(init=False)
 
-    def _learn(self, table: object, y: Labels, options: Options) -> None:
+    def _learn(self, table: object, y: Labels, options: TableOptions) -> None:
         self.certificate_ = learn_table(table, y, independent=self.independent, **options)
 
     def _model(self) -> TableCertificate:
@@ -152,7 +152,7 @@ class ScorecardClassifier(_Classifier):
     monotone: Monotone = None
     scorecard_: TableScorecard = field(init=False)
 
-    def _learn(self, table: object, y: Labels, options: Options) -> None:
+    def _learn(self, table: object, y: Labels, options: TableOptions) -> None:
         event = classes[1] if self.monotone and len(classes := np.unique(y).tolist()) == 2 else ...
         self.scorecard_ = learn_scorecard(table, y, monotone=self.monotone, event=event, **options)
 

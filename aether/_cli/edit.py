@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from aether._cli.engine_choice import engine_option
 from aether._cli.model_json import model_json
+from aether._cli.models import engine_option, target_in
 from aether._cli.output import json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
 from aether._errors import InputError
@@ -26,7 +26,7 @@ Examples:
 @click.argument("path", metavar="CERT.json")
 @click.argument("text", metavar="RULES.txt")
 @click.option("--table", metavar="FILE", help="Labelled rows on which to count the rules again.")
-@click.option("--target", metavar="COLUMN", help="Their labels. Without it, the last column.")
+@click.option("--target", metavar="COLUMN", help="Their labels. Without it, the last that is no input.")
 @click.option("--weights", metavar="COLUMN", help="How many times each row counts.")
 @click.option("--out", metavar="NEW.json", help="Save the changed rules.")
 @engine_option
@@ -55,7 +55,7 @@ def command(
     if table is not None:
         with progress("Counting"):
             file = TableFile.open(table, options, engine)
-            rules = refit(rules, file, target or file.columns[-1], weights=weights)
+            rules = refit(rules, file, target_in(file, target, rules), weights=weights)
         for remark in file.file.notes:
             note(remark)
     if out:

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 import click
 
-from aether._cli.engine_choice import engine_option
+from aether._cli.models import engine_option, read_model, target_in
 from aether._cli.output import fail_checks, json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
 from aether._evaluating.entry import evaluate
 from aether._evaluating.evaluation import Evaluation
 from aether._files import ReadOptions
 from aether._language.features import spell
-from aether._rules.scorecard import load_model
 from aether._tables.table_file import EngineChoice, TableFile
 
 EXAMPLES = """\b
@@ -29,7 +28,7 @@ _SHARE = click.FloatRange(0, 1)
 @click.command("evaluate", epilog=EXAMPLES)
 @click.argument("path", metavar="MODEL.json")
 @click.argument("file")
-@click.option("--target", metavar="COLUMN", help="The true labels. Without it, the last column.")
+@click.option("--target", metavar="COLUMN", help="The true labels. Without it, the last that is no input.")
 @click.option("--weights", metavar="COLUMN", help="How many times each row counts.")
 @click.option("--report", metavar="FILE.html", help="Write a page with the rules, their rates and plots.")
 @click.option("--min-accuracy", type=_SHARE, metavar="X", help="Exit with status 1 if the accuracy is lower.")
@@ -56,10 +55,10 @@ def command(
     options: ReadOptions,
 ) -> None:
     """Test saved rules or a scorecard on the labelled rows of FILE, and look for drift in its columns."""
-    model = load_model(path)
+    model = read_model(path)
     with progress("Evaluating"):
         table = TableFile.open(file, options, engine)
-        target = table.find(target or table.columns[-1])
+        target = target_in(table, target, model)
         found = evaluate(model, table, target, weights=weights)
     failures = list(_failures(found, min_accuracy, min_auc, max_log_loss, fail_on_drift))
     if report:

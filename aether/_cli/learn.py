@@ -7,8 +7,8 @@ from pathlib import Path
 import attrs
 import click
 
-from aether._cli.engine_choice import engine_option
 from aether._cli.model_json import model_json
+from aether._cli.models import engine_option
 from aether._cli.output import json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
 from aether._cli.reports import explain_reports, holds_reports
@@ -22,11 +22,10 @@ from aether._scoring.monotone import Direction
 from aether._tables.column_types import scalars_of
 from aether._tables.learn_scorecard import event_code, scorecard_for
 from aether._tables.learn_table import rules_for
-from aether._tables.options import Options
+from aether._tables.options import TableOptions
 from aether._tables.preparing import Prepared, as_table, prepare
 from aether._tables.table_file import EngineChoice, TableFile
 from aether.domains import from_json
-from aether.domains._frames import Frame, as_column
 
 EXAMPLES = """\b
 Examples:
@@ -38,6 +37,7 @@ Examples:
   aether learn games.csv --target winner --schema board.json
   aether learn junit-reports/
 """
+_MOST_READABLE = 60  # conditions
 
 
 @click.command("learn", epilog=EXAMPLES)
@@ -135,7 +135,7 @@ def command(
         monotone = _directions(list(map(table.find, rises)), list(map(table.find, falls)))
 
         with prepare(table, target, domain, names, weights, forbid=forbid) as prepared:
-            settings = Options(
+            settings = TableOptions(
                 language=language,
                 class_weights="balanced" if balanced else None,
                 costs=_by_label(costs, prepared.labels),
@@ -181,6 +181,8 @@ def command(
                 f"Row {row['row']:,} is labelled {spell(row['label'])}; "
                 f"the rules say {spell(row['prediction'])}."
             )
+    if model.condition_count > _MOST_READABLE and not scorecard and max_conditions is None:
+        note("for a shorter model, give --max-conditions N or --scorecard")
     if out:
         note(f"saved the rules to {out}")
     if report and not tested:
@@ -225,8 +227,9 @@ def _by_label(given: tuple[str, ...], labels: Sequence[Hashable]) -> dict[Hashab
 
 
 def _suspects(model: AnyModel, table: TableFile, target: str, most: int) -> list[dict[str, object]]:
-    scalars, labels = scalars_of(model.domain), as_column(table.labels(target))
-    frame = Frame.of(table.read({name: scalars[name] for name in model.columns}), len(labels))
+    scalars = scalars_of(model.domain)
+    frame = table.frame({name: scalars[name] for name in model.columns}, target)
+    labels = frame[target]
     rows, said = model.exceptions(frame, labels)[:most], model.predict(frame)
     found = zip(rows, labels[rows].tolist(), strict=True)
     return [{"row": row + 1, "label": label, "prediction": said[row]} for row, label in found]

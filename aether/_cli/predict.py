@@ -2,25 +2,26 @@
 
 import sys
 from collections import Counter
-from typing import Any
 
 import click
 import numpy as np
-from numpy.typing import NDArray
 
-from aether._cli.engine_choice import engine_option
 from aether._cli.lines import lines_of
+from aether._cli.models import engine_option, read_model
 from aether._cli.output import json_option, note, print_json, progress
 from aether._cli.reading import read_options
 from aether._files import ReadOptions, write_csv
+from aether._files.database import Array
 from aether._files.names import distinct_names
+from aether._language.features import spell
 from aether._rules.model import Summaries, holdings
-from aether._rules.scorecard import AnyModel, Scorecard, load_model
+from aether._rules.scorecard import AnyModel, Scorecard
 from aether._tables.table_file import EngineChoice, TableFile
 from aether.domains._data import value_to_data
 from aether.domains._table import Slots, count_unseen
 
-_Columns = dict[str, NDArray[Any]]
+_Columns = dict[str, Array]
+_MANY_ROWS = 100
 
 EXAMPLES = """\b
 Examples:
@@ -45,7 +46,7 @@ def command(
     path: str, file: str, explain: bool, engine: EngineChoice | None, as_json: bool, options: ReadOptions
 ) -> None:
     """Write the rows of FILE as CSV, with a last column `prediction`. Columns are matched by name."""
-    model = load_model(path)
+    model = read_model(path)
     with progress("Predicting"):
         table = TableFile.open(file, options, engine)
         columns, unseen = _predicted(model, table, explain)
@@ -54,6 +55,9 @@ def command(
         f"{count:,} values of {name!r} were not seen in training and equal no known value"
         for name, count in unseen.items()
     ]
+    said = columns["prediction"]
+    if model.rules and not explain and len(said) >= _MANY_ROWS and (said == said[0]).all():
+        notes.append(f"every row got the label {spell(model.labels[said[0]])}; --explain adds its chance")
     if as_json:
         added = _part(model, columns, slice(None))
         print_json(added | {"prediction": list(map(value_to_data, added["prediction"])), "unseen": unseen})
@@ -95,6 +99,6 @@ def _explanation(model: AnyModel, slots: Slots, summaries: Summaries) -> _Column
     return {"rules": numbers[places.ravel()], "points": points, "probability": chance}
 
 
-def _part(model: AnyModel, added: _Columns, rows: slice) -> dict[str, Any]:
-    labels = np.fromiter(model.labels, object)[added["prediction"][rows]].tolist()
+def _part(model: AnyModel, added: _Columns, rows: slice) -> dict[str, Array]:
+    labels = np.fromiter(model.labels, object)[added["prediction"][rows]]
     return {name: column[rows] for name, column in added.items()} | {"prediction": labels}

@@ -43,15 +43,15 @@ _OPTIONS = [
 ]
 
 
-def read_options(function: Callable[..., Any]) -> Callable[..., Any]:
+def read_options(function: Callable[..., None]) -> Callable[..., None]:
     """Give a command the reading options, which it receives as one argument, `options: ReadOptions`."""
 
     @functools.wraps(function)
-    def with_options(*args: Any, **kwargs: Any) -> Any:
+    def with_options(*args: object, **kwargs: Any) -> None:
         given = {name: kwargs.pop(name) for name in attrs.fields_dict(ReadOptions)}
         given["missing"] = given["missing"] or None
         given["types"] = [text.rpartition("=")[::2] for text in given["types"]]
-        return function(*args, options=ReadOptions(**given), **kwargs)
+        function(*args, options=ReadOptions(**given), **kwargs)
 
     for option in reversed(_OPTIONS):
         option(with_options)

@@ -6,11 +6,12 @@ from typing import get_args
 import click
 
 from aether._cli.model_json import model_json
+from aether._cli.models import read_model
 from aether._cli.output import json_option, print_json, say
 from aether._errors import InputError
 from aether._rules.model import Dialect
 from aether._rules.point_sum import Output
-from aether._rules.scorecard import Scorecard, load_model
+from aether._rules.scorecard import Scorecard
 
 EXAMPLES = """\b
 Examples:
@@ -34,9 +35,9 @@ Examples:
     help="What the SQL of a scorecard gives.",
 )
 @json_option
-def command(path: str, form: str, dialect: Dialect, output: Output, **flags: bool) -> None:
+def command(path: str, form: str, dialect: Dialect, output: Output, as_json: bool) -> None:
     """Print saved rules or a scorecard as text, as one SQL expression or as Python."""
-    model = load_model(path)
+    model = read_model(path)
     if output != "label" and not (form == "sql" and isinstance(model, Scorecard) and model.is_binary):
         raise InputError(f"--output {output} goes with --as sql, for a scorecard of two labels")
 
@@ -44,7 +45,7 @@ def command(path: str, form: str, dialect: Dialect, output: Output, **flags: boo
         return model.to_sql(dialect, output=output) if isinstance(model, Scorecard) else model.to_sql(dialect)
 
     code = {"sql": sql, "python": model.to_python}.get(form)
-    if flags["as_json"]:
+    if as_json:
         print_json({form: code()} if code else model_json(model))
     elif code and not sys.stdout.isatty():
         click.echo(code().rstrip("\n"), color=True)  # escaping for a terminal would change its meaning

@@ -1,15 +1,18 @@
 """DuckDB inside this process, which spills to a scratch folder when memory runs short."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
-from typing import Any, Literal
-
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Any, Literal
 
 from aether._engines.engine import Relation, SqlColumn, SqlKind
-from aether._files.database import Database, SqlField, literal, parquet_scan, plain_errors
+from aether._files.database import Array, Database, ResultRow, SqlField, literal, parquet_scan, plain_errors
 from aether._files.loading import LoadedFile
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyRelation
 
 _OPAQUE = ("BLOB", "STRUCT", "MAP", "UNION", "VARIANT", "INTERVAL")
 _numbers = count()
@@ -24,20 +27,20 @@ class Embedded:
         self._functions: dict[Callable[[str], str], str] = {}
 
     @classmethod
-    def of_file(cls, file: LoadedFile) -> "Embedded":
+    def of_file(cls, file: LoadedFile) -> Embedded:
         return cls(file.database, Relation("cells", sql_columns(file.columns), file.database.subject))
 
     @classmethod
-    def of_relation(cls, relation: object, names: Sequence[str]) -> "Embedded":
+    def of_relation(cls, relation: Any, names: Sequence[str]) -> Embedded:
         """These columns of a relation, copied to scratch: the user's connection stays as it is."""
         database = Database("the relation")
         return cls(database, _copy(relation, names, database))
 
-    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+    def rows(self, sql: str) -> list[ResultRow]:
         with self.database.in_any_order():
             return self.database.rows(sql)
 
-    def arrays(self, sql: str) -> list[NDArray[Any]]:
+    def arrays(self, sql: str) -> list[Array]:
         with self.database.in_any_order():
             return self.database.arrays(sql)
 
@@ -64,7 +67,7 @@ class Embedded:
         return Relation(name, sql_columns({"value": SqlField("c0", "VARCHAR")}), "the values")
 
 
-def _copy(relation: Any, names: Sequence[str], database: Database) -> Relation:
+def _copy(relation: DuckDBPyRelation, names: Sequence[str], database: Database) -> Relation:
     name = f"copy_{next(_numbers)}"
     path = database.folder / f"{name}.parquet"
     present, types = relation.columns, relation.types  # each builds its list anew
@@ -83,7 +86,7 @@ def sql_columns(fields: Mapping[str, SqlField]) -> dict[str, SqlColumn]:
     return {name: SqlColumn(f.sql, f.text, _kind(f.type), f.type) for name, f in fields.items()}
 
 
-def columns_by_place(relation: Any) -> dict[str, SqlColumn]:
+def columns_by_place(relation: DuckDBPyRelation) -> dict[str, SqlColumn]:
     """The columns of the user's own relation, for a projection of it."""
     typed = enumerate(zip(relation.columns, relation.types, strict=True), 1)
     return sql_columns({name: SqlField(f"#{place}", str(sql_type)) for place, (name, sql_type) in typed})

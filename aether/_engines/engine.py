@@ -3,11 +3,15 @@
 Columns go by position in SQL, and other text of the user's enters through `literal`, so none is ever code.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol, TypeGuard
 
 import attrs
-from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from aether._files.database import Array, ResultRow
 
 # "other" values are equal exactly when the engine says so. "opaque" ones, as bytes and lists, may not be.
 SqlKind = Literal["text", "integer", "float", "other", "opaque"]
@@ -39,10 +43,10 @@ class Engine(Protocol):
     @property
     def source(self) -> Relation: ...
 
-    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+    def rows(self, sql: str) -> list[ResultRow]:
         """Run a query whose result is small."""
 
-    def arrays(self, sql: str) -> list[NDArray[Any]]:
+    def arrays(self, sql: str) -> list[Array]:
         """The columns of a result that fits in memory. NULL is None, or is masked."""
 
     def literal(self, text: str) -> str: ...
@@ -58,6 +62,17 @@ class Engine(Protocol):
 
     def add_texts(self, texts: Sequence[str | None]) -> Relation:
         """Make values from Python available to queries, as one column."""
+
+
+class EngineTable(Protocol):
+    """A user's DuckDB relation or Spark DataFrame."""
+
+    @property
+    def columns(self) -> list[str]: ...
+
+
+def is_in_engine(table: object) -> TypeGuard[EngineTable]:
+    return dialect_of(table) is not None
 
 
 def dialect_of(table: object) -> Literal["duckdb", "spark"] | None:

@@ -1,14 +1,19 @@
 """The user's own Spark session. Its workers need Python, and need not have aether installed."""
 
+from __future__ import annotations
+
 import sys
 import uuid
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from aether._engines.engine import Relation, SqlColumn, SqlKind
+from aether._files.database import Array, ResultRow
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
 
 _KINDS: dict[str, SqlKind] = {
     **dict.fromkeys(["StringType", "CharType", "VarcharType", "NullType"], "text"),
@@ -23,7 +28,7 @@ class Spark:
 
     dialect: Literal["spark"] = "spark"
 
-    def __init__(self, frame: Any) -> None:
+    def __init__(self, frame: DataFrame) -> None:
         self.session = frame.sparkSession
         self._views: list[str] = []
         self._functions: dict[Callable[[str], str], str] = {}
@@ -38,10 +43,10 @@ class Spark:
             self.session.sql(f"CREATE OR REPLACE TEMP VIEW {view} AS SELECT '{view}'")
             self.session.catalog.dropTempView(view)
 
-    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+    def rows(self, sql: str) -> list[ResultRow]:
         return [tuple(row) for row in self.session.sql(sql).collect()]
 
-    def arrays(self, sql: str) -> list[NDArray[Any]]:
+    def arrays(self, sql: str) -> list[Array]:
         result = self.session.sql(sql)
         columns = list(zip(*result.collect(), strict=True)) or [()] * len(result.columns)
         return [np.fromiter(cells, object) for cells in columns]
@@ -63,7 +68,7 @@ class Spark:
             self.session.udf.register(name, udf(lambda text: text and function(text), useArrow=False))
         return self._functions[function]
 
-    def add_frame(self, frame: Any) -> Relation:
+    def add_frame(self, frame: DataFrame) -> Relation:
         view = f"aether_{uuid.uuid4().hex}"
         frame.toDF(*(f"c{at}" for at in range(len(frame.columns)))).createTempView(view)
         self._views.append(view)

@@ -8,7 +8,6 @@ import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, partial
 from itertools import compress
-from typing import Any
 
 import attrs
 import numpy as np
@@ -16,7 +15,7 @@ from numpy.typing import NDArray
 
 from aether._arrays import Mask
 from aether._errors import InputError
-from aether._files.database import Database
+from aether._files.database import Array, Database
 from aether._files.dates import (
     RECENT_SERIALS,
     SHORT_YEAR_DOUBT,
@@ -31,8 +30,6 @@ from aether._files.numbers import Mark, are_codes, is_number, long_integers, rea
 from aether._files.options import CellType, DateOrder, ReadOptions, type_option
 from aether._missing import GAPS, MISSING, missing_words
 from aether._words import excerpt
-
-Array = NDArray[Any]  # of numbers, dates, truth values or objects
 
 _OTHER_ORDERS: dict[DateOrder, str] = {"mdy": r"\n\d\d?[-/]\d", "ymd": r"\n\d\d-\d\d-\d\d(?!\d)"}
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|dob|timestamp)($|[\W_]))|[a-z]Date$")

@@ -27,6 +27,10 @@ FIRST_INEXACT = {"FLOAT": 2**24, "DOUBLE": 2**53}
 _KEEP_ORDER = "SET disabled_optimizers = 'in_clause'"
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 
+# What these hold depends on the query.
+Array = NDArray[Any]
+ResultRow = tuple[Any, ...]
+
 
 class Database:
     """A connection and its scratch folder, both given up when this object is."""
@@ -58,18 +62,18 @@ class Database:
         finally:
             self.rows(_KEEP_ORDER)
 
-    def rows(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
+    def rows(self, sql: str, *parameters: object) -> list[ResultRow]:
         with plain_errors(self.subject):
             return self.connection.execute(sql, parameters).fetchall()
 
-    def batches(self, sql: str, size: int) -> Iterator[list[tuple[Any, ...]]]:
+    def batches(self, sql: str, size: int) -> Iterator[list[ResultRow]]:
         """The rows of a result of any size, in at least one batch. No other query may run meanwhile."""
         with plain_errors(self.subject):
             result = self.connection.execute(sql)
             yield result.fetchmany(size)
             yield from iter(lambda: result.fetchmany(size), [])
 
-    def arrays(self, sql: str, *parameters: object) -> list[NDArray[Any]]:
+    def arrays(self, sql: str, *parameters: object) -> list[Array]:
         """The columns of a result. One that holds a NULL is a masked array."""
         with plain_errors(self.subject):
             columns = self.connection.execute(sql, parameters).fetchnumpy()

@@ -16,7 +16,7 @@ from aether._files.options import CellType, Format, ReadOptions
 from aether._files.parquet import load_parquet
 from aether._files.streams import first_bytes, open_text, plain_file
 from aether._files.weka import arff_as_csv
-from aether._files.workbook import Sheet, convert_sheet
+from aether._files.workbook import ConvertedSheet, convert_sheet
 
 _SUFFIXES: dict[str, Format] = {
     ".csv": "csv",
@@ -44,7 +44,7 @@ class LoadedFile:
     """What the format declares of columns that it spells as text."""
     format: Format
     separator: str | None
-    sheet: Sheet | None
+    sheet: ConvertedSheet | None
     notes: tuple[str, ...]
 
 

@@ -1,5 +1,6 @@
 """Parquet files, and folders of them, read where they lie."""
 
+import importlib.util
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,7 @@ from aether._files.streams import first_bytes
 
 # In these, a log says which files still count, so reading them all would bring back deleted rows.
 _LOGS = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "metadata/*.metadata.json": "an Iceberg"}
+_SPARE_ZEROS = r"^(0)E-\d+$|^(-?\d+)\.0+$|^(-?\d+\.\d*[1-9])0+$"
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -21,19 +23,29 @@ def load_parquet(path: Path, database: Database) -> tuple[list[str], dict[int, C
     parts = list(_parts(path, ())) if path.is_dir() else [path]
     if not parts:
         raise InputError("it is a folder without Parquet files; name a file")
-    scan = parquet_scan(*parts)
+    converted = _converted(parts, database)
+    wide = {name for name, is_wide in converted.items() if is_wide and importlib.util.find_spec("pyarrow")}
+    files = (
+        [_spelt(part, wide, database.folder / f"{i}.parquet") for i, part in enumerate(parts)]
+        if wide
+        else parts
+    )
+    scan = parquet_scan(*files)
     types = {name: sql_type for name, sql_type, *_ in database.rows(f"DESCRIBE FROM {scan}")}
     check_width(len(types))
-    converted = _converted(parts, database)
+    doubtful = set(map(str.lower, converted))
     columns = {
-        name: _unless_rounded(f"c{i}", name, sql_type) if name.lower() in converted else f"c{i}"
+        name: _unless_rounded(f"c{i}", name, sql_type) if name.lower() in doubtful else f"c{i}"
         for i, (name, sql_type) in enumerate(types.items())
     }
     columns |= {key: sql for key, sql in _partitions(path, parts).items() if key not in types}
     chosen = ", ".join(f"{sql} AS c{i}" for i, sql in enumerate(columns.values()))
     stored = ", ".join(f"c{i}" for i in range(len(types)))
     database.rows(f"CREATE VIEW cells AS SELECT {chosen} FROM {scan} AS parts({stored})")
-    return list(columns), {i: "text" for i, sql_type in enumerate(types.values()) if sql_type == "VARCHAR"}
+    texts = [
+        i for i, (name, sql_type) in enumerate(types.items()) if sql_type == "VARCHAR" and name not in wide
+    ]
+    return list(columns), dict.fromkeys(texts, "text")
 
 
 def _parts(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
@@ -65,13 +77,34 @@ def _partitions(folder: Path, parts: list[Path]) -> dict[str, str]:
     return {key: f"[{', '.join(each)}][file_index::BIGINT + 1]" for key, each in values.items()}
 
 
-def _converted(parts: list[Path], database: Database) -> set[str]:
-    """The columns that DuckDB may turn into floats: wide decimals, and those whose parts differ in type."""
-    found = database.rows(
-        f"""SELECT lower(name) FROM {parquet_scan(*parts, schema=True)} WHERE type IS NOT NULL
-            GROUP BY ALL HAVING max(precision) > 38 OR count(DISTINCT type) > 1"""
-    )
-    return {name for (name,) in found}
+def _spelt(part: Path, names: set[str], copy: Path) -> Path:
+    """A copy that has these decimals as their digits. DuckDB can read them only as doubles."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    import pyarrow.parquet as pq
+
+    try:
+        with pq.ParquetFile(part) as file:
+            fields = [
+                each.with_type(pa.string()) if each.name in names else each for each in file.schema_arrow
+            ]
+            with pq.ParquetWriter(copy, schema := pa.schema(fields)) as writer:
+                for batch in file.iter_batches():
+                    columns = dict(zip(schema.names, batch.cast(schema).columns, strict=True))
+                    for name in names & columns.keys():
+                        columns[name] = pc.replace_substring_regex(columns[name], _SPARE_ZEROS, r"\1\2\3")
+                    writer.write_batch(pa.record_batch(list(columns.values()), schema=schema))
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(str(error).partition("\n")[0]) from error
+    return copy
+
+
+def _converted(parts: list[Path], database: Database) -> dict[str, bool]:
+    """The columns that DuckDB may turn into floats: True for wide decimals, False if parts differ in type."""
+    found = database.rows(f"SELECT name, type, precision FROM {parquet_scan(*parts, schema=True)}")
+    types: dict[str, str] = {}
+    mixed = [name for name, kind, _ in found if kind and types.setdefault(name.lower(), kind) != kind]
+    return dict.fromkeys(mixed, False) | {name: True for name, _, digits in found if (digits or 0) > 38}
 
 
 def _unless_rounded(sql: str, name: str, sql_type: str) -> str:
@@ -79,7 +112,7 @@ def _unless_rounded(sql: str, name: str, sql_type: str) -> str:
         return sql
     cause = (
         f"column {name!r} would lose digits, being a decimal of over 38 digits or partly floats; "
-        "store it as integers or as text throughout"
+        "store it as integers or as text throughout, or for such decimals install pyarrow"
     )
     is_rounded = f"isfinite({sql}) AND abs({sql}) >= {FIRST_INEXACT[sql_type]}"
     return f"CASE WHEN {is_rounded} THEN error({literal(cause)}) ELSE {sql} END"

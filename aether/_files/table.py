@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from aether._arrays import Mask
 from aether._errors import InputError
-from aether._files.column import Array, Cells, Conventions, TextColumn, read_column
+from aether._files.column import Cells, Conventions, TextColumn, read_column
+from aether._files.database import Array
 from aether._files.dates import DAY_ZERO, coarsened
 from aether._files.loading import LoadedFile, load_file
 from aether._files.names import find_name

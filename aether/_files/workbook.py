@@ -19,14 +19,14 @@ _MEMORY_PER_BYTE = 200
 
 
 @attrs.frozen
-class Sheet:
+class ConvertedSheet:
     csv: Path
     day_zero: np.datetime64
     note: str | None
     """Which sheet this is, if there was a choice."""
 
 
-def convert_sheet(path: Path, options: ReadOptions, scratch: Path) -> Sheet:
+def convert_sheet(path: Path, options: ReadOptions, scratch: Path) -> ConvertedSheet:
     """The named sheet, or else the first visible one that is neither empty nor a cover."""
     out = scratch / "sheet.csv"
     memory = _BASE_MEMORY + _MEMORY_PER_BYTE * path.stat().st_size
@@ -56,4 +56,4 @@ def convert_sheet(path: Path, options: ReadOptions, scratch: Path) -> Sheet:
         raise InputError("it has no rows")
     name, *others = answer["read"]
     note = f"read the sheet {name!r}; --sheet chooses another, such as {others[0]!r}" if others else None
-    return Sheet(out, np.datetime64("1904-01-01") if answer["counts_from_1904"] else DAY_ZERO, note)
+    return ConvertedSheet(out, np.datetime64("1904-01-01") if answer["counts_from_1904"] else DAY_ZERO, note)

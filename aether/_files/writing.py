@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, TextIO
+from typing import TextIO
 
 import numpy as np
-from numpy.typing import NDArray
+
+from aether._files.database import Array
 
 _ROWS_PER_WRITE = 50_000
 # A signed number and a lone sign are data to a spreadsheet, and stay as they are.
@@ -24,7 +25,7 @@ class Written(list[str]):
 def write_csv(
     file: TextIO,
     names: Sequence[str],
-    columns: Iterable[Sequence[object] | NDArray[Any]],
+    columns: Iterable[Sequence[object] | Array],
     *,
     header: bool = True,
 ) -> None:
@@ -49,7 +50,7 @@ def write_csv(
         write(zip(*(c[part] if isinstance(c, Written) else _cells(c[part]) for c in columns), strict=True))
 
 
-def _cells(column: Sequence[object] | NDArray[Any]) -> Iterable[str]:
+def _cells(column: Sequence[object] | Array) -> Iterable[str]:
     if isinstance(column, np.ndarray):
         if column.dtype.kind == "M":  # tolist() would turn nanoseconds into integers
             column = np.where(np.isnat(column), "", np.datetime_as_string(column))

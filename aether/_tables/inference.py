@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import datetime
 import re
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping
 
 import numpy as np
 
@@ -39,8 +38,8 @@ from aether.domains._table import Table
 _FEWEST_ROWS_FOR_AN_ID = 20
 _RARELY_REPEATED = 0.9
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|key|index|idx|row|rowid|rownum|seq|serial|no|nr|number|level_0_*)$|^unnamed)"
-    r"|[a-z]I[Dd]$|^#$"
+    r"(?i:(^|[\W_])(id|uuid|key|index|idx|row|row[\W_]?(id|num|names?)|obs|seq|serial|no|nr|number)$"
+    r"|^unnamed|^level_0_*$)|[a-z]I[Dd]$|^#$"
 )
 _NAMELESS_FIRST_COLUMN = ("", "c1", "column0", "_c0")  # as polars, our reader, DuckDB and Spark call it
 
@@ -73,14 +72,14 @@ def _dates(column: Column) -> Scalar[object] | None:
     return Dates(int(codes.min()), int(codes.max()), "D" if (days == moments).all() else "s")
 
 
-def _categories(values: list[Any]) -> Scalar[object]:
-    if all(isinstance(value, str) for value in values):
-        values.sort()
+def _categories(values: list[Hashable]) -> Scalar[object]:
+    texts = sorted(value for value in values if isinstance(value, str))
+    if len(texts) == len(values):
         # Letters that follow each other, such as grades or files of a board, have an order.
-        letters = all(len(value) == 1 and value.isalpha() for value in values)
-        if letters and len(values) > 3 and ord(values[-1]) - ord(values[0]) == len(values) - 1:
-            return Ordinal(values)
-        return Nominal(values)
+        letters = all(len(value) == 1 and value.isalpha() for value in texts)
+        if letters and len(texts) > 3 and ord(texts[-1]) - ord(texts[0]) == len(texts) - 1:
+            return Ordinal(texts)
+        return Nominal(texts)
     return Nominal(sorted(values, key=lambda value: (type(value).__name__, repr(value))))
 
 

@@ -13,7 +13,7 @@ from aether._scoring.fitting import fit_scorecard
 from aether._scoring.monotone import Direction, directions_of
 from aether._tables.copies import discounted
 from aether._tables.notes import scorecard_notes
-from aether._tables.options import Options, prepared_by, task_for
+from aether._tables.options import TableOptions, prepared_by, task_for
 from aether._tables.preparing import Prepared, Target
 from aether._tables.refit import line_counts
 from aether._tables.warning_signs import refuse_unexplained_quantity
@@ -37,7 +37,7 @@ def event_code(table: Prepared, event: object) -> int:
     return labels.index(event)
 
 
-def scorecard_for(table: Prepared, options: Options, monotone: Monotone, event: int) -> TableScorecard:
+def scorecard_for(table: Prepared, options: TableOptions, monotone: Monotone, event: int) -> TableScorecard:
     evidence, task = discounted(table), task_for(table, options)
     directions = directions_of(monotone, table.domain, len(table.labels))
     card, said = fit_scorecard(task, evidence.examples, directions, event)
@@ -57,7 +57,7 @@ def learn_scorecard(
     *,
     monotone: Monotone = None,
     event: object = ...,
-    **options: Unpack[Options],
+    **options: Unpack[TableOptions],
 ) -> TableScorecard:
     """A short sum of rules, each worth whole points, whose total gives the chance of each label.
 

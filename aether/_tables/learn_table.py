@@ -12,7 +12,7 @@ from aether._rules.certificate import Certificate
 from aether._search.solving import fit_examples
 from aether._tables.copies import discounted
 from aether._tables.notes import notes_on
-from aether._tables.options import Options, prepared_by, task_for
+from aether._tables.options import TableOptions, prepared_by, task_for
 from aether._tables.preparing import Prepared, Target
 from aether._tables.refit import line_counts, with_counts
 from aether._tables.warning_signs import refuse_unexplained_quantity
@@ -21,7 +21,7 @@ TableCertificate = Certificate[Mapping[str, object], Hashable]
 
 
 def rules_for(
-    table: Prepared, options: Options, independent: bool = False, default: object = ...
+    table: Prepared, options: TableOptions, independent: bool = False, default: object = ...
 ) -> TableCertificate:
     evidence, code = discounted(table), default_code(table.labels, default, independent)
     task = attrs.evolve(task_for(table, options), independent=independent, default=code)
@@ -40,7 +40,7 @@ def learn_table(
     *,
     independent: bool = False,
     default: object = ...,
-    **options: Unpack[Options],
+    **options: Unpack[TableOptions],
 ) -> TableCertificate:
     """Short rules for the `target` of a pandas, polars or Arrow table, a 2-D array or a dict of columns.
 

@@ -22,6 +22,7 @@ from aether.domains._base import X
 
 _MOST_EQUIVALENTS = 5
 _FEW_RARE_ROWS = 30
+_HOW_TO_FLAG = "give costs or a wanted recall (--cost, --recall)."
 
 
 def _equivalents(certificate: Certificate[X, Y], fit: Fit) -> Iterator[str]:
@@ -80,9 +81,8 @@ def _operating_point(certificate: Certificate[X, Y], task: Task) -> Iterator[str
         others = counts.sum(axis=0) * (np.arange(len(task.labels)) != said[0])
         rates = (counts[:, others.argmax()] / np.maximum(counts.sum(axis=1), 1e-300))[counts.any(axis=1)]
         yield (
-            f"{spell(task.labels[others.argmax()])} is too rare to be the likeliest label anywhere, but the "
-            f"rules move its rate from {rates.min():.1%} to {rates.max():.1%}. "
-            "To flag it, give costs or a wanted recall."
+            f"The label {spell(task.labels[others.argmax()])} is too rare to be the likeliest anywhere, but "
+            f"the rules move its rate from {rates.min():.1%} to {rates.max():.1%}. To flag it, {_HOW_TO_FLAG}"
         )
 
 
@@ -102,9 +102,7 @@ def scorecard_notes(card: Scorecard[X, Y], said: Doubles, examples: Examples, ta
         notes.append(_goal_reached(goal, task.labels, said[goal.label], said.sum(axis=0), "total"))
     elif card.rules and said.any(axis=1).sum() == 1 and task.costs is None:
         always = spell(task.labels[said.sum(axis=1).argmax()])
-        notes.append(
-            f"At every total seen, {always} is likeliest. To flag rows, give costs or a wanted recall."
-        )
+        notes.append(f"At every total seen, {always} is likeliest. To flag rows, {_HOW_TO_FLAG}")
     return notes
 
 

@@ -20,13 +20,12 @@ from aether.domains._base import Domain
 from aether.domains._functions import Functions
 from aether.domains._scalars import is_number
 
-ByLabel = Mapping[
-    Any, float
-]  # a mapping is invariant in its keys, so `Hashable` would refuse a dict of texts
+# A mapping is invariant in its keys, so `Hashable` would refuse a dict of texts.
+ByLabel = Mapping[Any, float]
 Costs = ByLabel | Literal["balanced"]
 
 
-class Options(TypedDict, total=False):
+class TableOptions(TypedDict, total=False):
     # What is learned from.
     domain: Domain[object] | None
     columns: Sequence[str] | None
@@ -47,8 +46,8 @@ class Options(TypedDict, total=False):
     watch: Watcher | None
 
 
-def prepared_by(options: Options, data: object, target: Target) -> AbstractContextManager[Prepared]:
-    if unknown := options.keys() - Options.__optional_keys__:
+def prepared_by(options: TableOptions, data: object, target: Target) -> AbstractContextManager[Prepared]:
+    if unknown := options.keys() - TableOptions.__optional_keys__:
         raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
     return prepare(
         data,
@@ -61,7 +60,7 @@ def prepared_by(options: Options, data: object, target: Target) -> AbstractConte
     )
 
 
-def task_for(table: Prepared, options: Options) -> Task:
+def task_for(table: Prepared, options: TableOptions) -> Task:
     """Its time runs from now."""
     costs, goal = _operating_point(table, options)
     return Task(
@@ -78,7 +77,7 @@ def task_for(table: Prepared, options: Options) -> Task:
     )
 
 
-def _operating_point(table: Prepared, options: Options) -> tuple[tuple[float, ...] | None, Goal | None]:
+def _operating_point(table: Prepared, options: TableOptions) -> tuple[tuple[float, ...] | None, Goal | None]:
     names = ("costs", "class_weights", "precision", "recall")
     match [(name, given) for name in names if (given := options.get(name)) is not None]:
         case [(first, _), (second, _), *_]:

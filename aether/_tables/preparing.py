@@ -10,7 +10,7 @@ from typing import Any
 
 import attrs
 
-from aether._engines.engine import dialect_of
+from aether._engines.engine import EngineTable, dialect_of, is_in_engine
 from aether._errors import InputError
 from aether._language.language import Language, texts_to_forbid
 from aether._rules.profile import Profile
@@ -31,6 +31,7 @@ from aether.domains._table import Table
 Target = str | int | Iterable[Hashable]
 """A column's name, or one label a row."""
 Weights = str | Iterable[float] | None
+_Opened = TableFile | EngineTable | Frame
 
 _PROFILED_ROWS = 1 << 14  # which give a share to within a percent
 
@@ -79,7 +80,7 @@ def prepare(
     if isinstance(target, int):  # pandas numbers the columns of a file that has no header
         target = str(target)
     table = _opened(data)
-    present = _names_in(table)
+    present = list(table if isinstance(table, Frame) else table.columns)
     if isinstance(table, TableFile):
         target = table.find(target) if isinstance(target, str) else target
         weights = table.find(weights) if isinstance(weights, str) else weights
@@ -89,7 +90,9 @@ def prepare(
     names += functions
     if declared is not None:
         functions = declared._needing(declared.columns if needed is None else needed)
-    file = table.file if isinstance(data, str | os.PathLike) else None
+    file = (
+        table.file if isinstance(table, TableFile) and table is not data else None
+    )  # else the caller has its notes
     if functions:
         table = with_computed(_in_memory(table, functions, target), functions, roles)
     forbidden = texts_to_forbid(forbid)
@@ -125,10 +128,9 @@ def _new_functions(given: Functions | None, present: Sequence[str], declared: Ta
     return functions
 
 
-def _in_memory(table: Any, functions: Functions, target: object) -> Frame:
+def _in_memory(table: _Opened, functions: Functions, target: object) -> Frame:
     if isinstance(table, TableFile) and isinstance(target, str):
-        columns = table.read(dict.fromkeys(table.columns)) | {target: table.labels(target)}
-        return Frame.of(columns, len(table.file))
+        return table.frame(dict.fromkeys(table.columns), target)
     if not isinstance(table, Frame):
         raise InputError(
             f"the feature {next(iter(functions))!r} is written in Python, and needs a frame or a file; "
@@ -137,15 +139,10 @@ def _in_memory(table: Any, functions: Functions, target: object) -> Frame:
     return table
 
 
-def _opened(data: object) -> Any:
-    """A file, an engine's own table, or a frame."""
+def _opened(data: object) -> _Opened:
     if isinstance(data, str | os.PathLike):
         return TableFile.open(data)
-    return data if isinstance(data, TableFile) or dialect_of(data) else require_frame(data)
-
-
-def _names_in(table: Any) -> list[str]:
-    return list(table if isinstance(table, Frame) else table.columns)
+    return data if isinstance(data, TableFile) or is_in_engine(data) else require_frame(data)
 
 
 def _chosen(
@@ -175,7 +172,7 @@ def as_table(domain: Domain[object], columns: Sequence[str] | None, others: Sequ
 
 def _source(
     stack: ExitStack,
-    table: Any,
+    table: _Opened,
     names: Sequence[str],
     target: str | Iterable[Hashable],
     weights: Weights,

@@ -68,8 +68,7 @@ class TableFile:
         if weights is not None:
             wanted[weights] = Reals()
         if self.in_memory:
-            columns = self.read(wanted) | {target: self.labels(target)}
-            return FrameSource(Frame.of(columns, len(self.file)), names, target, weights)
+            return FrameSource(self.frame(wanted, target), names, target, weights)
 
         from aether._tables.sql_source import source_in
         from aether._tables.typed_files import typed_copy
@@ -83,7 +82,7 @@ class TableFile:
         wanted = {domain.slots[at].name: domain.slots[at].scalar for at in sorted(needed)}
         self._expect(wanted)
         if self.in_memory or not wanted:
-            yield encode_frame(domain, Frame.of(self.read(wanted), len(self.file)), needed)
+            yield encode_frame(domain, self.frame(wanted), needed)
             return
 
         from aether._tables.sql_columns import fetched_frame, typed_columns
@@ -101,8 +100,8 @@ class TableFile:
                 cells = database.arrays(f"FROM points WHERE rowid >= {start} AND rowid < {start + size}")
                 yield encode_frame(domain, fetched_frame(columns, cells, domain), needed)
 
-    def read(self, wanted: Mapping[str, Scalar[object] | None]) -> dict[str, Coded]:
-        """These columns in memory, each read as its scalar if it has one."""
+    def frame(self, wanted: Mapping[str, Scalar[object] | None], target: str | None = None) -> Frame:
+        """These columns in memory, each read as its scalar if it has one; and the labels."""
         kinds = {name: None if scalar is None else kind_for(scalar) for name, scalar in wanted.items()}
         listed = {
             name: self._listed(name, scalar)
@@ -110,7 +109,10 @@ class TableFile:
             if isinstance(scalar, Categories) and kinds[name] in ("text", "date")
         }
         cells = self.file.cells({name: kind for name, kind in kinds.items() if name not in listed})
-        return listed | {name: Coded(each.values, each.codes) for name, each in cells.items()}
+        columns = listed | {name: Coded(each.values, each.codes) for name, each in cells.items()}
+        return Frame.of(
+            columns if target is None else columns | {target: self._labels(target)}, len(self.file)
+        )
 
     def _listed(self, name: str, scalar: Categories[object]) -> Coded:
         """A listed category is itself, even if it is spelt like a word for "missing"."""
@@ -121,9 +123,9 @@ class TableFile:
         read = self.file.read(attrs.evolve(column, codes=np.arange(len(column.values))), "text").array()
         return Coded(objects(list(map(listed.get, column.trimmed().values, read))), column.codes)
 
-    def labels(self, target: str) -> Coded:
+    def _labels(self, target: str) -> Coded:
         """Whole numbers stay whole beside a blank, which would otherwise turn 1 into 1.0."""
-        column = self.read({target: None})[target]
+        column = self.frame({target: None}).coded(target)
         if column.values.dtype.kind != "f":
             return column
         values, places = np.unique(column.spread(column.values), return_inverse=True)

@@ -16,6 +16,8 @@ from aether.domains._scalars import Integers, Nominal, Scalar, is_number
 from aether.domains._table import is_inferred
 
 _FEWEST_NUMBERED_ROWS = 100
+_LATEST_FIRST_ROW = 10
+_ID_NAME = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[Dd]$")
 _MANY_VALUES = 20
 _VALUES_LOOKED_AT = 200
 _RARE = 2  # rows of one label
@@ -43,22 +45,30 @@ def misread_text(name: str, scalar: Scalar[object]) -> Iterator[str]:
         yield f"{spell(name)} holds {kind} as text, which has no order; convert it to get thresholds."
 
 
-def _row_numbers(model: AnyModel, examples: Examples) -> Iterator[str]:
-    """Whole numbers from 0 or 1 on, each of which stands in exactly one row."""
+def _numbers_rows(at: int, scalar: Integers, examples: Examples) -> bool:
+    """Whether a column counts up from about 1, and no number stands twice. Rows may have been dropped."""
     count = examples.distinct
+    if not (0 <= (scalar.lo or 0) <= _LATEST_FIRST_ROW and count <= (scalar.count or 0) < 2 * count):
+        return False
+    rows = examples.sample(examples.sample_size)
+    # Random numbers that fill half of their range would stand about 1.4 times each.
+    is_unique = len(np.unique(rows.points[at : at + 1].ranks())) == len(rows)
+    return is_unique and bool(examples.totals.sum() < 1.3 * count)
+
+
+def _numberings(model: AnyModel, examples: Examples) -> Iterator[str]:
+    """Columns that rules read as amounts, though their numbers may only name things."""
     for at in sorted(model._needed):
         name, scalar = model.domain.slots[at].name, model.domain.slots[at].scalar
-        if not (isinstance(scalar, Integers) and scalar.lo in (0, 1) and scalar.count == count):
+        if not isinstance(scalar, Integers):
             continue
-        rows = examples.sample(examples.sample_size)
-        if (
-            len(np.unique(rows.points[at : at + 1].ranks())) == len(rows)
-            and examples.totals.sum() < 2 * count
-        ):
+        if _numbers_rows(at, scalar, examples):
             yield (
                 f"{spell(name)} numbers the rows. If it only shows how the table was sorted, "
                 "leave it out: rules that use it will fail on new rows."
             )
+        elif _ID_NAME.search(name) and (scalar.count or 0) > _MANY_VALUES:
+            yield f"{spell(name)} is named like an ID. If its order means nothing, leave it out."
 
 
 def _twin_labels(labels: Sequence[Hashable]) -> Iterator[str]:
@@ -106,4 +116,4 @@ def refuse_unexplained_quantity(labels: Sequence[Hashable], counts: Doubles) -> 
 def warning_signs(model: AnyModel, examples: Examples) -> Iterator[str]:
     yield from _twin_labels(model.labels)
     if is_inferred(model.domain) and examples.distinct >= _FEWEST_NUMBERED_ROWS:
-        yield from _row_numbers(model, examples)
+        yield from _numberings(model, examples)

@@ -146,3 +146,10 @@ def test_printed_rules_are_changed_read_back_and_counted(loans, tmp_path):
         "rules.txt, line 3: nothing is called 'aeg'"
         in aether("edit", "rules.json", "rules.txt", status=2).stderr
     )
+
+
+def test_evaluate_finds_the_labels_wherever_they_stand(tmp_path):
+    table, saved = tmp_path / "a.csv", tmp_path / "rules.json"
+    table.write_text("y,x\n" + "".join(f"{x % 30 > 9},{x % 30}\n" for x in range(90)))
+    aether("learn", table, "--target", "y", "--out", saved)
+    assert json.loads(aether("evaluate", saved, table, "--json").stdout)["target"] == "y"

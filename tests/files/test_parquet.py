@@ -61,8 +61,15 @@ def test_a_broken_link_is_refused(tmp_path, target, words):
         read_table(tmp_path)
 
 
-def wide(number):
-    return pa.array([Decimal(number)], pa.decimal256(50, 0))
+def wide(*numbers):
+    return pa.array([number and Decimal(number) for number in numbers], pa.decimal256(76, 38))
+
+
+def test_a_wide_decimal_keeps_every_digit(tmp_path):
+    long, fine = [10**18 + 1, None, -(10**18) - 2], ["0.1000000000000000000001", "120.5", "0"]
+    write(tmp_path / "year=2024" / "part.parquet", k=wide(*long), price=wide(*fine))
+    assert cells(tmp_path) == {"k": long, "price": [0.1, 120.5, 0], "year": [2024] * 3}
+    assert read_table(tmp_path).text("price").tolist() == fine
 
 
 @pytest.mark.parametrize(
@@ -70,7 +77,8 @@ def wide(number):
     [[wide(10**18 + 1)], [[10**18 + 1], [1.5]], [[2**24 + 1], pa.array([1.5], pa.float32())]],
     ids=["wide", "double", "float"],
 )
-def test_digits_are_never_lost_silently(tmp_path, parts):
+def test_digits_are_never_lost_silently(tmp_path, monkeypatch, parts):
+    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)  # as if PyArrow were not installed
     for i, part in enumerate(parts):
         write(tmp_path / f"{i}.parquet", k=part)
     with pytest.raises(InputError, match="column 'k' would lose digits"):

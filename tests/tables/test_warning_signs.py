@@ -19,9 +19,14 @@ def notes(*arguments):
 def test_a_rule_on_row_numbers_is_doubted():
     assert "place numbers the rows" in notes(FRAME.assign(place=range(200)), np.sort(LABELS))
     assert notes(FRAME.assign(place=range(200)), LABELS) == ""
+    assert "place numbers the rows" in notes(FRAME.assign(place=np.arange(200) * 4 // 3), np.sort(LABELS))
 
 
-@pytest.mark.parametrize("name", ["c1", "seq", "#", "__index_level_0__"])
+def test_a_threshold_on_an_id_is_doubted():
+    assert "shop_id is named like an ID" in notes(FRAME.assign(shop_id=np.arange(200) // 4), np.sort(LABELS))
+
+
+@pytest.mark.parametrize("name", ["c1", "seq", "rownames", "#", "__index_level_0__"])
 def test_row_numbers_under_a_usual_name_are_left_out(name):
     table = FRAME.assign(y=LABELS).sort_values("y").assign(**{name: range(200)})
     assert learn_table(table.sample(frac=0.8, random_state=0), "y").columns == ("size",)

@@ -1,0 +1,37 @@
+"""What the commands on rules and scorecards share."""
+
+from typing import get_args
+
+import click
+
+from aether._cli.output import note
+from aether._errors import FormatError, InputError
+from aether._limits import MOST_ROWS_IN_MEMORY
+from aether._rules.scorecard import AnyModel, load_model
+from aether._tables.table_file import MOST_CELLS_IN_MEMORY, EngineChoice, TableFile
+
+engine_option = click.option(
+    "--engine",
+    type=click.Choice(get_args(EngineChoice)),
+    help=f"duckdb takes any size. It is chosen past {MOST_ROWS_IN_MEMORY:,} rows "
+    f"or {MOST_CELLS_IN_MEMORY:,} cells.",
+)
+
+
+def read_model(path: str) -> AnyModel:
+    try:
+        return load_model(path)
+    except FormatError as error:
+        raise FormatError(f"cannot read {path}: {error}") from None
+
+
+def target_in(table: TableFile, given: str | None, model: AnyModel) -> str:
+    """The column with the true labels. A model does not keep its name, but knows those of its inputs."""
+    if given is not None:
+        return table.find(given)
+    inputs = {slot.name for slot in model.domain.slots}
+    if not (others := [name for name in table.columns if name not in inputs]):
+        raise InputError("every column of the file is an input of the model; add one with the true labels")
+    if len(others) > 1:
+        note(f"took the labels from the column {others[-1]!r}; --target names another")
+    return others[-1]
