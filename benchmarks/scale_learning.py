@@ -1,6 +1,6 @@
-"""Learn planted rules from large Parquet files, and time the engine's prediction.
+"""Learn planted rules from large Parquet or CSV files, and time the engine's prediction.
 
-    python benchmarks/scale_learning.py --rows 5000000 50000000
+    python -m benchmarks.scale_learning --rows 5000000 50000000
 
 Each run is a new process whose memory the system caps at `--memory` GB, timed from opening the file. A share
 `--noise` of the labels is drawn at random. The rules are judged on fresh rows with clean labels. Needs Linux.
@@ -11,9 +11,10 @@ import tempfile
 from pathlib import Path
 
 import duckdb
-from scale import in_new_process, write
 
 import aether
+from benchmarks.reporting import duration, print_table
+from benchmarks.scale import in_new_process, write
 
 PLANTED = """CASE
     WHEN region = 'r3' AND age < 25 AND visits >= 40 THEN 'review'
@@ -40,35 +41,32 @@ def learn(path):
 
 def mistakes(certificate, path):
     duckdb.execute("SET enable_progress_bar = false")
-    predicted = aether.predict_table(certificate, duckdb.read_parquet(path))
+    predicted = aether.predict_table(certificate, duckdb.sql(f"FROM '{path}'"))
     return predicted.filter("prediction <> label").count("*").fetchall()[0][0]
 
 
+def runs(folder, options):
+    path, fresh = str(folder / f"train.{options.format}"), str(folder / "fresh.parquet")
+    write(columns(1, 0), FRESH_ROWS, fresh)
+    aether.learn_table({"x": range(99)}, [x < 9 for x in range(99)])  # compiles the kernels, once
+    for rows in options.rows:
+        write(columns(0, options.noise), rows, path)
+        seconds, cpu, peak, rules = in_new_process(options.memory, learn, path)
+        predicting = in_new_process(options.memory, mistakes, rules, path)[0]
+        learning = duration(seconds), duration(cpu), f"{peak:.2f} GB", rules.condition_count
+        yield f"{rows:,}", *learning, f"{mistakes(rules, fresh):,}", duration(predicting)
+
+
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", nargs="+", type=int, default=[5 * 10**6, 5 * 10**7])
+    parser.add_argument("--format", choices=["parquet", "csv"], default="parquet")
     parser.add_argument("--memory", type=float, default=2)
     parser.add_argument("--noise", type=float, default=0.05)
-    parser.add_argument("--repeats", type=int, default=1, help="the best time is reported")
-    options, previous = parser.parse_args(), None
+    options = parser.parse_args()
+    header = ["Rows", "Learning", "Its CPU time", "Peak memory", "Conditions", "Wrong in 10⁶", "Predicting"]
     with tempfile.TemporaryDirectory() as folder:
-        path, fresh = str(Path(folder, "train.parquet")), str(Path(folder, "fresh.parquet"))
-        write(columns(1, 0), FRESH_ROWS, fresh)
-        aether.learn_table({"x": range(99)}, [x < 9 for x in range(99)])  # compiles the kernels, once
-        for rows in options.rows:
-            write(columns(0, options.noise), rows, path)
-            runs = [in_new_process(options.memory, learn, path) for _ in range(options.repeats)]
-            seconds, cpu, peak, certificate = min(runs, key=lambda run: run[0])
-            predicting = in_new_process(options.memory, mistakes, certificate, path)[0]
-            line = f"{rows:,} rows: learned in {seconds:.1f} s (CPU {cpu:.1f}), peak {peak:.2f} GB"
-            if previous:
-                line += f", growth {seconds / previous[0]:.1f} (CPU {cpu / previous[1]:.1f})"
-            line += f"; predicted in {predicting:.1f} s"
-            line += f"; wrong on {mistakes(certificate, fresh):,} of {FRESH_ROWS:,} fresh rows"
-            print(line, certificate, sep="\n", flush=True)
-            previous = seconds, cpu
+        print_table(header, runs(Path(folder), options))
 
 
 if __name__ == "__main__":

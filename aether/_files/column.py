@@ -32,7 +32,10 @@ from aether._missing import GAPS, MISSING, missing_words
 from aether._words import excerpt
 
 _OTHER_ORDERS: dict[DateOrder, str] = {"mdy": r"\n\d\d?[-/]\d", "ymd": r"\n\d\d-\d\d-\d\d(?!\d)"}
-_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|dob|timestamp)($|[\W_]))|[a-z]Date$")
+# Not `sales_to_date`.
+_DATE_NAME = re.compile(
+    r"(?!(?i:.*to.?date))(?:(?i:(.*[\W_])?(date|datum|dob|timestamp)([\W_].*)?|day)|.*[a-z]Date)"
+)
 _TRUTH = {"true": True, "false": False}
 _TRUTH_WHEN_ASKED = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True),
@@ -176,7 +179,7 @@ def _numbers(column: TextColumn, given: Conventions, required: bool) -> Cells | 
         return column.read_as("number", exact, None)
     if not required and are_codes(values, is_rounded):
         return None
-    if not required and _DATE_NAME.search(column.name) and all(map(looks_like_serial, values)):
+    if not required and _DATE_NAME.fullmatch(column.name) and all(map(looks_like_serial, values)):
         if given.day_zero is not None and int(numbers.max()) in RECENT_SERIALS:
             option = type_option(column.name, "number")
             given.note(f"column {column.name!r} was read as serial numbers for dates; if not, give {option}")

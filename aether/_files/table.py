@@ -99,15 +99,16 @@ class FileTable:
         return self.read(self.column(name), kind)
 
     def _with_stand_ins(self, name: str, plain: PlainCells, is_plain: Mask) -> TextColumn:
-        """The column with the witness in place of each plain cell below its opening."""
+        """The column with the witness in place of each plain cell below its opening, if it has any other."""
         opening = self.opening(name)
-        values, codes = opening.values, np.full(len(self), opening.values.index(plain.witness))
-        if not is_plain.all():
-            query = f"SELECT {self._text(name)} FROM cells WHERE {plain.field.sql} IS NULL"
-            others = TextColumn.of(name, self.source.database.arrays(query)[0].tolist())
-            values, codes[~is_plain] = values + others.values, others.codes + len(values)
+        if is_plain.all():
+            return opening
+        query = f"SELECT {self._text(name)} FROM cells WHERE {plain.field.sql} IS NULL"
+        others = TextColumn.of(name, self.source.database.arrays(query)[0].tolist())
+        codes = np.full(len(self), opening.values.index(plain.witness))
+        codes[~is_plain] = others.codes + len(opening.values)
         codes[: len(opening.codes)] = opening.codes
-        return TextColumn(name, values, codes)
+        return TextColumn(name, opening.values + others.values, codes)
 
     def plain(self, name: str, kind: CellType | None) -> PlainCells | None:
         """The cells of a column that SQL can read, if it has any."""

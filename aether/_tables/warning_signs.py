@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterator, Sequence
+from unicodedata import normalize
 
 import numpy as np
 
@@ -74,7 +75,7 @@ def _numberings(model: AnyModel, examples: Examples) -> Iterator[str]:
 def _twin_labels(labels: Sequence[Hashable]) -> Iterator[str]:
     first: dict[str, str] = {}
     for label in labels:
-        if isinstance(label, str) and len(key := label.strip().rstrip(".").casefold()) > 1:
+        if isinstance(label, str) and len(key := normalize("NFKC", label).strip().rstrip(".").casefold()) > 1:
             twin = first.setdefault(key, label)
             if twin != label:
                 yield f"{twin!r} and {label!r} count as different labels; make them one if that is a slip."

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from aether import InputError, learn_table
+from aether import InputError, evaluate, learn_scorecard, learn_table
 from aether import domains as d
 from aether._evaluating.entry import held_out
 from aether._search import examples
@@ -79,6 +79,15 @@ def test_few_different_rows_give_the_same_certificate(place, samples_of_512, opt
     expected = learn_table(table, "y", columns=COLUMNS, effort=0, **options)
     assert expected.rules
     assert learn_table(place(table), "y", columns=COLUMNS, effort=0, **options) == expected
+
+
+@pytest.mark.parametrize("copies", [1, 4], ids=["fetched", "merged in the engine"])
+def test_a_scorecard_and_its_evaluation_are_the_same(place, samples_of_512, copies):
+    table = pa.concat_tables([loans()] * copies)
+    card = learn_scorecard(table, "y", columns=COLUMNS, max_conditions=3)
+    assert card.rules
+    assert learn_scorecard(place(table), "y", columns=COLUMNS, max_conditions=3) == card
+    assert evaluate(card, place(table), "y") == evaluate(card, table, "y")
 
 
 DAY = datetime.date(2020, 1, 1)
