@@ -1,20 +1,17 @@
-"""No module needs itself, however indirectly. Imports in functions count; those for types alone do not."""
+"""No module needs itself, however indirectly. Imports in functions count, and so do those for types alone."""
 
 import graphlib
-import re
 
 import pytest
 
 from tests.test_layers import PACKAGE, imports
-
-FOR_TYPES = re.compile(r"^if TYPE_CHECKING:\n(?:(?: .*)?\n)+", re.MULTILINE)
 
 
 def needs(sources):
     """For each module, those that it imports."""
 
     def needed(module, source):
-        for name in imports(FOR_TYPES.sub("if True:\n    pass\n", source), module.rpartition(".")[0]):
+        for name in imports(source, module.rpartition(".")[0]):
             parent = name.rpartition(".")[0]
             found = (
                 each for each in (name, f"{name}.__init__", parent, f"{parent}.__init__") if each in sources
@@ -34,7 +31,8 @@ def test_there_is_no_circle():
     graphlib.TopologicalSorter(graph).prepare()
 
 
-def test_a_circle_through_a_function_is_noticed():
-    sources = {"p.a": "from p.b import late", "p.b": "def late():\n    from . import a"}
+@pytest.mark.parametrize("opening", ["def late():", "if TYPE_CHECKING:"])
+def test_a_circle_through_a_function_or_for_types_alone_is_noticed(opening):
+    sources = {"p.a": "from p.b import late", "p.b": f"{opening}\n    from . import a"}
     with pytest.raises(graphlib.CycleError):
         graphlib.TopologicalSorter(needs(sources)).prepare()

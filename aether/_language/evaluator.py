@@ -21,17 +21,18 @@ from aether._language.operations import OPERATIONS
 from aether._language.operations.arithmetic import double
 from aether._language.operations.record import Operation, is_number, unless
 from aether._limits import MAX_INTEGER
+from aether.domains._batch import Cells
 
 _NUMBERS = {int, float, bool, type(None)}
 
 
-def _cells(column: NDArray[Any]) -> list[Any]:
+def _cells(column: Cells) -> list[Any]:
     """The values as the Python meaning of an operation takes them."""
     cells: list[Any] = column.tolist()
     return [math.nan if cell is None else cell for cell in cells] if column.dtype == object else cells
 
 
-def _column(cells: Sequence[object]) -> NDArray[Any]:
+def _column(cells: Sequence[object]) -> Cells:
     kinds = set(map(type, cells))
     if kinds <= {float, bool} or (
         kinds <= _NUMBERS and all(abs(cell) < MAX_INTEGER for cell in cells if type(cell) is int)
@@ -40,26 +41,26 @@ def _column(cells: Sequence[object]) -> NDArray[Any]:
     return np.fromiter((None if cell != cell else cell for cell in cells), object, len(cells))
 
 
-class _Distinct(NamedTuple):
+class _Shared(NamedTuple):
     """The different objects of a column, and the place of each cell among them."""
 
     cells: list[object]
     places: NDArray[np.intp]
 
     @classmethod
-    def of(cls, column: NDArray[Any]) -> _Distinct:
+    def of(cls, column: Cells) -> _Shared:
         """By identity, since trees with one text may differ. Edits of a tree share most of its nodes."""
         identities = np.fromiter(map(id, column), np.intp, len(column))
         _, firsts, places = np.unique(identities, return_index=True, return_inverse=True)
         return cls(_cells(column[firsts]), places)
 
-    def measured(self, operation: Operation, k: object) -> NDArray[Any]:
+    def measured(self, operation: Operation, k: object) -> Cells:
         python, cells = operation.python, self.cells
         results = [python(cell, k=k) for cell in cells] if operation.parameter else list(map(python, cells))
         return _column(results)[self.places]
 
 
-def _in_python(operation: Operation, columns: Iterable[NDArray[Any]], k: object) -> list[object]:
+def _in_python(operation: Operation, columns: Iterable[Cells], k: object) -> list[object]:
     meaning = partial(operation.python, k=k) if operation.parameter else operation.python
     return list(map(meaning, *map(_cells, columns)))
 
@@ -68,7 +69,7 @@ class Spread(NamedTuple):
     """The members of all values in turn: the value that each belongs to, and a column for each slot."""
 
     owners: NDArray[np.intp]
-    columns: list[NDArray[Any]]
+    columns: list[Cells]
     sizes: Doubles  # for each value; missing where its members are
 
 
@@ -83,12 +84,12 @@ class SpreadOut(NamedTuple):
 class Evaluator:
     """The values of expressions on one batch, each computed once."""
 
-    def __init__(self, slots: Sequence[NDArray[Any]] | NDArray[Any]) -> None:
+    def __init__(self, slots: Sequence[Cells] | Cells) -> None:
         self._slots = slots
-        self._values: dict[Expression, NDArray[Any]] = {}
+        self._values: dict[Expression, Cells] = {}
         self._rounded: dict[Expression, Doubles] = {}
         self._members: dict[tuple[Expression, ...], SpreadOut] = {}
-        self._distinct: dict[Expression, _Distinct] = {}
+        self._distinct: dict[Expression, _Shared] = {}
         self._prepared: dict[object, Sequence[Doubles]] = {}
 
     def __call__(self, expression: Expression) -> Doubles:
@@ -101,7 +102,7 @@ class Evaluator:
             self._rounded[expression] = np.array(numbers, float)
         return self._rounded[expression]
 
-    def exact(self, expression: Expression) -> NDArray[Any]:
+    def exact(self, expression: Expression) -> Cells:
         values = self._values.get(expression)
         if values is None:
             values = self._values[expression] = self._compute(expression)
@@ -143,7 +144,7 @@ class Evaluator:
             self._values.pop(expression, None)
             self._rounded.pop(expression, None)
 
-    def _compute(self, expression: Expression) -> NDArray[Any]:
+    def _compute(self, expression: Expression) -> Cells:
         if expression.op == "slot":  # a column of a matrix is several times slower to compare than its copy
             return np.ascontiguousarray(self._slots[int(expression.k)])
         if expression.op == "constant":
@@ -154,7 +155,7 @@ class Evaluator:
         held = [column for column in columns if column.dtype == object]
         if operation.numpy is None and len(held) == len(columns) == 1:
             if (subject := expression.args[0]) not in self._distinct:
-                self._distinct[subject] = _Distinct.of(held[0])
+                self._distinct[subject] = _Shared.of(held[0])
             return self._distinct[subject].measured(operation, expression.k)
         on_numbers = is_number(expression.k) and all(set(map(type, column)) <= _NUMBERS for column in held)
         if operation.numpy is None or not on_numbers:

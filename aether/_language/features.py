@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Literal
 
 import attrs
 import numpy as np
@@ -172,7 +172,7 @@ def spell(value: object) -> str:
     )
 
 
-def spell_code(scale: Scale, code: Any) -> str:
+def spell_code(scale: Scale, code: object) -> str:
     """The value that a cell stands for."""
     if not isinstance(code, int | float):
         return spell(code)

@@ -18,8 +18,7 @@ from aether._language.constructions.aggregates import set_relations
 from aether._language.constructions.quantifiers import Quantified, quantifiers
 from aether._language.constructions.relations import relations
 from aether._language.features import Family, Kind, listed
-from aether._language.formulas import named_feature
-from aether._language.functions import python_feature
+from aether._language.named import named_feature, python_feature
 from aether._language.offers import ON_FIELDS, Offer, Sample, Site, derive
 from aether._language.points import POINT_SHARE
 from aether.domains._base import Domain

@@ -26,7 +26,7 @@ class Listed:
     """A category is one of `values`; or, if `negated`, is present and none of them."""
 
     slot: int
-    values: tuple[Any, ...]
+    values: tuple[Hashable, ...]
     negated: bool
 
 
@@ -73,7 +73,7 @@ def are_alike(expressions: Sequence[Expression], slots: Sequence[Slot]) -> bool:
     return first is not None and all(categories_of(other, slots) == first for other in expressions)
 
 
-def portable(value: object) -> Any:
+def portable(value: object) -> object:
     """A label or a category without its class, which an export cannot import: an Enum goes by its name."""
     if isinstance(value, Enum) and isinstance(value, str | int):
         return value.value

@@ -13,7 +13,6 @@ from aether._atomic import write_atomically
 from aether._language.language import DEFAULT_LANGUAGE, Language
 from aether._rules import report, saved
 from aether._rules.decision_list import DecisionList, Rule
-from aether._rules.functions import with_functions
 from aether._rules.model import Dialect, Y
 from aether._rules.python import to_python
 from aether._rules.single import predictor
@@ -110,9 +109,7 @@ class Certificate(DecisionList[X, Y]):
 
         Rules that use features written in Python need those again, as `features`.
         """
-        return with_functions(
-            Certificate(**attrs.asdict(saved.certificate_from_json(text), recurse=False)), features
-        )
+        return saved.certificate_from_json(Certificate, text, features)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the JSON atomically: a failure leaves any earlier file whole."""
@@ -126,9 +123,9 @@ class Certificate(DecisionList[X, Y]):
 
     def to_sql(self, dialect: Dialect = "duckdb") -> str:
         """One CASE expression over the table's columns."""
-        from aether._rules.sql import to_sql  # sqlglot is slow to import
+        from aether._rules.sql import translator_for  # sqlglot is slow to import
 
-        return to_sql(self, dialect)
+        return translator_for(self, dialect).labels(self)
 
     def to_python(self) -> str:
         """The source of a standalone `def predict(x)`."""

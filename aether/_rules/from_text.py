@@ -7,9 +7,8 @@ last one are skipped, and so are blank lines and those that start with `#`.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from aether._errors import InputError
 from aether._language.conditions import Condition
@@ -18,6 +17,7 @@ from aether._language.reading.conditions import ConditionParser
 from aether._language.reading.values import Choices, quoted, read_literal
 from aether._limits import MAX_LABELS, MAX_RULES
 from aether._rules.decision_list import Rule
+from aether._rules.model import Y
 from aether.domains._base import Domain
 
 LONGEST_LINE = 100_000
@@ -61,7 +61,7 @@ def _sentences(text: str) -> Iterator[tuple[int, bool, str]]:
         raise InputError(f"line {number + 1:,}: the rules must end with `otherwise LABEL`")
 
 
-def _rule(text: str, parser: ConditionParser, label_of: Callable[[str], Hashable]) -> Rule[Any]:
+def _rule(text: str, parser: ConditionParser, label_of: Callable[[str], Y]) -> Rule[Y]:
     parts, errors = text.split(" then "), []
     for at in reversed(range(max(len(parts) - _MOST_THENS, 1), len(parts))):
         try:
@@ -75,10 +75,10 @@ def _rule(text: str, parser: ConditionParser, label_of: Callable[[str], Hashable
 def rules_from_text(
     text: str,
     domain: Domain[object],
-    labels: Sequence[Hashable] | None,
+    labels: Sequence[Y] | None,
     language: Language,
     known: Iterable[Condition] = (),
-) -> tuple[tuple[Any, ...], Any, tuple[Rule[Any], ...]]:
+) -> tuple[tuple[Y, ...], Y, tuple[Rule[Y], ...]]:
     """The labels, the default, and the rules, of which the last is the first line.
 
     Without `labels`, they are whatever the text names: numbers, True, False, None, or else text.
@@ -87,10 +87,10 @@ def rules_from_text(
         raise InputError(f"the rules are a {type(text).__name__}; give their text")
     choices, parser = Choices(labels or (), "label"), ConditionParser(domain, language, text, known)
 
-    def label_of(words: str) -> Any:
+    def label_of(words: str) -> Y:
         return read_literal(words) if labels is None else labels[choices.place_of(words)]
 
-    rules: list[Rule[Any]] = []
+    rules: list[Rule[Y]] = []
     for number, is_default, rest in _sentences(text):
         with _naming(number):
             if len(rules) > MAX_RULES:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from aether._arrays import Doubles, Indices, Mask
 from aether._errors import InputError
-from aether._language.conditions import Condition
+from aether._language.conditions import Condition, conjunction
 from aether._language.features import spell
 from aether._rules.layouts import Sheet
 from aether._rules.model import Cap, Inputs, Model, Summaries, Y
@@ -37,7 +37,7 @@ class ScoreRule:
 
     @property
     def when(self) -> str:
-        return " and ".join(map(str, self.conditions))
+        return conjunction(self.conditions)
 
     def __str__(self) -> str:
         return f"{', '.join(f'{points:+}' for points in self.points)} if {self.when}"

@@ -1,12 +1,12 @@
-"""A certificate as the source of a function that needs only the standard library."""
+"""Rules and scorecards as the source of functions that need only the standard library."""
 
 from __future__ import annotations
 
 import datetime
 import textwrap
+from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from itertools import chain
-from typing import Any
 
 import attrs
 import numpy as np
@@ -31,11 +31,12 @@ from aether._language.predicates import (
 )
 from aether._limits import MAX_INTEGER
 from aether._rules.decision_list import DecisionList
-from aether._rules.model import Model
+from aether._rules.model import Model, Y
+from aether._rules.point_sum import PointSum
 from aether._rules.python_inputs import Readings, literal
 from aether._rules.python_source import standalone
 from aether._words import one_line
-from aether.domains._base import Slot
+from aether.domains._base import Slot, X
 from aether.domains._scalars import Categories, Dates, Integers, Scalar
 
 _WIDTH = 100
@@ -51,6 +52,11 @@ class _PythonTranslator:
     variables: Mapping[int, str]
     integers: Set[int]
     inputs: Readings
+    shared: Mapping[Expression, str] = attrs.Factory(dict)
+    """What is needed more than once, with a wish for its name."""
+    assignments: list[str] = attrs.Factory(list)
+    """The lines that compute those, which must run before the tests that were last written."""
+    _named: dict[Expression, str] = attrs.Factory(dict)
 
     def conjuncts(self, conditions: Sequence[Condition]) -> list[str]:
         return [self.test(predicate(c.expression, c.operator, c.constants, self.slots)) for c in conditions]
@@ -86,7 +92,7 @@ class _PythonTranslator:
             return f"not missing({left}) and {left} not in {right}"
         return f"{left} {'==' if operator == '=' else operator} {right}"
 
-    def _bound(self, expression: Expression, constant: Any) -> str:
+    def _bound(self, expression: Expression, constant: float) -> str:
         scalar = self.slots[int(expression.k)].scalar if expression.op == "slot" else None
         if isinstance(scalar, Dates) and constant % 1 == 0 and abs(constant) < 1e12:
             moment = np.datetime64(int(constant), scalar.unit).item()
@@ -102,6 +108,15 @@ class _PythonTranslator:
         return list(map(self._value if are_alike(expressions, self.slots) else self._number, expressions))
 
     def _number(self, expression: Expression) -> str:
+        if expression not in self.shared:
+            return self._computed(expression)
+        if expression not in self._named:
+            source = self._computed(expression)
+            self._named[expression] = name = self.inputs.fresh(self.shared[expression])
+            self.assignments.append(f"{name} = {source}")
+        return self._named[expression]
+
+    def _computed(self, expression: Expression) -> str:
         op, args = expression.op, expression.args
         if categories := categories_of(expression.identity, self.slots):
             return self.inputs.position(self._value(expression.identity), categories, unseen=op == "slot")
@@ -154,6 +169,17 @@ class _PythonTranslator:
         return source if is_rounded or self.integers.isdisjoint(expression.slots()) else f"double({source})"
 
 
+def _shared(conditions: Sequence[Condition], variables: Mapping[int, str]) -> dict[Expression, str]:
+    uses, pending = Counter[Expression](), [condition.expression for condition in conditions]
+    while pending:
+        uses[part := pending.pop()] += 1
+        pending += part.args if uses[part] == 1 else ()
+    names = {each.expression: each.feature.name for each in conditions}
+    positions = (part for part in uses if part.op == "position" and part.identity.op == "slot")
+    names |= {part: f"{variables[int(part.identity.k)]} position" for part in positions}
+    return {part: names.get(part, part.op) for part, times in uses.items() if times > 1 and part.args}
+
+
 def _is_evident(expression: Expression) -> bool:
     """Whether the code says as much as the rule's own words would."""
     return len(expression.args) <= 2 and not any(arg.args for arg in expression.args)
@@ -166,6 +192,8 @@ def _branch(conditions: Sequence[Condition], body: Sequence[str], translator: _P
         lines = ["if (", f"    {tests[0]}", *(f"    and {test}" for test in tests[1:]), "):"]
     if not all(_is_evident(condition.expression) for condition in conditions):
         lines.insert(0, f"# {one_line(conjunction(conditions))}")
+    lines[:0] = translator.assignments
+    translator.assignments.clear()
     return [*lines, *(f"    {line}" for line in body)]
 
 
@@ -179,7 +207,7 @@ def _constant_lines(name: str, values: Sequence[object]) -> str:
 
 
 def function_source(
-    model: Model[Any, Any],
+    model: Model[X, Y],
     name: str,
     opening: Sequence[str],
     branches: Sequence[tuple[Sequence[Condition], Sequence[str]]],
@@ -187,7 +215,8 @@ def function_source(
 ) -> str:
     """A function of `x` that runs the lines of each branch whose conditions hold, and its constants."""
     inputs = Readings(model.domain, model._needed)
-    translator = _PythonTranslator(inputs.slots, inputs.variables, inputs.integers, inputs)
+    shared = _shared([each for conditions, _ in branches for each in conditions], inputs.variables)
+    translator = _PythonTranslator(inputs.slots, inputs.variables, inputs.integers, inputs, shared)
     tests = [line for conditions, body in branches for line in _branch(conditions, body, translator)]
     reading = [*inputs.lines, ""] if inputs.lines else []
     lines = [*reading, *opening, *tests, f"return {result}"]
@@ -198,6 +227,52 @@ def function_source(
     return "\n\n\n".join(filter(None, parts))
 
 
-def to_python(certificate: DecisionList[Any, Any]) -> str:
+def to_python(certificate: DecisionList[X, Y]) -> str:
     branches = [(rule.conditions, [f"return {literal(rule.label)}"]) for rule in reversed(certificate.rules)]
     return standalone(function_source(certificate, "predict", (), branches, literal(certificate.default)))
+
+
+_OF_TWO = """def probabilities(x):
+    logit = {unit!r} * (points(x) + {offset!r})
+    risk = math.exp(min(logit, 0)) / (1 + math.exp(-abs(logit)))
+    return {{{other}: 1 - risk, {event}: risk}}
+
+
+def predict(x):
+    return {event} if points(x) >= {threshold} else {other}"""
+
+_OF_SEVERAL = """def probabilities(x):
+    tally = points(x)
+    logits = [{unit!r} * (tally[label] + offset) for label, offset in zip(tally, {offsets!r})]
+    odds = [math.exp(logit - max(logits)) for logit in logits]
+    return {{label: share / sum(odds) for label, share in zip(tally, odds)}}
+
+
+def predict(x):
+    tally = points(x)
+    scores = [tally[label] + start for label, start in zip(tally, {head_starts!r})]
+    return list(tally)[scores.index(max(scores))]"""
+
+
+def _adding(variable: str, points: int) -> str:
+    return f"{variable} {'-' if points < 0 else '+'}= {abs(points)}"
+
+
+def scorecard_to_python(card: PointSum[X, Y]) -> str:
+    unit, offsets = float(card.unit), tuple(map(float, card.offsets))
+    if card.is_binary:
+        variables, opening = ["tally"], "tally = 0"
+        event, other = card.scored[0], next(label for label in card.labels if label not in card.scored)
+        rest = _OF_TWO.format(
+            unit=unit, offset=offsets[0], event=literal(event), other=literal(other), threshold=card.threshold
+        )
+    else:
+        variables = [f"tally[{literal(label)}]" for label in card.labels]
+        opening = f"tally = {{{', '.join(f'{literal(label)}: 0' for label in card.labels)}}}"
+        rest = _OF_SEVERAL.format(unit=unit, offsets=offsets, head_starts=card.head_starts)
+    branches = [
+        (rule.conditions, [_adding(*pair) for pair in zip(variables, rule.points, strict=True) if pair[1]])
+        for rule in card.rules
+        if any(rule.points)
+    ]
+    return standalone(f"{function_source(card, 'points', [opening], branches, 'tally')}\n\n\n{rest}")

@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from enum import Enum
 from math import nan
-from typing import Any
+from typing import Any, SupportsFloat
 
-from aether.domains._records.one_of import option_of
+from aether.domains._records.one_of import Sign, option_of
 from aether.domains._trees.nodes import parsed, tree_of
 
 
@@ -22,8 +22,10 @@ def absent() -> complex:
     return complex(nan)
 
 
-def fields(value: Any, names: Sequence[str]) -> Any:
+def fields(value: Any, names: Sequence[str]) -> object:
     """A mapping, a tuple in field order or an object, as a mapping."""
+    if type(value) is tuple or getattr(value, "_fields", None) == names:
+        return dict(zip(names, value, strict=True))
     if missing(value):
         return dict.fromkeys(names, absent())
     if hasattr(value, "keys"):
@@ -34,18 +36,18 @@ def fields(value: Any, names: Sequence[str]) -> Any:
     return {name: getattr(value, name) for name in names}
 
 
-def members(value: Any, key: Callable[[Any], Any] | None = None) -> list[Any] | None:
+def members(value: Any, key: Callable[[Any], Any] | None = None) -> list[object] | None:
     if missing(value):
         return None
     value = value.items() if hasattr(value, "keys") else value
     return list(value) if key is None else sorted(value, key=key)
 
 
-def member(values: list[Any] | None, place: int) -> Any:
+def member(values: list[object] | None, place: int) -> object:
     return values[place] if values is not None and place < len(values) else absent()
 
 
-def options(value: Any, signs: Sequence[Any]) -> dict[str | None, Any]:
+def options(value: object, signs: Sequence[Sign]) -> dict[str | None, object]:
     """The name of the value's option under None, and the value under that name."""
     name = None if missing(value) else option_of(value, signs)
     return {None: name} | {sign[0]: value if sign[0] == name else absent() for sign in signs}
@@ -59,11 +61,11 @@ def class_tree(value: object) -> object:
     return nan if missing(value) else tree_of(value)
 
 
-def grammar_tree(text: Any, productions: Any, start: str) -> object:
+def grammar_tree(text: str, productions: Any, start: str) -> object:
     return nan if missing(text) else parsed(text, productions, start)
 
 
-def decimal_text(value: Any) -> object:
+def decimal_text(value: Decimal | int) -> object:
     return nan if missing(value) else str(Decimal(value))
 
 
@@ -74,7 +76,7 @@ def text_of(value: object) -> object:
     return value.decode("latin-1") if isinstance(value, (bytes, bytearray)) else str.__str__(value)
 
 
-def length(values: list[Any] | None) -> float:
+def length(values: list[object] | None) -> float:
     return nan if values is None else float(len(values))
 
 
@@ -92,7 +94,7 @@ def missing(value: object) -> bool:
         return False
 
 
-def number(value: Any) -> float:
+def number(value: SupportsFloat | datetime.timedelta) -> float:
     """A duration counts in seconds."""
     if missing(value):
         return nan
@@ -107,7 +109,7 @@ def integer(value: Any) -> float:
 
 
 def category(value: object) -> object:
-    return nan if missing(value) else value
+    return value if type(value) is str or not missing(value) else nan
 
 
 def folded(value: object, exact: Sequence[str] = ()) -> object:
@@ -142,9 +144,11 @@ def days(value: object) -> float:
 
 
 def position(value: object, values: Sequence[object], unseen: float = nan) -> float:
-    if missing(value):
-        return nan
-    return float(values.index(value)) if value in values else unseen
+    """Of a category that has been read, and so is NaN if missing."""
+    try:
+        return float(values.index(value))
+    except ValueError:
+        return unseen if value == value else nan
 
 
 def differ(a: object, b: object) -> bool:

@@ -9,20 +9,19 @@ import re
 import reprlib
 from collections.abc import Hashable, Iterable
 from decimal import Decimal
-from typing import Any
+from itertools import chain, count, filterfalse
 
 import attrs
 
 from aether._errors import InputError
 from aether._language.features import is_wide
 from aether._language.predicates import portable
-from aether._rules.folding import folded_values
 from aether._rules.python_source import NAMES
 from aether.domains._alias import Alias
 from aether.domains._base import Domain
 from aether.domains._collections import Collection
 from aether.domains._data import LONGEST_DECIMAL_BITS
-from aether.domains._open_columns import ambiguous_folds
+from aether.domains._open_columns import ambiguous_folds, folded_values
 from aether.domains._paths import Step, path_text
 from aether.domains._records import Maybe, OneOf, Record
 from aether.domains._scalars import (
@@ -82,7 +81,7 @@ class Readings:
 
     def __init__(self, domain: Domain[object], needed: Iterable[int]) -> None:
         self.lines: list[str] = []
-        self.constants: dict[tuple[Any, ...], str] = {}
+        self.constants: dict[tuple[object, ...], str] = {}
         self.variables: dict[int, str] = {}
         self.integers: set[int] = set()  # the slots that may hold an integer which no double does
         self.slots = list(domain.slots)  # with the categories as the variables spell them
@@ -95,7 +94,7 @@ class Readings:
         if len(source := literal(values)) <= _LONGEST_INLINE:
             return source
         if values not in self.constants:
-            self.constants[values] = self._fresh(name)
+            self.constants[values] = self.fresh(name)
         return self.constants[values]
 
     def position(self, source: str, categories: Categories[Hashable], *, unseen: bool = False) -> str:
@@ -104,20 +103,19 @@ class Readings:
     def parameters(self, wishes: Iterable[str]) -> list[str]:
         """Names for the parameters of one function, which others may use again."""
         taken = set(self._taken)
-        names = list(map(self._fresh, wishes))
+        names = list(map(self.fresh, wishes))
         self._taken = taken
         return names
 
-    def _fresh(self, wish: str) -> str:
+    def fresh(self, wish: str) -> str:
         stem = re.sub(r"[^A-Za-z0-9]+", "_", wish).strip("_")[:40] or "value"
-        name = stem = f"x{stem}" if stem[0].isdigit() else stem
-        while name in self._taken:
-            name = f"{stem}_{len(self._taken)}" if name == stem else f"{name}_"
-        self._taken.add(name)
+        stem = f"x{stem}" if stem[0].isdigit() else stem
+        names = chain([stem], (f"{stem}_{number}" for number in count(2)))
+        self._taken.add(name := next(filterfalse(self._taken.__contains__, names)))
         return name
 
     def _assign(self, source: str, path: tuple[Step, ...]) -> str:
-        name = self._fresh(path_text(path)) if path else "x"
+        name = self.fresh(path_text(path)) if path else "x"
         self.lines.append(f"{name} = {source}")
         return name
 

@@ -5,17 +5,18 @@ from __future__ import annotations
 import ast
 import inspect
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import TypeGuard
 
 from aether._language.operations import OPERATIONS
 from aether._rules import python_helpers
 
 
-def _is_ours(value: Any) -> bool:
-    return isinstance(inspect.unwrap(value), FunctionType | type) and value.__module__.startswith("aether.")
+def _is_ours(value: object) -> TypeGuard[Callable[..., object]]:
+    is_defined = callable(value) and isinstance(inspect.unwrap(value), FunctionType | type)
+    return is_defined and value.__module__.startswith("aether.")
 
 
 def _names_used(code: CodeType) -> Iterator[str]:
@@ -25,9 +26,9 @@ def _names_used(code: CodeType) -> Iterator[str]:
             yield from _names_used(inner)
 
 
-def _reachable(functions: list[Any]) -> dict[str, Any]:
+def _reachable(functions: list[Callable[..., object]]) -> dict[str, object]:
     """The functions, and everything global that they use, by name."""
-    found, pending = dict[str, Any](), [(function.__name__, function) for function in functions]
+    found, pending = dict[str, object](), [(function.__name__, function) for function in functions]
     while pending:
         name, value = pending.pop()
         if name in found:

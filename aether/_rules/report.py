@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import attrs
 import numpy as np
@@ -16,8 +15,9 @@ from aether._language.conditions import Condition, conjunction
 from aether._language.features import spell
 from aether._rules.decision_list import DecisionList
 from aether._rules.layouts import Sheet, notebook_html, percent, weight
+from aether._rules.model import Y
 from aether._words import counted, one_line
-from aether.domains._base import MAX_ENUMERATED
+from aether.domains._base import MAX_ENUMERATED, X
 from aether.domains._table import Table
 
 FEW_ROWS_MARK = "*"
@@ -27,10 +27,8 @@ _EVENTS = ("true", "yes", "1")
 # A rule rests on few rows if it decides no more than so many, or than so many that are a tiny share.
 _FEW_ROWS, _FEW_AMONG_MANY, _TINY_SHARE = 2, 9, 1 / 200
 
-AnyRules = DecisionList[Any, Any]
 
-
-def size_of(rules: AnyRules) -> str:
+def size_of(rules: DecisionList[X, Y]) -> str:
     sizes = counted(len(rules.rules), "rule"), counted(rules.condition_count, "condition")
     return f"{', '.join(sizes)}, {rules.bits:.1f} bits"
 
@@ -55,7 +53,7 @@ class _PrintedLine:
         return sum(self.counts)
 
 
-def _lines(rules: AnyRules) -> list[_PrintedLine]:
+def _lines(rules: DecisionList[X, Y]) -> list[_PrintedLine]:
     def line(
         number: int, conditions: Sequence[Condition], label: object, counts: tuple[float, ...]
     ) -> _PrintedLine:
@@ -73,7 +71,7 @@ def _is_noisy(lines: Sequence[_PrintedLine]) -> bool:
     return any(line.right < line.rows for line in lines)
 
 
-def _stand_alone(rules: AnyRules, lines: Sequence[_PrintedLine]) -> bool:
+def _stand_alone(rules: DecisionList[X, Y], lines: Sequence[_PrintedLine]) -> bool:
     """Whether a line can be read without those above it. Where labels are noisy, its rate depends on them."""
     have_one_label = len({rule.label for rule in rules.rules}) == 1
     if _is_noisy(lines):
@@ -81,7 +79,7 @@ def _stand_alone(rules: AnyRules, lines: Sequence[_PrintedLine]) -> bool:
     return rules.independent or have_one_label
 
 
-def _sentences(rules: AnyRules, lines: Sequence[_PrintedLine]) -> list[str]:
+def _sentences(rules: DecisionList[X, Y], lines: Sequence[_PrintedLine]) -> list[str]:
     *tests, default = lines
     later = "if" if _stand_alone(rules, lines) else "else if"
     return [
@@ -90,7 +88,7 @@ def _sentences(rules: AnyRules, lines: Sequence[_PrintedLine]) -> list[str]:
     ]
 
 
-def _domain_shares(rules: AnyRules, lines: Sequence[_PrintedLine]) -> list[str] | None:
+def _domain_shares(rules: DecisionList[X, Y], lines: Sequence[_PrintedLine]) -> list[str] | None:
     """For a finite type, whose observations were often chosen and so say little of how common a case is."""
     count = rules.domain.count
     if isinstance(rules.domain, Table) or count is None or count > MAX_ENUMERATED:
@@ -107,13 +105,13 @@ def _domain_shares(rules: AnyRules, lines: Sequence[_PrintedLine]) -> list[str] 
     return [text if text[0] in "<>" else f"~{text}" for text in estimates]
 
 
-def rated_label(rules: AnyRules) -> int:
+def rated_label(rules: DecisionList[X, Y]) -> int:
     """Of two labels, the position of that which says yes, or else of the rarer one."""
     first, second = rules._counts.sum(axis=0)
     return int(str(rules.labels[1]).lower() in _EVENTS or second <= first)
 
 
-def _rates(rules: AnyRules, lines: Sequence[_PrintedLine]) -> tuple[str, list[str]]:
+def _rates(rules: DecisionList[X, Y], lines: Sequence[_PrintedLine]) -> tuple[str, list[str]]:
     """Of two labels, one has its rate on every line. Of more, each line's own."""
 
     def rate(events: float, rows: float) -> str:
@@ -129,7 +127,7 @@ def _rates(rules: AnyRules, lines: Sequence[_PrintedLine]) -> tuple[str, list[st
     return f"rate of {spell(rules.labels[event])}", rates
 
 
-def _rest_on_few_rows(rules: AnyRules, lines: Sequence[_PrintedLine]) -> list[bool]:
+def _rest_on_few_rows(rules: DecisionList[X, Y], lines: Sequence[_PrintedLine]) -> list[bool]:
     total = sum(line.rows for line in lines)
     if not total or (total == rules.domain.count and not _is_noisy(lines)):  # every value was seen
         return [False] * len(lines)
@@ -152,7 +150,9 @@ class Printout:
         return Sheet([(*self.figures, ""), *lines], ">" * len(self.figures) + "<")
 
 
-def _margin(rules: AnyRules, lines: Sequence[_PrintedLine], marked: Sequence[bool]) -> dict[str, list[str]]:
+def _margin(
+    rules: DecisionList[X, Y], lines: Sequence[_PrintedLine], marked: Sequence[bool]
+) -> dict[str, list[str]]:
     """Numbers are for rules that have an order, and for tables, whose predictions can name their rule."""
     marks = [FEW_ROWS_MARK * is_marked for is_marked in marked]
     if isinstance(rules.domain, Table) or not _stand_alone(rules, lines):
@@ -160,7 +160,7 @@ def _margin(rules: AnyRules, lines: Sequence[_PrintedLine], marked: Sequence[boo
     return {"": marks} if any(marked) else {}
 
 
-def report_of(rules: AnyRules) -> Printout:
+def report_of(rules: DecisionList[X, Y]) -> Printout:
     lines = _lines(rules)
     total, marked = sum(line.rows for line in lines), _rest_on_few_rows(rules, lines)
     figures = _margin(rules, lines, marked)
@@ -184,11 +184,11 @@ def report_of(rules: AnyRules) -> Printout:
     return Printout(summary, figures, _sentences(rules, lines), remarks)
 
 
-def as_text(rules: AnyRules) -> str:
+def as_text(rules: DecisionList[X, Y]) -> str:
     report = report_of(rules)
     return "\n".join([report.summary, str(report.sheet).lstrip("\n"), *report.remarks])
 
 
-def as_html(rules: AnyRules) -> str:
+def as_html(rules: DecisionList[X, Y]) -> str:
     report = report_of(rules)
     return notebook_html([report.sheet.as_html(report.summary)], report.remarks)

@@ -1,4 +1,4 @@
-"""The saved form of a certificate: versioned JSON with a checksum. docs/format.md describes it."""
+"""Saved certificates and scorecards: versioned JSON with a checksum. docs/format.md describes it."""
 
 from __future__ import annotations
 
@@ -6,30 +6,42 @@ import hashlib
 import json
 import math
 import reprlib
-from collections.abc import Hashable
-from typing import Any
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any, TypeVar, get_args
 
 import attrs
 
 from aether._errors import FormatError
+from aether._language.conditions import Condition
+from aether._language.named import bound, names_called
 from aether._limits import MAX_LABELS, MAX_RULES
 from aether._rules.decision_list import DecisionList, Rule
-from aether._rules.model import Model
+from aether._rules.model import Cap, Model, Y
+from aether._rules.point_sum import MOST_POINTS, PointSum, ScoreRule
 from aether._rules.profile import Profile
 from aether._rules.saved_conditions import ConditionReader, ConditionWriter, index, number, require
 from aether._rules.version_1 import migrated
-from aether.domains._base import Domain
+from aether.domains._base import X
 from aether.domains._data import value_from_data, value_to_data
+from aether.domains._functions import Functions, checked_functions, require_functions
 from aether.domains._schema import domain_from_data, domain_to_data, parse, reading
+from aether.domains._table import Table
+
+L = TypeVar("L", bound=DecisionList[object, Hashable])
+P = TypeVar("P", bound=PointSum[object, Hashable])
+M = TypeVar("M", bound=DecisionList[object, Hashable] | PointSum[object, Hashable])
 
 VERSION = 2
+_LIST_FIELDS = ("independent", "proven_shortest", "capped", "notes")
+_CARD_FIELDS = ("unit", "offsets", "head_starts", "counts", "usual_totals", "capped", "notes")
 
 
-def _checksum(body: dict[str, Any]) -> str:
+def _checksum(body: Mapping[str, object]) -> str:
     return hashlib.sha256(json.dumps(body, separators=(",", ":")).encode()).hexdigest()
 
 
-def seal(kind: str, body: dict[str, Any]) -> str:
+def seal(kind: str, body: Mapping[str, object]) -> str:
     """JSON text that names its kind and version and carries a checksum. List items get a line each."""
 
     def spelt(value: object) -> str:
@@ -38,7 +50,7 @@ def seal(kind: str, body: dict[str, Any]) -> str:
         return json.dumps(value)
 
     body = {"format": f"aether {kind}", "version": VERSION, **body}
-    entries = (body | {"sha256": _checksum(body)}).items()
+    entries = {**body, "sha256": _checksum(body)}.items()
     return "{\n" + ",\n".join(f' "{key}": {spelt(value)}' for key, value in entries) + "\n}\n"
 
 
@@ -57,93 +69,137 @@ def unseal(kind: str, text: str | bytes) -> dict[str, Any]:
     return body
 
 
-def read_model(body: dict[str, Any]) -> tuple[Domain[object], tuple[Hashable, ...]]:
-    """The domain and labels of a saved model, once what all models share has been checked."""
-    labels = tuple(map(value_from_data, body["labels"]))
-    require(len(set(labels)) == len(labels) <= MAX_LABELS, f"up to {MAX_LABELS:,} different labels", labels)
-    require(len(body["rules"]) <= MAX_RULES, f"up to {MAX_RULES:,} rules", len(body["rules"]))
-    require(
-        all(rule["conditions"] for rule in body["rules"]), "rules that each have a condition", body["rules"]
+def _sealed(
+    kind: str,
+    model: Model[X, Y],
+    own: Mapping[str, object],
+    rules: Iterable[Mapping[str, object]],
+    fields: Sequence[str],
+) -> str:
+    write, pairs = ConditionWriter(model.domain), zip(rules, model._conjunctions, strict=True)
+    body = {
+        "domain": domain_to_data(model.domain),
+        "labels": list(map(value_to_data, model.labels)),
+        **own,
+        "rules": [{**rule, "conditions": list(map(write, conditions))} for rule, conditions in pairs],
+        "expressions": write.expressions,
+        **{name: getattr(model, name) for name in fields},
+    }
+    return seal(
+        kind, body | {"profiles": list(map(attrs.asdict, model.profiles))} if model.profiles else body
     )
-    require(body["capped"] in (None, "rules", "conditions", "time"), "a cap", body["capped"])
-    return domain_from_data(body["domain"]), labels
 
 
-def read_counts(data: Any, label_count: int) -> tuple[float, ...]:
-    counts = tuple(number(count, 0) for count in data)
-    require(len(counts) in (0, label_count), "one count a label", counts)
-    require(math.isfinite(2 * sum(counts)), "counts that can be added up", counts)
-    return counts
+def certificate_to_json(model: DecisionList[X, Y]) -> str:
+    code = model.labels.index
+    rules = ({"label": code(r.label), "counts": r.counts} for r in model.rules)
+    default = {"label": code(model.default), "counts": model.default_counts}
+    return _sealed("certificate", model, {"default": default}, rules, _LIST_FIELDS)
 
 
-def profiles_to_data(model: Model[Any, Any]) -> dict[str, Any]:
-    return {"profiles": list(map(attrs.asdict, model.profiles))} if model.profiles else {}
+def scorecard_to_json(card: PointSum[X, Y]) -> str:
+    rules = ({"points": r.points, "counts": r.counts} for r in card.rules)
+    return _sealed(
+        "scorecard", card, {"scored": list(map(card.labels.index, card.scored))}, rules, _CARD_FIELDS
+    )
 
 
-def read_profiles(body: dict[str, Any], domain: Domain[object]) -> tuple[Profile, ...]:
-    def profile(data: Any) -> Profile:
-        place = index(data["slot"], len(domain.slots), "a slot")
-        marks, shares = (
-            tuple(map(number, data["marks"])),
-            tuple(number(each, 0, 1) for each in data["shares"]),
+class _ModelReader:
+    """What all saved models share, checked as it is read. Use it inside `reading`."""
+
+    def __init__(self, body: dict[str, Any]) -> None:
+        labels, rules = tuple(map(value_from_data, body["labels"])), body["rules"]
+        require(
+            len(set(labels)) == len(labels) <= MAX_LABELS, f"up to {MAX_LABELS:,} different labels", labels
         )
+        require(len(rules) <= MAX_RULES, f"up to {MAX_RULES:,} rules", len(rules))
+        require(all(rule["conditions"] for rule in rules), "rules that each have a condition", rules)
+        require(body["capped"] in (None, *get_args(Cap)), "a cap", body["capped"])
+        self.labels: tuple[Hashable, ...] = labels
+        self.domain, self.notes = domain_from_data(body["domain"]), tuple(map(str, body["notes"]))
+        self.profiles = tuple(map(self._profile, body.get("profiles", ())))
+        self._read, self._version = ConditionReader(self.domain, body["expressions"]), body["version"]
+
+    def label(self, data: object) -> Hashable:
+        return self.labels[index(data, len(self.labels), "a label")]
+
+    def counts(self, data: Any) -> tuple[float, ...]:
+        counts = tuple(number(count, 0) for count in data["counts"])
+        require(len(counts) in (0, len(self.labels)), "one count a label", counts)
+        require(math.isfinite(2 * sum(counts)), "counts that can be added up", counts)
+        return counts
+
+    def conditions(self, rule: Any) -> tuple[Condition, ...]:
+        if self._version == 1:
+            return tuple(migrated(self._read(each), each["text"], self.domain) for each in rule["conditions"])
+        return tuple(map(self._read, rule["conditions"]))
+
+    def _profile(self, data: Any) -> Profile:
+        place, marks = (
+            index(data["slot"], len(self.domain.slots), "a slot"),
+            tuple(map(number, data["marks"])),
+        )
+        shares = tuple(number(each, 0, 1) for each in data["shares"])
         require(len(marks) == len(shares), "one share a mark", shares)
         return Profile(place, number(data["rows"], 0), number(data["missing"], 0, 1), marks, shares)
 
-    return tuple(map(profile, body.get("profiles", ())))
 
-
-def certificate_to_json(certificate: DecisionList[Any, Any]) -> str:
-    saved = ConditionWriter(certificate.domain)
-    rules = [
-        {
-            "label": certificate.labels.index(rule.label),
-            "conditions": list(map(saved, rule.conditions)),
-            "counts": rule.counts,
-        }
-        for rule in certificate.rules
-    ]
-    body = {
-        "domain": domain_to_data(certificate.domain),
-        "labels": list(map(value_to_data, certificate.labels)),
-        "default": {
-            "label": certificate.labels.index(certificate.default),
-            "counts": certificate.default_counts,
-        },
-        "rules": rules,
-        "expressions": saved.expressions,
-        **{
-            name: getattr(certificate, name) for name in ("independent", "proven_shortest", "capped", "notes")
-        },
-    }
-    return seal("certificate", body | profiles_to_data(certificate))
-
-
-def certificate_from_json(text: str | bytes) -> DecisionList[object, Hashable]:
+def certificate_from_json(kind: type[L], text: str | bytes, features: Functions | None) -> L:
     with reading("certificate"):
-        body = unseal("certificate", text)
-        domain, labels = read_model(body)
-        read = ConditionReader(domain, body["expressions"])
-
-        def rule(data: Any, conditions: Any) -> Rule[Hashable]:
-            counts = read_counts(data["counts"], len(labels))
-            tests = (
-                migrated(read(c), c["text"], domain) if body["version"] == 1 else read(c) for c in conditions
-            )
-            return Rule(tuple(tests), labels[index(data["label"], len(labels), "a label")], counts)
-
-        default = rule(body["default"], ())
-        rules = tuple(rule(data, data["conditions"]) for data in body["rules"])
-        marks = bool(body["independent"]), bool(body["proven_shortest"])
-        notes = tuple(map(str, body["notes"]))
-        return DecisionList(
-            domain,
-            labels,
-            default.label,
-            rules,
-            default.counts,
-            *marks,
-            body["capped"],
-            notes,
-            profiles=read_profiles(body, domain),
+        read = _ModelReader(body := unseal("certificate", text))
+        model = kind(
+            read.domain,
+            read.labels,
+            default=read.label(body["default"]["label"]),
+            rules=tuple(
+                Rule(read.conditions(r), read.label(r["label"]), read.counts(r)) for r in body["rules"]
+            ),
+            default_counts=read.counts(body["default"]),
+            independent=bool(body["independent"]),
+            proven_shortest=bool(body["proven_shortest"]),
+            capped=body["capped"],
+            notes=read.notes,
+            profiles=read.profiles,
         )
+    return _with_functions(model, features)
+
+
+def scorecard_from_json(kind: type[P], text: str | bytes, features: Functions | None) -> P:
+    with reading("scorecard"):
+        read = _ModelReader(body := unseal("scorecard", text))
+        least, greatest = body["usual_totals"]
+        is_range = type(least) is type(greatest) is int and -MOST_POINTS <= least <= greatest <= MOST_POINTS
+        require(is_range, "a range of totals", body["usual_totals"])
+        card = kind(
+            read.domain,
+            read.labels,
+            scored=tuple(map(read.label, body["scored"])),
+            rules=tuple(
+                ScoreRule(read.conditions(r), tuple(r["points"]), read.counts(r)) for r in body["rules"]
+            ),
+            unit=number(body["unit"]),
+            offsets=tuple(map(number, body["offsets"])),
+            head_starts=tuple(body["head_starts"]),
+            counts=read.counts(body),
+            usual_totals=(least, greatest),
+            capped=body["capped"],
+            notes=read.notes,
+            profiles=read.profiles,
+        )
+    return _with_functions(card, features)
+
+
+def _with_functions(model: M, given: Functions | None) -> M:
+    """Joined to its features that are written in Python. An `InputError` names one that is not given."""
+    functions, domain = checked_functions(given), model.domain
+    if isinstance(domain, Table) and domain.computed:
+        require_functions(set(domain.computed) & set(model.columns), functions)
+        model = attrs.evolve(model, domain=domain._computing(functions))
+    if not (names := names_called(chain.from_iterable(model._conjunctions))):
+        return model
+    require_functions(names, functions)
+    rules = tuple(
+        attrs.evolve(rule, conditions=tuple(bound(each, functions, domain) for each in rule.conditions))
+        for rule in model.rules
+    )
+    return attrs.evolve(model, rules=rules)  # type: ignore[arg-type]

@@ -25,19 +25,25 @@ _MOST_EXPANDED_NODES = 5_000_000
 _WORDED: dict[str, type[Flag | Comparison]] = {"flag": Flag, "comparison": Comparison}
 
 
+def _refusal(value: object, what: str) -> FormatError:
+    return FormatError(f"{reprlib.repr(value)} is not {what}")
+
+
 def require(holds: bool, what: str, value: object) -> None:
     if not holds:
-        raise FormatError(f"{reprlib.repr(value)} is not {what}")
+        raise _refusal(value, what)
 
 
-def index(value: Any, size: int, what: str) -> int:
-    require(type(value) is int and 0 <= value < size, f"the index of {what}", value)
-    return int(value)
+def index(value: object, size: int, what: str) -> int:
+    if type(value) is int and 0 <= value < size:
+        return value
+    raise _refusal(value, f"the index of {what}")
 
 
-def number(value: Any, least: float = -sys.float_info.max, most: float = sys.float_info.max) -> float:
-    require(type(value) in (int, float) and least <= value <= most, "a number in range", value)
-    return float(value)
+def number(value: object, least: float = -sys.float_info.max, most: float = sys.float_info.max) -> float:
+    if is_number(value) and least <= value <= most:
+        return float(value)
+    raise _refusal(value, "a number in range")
 
 
 def line(text: object) -> str:
@@ -58,7 +64,7 @@ def _scale_from_data(data: Any) -> Scale:
             return kind(*map(line, data[key]))
     scale = domain_from_data(data)
     if not isinstance(scale, Scalar):
-        raise FormatError(f"{reprlib.repr(data)} is not a scale")
+        raise _refusal(data, "a scale")
     return scale
 
 
@@ -66,11 +72,11 @@ class ConditionWriter:
     """Turns conditions on one domain into data, which refers to the list of `expressions`."""
 
     def __init__(self, domain: Domain[object] | Describer) -> None:
-        self.expressions: list[list[Any]] = []
+        self.expressions: list[list[object]] = []
         self._places: dict[Expression, int] = {}
         self._describe = domain if isinstance(domain, Describer) else Describer.of(domain)
 
-    def _parameter(self, expression: Expression) -> Any:
+    def _parameter(self, expression: Expression) -> object:
         if expression.op not in QUANTIFIERS:
             return value_to_data(expression.k)
         inner = ConditionWriter(self._describe.inside(expression.args))
@@ -83,9 +89,9 @@ class ConditionWriter:
             self.expressions.append([expression.op, self._parameter(expression), *args])
         return self._places[expression]
 
-    def __call__(self, condition: Condition) -> dict[str, Any]:
+    def __call__(self, condition: Condition) -> dict[str, object]:
         feature, derived = condition.feature, self._describe(condition.feature.expression)
-        data: dict[str, Any] = {
+        data: dict[str, object] = {
             "expression": self._place(feature.expression),
             "operator": condition.operator,
             "constants": list(map(value_to_data, condition.constants)),

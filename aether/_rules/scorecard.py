@@ -12,11 +12,10 @@ import attrs
 from aether._atomic import write_atomically
 from aether._rules import scorecard_report
 from aether._rules.certificate import Certificate
-from aether._rules.functions import with_functions
 from aether._rules.model import Dialect, Y
 from aether._rules.point_sum import Output, PointSum
-from aether._rules.scorecard_python import to_python
-from aether._rules.scorecard_saved import scorecard_from_json, scorecard_to_json
+from aether._rules.python import scorecard_to_python
+from aether._rules.saved import scorecard_from_json, scorecard_to_json
 from aether.domains._base import X
 from aether.domains._functions import Functions
 from aether.domains._schema import parse, reading
@@ -45,7 +44,7 @@ class Scorecard(PointSum[X, Y]):
 
         Rules that use features written in Python need those again, as `features`.
         """
-        return with_functions(Scorecard(**attrs.asdict(scorecard_from_json(text), recurse=False)), features)
+        return scorecard_from_json(Scorecard, text, features)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the JSON atomically: a failure leaves any earlier file whole."""
@@ -69,7 +68,7 @@ class Scorecard(PointSum[X, Y]):
 
     def to_python(self) -> str:
         """The source of standalone functions `points(x)`, `probabilities(x)` and `predict(x)`."""
-        return to_python(self)
+        return scorecard_to_python(self)
 
 
 AnyModel = Certificate[Any, Any] | Scorecard[Any, Any]

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any, get_args
+from typing import Generic, get_args
 
 from aether._errors import InputError
 from aether._language.operations.record import LONGEST_CHAIN, sql_chain
+from aether._rules.model import Y
 from aether._rules.point_sum import Output, PointSum
 from aether._rules.sql import SqlTranslator
 from aether._rules.sql_dialects import spelling_of
+from aether.domains._base import X
 
 _LARGEST_EXPONENT = 700  # beyond it, EXP is an error in some engines
 
 
-class _Writer:
-    def __init__(self, card: PointSum[Any, Any], translator: SqlTranslator) -> None:
+class _Writer(Generic[X, Y]):
+    def __init__(self, card: PointSum[X, Y], translator: SqlTranslator) -> None:
         self._card, self._spelling = card, spelling_of(translator.dialect)
         self._tests = [translator.all_of(rule.conditions) for rule in card.rules]
         self._greatest, self._least = (
@@ -60,7 +62,7 @@ class _Writer:
         return f"{self._spelling.as_double('1')} / ({odds})"
 
 
-def to_sql(card: PointSum[Any, Any], translator: SqlTranslator, output: Output, label: object) -> str:
+def to_sql(card: PointSum[X, Y], translator: SqlTranslator, output: Output, label: object) -> str:
     if output not in get_args(Output):
         raise InputError(f"output is {output!r}; choose from {', '.join(get_args(Output))}")
     writer = _Writer(card, translator)

@@ -102,7 +102,7 @@ def _text(domain: Text, value: str, names: _Names) -> str:
 
 
 @_test.register(Maybe)
-def _maybe(domain: Maybe[Any], value: str, names: _Names) -> str:
+def _maybe(domain: Maybe[object], value: str, names: _Names) -> str:
     return f"({value} is None or {_test(domain.inner, value, names)})"
 
 
@@ -111,8 +111,8 @@ def _grid(domain: Grid[object], value: str, names: _Names) -> str:
     return _test(domain._nested, value, names)
 
 
-def _function(test: str, names: _Names) -> Callable[[Any], bool]:
-    function: Callable[[Any], bool] = eval(f"lambda x: {test}", names.known)
+def _function(test: str, names: _Names) -> Callable[[object], bool]:
+    function: Callable[[object], bool] = eval(f"lambda x: {test}", names.known)
     return function
 
 
@@ -121,13 +121,13 @@ def _fields(reading: str, tests: Iterable[tuple[object, Callable[[str], str]]], 
     return " and ".join(test(reading.format(names.of(key))) for key, test in tests) or "True"
 
 
-class _Forms(dict[type, Callable[[Any], bool]]):
+class _Forms(dict[type, Callable[[object], bool]]):
     """The test of a record for each class that one has come in, made when it first does."""
 
     def __init__(self, domain: Record, names: _Names) -> None:
         self._domain, self._names = domain, names
 
-    def __missing__(self, kind: type) -> Callable[[Any], bool]:
+    def __missing__(self, kind: type) -> Callable[[object], bool]:
         domain, names = self._domain, self._names
         tests = [partial(_test, part, names=names) for part in domain.parts]
         if kind in (tuple, list) or getattr(kind, "_fields", None) == domain.names:

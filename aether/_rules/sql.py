@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -32,10 +31,10 @@ from aether._language.predicates import (
 )
 from aether._limits import MAX_INTEGER
 from aether._rules.decision_list import DecisionList
-from aether._rules.model import Model
+from aether._rules.model import Model, Y
 from aether._rules.sql_dialects import spelling_of
 from aether._rules.sql_reading import ColumnReader
-from aether.domains._base import Domain
+from aether.domains._base import Domain, X
 from aether.domains._scalars import Bytes, Dates, Integers, Reals
 from aether.domains._table import is_inferred
 
@@ -80,7 +79,7 @@ class SqlTranslator:
             if slot.name in columns
         }
 
-    def labels(self, certificate: DecisionList[Any, Any]) -> str:
+    def labels(self, certificate: DecisionList[X, Y]) -> str:
         labels = self._spelling.values(certificate.labels)
         branches = [(self.all_of(rule.conditions), labels[rule.label]) for rule in certificate.rules]
         return case(branches, labels[certificate.default])
@@ -272,7 +271,7 @@ def _bounded_in_size(sql: str) -> str:
     return sql
 
 
-def translator_for(model: Model[Any, Any], dialect: str) -> SqlTranslator:
+def translator_for(model: Model[X, Y], dialect: str) -> SqlTranslator:
     """For a table whose columns have the model's own names."""
     spelling = spelling_of(dialect)
     alike = Counter(slot.name.lower() for slot in model.domain.slots)
@@ -283,7 +282,3 @@ def translator_for(model: Model[Any, Any], dialect: str) -> SqlTranslator:
                 "rename one and learn again"
             )
     return SqlTranslator(model.domain, dialect, {name: spelling.column(name) for name in model.columns})
-
-
-def to_sql(certificate: DecisionList[Any, Any], dialect: str) -> str:
-    return translator_for(certificate, dialect).labels(certificate)

@@ -11,7 +11,7 @@ import reprlib
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import SupportsFloat
 
 import attrs
 import numpy as np
@@ -80,7 +80,7 @@ class Spelling:
         exact = abs(number) < MAX_INTEGER and Fraction(text) == number == float(np.float32(number))
         return text if exact or "e" in text or self.name == "postgres" else f"{text}e0"
 
-    def values(self, values: Sequence[Any]) -> dict[Any, str]:
+    def values(self, values: Sequence[object]) -> dict[object, str]:
         """Literals of one type: the values' own if they share one, or else text."""
         known = {value: portable(value) for value in values if value is not None}
         is_mixed = len(set(map(kind_of, known.values()))) > 1
@@ -89,18 +89,21 @@ class Spelling:
             raise InputError(f"two of {reprlib.repr(list(known))} are the same in SQL; rename one")
         return literals | {None: "NULL"}
 
-    def literal(self, value: Any) -> str:
-        match kind_of(value):
-            case "boolean":
+    def literal(self, value: object) -> str:
+        match value:
+            case bool():
                 return str(value).upper()
-            case "number":
-                is_exact = isinstance(value, int) or (isinstance(value, Decimal) and value.is_finite())
-                return str(value) if is_exact else self.number(float(value))
-            case "date" if self.name != "sqlite":
+            case int():
+                return str(value)
+            case Decimal() if value.is_finite():
+                return str(value)
+            case SupportsFloat() if is_number(value):
+                return self.number(float(value))
+            case datetime.date() if self.name != "sqlite":
                 zoned = getattr(value, "tzinfo", None) and self.name != "spark"
                 word = "TIMESTAMP" + "TZ" * bool(zoned) if isinstance(value, datetime.datetime) else "DATE"
                 return f"{word} {self.text(str(value))}"
-            case "bytes":
+            case bytes():
                 templates = {"duckdb": "UNHEX('{0}')", "postgres": "DECODE('{0}', 'hex')"}
                 return templates.get(self.name, "X'{0}'").format(value.hex())
         return self.text(str(value))

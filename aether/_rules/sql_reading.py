@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
 
 import attrs
 
 from aether._language.predicates import portable
 from aether._missing import missing_words
-from aether._rules.folding import folded_values
 from aether._rules.sql_dialects import Spelling, kind_of
-from aether.domains._open_columns import ambiguous_folds, fold
+from aether.domains._open_columns import ambiguous_folds, fold, folded_values
 from aether.domains._scalars import Categories, Dates, Interval, Scalar, Text
 
 
@@ -37,7 +35,7 @@ class ColumnReader:
         return "number" if isinstance(self.scalar, Interval) else ""
 
     @cached_property
-    def _folded(self) -> dict[Any, Any]:
+    def _folded(self) -> dict[str, str]:
         return folded_values(self.scalar) if self.folds else {}
 
     def _spellings(self, text: str) -> list[str]:
@@ -92,18 +90,18 @@ class ColumnReader:
         return f"CASE WHEN NOT {self.is_gap} THEN {self.plain} END" if self.is_gap else self.plain
 
     @cached_property
-    def _exact_literals(self) -> dict[Any, str]:
+    def _exact_literals(self) -> dict[object, str]:
         assert isinstance(self.scalar, Categories)
         return self.spelling.values(self.scalar.values)
 
-    def literals(self, categories: Iterable[Any]) -> list[str]:
+    def literals(self, categories: Iterable[object]) -> list[str]:
         """What `plain` equals where it holds one of these."""
         return [
             literal
             for value in categories
             for literal in (
                 self._spellings(value)
-                if value in self._folded and value not in self._ambiguous
+                if isinstance(value, str) and value in self._folded and value not in self._ambiguous
                 else [self._exact_literals[value]]
             )
         ]

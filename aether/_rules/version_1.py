@@ -13,12 +13,12 @@ from itertools import islice
 import attrs
 
 from aether._language.conditions import Condition
+from aether._language.constructions.calendar import WEEK
 from aether._language.features import Comparison, Feature, Flag
 from aether._rules.saved_conditions import line
 from aether.domains._base import Domain
-from aether.domains._scalars import BOOLEAN, Cyclic
+from aether.domains._scalars import BOOLEAN
 
-_WEEK = Cyclic(("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"))
 _SIGN = re.compile(r" (?:[<>]=?|!?=|(?:not )?in(?= \{)) ")
 _NUMBER_LAST = re.compile(r" (?:[<>]=?|!?=) -?\d[\d.e+-]*$")
 
@@ -35,7 +35,7 @@ def _readings(derived: Feature, text: str, domain: Domain[object]) -> Iterator[F
             yield Feature(f"{left} vs {right}", expression, Comparison(left, right))
         elif not isinstance(derived.scale, Flag):
             own = (domain.slots[slot].scalar for slot in islice(expression.slots(), 1))
-            yield from (Feature(left, expression, scale) for scale in (derived.scale, *own, _WEEK))
+            yield from (Feature(left, expression, scale) for scale in (derived.scale, *own, WEEK))
     if derived.scale == BOOLEAN:
         yield Feature(text.removeprefix("not "), expression, BOOLEAN)
     if expression.op not in ("slot", "compare") and not (_NUMBER_LAST.search(text) and text[:5] != "x is "):

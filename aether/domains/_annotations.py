@@ -90,7 +90,7 @@ def _flags(cls: type[enum.Flag], members: abc.Iterable[enum.Flag]) -> enum.Flag:
     return reduce(operator.or_, members, cls(0))
 
 
-def _read(annotation: Any, where: str, depth: int) -> Domain[object]:
+def _read(annotation: object, where: str, depth: int) -> Domain[object]:
     if depth > MAX_NESTING:
         raise DomainError(f"{where} is an alias of itself, or is nested more than {MAX_NESTING} deep")
     bare, given = unwrapped(annotation, where)
@@ -112,7 +112,7 @@ def _read(annotation: Any, where: str, depth: int) -> Domain[object]:
     return domain
 
 
-def _in_class(domain: Domain[object], annotation: Any) -> Domain[object]:
+def _in_class(domain: Domain[object], annotation: object) -> Domain[object]:
     """A domain that was given as a mark, with its values in the class that is annotated."""
     origin = typing.get_origin(annotation) or annotation
     kinds = [kind for kind in typing.get_args(annotation) if kind is not type(None)]
@@ -129,7 +129,7 @@ def _in_class(domain: Domain[object], annotation: Any) -> Domain[object]:
     return domain
 
 
-def _read_union(kinds: list[Any], where: str, depth: int) -> Domain[object]:
+def _read_union(kinds: list[object], where: str, depth: int) -> Domain[object]:
     read = [_read(kind, where, depth + 1) for kind in kinds if kind is not type(None)]
     is_optional = type(None) in kinds or any(isinstance(option, Maybe) for option in read)
     present = (option.inner if isinstance(option, Maybe) else option for option in read)
@@ -160,7 +160,7 @@ def _listed(values: abc.Iterable[abc.Hashable], where: str) -> Domain[object]:
     return Nominal(value for _, value in typed)
 
 
-def _read_generic(annotation: Any, marks: Marks, depth: int) -> Domain[object]:
+def _read_generic(annotation: object, marks: Marks, depth: int) -> Domain[object]:
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Literal:
         listed = _listed([value for value in arguments if value is not None], marks.where)
@@ -231,7 +231,7 @@ def _read_flags(cls: type[enum.Flag], where: str) -> Domain[object]:
     return flags._assuming("has only the flags that its class names") if takes_any else flags
 
 
-def _read_class(annotation: Any, marks: Marks, depth: int) -> Domain[object]:
+def _read_class(annotation: object, marks: Marks, depth: int) -> Domain[object]:
     if annotation is bool:
         return BOOLEAN
     if annotation in (str, bytes):

@@ -247,7 +247,7 @@ class Scalar(Domain[X_co]):
         return (Slot((), self),)
 
     @abstractmethod
-    def _read(self, values: Sequence[Any] | Column, unseen: Unseen) -> Cells:
+    def _read(self, values: Sequence[object] | Column, unseen: Unseen) -> Cells:
         """One cell a value. Missing values pass, and so do those beyond the declared ones."""
 
     @abstractmethod
@@ -315,7 +315,7 @@ class Scalar(Domain[X_co]):
             raise FormatError(f"{brief(data)} is not a number")
         return float(cell) if abs(cell) < MAX_INTEGER else cell
 
-    def _encode(self, values: Sequence[Any] | Column, optional: bool = False) -> Batch:
+    def _encode(self, values: Sequence[object] | Column, optional: bool = False) -> Batch:
         column = self._read(values, {})
         points = as_batch(column[None])
         inside = self._holds(column) | np.isnan(points.codes[0]) if optional else self._holds(column)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import attrs
 import numpy as np
@@ -14,6 +14,7 @@ from aether.domains._batch import Codes
 from aether.domains._paths import Outside
 from aether.domains._scalars import Column
 
+S = TypeVar("S", bound=np.generic)
 Places = NDArray[np.integer[Any]]
 
 
@@ -24,13 +25,13 @@ class Coded:
     values: Column
     places: Places | None = None
     """None if there is a value for each row."""
-    order: Sequence[Any] = ()
+    order: Sequence[object] = ()
     """Its categories, if it is marked as ordered."""
 
     def __len__(self) -> int:
         return len(self.values if self.places is None else self.places)
 
-    def spread(self, each: NDArray[Any]) -> NDArray[Any]:
+    def spread(self, each: NDArray[S]) -> NDArray[S]:
         """One result for each value, as one for each row."""
         return each if self.places is None else each.take(self.places)
 

@@ -56,7 +56,7 @@ def _from_series(series: Any, kind: Any, exact: bool) -> Coded:
     return _from_keys(key_column(series, "a column"), exact)
 
 
-def _order(series: Any, kind: Any) -> list[Any]:
+def _order(series: Any, kind: Any) -> list[object]:
     """The categories of a column, if its library marks them as ordered."""
     if not (getattr(kind, "ordered", False) or type(kind).__name__ == "Enum"):
         return []
@@ -66,7 +66,7 @@ def _order(series: Any, kind: Any) -> list[Any]:
     return list(array.dictionary.to_pylist())
 
 
-def _with_gap(values: list[Any], places: object) -> Coded:
+def _with_gap(values: list[object], places: object) -> Coded:
     """Place -1 is a missing value."""
     return Coded(objects([*values, None]), np.asarray(places))
 
@@ -98,7 +98,7 @@ class Frame(Mapping[str, Column]):
     """Columns that are converted only when asked for."""
 
     _source: Any
-    _keys: dict[str, Any]
+    _keys: dict[str, object]
     rows: int
 
     @classmethod
@@ -110,7 +110,7 @@ class Frame(Mapping[str, Column]):
         """Whether its columns came with names, and not with numbers or nothing."""
         return all(isinstance(key, str) for key in self._keys.values())
 
-    def _given(self, name: str) -> Any:
+    def _given(self, name: str) -> object:
         require_name(name, self._keys)
         return self._source[self._keys[name]]
 

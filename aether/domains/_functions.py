@@ -43,7 +43,7 @@ def result_of(function: Function, value: object) -> object:
     return None if is_missing(result) else plain(result)
 
 
-def results_of(name: str, function: Function, values: list[Any]) -> list[object]:
+def results_of(name: str, function: Function, values: Sequence[object]) -> list[object]:
     """For values to learn from. A function that raises on all of them is at fault."""
     results = [result_of(function, value) for value in values]
     if values and all(result is None for result in results):

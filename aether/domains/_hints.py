@@ -7,7 +7,7 @@ import types
 import typing
 from collections import abc
 from functools import partial
-from typing import Annotated, Any, NotRequired, Required, Union
+from typing import Annotated, Any, NotRequired, Required, TypeGuard, Union
 
 import attrs
 
@@ -20,7 +20,7 @@ SETS = (set, frozenset, abc.Set, abc.MutableSet)
 MAPPINGS = (dict, abc.Mapping, abc.MutableMapping)
 
 
-def hints_of(owner: type, known: abc.Iterable[type] = ()) -> dict[str, Any]:
+def hints_of(owner: type, known: abc.Iterable[type] = ()) -> dict[str, object]:
     """The annotation of each field. A class made inside a function may name itself and the `known` ones."""
     try:
         try:
@@ -34,11 +34,11 @@ def hints_of(owner: type, known: abc.Iterable[type] = ()) -> dict[str, Any]:
     return {name: hints.get(name, Any) for name in names}
 
 
-def has_fields(annotation: object) -> bool:
+def has_fields(annotation: object) -> TypeGuard[type]:
     return inspect.isclass(annotation) and (is_record(annotation) or typing.is_typeddict(annotation))
 
 
-def unwrapped(annotation: object, where: str) -> tuple[Any, list[object]]:
+def unwrapped(annotation: object, where: str) -> tuple[object, list[object]]:
     """The type behind `Annotated`, aliases, `NewType` and the qualifiers of keys, and all its marks."""
     marks: list[object] = []
     for _ in range(MAX_NESTING):
@@ -55,7 +55,7 @@ def unwrapped(annotation: object, where: str) -> tuple[Any, list[object]]:
     raise DomainError(f"{where} is an alias of itself")
 
 
-def options_of(annotation: object) -> list[Any] | None:
+def options_of(annotation: object) -> list[object] | None:
     """The members of a union, or the classes with fields under a base class that has none; else None."""
     if typing.get_origin(annotation) in (Union, types.UnionType):
         return list(typing.get_args(annotation))
@@ -71,11 +71,11 @@ def options_of(annotation: object) -> list[Any] | None:
     return [heir for heir in last.values() if field_names(heir) or not heir.__subclasses__()] or None
 
 
-def marked(annotation: object, marks: list[object]) -> Any:
+def marked(annotation: object, marks: list[object]) -> object:
     return Annotated[annotation, *marks] if marks and annotation is not type(None) else annotation
 
 
-def _by_aliases(cls: Any, /, **fields: object) -> object:
+def _by_aliases(cls: type, /, **fields: object) -> object:
     """An attrs class takes the field `_x` as the argument `x`."""
     return cls(**{field.alias: fields[field.name] for field in attrs.fields(cls) if field.init})
 

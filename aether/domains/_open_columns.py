@@ -59,6 +59,16 @@ def ambiguous_folds(scalar: Categories[Hashable]) -> set[str]:
     return {folded for folded, count in counts.items() if count > 1}
 
 
+def folded_values(scalar: Scalar[object]) -> dict[str, str]:
+    """Each category's fold, or itself if another shares that. Empty unless they are text with letters."""
+    if not isinstance(scalar, Categories) or not all(type(value) is str for value in scalar.values):
+        return {}
+    if all(value.lower() == value.upper() for value in scalar.values):
+        return {}
+    shared = ambiguous_folds(scalar)
+    return {value: value if fold(value) in shared else fold(value) for value in scalar.values}
+
+
 def read_open(scalar: Scalar[object], column: Column, unseen: Unseen) -> Cells:
     """The cells of a column, in which text that differs from one category only by its fold is that one.
 

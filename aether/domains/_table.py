@@ -90,7 +90,7 @@ class Table(Alias[Mapping[str, object]]):
             {slot.name: Maybe(slot.scalar) if slot.optional else slot.scalar for slot in self.slots}
         )
 
-    def _encode(self, values: Sequence[Any]) -> Batch:
+    def _encode(self, values: Sequence[object]) -> Batch:
         points = self._flat._encode(values)
         # Rows that list one set in different orders are one value, so they need the same cells.
         has_sets = any(isinstance(part, Members) and not part.ordered for _, part in self._walk())

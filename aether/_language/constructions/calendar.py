@@ -15,7 +15,7 @@ from aether._language.features import Family, Feature, is_zero_or_one, listed, n
 from aether._language.offers import Site, on_fields
 from aether.domains._scalars import Cyclic, Dates, Integers, Interval
 
-_WEEK = Cyclic(("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"))
+WEEK = Cyclic(("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"))
 _MONTHS = Cyclic(("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"))
 _FIRST_WEEKDAY = 3  # 1970 began on a Thursday
 _HOUR, _DAY = 3600, 86400
@@ -67,10 +67,10 @@ class _Moment:
 def _parts(moment: _Moment, inferred: bool) -> Iterator[Feature]:
     """A cycle that does not repeat within the range would only restate a threshold."""
     name = moment.field.name
-    if moment.span > 2 * _WEEK.count:
+    if moment.span > 2 * WEEK.count:
         day = _quotient(moment.field.expression, _DAY) if moment.scale.unit == "s" else moment.days
-        weekday = node("modulo", node("add", day, node("constant", k=_FIRST_WEEKDAY)), k=_WEEK.count)
-        yield Feature(f"weekday({name})", weekday, _WEEK)
+        weekday = node("modulo", node("add", day, node("constant", k=_FIRST_WEEKDAY)), k=WEEK.count)
+        yield Feature(f"weekday({name})", weekday, WEEK)
     if moment.scale.unit == "s" and moment.span > 2:
         hour = _quotient(node("modulo", moment.field.expression, k=_DAY), _HOUR)
         yield Feature(f"hour({name})", hour, numbers(0, 23))

@@ -12,7 +12,7 @@ import attrs
 from aether._language.constructions.aggregates import Members, aggregates
 from aether._language.constructions.geometry import Shape, geometry
 from aether._language.describing import listing
-from aether._language.features import Family, Feature, span_of
+from aether._language.features import Family, Feature, is_zero_or_one, span_of
 from aether._language.offers import Site, on_fields
 from aether.domains._scalars import Integers, Reals, Scalar
 
@@ -57,8 +57,9 @@ def _alike_fields(fields: Sequence[Feature], site: Site) -> list[Family]:
         scale = field.scale
         if not (inferred and isinstance(scale, Reals)):
             groups[scale].append(field)
-        if inferred and isinstance(scale, Integers) and (scale.count or math.inf) <= _MOST_POOLED_LEVELS:
-            groups[scale.lo].append(field)
+        is_short = isinstance(scale, Integers) and (scale.count or math.inf) <= _MOST_POOLED_LEVELS
+        if inferred and is_short and not is_zero_or_one(field):  # among flags, a 2 would point to one column
+            groups[span_of(scale)[0]].append(field)
     families: list[Family] = []
     for group in dict.fromkeys(tuple(group) for group in groups.values() if len(group) > 2):
         families += aggregates(_members(group, inferred))

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import attrs
 
 from aether._language.conditions import missing_flag
 from aether._language.constructions.quantifiers import alike_parts
+from aether._language.describing import applied
 from aether._language.expressions import node
-from aether._language.features import CODED, Feature, spell
+from aether._language.features import CODED, Feature, listed, spell
 from aether._language.offers import Offer, Site, derive
 from aether.domains._records import Maybe, Record
-from aether.domains._scalars import BOOLEAN, Ordinal, Scalar
+from aether.domains._scalars import BOOLEAN, Decimals, Ordinal, Scalar
 from aether.domains._table import Table
 
 
@@ -25,8 +25,16 @@ def scalar(domain: Scalar[object], site: Site) -> Offer:
     return Offer([(0.0, feature)] if isinstance(domain, CODED) else [], [feature])
 
 
+@derive.register(Decimals)
+def _decimals(domain: Decimals, site: Site) -> Offer:
+    """Its nearest double, and how many places it has."""
+    text = scalar(domain, site).fields[0]
+    number = attrs.evolve(applied("spelt_number", text, k=False), scale=domain._reals)
+    return Offer([(0.0, number)], [number], listed("counts", [applied("decimal_places", text)]))
+
+
 @derive.register(Maybe)
-def _maybe(domain: Maybe[Any], site: Site) -> Offer:
+def _maybe(domain: Maybe[object], site: Site) -> Offer:
     if isinstance(domain.inner, Scalar):
         offer = derive(domain.inner, site)
         offer.fields = [attrs.evolve(field, optional=True) for field in offer.fields]

@@ -177,7 +177,7 @@ OPERATIONS = (
     ),
     Operation(
         name="modulo",
-        parameter=lambda k: is_number(k) and 0 < double(k) < math.inf,  # type: ignore[arg-type]
+        parameter=lambda k: is_number(k) and 0 < double(k) < math.inf,
         gives=_remainders,
         words="{0} mod {k}",
         binds=3,

@@ -5,11 +5,11 @@ from __future__ import annotations
 import datetime
 from collections.abc import Callable, Sequence
 from math import floor, nan
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from aether._arrays import Doubles
+from aether._arrays import Doubles, Indices, Mask
 from aether._language.expressions import Expression
 from aether._language.features import numbers
 from aether._language.operations.record import Operation, SqlWriter, unless
@@ -23,9 +23,16 @@ _DATES = {
     "spark": "DATE_ADD(DATE '1970-01-01', {0})",
     "sqlite": "{0} + 2440587.5",  # a Julian day
 }
+# Of the month that lies so many after January 2000. The calendar repeats after 4,800 months.
+_MONTH_LENGTHS = {
+    "duckdb": "DAY(LAST_DAY(DATE '2000-01-01' + TO_MONTHS({0})))",
+    "postgres": "EXTRACT(DAY FROM DATE '2000-01-01' + MAKE_INTERVAL(0, {0} + 1, 0, -1))",
+    "spark": "DAY(LAST_DAY(ADD_MONTHS(DATE '2000-01-01', {0})))",
+    "sqlite": "STRFTIME('%d', '2000-01-01', ({0} + 1) || ' months', '-1 day')",
+}
 
 
-def date_on(days: float) -> Any:
+def date_on(days: float) -> datetime.date | None:
     is_known = FIRST_DAY <= days < DAY_AFTER_LAST
     return datetime.date.fromordinal(floor(days) - FIRST_DAY + 1) if is_known else None
 
@@ -52,7 +59,7 @@ def month_length(months: float) -> float:
     return float((31, 28 + is_leap, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)[month])
 
 
-def _within(values: Doubles, least: int, beyond: int) -> tuple[Any, Any]:
+def _within(values: Doubles, least: int, beyond: int) -> tuple[Mask, Indices]:
     """Where the values are out of range, and the others as whole numbers."""
     is_known = (least <= values) & (values < beyond)
     return ~is_known, np.floor(np.where(is_known, values, least)).astype(np.int64)
@@ -76,14 +83,14 @@ def _whole_sql(sql: SqlWriter, expression: Expression, least: int, beyond: int) 
 
 def _month_length_sql(sql: SqlWriter, expression: Expression) -> str:
     months = _whole_sql(sql, expression, _FIRST_MONTH, _MONTH_AFTER_LAST)
-    # February of the year y is the month 12y + 1.
-    is_leap = f"{months} % 48 = 1 AND ({months} % 1200 <> 1 OR {months} % 4800 = 1)"
-    short = f"WHEN {months} % 12 = 1 THEN 28 WHEN {months} % 12 IN (3, 5, 8, 10) THEN 30"
-    return f"CASE WHEN {is_leap} THEN 29 {short} WHEN {months} > 0 THEN 31 END"
+    return f"CAST({_MONTH_LENGTHS[sql.dialect].format(f'{months} % 4800')} AS INT)"
 
 
 def _part(
-    python: Callable[[float], float], sql_form: str, ends: tuple[int, int], of_dates: Callable[[Any], Any]
+    python: Callable[[float], float],
+    sql_form: str,
+    ends: tuple[int, int],
+    of_dates: Callable[[NDArray[np.datetime64]], Indices],
 ) -> Operation:
     def in_numpy(args: Sequence[Doubles], _: object) -> Doubles:
         unknown, days = _within(args[0], FIRST_DAY, DAY_AFTER_LAST)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from math import nan
-from typing import Any, Self
+from typing import Self
 
 from aether._errors import InputError
 from aether._language.features import Scale, spell
@@ -15,7 +15,7 @@ from aether.domains._batch import as_batch, objects
 from aether.domains._functions import Function, result_of
 from aether.domains._scalars import BOOLEAN, Integers, Nominal, Reals, is_number
 
-Results = str | tuple[Any, ...]  # a kind of number, or some categories
+Results = str | tuple[Hashable, ...]  # a kind of number, or some categories
 
 NUMBER_KINDS: dict[Results, Scale] = {"flag": BOOLEAN, "whole": Integers(), "real": Reals()}
 _UNSEEN = -1.0
@@ -33,7 +33,7 @@ class Bound(tuple[str, Results]):
         bound.function, bound.domain = function, domain
         return bound
 
-    def __call__(self, cells: Sequence[Any]) -> Any:
+    def __call__(self, cells: Sequence[object]) -> float:
         name, results = self
         [value] = self.domain._built(as_batch([objects([cell]) for cell in cells]))
         if value is REFUSED or (result := result_of(self.function, value)) is None:
@@ -45,7 +45,7 @@ class Bound(tuple[str, Results]):
         return result if type(result) is int and results == "whole" else float(result)  # type: ignore[arg-type]
 
 
-def python_feature(*cells: Any, k: Any) -> Any:
+def python_feature(*cells: object, k: Callable[[Sequence[object]], float]) -> float:
     return k(cells)
 
 

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from math import nan
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from aether._arrays import Doubles
 from aether._language.expressions import Expression
@@ -17,10 +15,12 @@ from aether._language.features import Feature, Scale, is_whole, numbers, span_of
 from aether._language.operations.arithmetic import double, exact_add, exact_subtract
 from aether._language.operations.record import LONGEST_CHAIN, Operation, SqlWriter, is_number, sql_chain
 
+T = TypeVar("T")
+
 # In Python
 
 
-def present(values: Iterable[object]) -> list[Any]:
+def present(values: Iterable[T]) -> list[T]:
     return [value for value in values if value == value]
 
 
@@ -52,30 +52,40 @@ def is_sorted(*values: float) -> float:
 
 
 def distinct(*values: object) -> float:
-    return float(len(set(present(values))))
+    return float(len(tallied(values)))
+
+
+def tallied(values: Iterable[object]) -> list[int]:
+    """How often each value occurs. On a few values, this is several times quicker than `Counter`."""
+    times: dict[object, int] = {}
+    for value in values:
+        if value == value:
+            times[value] = times.get(value, 0) + 1
+    return list(times.values())
 
 
 def commonest(*values: object) -> float:
-    return float(max(Counter(present(values)).values(), default=0))
+    return float(max(tallied(values) or [0]))
 
 
 def groups(*values: object, k: int) -> float:
     """How many values occur exactly k times."""
-    return float(list(Counter(present(values)).values()).count(k))
+    return float(tallied(values).count(k))
 
 
 def runs(values: Iterable[float]) -> dict[float, int]:
     """For each value, how many consecutive ones end at it."""
     found: dict[float, int] = {}
-    last = None
-    for value in sorted(set(present(values))):
-        found[value] = found[last] + 1 if last is not None and exact_subtract(value, last) == 1 else 1
+    last, length = nan, 0
+    for value in sorted({value for value in values if value == value}):
+        step = value - last if type(value) is type(last) else exact_subtract(value, last)
+        found[value] = length = length + 1 if step == 1 else 1
         last = value
     return found
 
 
 def longest_run(*values: float) -> float:
-    return float(max(runs(values).values(), default=0))
+    return float(max(runs(values).values() or [0]))
 
 
 def top_of_run(*values: float, k: int) -> float:
@@ -86,7 +96,7 @@ def top_of_run(*values: float, k: int) -> float:
 
 
 def _count(args: Sequence[Doubles], k: float) -> Doubles:
-    found: NDArray[Any] = np.zeros(len(args[0]), np.uint8 if len(args) < 256 else np.int32)
+    found = np.zeros(len(args[0]), np.min_scalar_type(len(args)))
     for arg in args:
         found += (arg == double(k)).view(np.uint8)
     return found.astype(float)
@@ -232,9 +242,12 @@ def _groups_words(names: Sequence[str], k: str) -> str:
     return f"count of values seen {times}" if names[0] == "x" else f"count of {names[0]} values seen {times}"
 
 
-_TOTAL = Operation(
+_of_members = partial(Operation, arity=None)
+_extreme = partial(_of_members, gives=_one_of_them, follows_slots=True, sql=_extreme_sql)
+_of_groups = partial(_of_members, takes=(object,), gives=_how_many, by_equality=True, prepare=_group_sizes)
+
+_TOTAL = _of_members(
     name="total",
-    arity=None,
     gives=_sums,
     follows_slots=True,
     words="sum({0})",
@@ -244,9 +257,8 @@ _TOTAL = Operation(
     in_doubles=True,
 )
 OPERATIONS = (
-    Operation(
+    _of_members(
         name="count",
-        arity=None,
         takes=(object,),
         parameter=lambda k: is_number(k) or not isinstance(k, float | bool | None),
         spell=lambda a, k: spell_code(a[0].scale, k),
@@ -256,34 +268,15 @@ OPERATIONS = (
         numpy=_count,
         sql=_count_sql,
     ),
-    Operation(
-        name="min",
-        arity=None,
-        gives=_one_of_them,
-        follows_slots=True,
-        words="min({0})",
-        python=least,
-        numpy=lambda a, _: reduce(np.fmin, a),
-        sql=_extreme_sql,
-    ),
-    Operation(
-        name="max",
-        arity=None,
-        gives=_one_of_them,
-        follows_slots=True,
-        words="max({0})",
-        python=greatest,
-        numpy=lambda a, _: reduce(np.fmax, a),
-        sql=_extreme_sql,
-    ),
+    _extreme(name="min", words="min({0})", python=least, numpy=lambda a, _: reduce(np.fmin, a)),
+    _extreme(name="max", words="max({0})", python=greatest, numpy=lambda a, _: reduce(np.fmax, a)),
     _TOTAL,
     _TOTAL.exactly(
         exact_total,
         lambda sql, e: f"({sql_chain('+', [f'COALESCE({sql.exact(arg)}, 0)' for arg in e.args])})",
     ),
-    Operation(
+    _of_members(
         name="sorted",
-        arity=None,
         words="{0} is sorted",
         denial="{0} is not sorted",
         python=is_sorted,
@@ -295,15 +288,10 @@ OPERATIONS = (
             spark=f"CAST({_SPARK_PRESENT} = ARRAY_SORT({_SPARK_PRESENT}) AS INT)",
         ),
     ),
-    Operation(
+    _of_groups(
         name="distinct",
-        arity=None,
-        takes=(object,),
-        gives=_how_many,
         words="distinct({0})",
         python=distinct,
-        by_equality=True,
-        prepare=_group_sizes,
         numpy=lambda sizes, _: (sizes[0] > 0).sum(axis=0, dtype=float),
         sql=_by_dialect(
             f"(SELECT COUNT(DISTINCT column1) FROM {_VALUES})",
@@ -312,15 +300,10 @@ OPERATIONS = (
             spark=f"SIZE(ARRAY_DISTINCT({_SPARK_PRESENT}))",
         ),
     ),
-    Operation(
+    _of_groups(
         name="commonest",
-        arity=None,
-        takes=(object,),
-        gives=_how_many,
         words=lambda names, _: f"count of the commonest {'value' if names[0] == 'x' else names[0]}",
         python=commonest,
-        by_equality=True,
-        prepare=_group_sizes,
         numpy=lambda sizes, _: sizes[0].max(axis=0),
         sql=_by_dialect(
             f"(SELECT COALESCE(MAX(n), 0) FROM {_SIZES})",
@@ -329,16 +312,11 @@ OPERATIONS = (
             spark=f"COALESCE(ARRAY_MAX({_SPARK_SIZES}), 0)",
         ),
     ),
-    Operation(
+    _of_groups(
         name="groups",
-        arity=None,
-        takes=(object,),
         parameter=is_number,
-        gives=_how_many,
         words=_groups_words,
         python=groups,
-        by_equality=True,
-        prepare=_group_sizes,
         numpy=lambda sizes, k: (sizes[0] == k).sum(axis=0, dtype=float),
         sql=_by_dialect(
             f"(SELECT COUNT(*) FROM {_SIZES} WHERE n = {{k}})",
@@ -347,9 +325,8 @@ OPERATIONS = (
             spark=f"SIZE(FILTER({_SPARK_SIZES}, n -> n = {{k}}))",
         ),
     ),
-    Operation(
+    _of_members(
         name="run",
-        arity=None,
         gives=_how_many,
         words="longest run of {0}",
         python=longest_run,
@@ -361,9 +338,8 @@ OPERATIONS = (
             spark=f"COALESCE({_spark_fold(_RUN)}, 0)",
         ),
     ),
-    Operation(
+    _of_members(
         name="run_top",
-        arity=None,
         parameter=is_number,
         gives=_one_of_them,
         words="top of a run of {k} in {0}",

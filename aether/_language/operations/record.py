@@ -5,13 +5,13 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeGuard
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from aether._arrays import Doubles
+from aether._arrays import Doubles, Mask
 from aether._language.expressions import Expression
 from aether._language.features import CODED, Feature, Scale, spell
 
@@ -83,12 +83,12 @@ class Operation:
     """For a flag, the words where it is 0."""
     spell: Callable[[Sequence[Feature], Any], str] = lambda _, k: spell(k)
     """How `k` is written in them."""
-    read: Callable[[str], Any] | None = None
+    read: Callable[[str], object] | None = None
     """The inverse of `spell`, where `k` is no plain value."""
     binds: int = 0
     """The precedence of an infix operation, which decides on brackets."""
 
-    python: Callable[..., Any]
+    python: Callable[..., object]
     """The meaning on one value, with NaN for missing and `k` as a keyword.
 
     Exports copy its source, and that of the functions it calls, so it may use only the standard library.
@@ -123,19 +123,19 @@ class Operation:
         return arguments >= self.fewest if self.arity is None else arguments == self.arity
 
 
-def is_number(k: object) -> bool:
+def is_number(k: object) -> TypeGuard[float]:
     """A finite double, or an integer of any size."""
     return type(k) is int or (isinstance(k, float) and abs(k) <= sys.float_info.max)
 
 
-def unless(missing: NDArray[np.bool_], result: NDArray[Any]) -> Doubles:
+def unless(missing: Mask, result: NDArray[np.generic]) -> Doubles:
     """Overwrites `result` if it holds doubles, which is quicker than `np.where`."""
     doubles = result.astype(float, copy=False)
     np.putmask(doubles, missing, np.nan)
     return doubles
 
 
-def unless_missing(result: NDArray[Any], *args: Doubles) -> Doubles:
+def unless_missing(result: NDArray[np.generic], *args: Doubles) -> Doubles:
     return unless(reduce(np.logical_or, map(np.isnan, args)), result)
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, cast
+from typing import cast
 
 from aether._errors import InputError
 from aether._language.conditions import CUTS, Condition, Operator, condition
@@ -163,7 +163,7 @@ class ConditionParser:
             raise
         yield self._test(subject, operator, constants, text)
 
-    def _constants(self, feature: Feature, operator: Operator, text: str) -> list[Any]:
+    def _constants(self, feature: Feature, operator: Operator, text: str) -> list[float | str]:
         if operator in CUTS and not is_ordered(feature.scale):
             raise InputError(f"{feature.name} has no order; test it with =, != or in {{...}}")
         if not operator.endswith("in"):

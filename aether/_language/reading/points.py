@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from aether._errors import InputError
 from aether._language.points import spell_value
@@ -23,6 +23,7 @@ from aether.domains._scalars.text import Characters
 from aether.domains._table import Table
 from aether.domains._trees import Grammar
 
+K = TypeVar("K")
 T = TypeVar("T")
 
 _BRACKETED = re.compile(r"\w*\((.*)\)|\{(.*)\}")
@@ -51,7 +52,7 @@ def _read_record(domain: Record, text: str) -> dict[str, object]:
     return fields
 
 
-def _read_entry(domain: DictOf[Any, Any], text: str) -> tuple[object, object]:
+def _read_entry(domain: DictOf[K, T], text: str) -> tuple[object, object]:
     assert isinstance(domain.element, Record)
     key, value = domain.element.parts
     for sign in re.finditer("=", text):
@@ -81,7 +82,7 @@ def _members(text: str, read: Callable[[str], T]) -> list[T]:
     return read_list(inside, ",", read) if (inside := _inside(text)) else []
 
 
-def read_value(domain: Domain[object], text: str) -> Any:
+def read_value(domain: Domain[object], text: str) -> object:
     """What `domain` can encode, if `text` spells a value of it."""
     match domain:
         case Table():

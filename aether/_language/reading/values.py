@@ -103,7 +103,7 @@ def _categories(scale: Categories[Hashable], _first: str) -> Choices:
     return Choices(scale.values, "value")
 
 
-def read_code(scale: Scale, text: str) -> Any:
+def read_code(scale: Scale, text: str) -> float | str:
     """The cell that `spell_code` spells this way."""
     if isinstance(scale, Categories):
         return float(_categories(scale, repr(scale.values[0])).place_of(text))

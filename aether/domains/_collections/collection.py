@@ -77,7 +77,7 @@ class Collection(Domain[X_co]):
     def _children(self) -> Sequence[tuple[Path, Domain[object]]]:
         return [((Aspect.EACH,), self.element)]
 
-    def _members_of(self, index: int, value: object) -> tuple[Any, ...]:
+    def _members_of(self, index: int, value: object) -> tuple[object, ...]:
         if not np.iterable(value) or isinstance(value, Mapping):
             raise Outside(index, value, "not a sequence or a set")
         if self.ordered and isinstance(value, set | frozenset):

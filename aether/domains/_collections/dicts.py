@@ -77,11 +77,13 @@ class DictOf(Distinct[dict[K, V]]):
         keys = Distinct._draw_members(self, lengths, random)
         return Batch.stack([keys, self._values._draw(keys.size, random)])
 
-    def _encode(self, values: Sequence[Any]) -> Batch:
+    def _encode(self, values: Sequence[object]) -> Batch:
+        pairs = []
         for index, value in enumerate(values):
             if not isinstance(value, Mapping):
                 raise Outside(index, value, "not a dict")
-        return Distinct._encode(self, [list(value.items()) for value in values])
+            pairs.append(list(value.items()))
+        return Distinct._encode(self, pairs)
 
     def _arguments(self, save: Callable[[Domain[object]], Data]) -> dict[str, Data]:
         sizes = {name: size for name in ("max_size", "min_size") if (size := getattr(self, name))}

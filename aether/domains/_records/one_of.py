@@ -182,7 +182,7 @@ class OneOf(Domain[Any]):
 
         return self._joined(np.array(list(map(self.names.index, names)), np.int64), part)
 
-    def _decode(self, points: Batch) -> list[Any]:
+    def _decode(self, points: Batch) -> list[object]:
         tags = points.codes[0].astype(np.int64)
         parts = zip(self.options, self._places, strict=True)
         each = [

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from itertools import accumulate
-from operator import attrgetter, itemgetter
+from operator import itemgetter
 from typing import Any, Self
 
 import attrs
@@ -92,18 +92,16 @@ class Record(Domain[Any]):
         ends = accumulate(len(part.slots) for part in self.parts)
         return [(part, slice(end - len(part.slots), end)) for part, end in zip(self.parts, ends, strict=True)]
 
-    def _fields_of(self, index: int, value: Any) -> Sequence[Any]:
-        if isinstance(value, Mapping):
-            absent, getter = [name for name in self.names if name not in value], itemgetter
-        elif isinstance(value, _POSITIONAL) and np.iterable(value) and not self._named_by(value):
+    def _fields_of(self, index: int, value: object) -> Sequence[object]:
+        if isinstance(value, _POSITIONAL) and np.iterable(value) and not self._named_by(value):
             if len(value) != len(self.names):
                 raise Outside(index, value, f"which does not have the fields {', '.join(self.names)}")
             return list(value)
-        else:
-            absent, getter = [name for name in self.names if not hasattr(value, name)], attrgetter  # type: ignore[assignment]
-        if absent:
-            raise Outside(index, value, f"which lacks the field {absent[0]!r}")
-        return [getter(name)(value) for name in self.names]
+        mapping = value if isinstance(value, Mapping) else None
+        for name in self.names:
+            if not (hasattr(value, name) if mapping is None else name in mapping):
+                raise Outside(index, value, f"which lacks the field {name!r}")
+        return [getattr(value, name) if mapping is None else mapping[name] for name in self.names]
 
     def _named_by(self, value: object) -> bool:
         return set(self.names) <= set(getattr(value, "_fields", ()))
@@ -139,7 +137,7 @@ class Record(Domain[Any]):
             return _row_class(self.names, "Record")._make  # type: ignore[no-any-return]
         return lambda row: build(**dict(zip(self.names, row, strict=True)))
 
-    def _built(self, points: Batch) -> list[Any]:
+    def _built(self, points: Batch) -> list[object]:
         with suppress(ValueError):
             return self._decode(points)
         values, make = [REFUSED] * points.size, self._maker
