@@ -46,6 +46,8 @@ class _Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     domain: Domain[object] | None = None
     language: Language | None = None
     classes_: Labels = field(init=False)
+    _names: list[str] = field(init=False)
+    _is_named: bool = field(init=False)
 
     @abstractmethod
     def _learn(self, table: object, y: Labels, options: TableOptions) -> None: ...
@@ -63,8 +65,10 @@ class _Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         if not hasattr(X, "columns"):
             is_mixed = isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US"
             X = check_array(X, dtype=object if is_mixed else None, ensure_all_finite=False, estimator=self)
-        validate_data(self, X, reset=fitting, skip_check_array=True)
         frame = as_frame(X)
+        # With the very names of training, scikit-learn has nothing to say, and is slow to find that out.
+        if fitting or not (frame and frame.is_named and self._is_named and list(frame) == self._names):
+            validate_data(self, X, reset=fitting, skip_check_array=True)
         if frame is None:
             raise InputError(f"a {type(X).__name__} is not a table; give a frame or a 2-D array")
         if fitting:
@@ -103,7 +107,7 @@ class _Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def predict(self, X: object) -> Labels:
         summaries = self._summaries(X)
-        return np.asarray(self.classes_[self._positions()].take(self._model()._codes_of(summaries)))
+        return self._model()._named(summaries, self.classes_[self._positions()])
 
     def predict_proba(self, X: object) -> Doubles:
         summaries = self._summaries(X)

@@ -14,7 +14,7 @@ from aether._files import ReadOptions, write_csv
 from aether._files.database import Array
 from aether._files.names import distinct_names
 from aether._language.features import spell
-from aether._rules.model import Summaries, holdings
+from aether._rules.model import Summaries
 from aether._rules.scorecard import AnyModel, Scorecard
 from aether._tables.table_file import EngineChoice, TableFile
 from aether.domains._data import value_to_data
@@ -88,7 +88,7 @@ def _explanation(model: AnyModel, slots: Slots, summaries: Summaries) -> _Column
     chances = np.round(model._chances_of(summaries), 4)
     if not isinstance(model, Scorecard):
         return {"rule": summaries + 1, "confidence": chances.max(axis=1)}
-    holds = np.concatenate(list(holdings(model._conjunctions, slots)), axis=1)
+    holds = np.concatenate(list(model._tester.holdings(slots)), axis=1)
     patterns, places = np.unique(holds.T, axis=0, return_inverse=True)
     numbers = np.array([" ".join(map(str, np.flatnonzero(pattern) + 1)) for pattern in patterns], object)
     if model.is_binary:

@@ -7,7 +7,7 @@ label and the probabilities follow from that summary alone.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import Generic, Literal, Protocol, TypeVar
 
@@ -15,7 +15,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from aether._arrays import Doubles, Indices, Mask
+from aether._arrays import Doubles, Indices
 from aether._errors import InputError
 from aether._language.conditions import Condition
 from aether._orbits.keys import is_missing
@@ -42,10 +42,6 @@ class Columnar(Protocol):
 
 
 Inputs = Iterable[object] | Columnar
-
-
-def holdings(rules: Sequence[Sequence[Condition]], slots: Slots | Codes) -> Iterator[Mask]:
-    return Tester(rules).holdings(slots)
 
 
 @attrs.frozen(repr=False)

@@ -6,7 +6,7 @@ import hashlib
 import json
 import math
 import reprlib
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import chain
 from typing import Any, TypeVar, get_args
 
@@ -17,7 +17,7 @@ from aether._language.conditions import Condition
 from aether._language.named import bound, names_called
 from aether._limits import MAX_LABELS, MAX_RULES
 from aether._rules.decision_list import DecisionList, Rule
-from aether._rules.model import Cap, Model, Y
+from aether._rules.model import Cap, Y
 from aether._rules.point_sum import MOST_POINTS, PointSum, ScoreRule
 from aether._rules.profile import Profile
 from aether._rules.saved_conditions import ConditionReader, ConditionWriter, index, number, require
@@ -69,19 +69,22 @@ def unseal(kind: str, text: str | bytes) -> dict[str, Any]:
     return body
 
 
+def _rule_to_data(
+    rule: Rule[Y] | ScoreRule, write: ConditionWriter, labels: Sequence[Y]
+) -> dict[str, object]:
+    outcome = {"label": labels.index(rule.label)} if isinstance(rule, Rule) else {"points": rule.points}
+    return {**outcome, "conditions": list(map(write, rule.conditions)), "counts": rule.counts}
+
+
 def _sealed(
-    kind: str,
-    model: Model[X, Y],
-    own: Mapping[str, object],
-    rules: Iterable[Mapping[str, object]],
-    fields: Sequence[str],
+    kind: str, model: DecisionList[X, Y] | PointSum[X, Y], own: Mapping[str, object], fields: Sequence[str]
 ) -> str:
-    write, pairs = ConditionWriter(model.domain), zip(rules, model._conjunctions, strict=True)
+    write = ConditionWriter(model.domain)
     body = {
         "domain": domain_to_data(model.domain),
         "labels": list(map(value_to_data, model.labels)),
         **own,
-        "rules": [{**rule, "conditions": list(map(write, conditions))} for rule, conditions in pairs],
+        "rules": [_rule_to_data(rule, write, model.labels) for rule in model.rules],
         "expressions": write.expressions,
         **{name: getattr(model, name) for name in fields},
     }
@@ -91,17 +94,12 @@ def _sealed(
 
 
 def certificate_to_json(model: DecisionList[X, Y]) -> str:
-    code = model.labels.index
-    rules = ({"label": code(r.label), "counts": r.counts} for r in model.rules)
-    default = {"label": code(model.default), "counts": model.default_counts}
-    return _sealed("certificate", model, {"default": default}, rules, _LIST_FIELDS)
+    default = {"label": model.labels.index(model.default), "counts": model.default_counts}
+    return _sealed("certificate", model, {"default": default}, _LIST_FIELDS)
 
 
 def scorecard_to_json(card: PointSum[X, Y]) -> str:
-    rules = ({"points": r.points, "counts": r.counts} for r in card.rules)
-    return _sealed(
-        "scorecard", card, {"scored": list(map(card.labels.index, card.scored))}, rules, _CARD_FIELDS
-    )
+    return _sealed("scorecard", card, {"scored": list(map(card.labels.index, card.scored))}, _CARD_FIELDS)
 
 
 class _ModelReader:

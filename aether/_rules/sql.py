@@ -35,7 +35,7 @@ from aether._rules.model import Model, Y
 from aether._rules.sql_dialects import spelling_of
 from aether._rules.sql_reading import ColumnReader
 from aether.domains._base import Domain, X
-from aether.domains._scalars import Bytes, Dates, Integers, Reals
+from aether.domains._scalars import Bytes, Dates, Durations, Integers, Reals
 from aether.domains._table import is_inferred
 
 _FALSE_FOR_NAN = ("<", "<=", "=", "in")
@@ -281,4 +281,8 @@ def translator_for(model: Model[X, Y], dialect: str) -> SqlTranslator:
                 f"{dialect} ignores case in names, so it cannot tell the column {name!r} from another; "
                 "rename one and learn again"
             )
-    return SqlTranslator(model.domain, dialect, {name: spelling.column(name) for name in model.columns})
+    columns = {name: spelling.column(name) for name in model.columns}
+    for slot in model.domain.slots:
+        if isinstance(slot.scalar, Durations) and slot.name in columns:
+            columns[slot.name] = spelling.duration.format(columns[slot.name])
+    return SqlTranslator(model.domain, dialect, columns)

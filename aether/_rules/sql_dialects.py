@@ -42,6 +42,8 @@ class Spelling:
     """An integer in the widest type that there is. A double stays one."""
     seconds: str = "EPOCH({0})"
     """Since 1970, of a date, or of a time with or without a zone."""
+    duration: str = "EPOCH({0})"
+    """The seconds of an interval."""
     moment: str = "EPOCH({0})"
     """A date or time in the form that is compared with an `instant`."""
     instant: str = "EPOCH(TIMESTAMP '{0}')"
@@ -142,6 +144,7 @@ _SPELLINGS = [
         widened="{0}",
         readings=_SQLITE_READINGS,
         seconds=f"STRFTIME('%s', {_SQLITE_UTC})",
+        duration="{0}",
         moment=f"DATETIME({_SQLITE_UTC})",
         instant="'{0}'",
     ),
@@ -151,6 +154,7 @@ _SPELLINGS = [
         widened="({0} + CAST(0 AS NUMERIC))",
         is_nan="{0} = CAST('NaN' AS DOUBLE PRECISION)",
         seconds="EXTRACT(EPOCH FROM {0})",
+        duration="EXTRACT(EPOCH FROM {0})",
         moment="EXTRACT(EPOCH FROM {0})",
         instant="EXTRACT(EPOCH FROM TIMESTAMP '{0}')",
     ),
@@ -161,6 +165,7 @@ _SPELLINGS = [
         without_nan="NANVL({0}, NULL)",
         floor="IF(ABS({0}) < 1e18, FLOOR({0}), {0})",  # Spark's own gives a 64-bit integer
         seconds=f"{_SPARK_MICROSECONDS} / 1e6",
+        duration="CAST(CAST({0} AS INTERVAL SECOND) AS DECIMAL(24, 6))",
         moment=_SPARK_MICROSECONDS,
         instant="UNIX_MICROS(TIMESTAMP '{0}Z')",
     ),

@@ -22,7 +22,9 @@ from aether.domains._scalars import (
     BOOLEAN,
     Column,
     Dates,
+    Durations,
     Integers,
+    Interval,
     Nominal,
     Ordinal,
     Reals,
@@ -147,13 +149,15 @@ def infer(
         scalar = Ordinal(plain_cells(objects(summary.order))) if summary.order else _scalar(name, values)
         if scalar is None:
             continue
+        if isinstance(scalar, Interval) and is_duration(summary.values):
+            scalar = Durations._around(*scalar.span)
         if _is_id(name, scalar, summary, rows):
             notes.append(f"{spell(name)} looks like an ID, with hardly a value repeated, so no rule uses it.")
         else:
             fields[name] = Maybe(scalar) if _has_gaps(values) else scalar
         notes += misread_text(name, scalar)
-        if values is not summary.values and is_duration(summary.values):
-            notes.append(f"{spell(name)} is a duration, which rules and their exports read in seconds.")
+        if isinstance(scalar, Durations):
+            notes.append(f"{spell(name)} is a duration, which rules read in seconds.")
     if not fields:
         raise InputError(" ".join(["no column is left to learn from.", *notes]))
     return Table(Record(fields), fields, open=True), notes

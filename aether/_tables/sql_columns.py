@@ -48,11 +48,8 @@ class TypedColumn:
     @classmethod
     def of(cls, name: str, column: SqlColumn, dialect: str) -> TypedColumn:
         spelling, sql_type = spelling_of(dialect), column.type.upper()
-        if sql_type == "INTERVAL":
-            return cls(f"EPOCH({column.sql})", "number", spelling, is_duration=True)
-        if sql_type.startswith(("INTERVAL DAY", "INTERVAL HOUR", "INTERVAL MINUTE", "INTERVAL SECOND")):
-            seconds = f"CAST(CAST({column.sql} AS INTERVAL SECOND) AS DECIMAL(24, 6))"
-            return cls(seconds, "number", spelling, is_duration=True)
+        if re.fullmatch("INTERVAL( (DAY|HOUR|MINUTE|SECOND).*)?", sql_type):
+            return cls(spelling.duration.format(column.sql), "number", spelling, is_duration=True)
         if column.kind == "opaque":
             raise InputError(
                 f"column {name!r} has the type {column.type}; convert it to numbers, dates or text"

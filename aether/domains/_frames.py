@@ -41,7 +41,8 @@ def as_coded(values: Any, *, exact: bool = False) -> Coded:
     series = values.to_native() if hasattr(type(values), "to_native") else values
     kind = series.dtype if hasattr(type(series), "dtype") else getattr(series, "type", None)
     if isinstance(kind, np.dtype) and not isinstance(series, np.ndarray):
-        return as_coded(np.asarray(series))
+        numbers = series.to_numpy() if hasattr(series, "to_numpy") else series  # quicker than `asarray` alone
+        return as_coded(np.asarray(numbers))
     coded = _from_series(series, kind, exact)
     return attrs.evolve(coded, order=order) if (order := _order(series, kind)) else coded
 

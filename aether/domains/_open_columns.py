@@ -10,7 +10,7 @@ import numpy as np
 
 from aether._orbits.keys import is_missing
 from aether.domains._batch import Cells, objects
-from aether.domains._scalars import Categories, Column, Scalar, Text, Unseen
+from aether.domains._scalars import Categories, Column, Durations, Reals, Scalar, Text, Unseen
 
 # No saved file or export has a type for these, and each spells itself the same way in every process.
 _READ_AS_TEXT = frozenset({"Interval", "Period", "time", "UUID"})
@@ -75,7 +75,7 @@ def read_open(scalar: Scalar[object], column: Column, unseen: Unseen) -> Cells:
     An empty text is missing, as it is in a file.
     """
     column = plain_cells(column)
-    codes = scalar._read(column, unseen)
+    codes = (Reals() if isinstance(scalar, Durations) else scalar)._read(column, unseen)  # in seconds by now
     if isinstance(scalar, Text):
         codes[codes == ""] = None
     if not isinstance(scalar, Categories) or not (strange := codes < 0).any():

@@ -62,15 +62,18 @@ def on_duckdb():
         yield select
 
 
+def as_number_or_text(cell):
+    if isinstance(cell, datetime.timedelta):
+        return cell.total_seconds()
+    return str(cell) if isinstance(cell, datetime.date) else cell
+
+
 @contextlib.contextmanager
 def on_sqlite():
     def select(expressions, table):
         with contextlib.closing(sqlite3.connect(":memory:")) as connection:
             connection.execute(f"CREATE TABLE t ({', '.join(map(quoted, table.column_names))})")
-            rows = [
-                [str(cell) if isinstance(cell, datetime.date) else cell for cell in row.values()]
-                for row in table.to_pylist()
-            ]
+            rows = [list(map(as_number_or_text, row.values())) for row in table.to_pylist()]
             connection.executemany(f"INSERT INTO t VALUES ({', '.join('?' * table.num_columns)})", rows)
             return connection.execute(f"SELECT {', '.join(expressions)} FROM t").fetchall()
 
@@ -112,12 +115,17 @@ def psql():
 @contextlib.contextmanager
 def on_postgres(psql):
     types = {"string": "text", "double": "float8", "float": "real", "int64": "bigint", "int32": "int"}
-    types |= {"bool": "boolean", "date32[day]": "date", "timestamp[us]": "timestamp"}
+    types |= {
+        "bool": "boolean",
+        "date32[day]": "date",
+        "timestamp[us]": "timestamp",
+        "duration[us]": "interval",
+    }
 
     def select(expressions, table):
         fields = ", ".join(f"{quoted(f.name)} {types.get(str(f.type), 'timestamptz')}" for f in table.schema)
         rows = "\n".join(
-            ",".join("" if cell is None else quoted(str(cell)) for cell in row.values())
+            ",".join("" if cell is None else quoted(str(as_number_or_text(cell))) for cell in row.values())
             for row in table.to_pylist()
         )
         script = (

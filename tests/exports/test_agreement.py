@@ -80,6 +80,7 @@ DOMAINS = {
     "path": d.Record(steps=d.ListOf(d.Nominal("nsew"), 3), facing=d.Nominal("nsew")),
     "dates": d.Record(day=d.Dates(-40, 40), at=d.Maybe(d.Dates(-(10**6), 10**6, "s"))),
     "calendar": d.Record(day=d.Dates(), at=d.Dates(-(10**9), 10**9, "s"), n=d.Integers(-99, 99)),
+    "durations": d.Record(wait=d.Durations(-90, 10**6), limit=d.Maybe(d.Durations(0, 10**6))),
     "week": d.Vector(d.Cyclic(["mon", "tue", "wed", "thu"]), 3),
     "request": d.Record(
         role=d.Nominal("abc"),
@@ -97,6 +98,14 @@ def test_the_features_of_a_declared_domain(agrees, name):
     values = domain.sample(40, seed=1)
     points = [only(domain, point_condition(domain, domain._encode([v]))) for v in values[:2]]
     agrees(probes(domain, of_every_shape(domain), values, random.Random(0)) + points, values)
+
+
+def test_rules_learned_on_durations_read_intervals(export):
+    waits = [datetime.timedelta(minutes=17 * n, microseconds=n) for n in range(200)]
+    labels = ["late" if wait.days else "soon" for wait in waits]
+    rules = Certificate.from_json(learn_table({"wait": waits}, labels).to_json())
+    assert export([rules], [{"wait": wait} for wait in [*waits, None]])[0] == [*labels, rules({"wait": None})]
+    assert rules.predict({"wait": [60, 100_000]}) == ["soon", "late"]
 
 
 def rough_table(seed):

@@ -22,7 +22,7 @@ from aether._language.features import (
     span_of,
 )
 from aether._language.offers import Site, on_fields
-from aether.domains._scalars import BOOLEAN, Cyclic, Dates, Integers
+from aether.domains._scalars import BOOLEAN, Cyclic, Dates, Integers, Interval
 
 _MODULI = (2, 3, 4, 5, 7, 8, 10, 100, 400)
 _MOST_FACTORS = 6
@@ -114,10 +114,15 @@ def _equal_flags(flags: Sequence[Feature], fields: int) -> list[Family]:
     return evenly("comparisons", pairs, lambda: starmap(_equal, _pairs(flags)))
 
 
+def _varies(feature: Feature) -> bool:
+    """In a pair, a number that never changes would only be an obscure name for a constant."""
+    return not isinstance(feature.scale, Interval) or feature.scale.span[0] < feature.scale.span[1]
+
+
 def relations(scalars: Sequence[Feature]) -> list[Family]:
     """Every family over pairs of scalars of one type."""
     by_type: dict[object, list[Feature]] = defaultdict(list)
-    for scalar in scalars:
+    for scalar in filter(_varies, scalars):
         by_type["flag" if is_zero_or_one(scalar) else type_of(scalar)].append(scalar)
     flags = [by_type.pop(kind, []) for kind in ("flag", BOOLEAN)]
     groups = [group for group in by_type.values() if len(group) > 1]

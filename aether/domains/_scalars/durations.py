@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Sequence
 from datetime import timedelta
 from typing import Any
@@ -37,6 +38,13 @@ class Durations(Reals):
 
     def __init__(self, lo: timedelta | float | None = None, hi: timedelta | float | None = None) -> None:
         self.__attrs_init__(_seconds(lo), _seconds(hi))
+
+    @classmethod
+    def _around(cls, lo: float, hi: float) -> Durations:
+        """With the nearest ends that take in these numbers of seconds."""
+        return cls(
+            math.floor(lo) if abs(lo) < _LONGEST else None, math.ceil(hi) if abs(hi) < _LONGEST else None
+        )
 
     @property
     def _expected(self) -> str:
