@@ -44,7 +44,7 @@ def audit_in(
             sums = count(engine, given, listed, capacity, duplicates, top)
         if words:
             notes = [*notes, gap_note(answers, words, sums.gaps)]
-    if sums.totals.flagged and not equivalence.exact:
+    if sums.totals.flagged and sums.may_be_rounded and not equivalence.exact:
         _require_digits(comparer, given, listed)
     if listed:
         _require_gold(sums, capacity, duplicates)

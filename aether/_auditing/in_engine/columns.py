@@ -1,6 +1,6 @@
 """How the columns of a source are compared: as a file's text, or as a frame's typed values."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TypeAlias
 
 import attrs
@@ -80,12 +80,12 @@ class Comparer:
 
     def keyed(self, column: SqlColumn, *, is_answer: bool = False, as_text: bool = True) -> Keyed:
         equivalence = self.equivalence if is_answer else attrs.evolve(self.equivalence, no_match=())
-        rounded = self._rounded(column)
+        rounded = self._rounded(column, as_text, equivalence.is_loose)
         if as_text:
             gaps = self.words.gaps if self.words and is_answer else ()
             missing = self.words.missing if self.words else ()
             return Keyed(
-                column.text, lambda v: text_key(self.engine, v, equivalence, gaps, missing), True, rounded
+                column.text, lambda v: text_key(self.engine, v, equivalence, gaps, missing), True, *rounded
             )
         words = [
             plain(word) for word in equivalence.no_match if not isinstance(word, str) and not is_blank(word)
@@ -93,7 +93,7 @@ class Comparer:
         if words and (column.kind != "integer" or any(type(word) is not int for word in words)):
             raise InputError(f"no_match cannot be compared with {column.type} here; cast both to text.")
         if column.kind == "float":
-            return Keyed(column.sql, lambda v: f"if(isnan({v}), NULL, {v})", False, rounded)
+            return Keyed(column.sql, lambda v: f"if(isnan({v}), NULL, {v})", False, *rounded)
         said = ", ".join(map(str, words))
         return Keyed(column.sql, lambda v: f"if({v} IN ({said}), NULL, {v})" if words else v, False)
 
@@ -111,7 +111,7 @@ class Comparer:
             cell = v if cells is None or self.equivalence.exact else stripped(engine, v)
             return f"if({stripped(engine, v)} = '' OR {among(engine, cell, words)}, NULL, {cell})"
 
-        return Keyed(column.text, key, True, self._rounded(column))
+        return Keyed(column.text, key, True, *self._rounded(column, as_text=True, folds=False))
 
     def entities(self, name: str) -> Keyed:
         column = self.column(name)
@@ -132,16 +132,26 @@ class Comparer:
         found = self.engine.rows(f"({cells} WHERE {is_gap}) UNION ALL ({cells} WHERE {is_code} LIMIT 1)")
         return {text for (text,) in found}
 
-    def _rounded(self, column: SqlColumn) -> str | None:
-        """`rounding.is_rounded` in SQL."""
+    def _rounded(
+        self, column: SqlColumn, as_text: bool, folds: bool
+    ) -> tuple[str | None, Callable[[str], str]]:
+        """`rounding.is_rounded` in SQL, and its `hint`."""
+
+        def has_point(text: str) -> str:
+            return f"(contains({text}, '.') OR contains({text}, '+'))"
+
         if column.kind == "float":
             limit = whole_limit(np.float32 if column.type.upper() == "FLOAT" else float)
-            return f"abs({column.sql}) >= {limit:.0f} AND abs({column.sql}) < CAST('inf' AS DOUBLE)"
+            is_large = f"abs({column.sql}) >= {limit:.0f} AND abs({column.sql}) < CAST('inf' AS DOUBLE)"
+            return is_large, lambda key: "true" if as_text else f"abs({key}) >= {limit:.0f}"
         if column.kind != "text":
-            return None
-        text = column.text
-        spelt = matches(self.engine, stripped(self.engine, text), ROUNDED_TEXT)
-        return f"CASE WHEN contains({text}, '.') OR contains({text}, '+') THEN {spelt} ELSE false END"
+            return None, lambda key: "false"
+        spelt = matches(self.engine, stripped(self.engine, column.text), ROUNDED_TEXT)
+        # A colon sorts just after the digits. Folding writes a number out, so it may lose its point.
+        return (
+            f"CASE WHEN {has_point(column.text)} THEN {spelt} ELSE false END",
+            lambda key: f"{key} < ':'" if folds else f"({key} < ':' AND {has_point(key)})",
+        )
 
     def _as_text(self, columns: Collection[tuple[Relation, SqlColumn]]) -> bool:
         if self.words is None:

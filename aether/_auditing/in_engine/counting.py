@@ -17,6 +17,7 @@ from aether._engines.engine import Engine
 
 _SAMPLE = 100_000
 _SLICES = 8
+_SUMS = 14  # the whole numbers that each row of the result starts with
 
 
 @attrs.frozen
@@ -27,6 +28,7 @@ class Keyed:
     key: Callable[[str], str]
     is_text: bool
     rounded: str | None = None  # SQL for whether the value may have lost digits, if its type allows that
+    hint: Callable[[str], str] = lambda key: "false"  # a test of the key that every such value passes
 
 
 @attrs.frozen
@@ -43,6 +45,7 @@ class Sums:
     totals: Totals
     largest: tuple[GroupCount, ...]
     groups: int
+    may_be_rounded: bool  # if not, no value needs a second look for lost digits
     gaps: int  # answers that are a word for a missing value
     room: int  # for right answers, in the whole gold set
     blanks: int  # in the gold set
@@ -79,6 +82,9 @@ def count(
         room = f"(SELECT coalesce(sum(k), 0) FROM ({listed}) WHERE v IS NOT NULL) * {capacity}"
         blanks = "0"
 
+    keys = zip(["v", *labels], [answers.values, *answers.labels], strict=True)
+    hints = [keyed.hint(key) for key, keyed in keys] + ([gold.values.hint("v")] if gold else [])
+
     def summary(buckets: str) -> str:
         return f"""WITH buckets AS (
             SELECT *, coalesce(NOT ({gap}) AND v IS NOT NULL, false) AS live,
@@ -90,7 +96,7 @@ def count(
                 sum(if(live AND k > allowed, k, 0)) AS flagged,
                 count_if(live AND k > allowed AND k > 1 AND {known}) AS colliding,
                 sum(if({gap}, k, 0)) AS gaps, {room} AS room, {blanks} AS blanks,
-                sum(if({known}, 0, c)) AS unlabelled{named}
+                sum(if({known}, 0, c)) AS unlabelled, count_if({" OR ".join(hints)}) AS hints{named}
             FROM buckets {f"GROUP BY {named[2:]}" if labels else ""}
         )
         SELECT * FROM (
@@ -98,7 +104,7 @@ def count(
                 sum(least(answered - fitting - outside, {duplicates})), sum(colliding), sum(gaps),
                 {"max" if shared else "sum"}(room),
                 {f"(SELECT sum(k) FROM ({listed}) WHERE v IS NULL)" if shared else "sum(blanks)"},
-                {"sum(unlabelled)" if gold and not shared else "0"}
+                {"sum(unlabelled)" if gold and not shared else "0"}, sum(hints) + {int(shared)}
             FROM sums
         ) whole LEFT JOIN (
             SELECT needs, room{named}
@@ -131,9 +137,10 @@ def _counts(rows: list[tuple[Any, ...]], labels: int, duplicates: int) -> Sums:
     def label(parts: Sequence[object]) -> object:
         return tuple(parts) if labels > 1 else next(iter(parts), None)
 
-    sums = [int(value or 0) for value in rows[0][:13]]
-    n, answered, within, outside, flagged, excused, groups, gaps, room, blanks, unlabelled, *tightest = sums
-    tails = [row[13 + labels :] for row in rows]
+    sums = [int(value or 0) for value in rows[0][:_SUMS]]
+    n, answered, within, outside, flagged, excused, groups, gaps, room, blanks, unlabelled, *rest = sums
+    hints, *tightest = rest
+    tails = [row[_SUMS + labels :] for row in rows]
     largest = [GroupCount(v, int(k), int(c), label(by)) for v, k, c, *by in tails if k is not None]
     return Sums(
         totals=Totals(
@@ -146,11 +153,12 @@ def _counts(rows: list[tuple[Any, ...]], labels: int, duplicates: int) -> Sums:
         ),
         largest=tuple(sorted(largest, key=lambda group: (-group.size, group.value, group.by))),
         groups=groups,
+        may_be_rounded=hints > 0,
         gaps=gaps,
         room=room,
         blanks=blanks,
         unlabelled=unlabelled,
-        tightest=(tightest[0], tightest[1], label(rows[0][13 : 13 + labels])),
+        tightest=(tightest[0], tightest[1], label(rows[0][_SUMS : _SUMS + labels])),
     )
 
 

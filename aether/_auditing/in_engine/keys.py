@@ -92,7 +92,7 @@ def text_key(
 
 
 def _unpadded(digits: str) -> str:
-    return f"coalesce(nullif(trim(LEADING '0' FROM {digits}), ''), '0')"
+    return f"if({digits} >= '1', {digits}, coalesce(nullif(trim(LEADING '0' FROM {digits}), ''), '0'))"
 
 
 def _is_respelt(engine: Engine, text: str) -> str:
