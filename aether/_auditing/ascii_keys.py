@@ -1,4 +1,4 @@
-"""`trim` and `fold` for many ASCII texts at once. Importing this loads the compiler.
+"""`trim` and `fold` for many ASCII texts at once.
 
 Text that may be a number or a time in another spelling is left to Python, like every other value.
 """
@@ -10,7 +10,7 @@ import numpy as np
 
 from aether._arrays import Mask
 from aether._auditing.folding import ASCII_OUTER
-from aether._jit import kernel
+from aether._jit import lean_kernel
 from aether._orbits.arrays import Bytes, Positions, Words
 from aether._orbits.columns import KeyColumn
 from aether._orbits.keys import plain
@@ -31,7 +31,7 @@ _CLASSES = np.array(
 _LOWER = np.frombuffer(_ASCII.lower().encode(), np.uint8)
 
 
-@kernel
+@lean_kernel
 def _rewrite(characters: Bytes, offsets: Words, is_outer: Mask, folds: bool) -> None:
     """Put each text's key in its place, or nothing where that takes Python."""
     one, end, written = np.uint64(1), np.uint64(0), np.uint64(0)

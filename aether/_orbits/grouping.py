@@ -31,10 +31,10 @@ def code_counts(codes: Positions, size: int) -> Counts:
     """How often each of the codes 0..size-1 comes."""
     if len(codes) < COMPILE_FROM:
         return np.bincount(codes, minlength=size).astype(np.int32)
-    from aether._orbits.native import kernels
+    from aether._orbits.native import blocks
 
     counts = np.zeros(size, np.int32)
-    kernels.count_codes(codes, counts)
+    blocks.count_codes(codes, counts)
     return counts
 
 
@@ -43,9 +43,9 @@ def block_sizes(firsts: Positions) -> Counts:
     sizes = code_counts(firsts, len(firsts))
     if len(firsts) < COMPILE_FROM:
         return sizes[firsts]
-    from aether._orbits.native import kernels
+    from aether._orbits.native import blocks
 
-    kernels.spread_counts(firsts, sizes)
+    blocks.spread_counts(firsts, sizes)
     return sizes
 
 
@@ -53,7 +53,7 @@ def marked_rows(codes: Positions, marks: Mask) -> Positions:
     """The rows whose code is marked."""
     if len(codes) < COMPILE_FROM:
         return np.flatnonzero(marks[codes])
-    from aether._orbits.native import kernels
+    from aether._orbits.native import blocks
 
     rows = np.empty(len(codes), np.int64)  # pages that stay empty are never touched
-    return rows[: kernels.list_marked(codes, marks, rows)]
+    return rows[: blocks.list_marked(codes, marks, rows)]

@@ -78,15 +78,15 @@ class Partition:
         if isinstance(n, bool) or not isinstance(n, SupportsIndex) or not 0 <= n <= MAX_ROWS:
             raise InputError(f"n is {n!r}; give the number of vertices, a whole number up to {MAX_ROWS:,}.")
         pairs = edge_array(edges)
-        from aether._orbits.native import kernels
+        from aether._orbits.native import blocks
 
         parents = positions(n)
         for start in range(0, len(pairs), _EDGE_BATCH):
             batch = pairs[start : start + _EDGE_BATCH]
             if batch.min() < 0 or batch.max() >= n:
                 return None
-            kernels.link(batch.astype(np.int32, order="C").ravel(), parents)
-        kernels.flatten(parents)
+            blocks.link(batch.astype(np.int32, order="C").ravel(), parents)
+        blocks.flatten(parents)
         return _canonical(parents)
 
     def join(self, other: "Partition") -> "Partition | None":

@@ -12,7 +12,7 @@ import pytest
 
 from aether import InputError, Partition, audit
 from aether._orbits.grouping import COMPILE_FROM
-from aether._orbits.native import cpython, hashing, kernels
+from aether._orbits.native import cpython, hashing, lists, texts
 
 LONG = COMPILE_FROM + 17
 
@@ -167,16 +167,16 @@ def test_keys_that_are_sorted_up_to_the_last(last):
     ],
 )
 def test_keys_are_compared_even_when_every_hash_is_equal(form, pool, monkeypatch):
-    claim = kernels.claim_places
+    claim = hashing.words.claim_places
 
-    def in_one_place(words, rows, is_all, seed, table, firsts):
+    def in_one_place(words, rows, is_all, seed, table, *rest):
         return claim(
-            words if pool == [1, 2, 3] else words & np.uint64(0), rows, is_all, seed, table[:1], firsts
+            words if pool == [1, 2, 3] else words & np.uint64(0), rows, is_all, seed, table[:1], *rest
         )
 
-    monkeypatch.setattr(kernels, "claim_places", in_one_place)
-    monkeypatch.setattr(kernels, "first_of_few_words", lambda *_: False)
-    monkeypatch.setattr(kernels, "first_of_few_texts", lambda *_: False)
+    monkeypatch.setattr(hashing.words, "claim_places", in_one_place)
+    monkeypatch.setattr(hashing.words, "first_of_few_words", lambda *_: False)
+    monkeypatch.setattr(texts, "first_of_few_texts", lambda *_: False)
     values = repeated(pool, LONG)
     assert firsts(form(values)) == expected(values)
 
@@ -186,8 +186,8 @@ def test_a_change_at_any_byte_refutes_a_candidate():
         words = ["x" * size] + [f"{'x' * at}y{'x' * (size - at - 1)}" for at in range(size)]
         candidates, rows = np.zeros((2, size + 1), np.int32)
         text = hashing._TextRows(hashing.ArrowText(pa.chunked_array([words])))
-        assert kernels.refute_text(text.layout, candidates, rows) == size
-        assert kernels.refute_objects(np.uint64(id(words)), np.uint64(id(str)), candidates, rows) == size
+        assert texts.refute_text(text.layout, candidates, rows) == size
+        assert lists.refute_objects(np.uint64(id(words)), np.uint64(id(str)), candidates, rows) == size
 
 
 def test_lists_are_grouped_on_an_interpreter_with_another_layout(monkeypatch):

@@ -1,9 +1,10 @@
-"""Grouping a long column with the kernels. Importing this loads the compiler.
+"""Grouping a long column with the kernels.
 
 A hash only proposes a candidate. Rows with one key get one candidate, so they are confirmed or refuted
 together, and the few that are refuted are grouped again among themselves by a dictionary.
 """
 
+import random
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -16,7 +17,8 @@ from aether._errors import InputError
 from aether._orbits.arrays import MAX_ROWS, Bytes, Positions, Words, positions, read_only
 from aether._orbits.columns import ArrayColumn, ArrowText, KeyColumn, ObjectColumn, PolarsText, holds_text
 from aether._orbits.keys import first_equal
-from aether._orbits.native import cpython, kernels
+from aether._orbits.native import cpython, lists, texts, words
+from aether._orbits.native.machine import AHEAD
 from aether._orbits.native.string_views import view_chunks
 
 _SPARE_PLACES = 1 << 10  # so that the last few words do not go on meeting
@@ -65,7 +67,7 @@ class _TextRows:
         ends = np.cumsum(lengths)
         self.n = int(ends[-1])
         self.chunks = np.column_stack([ends, offsets - (ends - lengths) * np.uint64(size), contents])
-        pages = np.arange(0, self.n, 1 << kernels.PAGE_BITS, dtype=np.uint64)
+        pages = np.arange(0, self.n, 1 << texts.PAGE_BITS, dtype=np.uint64)
         self.pages = np.searchsorted(ends, pages, side="right").astype(np.uint32)
         self.layout = (_address(self.chunks), _address(self.pages), np.uint64(size), np.uint64(len(chunks)))
 
@@ -90,20 +92,23 @@ class _TextRows:
         ]
 
 
-def _first_words(words: Words, missing: Mask | None) -> Positions:
+def _first_words(keys: Words, missing: Mask | None) -> Positions:
     """For each word, the first row that holds it. Those that lose their place try again, with a new hash."""
-    n, words = len(words), read_only(words)  # numba would compile again for a writable array
+    n, keys = len(keys), read_only(keys)  # a writable array would be compiled for again
     firsts, rows = np.empty(n, np.int32), np.empty(n, np.int32)  # pages that stay empty are never touched
     if missing is not None:
         firsts = positions(n)
         rows = firsts[~missing]
-    elif kernels.first_of_sorted_words(words, firsts) or kernels.first_of_few_words(words, _SEED, firsts):
+    elif words.first_of_sorted_words(keys, firsts) or words.first_of_few_words(
+        keys, _SEED, np.full(words.FEW_PLACES, -1, np.int32), firsts
+    ):
         return firsts
-    seeds, room = np.random.SFC64(int(_SEED)), np.empty(min(n * 3 // 2 + _SPARE_PLACES, MAX_ROWS), np.int32)
+    room = np.empty(min(n * 3 // 2 + _SPARE_PLACES, MAX_ROWS), np.int32)
+    held, seeds = np.zeros(words.BATCH + AHEAD, np.uint64), random.Random(int(_SEED))
     while len(rows):
-        table, seed = room[: len(rows) * 3 // 2 + _SPARE_PLACES], np.uint64(seeds.random_raw())
+        table, seed = room[: len(rows) * 3 // 2 + _SPARE_PLACES], np.uint64(seeds.getrandbits(64))
         table.fill(0)
-        rows = rows[: kernels.claim_places(words, rows, len(rows) == n, seed, table, firsts)]
+        rows = rows[: words.claim_places(keys, rows, len(rows) == n, seed, table, held, firsts)]
     return firsts
 
 
@@ -119,57 +124,58 @@ def _confirmed(
 def first_texts(column: ArrayColumn | ArrowText | PolarsText | PackedText) -> Positions:
     text = _TextRows(column)
     missing = np.zeros(0, np.bool_) if text.missing is None else np.array(text.missing)
-    if kernels.first_of_few_texts(text.layout, missing, _SEED, firsts := np.empty(text.n, np.int32)):
+    table, firsts = np.zeros((words.FEW_PLACES, 4), np.uint64), np.empty(text.n, np.int32)
+    if texts.first_of_few_texts(text.layout, missing, _SEED, table, firsts):
         return firsts
-    kernels.hash_text(text.layout, _SEED, hashes := np.empty(text.n, np.uint64))
-    return _confirmed(_first_words(hashes, text.missing), partial(kernels.refute_text, text.layout), column)
+    texts.hash_text(text.layout, _SEED, hashes := np.empty(text.n, np.uint64))
+    return _confirmed(_first_words(hashes, text.missing), partial(texts.refute_text, text.layout), column)
 
 
 def hashed_first_rows(column: KeyColumn) -> Positions | None:
     """For each row, the first with the same key; None for a list that holds other than text and numbers."""
     if isinstance(column, ObjectColumn):
         items, hashes = np.uint64(id(column.data)), np.empty(len(column.data), np.uint64)
-        if not (cpython.HOLDS and kernels.hash_objects(items, _KINDS, _SEED, hashes)):
+        if not (cpython.HOLDS and lists.hash_objects(items, _KINDS, _SEED, hashes)):
             return None
-        candidates = _first_words(hashes, None if hashes.all() else hashes == kernels.MISSING)
-        return _confirmed(candidates, partial(kernels.refute_objects, items, _KINDS[0]), column)
+        candidates = _first_words(hashes, None if hashes.all() else hashes == lists.MISSING)
+        return _confirmed(candidates, partial(lists.refute_objects, items, _KINDS[0]), column)
     if not isinstance(column, ArrayColumn) or column.data.dtype.kind in "SU":
         return first_texts(column)
     data = column.data
     if data.dtype.kind == "f":
         data = np.add(data, 0.0, dtype=np.float64)  # -0.0 becomes 0.0
-    words = data.view(np.uint64) if data.itemsize == 8 else data.astype(np.uint64)
-    return _first_words(words, column.missing)
+    keys = data.view(np.uint64) if data.itemsize == 8 else data.astype(np.uint64)
+    return _first_words(keys, column.missing)
 
 
 def _marked(column: KeyColumn, rows: Positions, test: int) -> Positions:
     marks, rows = np.ones(len(rows), np.bool_), rows.astype(np.int32, copy=False)
     if not isinstance(column, ObjectColumn):
         text = _TextRows(column)
-        kernels.mark_text(text.layout, text.unit, test, rows, marks)
+        texts.mark_text(text.layout, text.unit, test, rows, marks)
     elif cpython.HOLDS:
-        kernels.mark_objects(np.uint64(id(column.data)), _KINDS, test, rows, marks)
+        lists.mark_objects(np.uint64(id(column.data)), _KINDS, test, rows, marks)
     return rows[np.flatnonzero(marks)]
 
 
 def untidy_rows(column: KeyColumn, rows: Positions) -> Positions:
     """Of text or a list: all `rows` but integers, and ASCII with a visible character at each end."""
-    return _marked(column, rows, kernels.UNTIDY)
+    return _marked(column, rows, texts.UNTIDY)
 
 
 def float_like_rows(column: KeyColumn, rows: Positions) -> Positions:
     """Of text or a list: at least the `rows` that hold a float, or spell one with a point or a plus sign."""
-    return _marked(column, rows, kernels.FLOAT_LIKE)
+    return _marked(column, rows, texts.FLOAT_LIKE)
 
 
 def packed_ascii(column: KeyColumn, rows: Positions) -> PackedText:
     """A copy of those of `rows` that hold a str in ASCII. The others are missing."""
     offsets, present = np.zeros(len(rows) + 1, np.uint64), np.ones(len(rows), np.bool_)
     if isinstance(column, ObjectColumn) and cpython.HOLDS:
-        copy = partial(kernels.copy_objects, np.uint64(id(column.data)), _KINDS[0])
+        copy = partial(lists.copy_objects, np.uint64(id(column.data)), _KINDS[0])
     elif not isinstance(column, ObjectColumn) and len(rows) and holds_text(column):
         text = _TextRows(column)
-        copy = partial(kernels.copy_text, text.layout, text.unit)
+        copy = partial(texts.copy_text, text.layout, text.unit)
         present = present if text.missing is None else ~text.missing[rows]
     else:
         return PackedText(np.empty(0, np.uint8), offsets)

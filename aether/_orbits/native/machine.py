@@ -1,51 +1,55 @@
-"""Machine operations that numba does not spell. They exist only inside kernels, on unsigned addresses."""
+"""Machine operations that numba does not spell. They exist only inside kernels, on unsigned addresses.
+
+All arithmetic there is on uint64, since numba turns a mix of signed and unsigned words into floats.
+"""
 
 from collections.abc import Callable
-from typing import TypeAlias, cast
+from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils
-from numba.extending import intrinsic
-
-from aether._jit import F
 
 Word: TypeAlias = np.uint64
+
+AHEAD = 48  # rows; a pass that knows its addresses in advance waits for many cache misses at once
 
 _BYTE, _INT, _WORD, _WIDE = (ir.IntType(bits) for bits in (8, 32, 64, 128))
 
 
-def _operation(arity: int, emit: Callable[..., ir.Value]) -> Callable[..., Word]:
-    """An operation from `arity` words to a word. Integers of other types are converted on the way in."""
-    signature = types.uint64(*[types.uint64] * arity)
+class _Operation:
+    """From `arity` words to a word. Integers of other types are converted on the way in."""
 
-    def generate(
-        context: object, builder: ir.IRBuilder, signature: object, values: list[ir.Value]
-    ) -> ir.Value:
-        return emit(builder, *values)
+    def __init__(self, arity: int, emit: Callable[..., ir.Value]) -> None:
+        self._arity, self.__wrapped__ = arity, emit
 
-    # numba reads the number of arguments from the typing function.
-    typers = (
-        lambda _: (signature, generate),
-        lambda _, a: (signature, generate),
-        lambda _, a, b: (signature, generate),
-    )
-    operation: Callable[..., Word] = intrinsic(typers[arity])
-    return operation
+    def __call__(self, *words: object) -> Word:
+        raise TypeError("A machine operation runs only inside a kernel.")
+
+    @cached_property
+    def _numba_type_(self) -> object:
+        """How numba sees this in a kernel. Code that is cached never asks, and loads without numba."""
+        from numba import types
+        from numba.core.typing.templates import ConcreteTemplate
+        from numba.extending import lower_builtin
+
+        signature = types.uint64(*[types.uint64] * self._arity)
+        lower_builtin(self, *signature.args)(lambda _, builder, __, words: self.__wrapped__(builder, *words))
+        return types.Function(type("Operation", (ConcreteTemplate,), {"key": self, "cases": [signature]}))
 
 
-def _load(bits: int) -> Callable[[Word], Word]:
+def _load(bits: int) -> _Operation:
     def emit(builder: ir.IRBuilder, address: ir.Value) -> ir.Value:
         pointer = builder.inttoptr(address, ir.IntType(bits).as_pointer())
         return builder.zext(builder.load(pointer, align=1), _WORD)
 
-    return _operation(1, emit)
+    return _Operation(1, emit)
 
 
 def _call(builder: ir.IRBuilder, name: str, result: ir.Type, arguments: list[ir.Value]) -> ir.Value:
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+    function = builder.module.globals.get(name) or ir.Function(builder.module, signature, name)
+    return builder.call(function, arguments)
 
 
 def _prefetch(builder: ir.IRBuilder, address: ir.Value) -> ir.Value:
@@ -79,17 +83,12 @@ def _unlock(builder: ir.IRBuilder, state: ir.Value) -> ir.Value:
     return state
 
 
-def inlined(function: F) -> F:
-    """A part of kernels that is too small to be worth a call."""
-    return cast(F, njit(forceinline=True, error_model="numpy")(function))
-
-
 load8, load32, load64 = _load(8), _load(32), _load(64)
-prefetch = _operation(1, _prefetch)
-folded_product = _operation(2, _folded_product)  # the two halves of the 128-bit product, XORed
+prefetch = _Operation(1, _prefetch)
+folded_product = _Operation(2, _folded_product)  # the two halves of the 128-bit product, XORed
 
 # CPython's stable interface. An object is its `id`, and every call lies between `lock` and `unlock`.
-lock, unlock = _operation(0, _lock), _operation(1, _unlock)
-object_hash = _operation(1, lambda builder, item: _call(builder, "PyObject_Hash", _WORD, [item]))
-objects_equal = _operation(2, _equal)
-float_is_nan = _operation(1, _is_nan)
+lock, unlock = _Operation(0, _lock), _Operation(1, _unlock)
+object_hash = _Operation(1, lambda builder, item: _call(builder, "PyObject_Hash", _WORD, [item]))
+objects_equal = _Operation(2, _equal)
+float_is_nan = _Operation(1, _is_nan)
