@@ -16,9 +16,11 @@ from aether._errors import InputError
 from aether._files import CellType, FileTable
 from aether._files.column import Cells, TextColumn
 from aether._files.database import SqlField, is_among, literal, parquet_scan, trimmed
+from aether._files.numbers import is_number
 from aether._files.plain import PlainCells
 from aether._language.predicates import portable
 from aether._limits import MAX_INTEGER
+from aether._missing import GAPS, MISSING
 from aether._tables.column_types import kind_for
 from aether._tables.sql_columns import SQL_TYPES, TypedColumn
 from aether.domains._scalars import Categories, Scalar
@@ -101,6 +103,15 @@ def _as_scalars(
     return _TypedSql(SqlField(cell, sql_type), join)
 
 
+def _opens_with_words(table: FileTable, name: str) -> bool:
+    """This spares listing every value of a column of names. `007` is no word: a later `0.5` makes it 7."""
+    with suppress(InputError):  # later cells may settle a doubt
+        cells = table.read(table.opening(name), None)
+        words = set(cells.values.tolist()) - {None, *MISSING, *GAPS}
+        return cells.kind == "text" and not all(is_number(word, ".") for word in words)
+    return False
+
+
 def _reading(table: FileTable, name: str, scalar: Scalar[object] | None) -> _TypedSql:
     field, kind = table.source.columns[name], table.declared(name) if scalar is None else kind_for(scalar)
     [column] = sql_columns({name: field}).values()
@@ -108,10 +119,8 @@ def _reading(table: FileTable, name: str, scalar: Scalar[object] | None) -> _Typ
     if own != "text" and kind in (None, own) and not table.options.missing:
         # The reader goes by the digits of a single float, not by its bits.
         return _TypedSql(SqlField(f"{field.text}::DOUBLE", "DOUBLE") if field.type == "FLOAT" else field)
-    # One word settles it, and spares listing every value of a column of names.
-    with suppress(InputError):  # later cells may settle a doubt
-        kind = "text" if table.read(table.opening(name), kind).kind == "text" else kind
-    if kind != "text" and (scalars := _as_scalars(table, name, kind, table.plain(name, kind))):
+    is_text = kind == "text" or (kind is None and _opens_with_words(table, name))
+    if not is_text and (scalars := _as_scalars(table, name, kind, table.plain(name, kind))):
         return scalars
     return _as_text(table, name, scalar)
 

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from aether import Certificate, learn_table
 from aether._cli import learn, lines, predict
 from aether._errors import InputError
+from aether._files import read_table
 from aether._files import table as table_module
 from aether._tables import table_file, typed_files
 
@@ -105,6 +106,18 @@ def test_a_late_word_among_numbers_is_named(tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"^column 'x' has 'many', which is not a number"):
         run(predict, saved, bad, "--engine", "duckdb")
     assert "column 'x' has 'many'" in run(learn, bad, "--engine", "duckdb").stderr
+
+
+@pytest.mark.parametrize(
+    "cells", ["007|12|0.5", "1|2|007", "1|2|2024-01-02", "0.5|NA|1,234.5", "|-|true", "1|2|9007199254740993"]
+)
+def test_late_cells_decide_a_type_in_duckdb_as_in_memory(tmp_path, monkeypatch, cells):
+    (file := tmp_path / "a.csv").write_text("x,y\n" + "".join(f'"{cell}",a\n' for cell in cells.split("|")))
+    expected = [None if cell != cell else cell for cell in read_table(file).typed("x").tolist()]
+    monkeypatch.setattr(table_module, "_SHORT", 0)
+    monkeypatch.setattr(table_module, "_OPENING", 2)
+    engine = typed_files.typed_view(read_table(file), {"x": None})
+    assert [cell for (cell,) in engine.database.rows(f"FROM {engine.source.name}")] == expected
 
 
 @pytest.mark.parametrize("engine", ["memory", "duckdb"])
