@@ -2,17 +2,17 @@
 
 import functools
 from numbers import Number
-from typing import Any, final
+from typing import Any, cast, final
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
 from aether._auditing import wording
-from aether._auditing.buckets import Buckets, Capacity, Gold, assign_buckets, column_of, count_of
-from aether._auditing.encoding import ABSTAINS, Equivalence, is_blank
-from aether._auditing.floors import Floors, Totals
-from aether._auditing.groups import Group
+from aether._auditing.buckets import Buckets, column_of
+from aether._auditing.encoding import ABSTAINS, is_blank
+from aether._auditing.floors import Totals
+from aether._auditing.groups import Group, RowFloors
 from aether._auditing.witness import truth
 from aether._errors import InputError
 from aether._orbits.arrays import SAME_CONTENT, Counts, Positions, positions, rank_within, read_only
@@ -22,19 +22,12 @@ from aether._orbits.grouping import code_counts, marked_rows
 
 @final
 @attrs.frozen(repr=False)
-class Audit(Floors):
-    """What `audit` proved. `str` of it is a report in plain words."""
+class Audit(RowFloors):
+    """What `audit` proved. A row is flagged if its answer is given too often, or is outside the gold set."""
 
-    _flagged: Positions = attrs.field(eq=SAME_CONTENT, hash=False)
     _sizes: Counts = attrs.field(eq=SAME_CONTENT, hash=False)  # of each bucket
     _buckets: Buckets = attrs.field(eq=False)
     _answers: KeyColumn = attrs.field(eq=False)
-    _premise: wording.Premise = attrs.field(eq=False)
-
-    @property
-    def flagged(self) -> Positions:
-        """The positions of the rows whose answer is given too often, or is outside the gold set."""
-        return read_only(self._flagged)
 
     @property
     def outside(self) -> Positions:
@@ -85,11 +78,11 @@ class Audit(Floors):
         This is a guess and proves nothing. A row without a score is never suggested; ties go to the first.
         """
         given = column_of(scores, "scores", self.n).take(self._flagged)
-        for score in given:
-            if not is_blank(score) and not isinstance(score, Number):
+        scored = {row: s for row, s in zip(self._flagged.tolist(), given, strict=True) if not is_blank(s)}
+        for score in scored.values():
+            if not isinstance(score, Number):
                 raise InputError(f"The score {score!r} is not a number; convert the scores first.")
-        scored = [at for at, score in enumerate(given) if not is_blank(score)]
-        rows = self._flagged[sorted(scored, key=given.__getitem__, reverse=True)]
+        rows = np.array(sorted(scored, key=lambda row: cast(float, scored[row]), reverse=True), np.int64)
         cells = self._buckets.cells[rows]
         return read_only(np.sort(rows[rank_within(cells) < self._buckets.capacity[cells]]))
 
@@ -107,7 +100,7 @@ class Audit(Floors):
         capacity = self._buckets.capacity[cells]
         right = rank_within(cells) < capacity
         excess = np.flatnonzero(~right & (capacity > 0))
-        right[excess] = rank_within(self._buckets.group_of(excess)) < self._premise.duplicates
+        right[excess] = rank_within(self._buckets.group_of(excess)) < self._buckets.duplicates
         rows = np.flatnonzero(right)
         return truth(self._buckets, cells != ABSTAINS, rows, rows, self._answers.take(rows))
 
@@ -115,50 +108,26 @@ class Audit(Floors):
         """The result in plain words, with the `top` largest groups. `names` stand in for row positions."""
         labels = wording.labels(names, self.n)
         return wording.paragraphs(
-            wording.verdict(self, "answers", "are wrong"),
-            wording.flagged(self, len(self._flagged), self._totals.outside),
+            wording.findings(self, "answers", "are wrong"),
             wording.groups(*self._groups(top), labels),
             wording.strays(*self._strays(top)),
-            wording.caveats(self._premise, nothing_matches=self._totals.all_outside),
+            wording.assumed(self._buckets.premise, self._totals if self._buckets.gold else None),
         )
 
-    def __str__(self) -> str:
-        return self.report()
 
-
-def audit_in_memory(
-    answers: Values | KeyColumn,
-    equivalence: Equivalence,
-    gold: Gold | None = None,
-    capacity: Capacity = 1,
-    duplicates: int = 0,
-    *,
-    by: Values | KeyColumn | None = None,
-    entities: Values | None = None,
-) -> Audit:
-    column = column_of(answers, "answers")
-    duplicates = count_of(duplicates, "duplicates", 0)
-    n = len(column.data)
-    buckets = assign_buckets([column], n, equivalence, gold=gold, capacity=capacity, by=by, entities=entities)
-    buckets.require_room(buckets.cells != ABSTAINS, duplicates)
-    premise = wording.Premise.of(equivalence, capacity, duplicates, grouped=by is not None)
-    return audit_buckets(column, buckets, premise)
-
-
-def audit_buckets(answers: KeyColumn, buckets: Buckets, premise: wording.Premise) -> Audit:
+def audit_buckets(answers: KeyColumn, buckets: Buckets) -> Audit:
     sizes = code_counts(buckets.cells, len(buckets.capacity))
     sizes[ABSTAINS] = 0
-    excused = _excused(buckets, sizes, premise.duplicates)
-    totals = Totals.of_blocks(buckets.n, sizes[1:], buckets.capacity[1:], excused)
+    totals = Totals.of_blocks(buckets.n, sizes[1:], buckets.capacity[1:], _excused(buckets, sizes))
     flagged = marked_rows(buckets.cells, sizes > buckets.capacity)
-    return Audit(totals, flagged, sizes, buckets, answers, premise)
+    return Audit(totals, flagged, sizes, buckets, answers)
 
 
-def _excused(buckets: Buckets, sizes: Counts, duplicates: int) -> int:
+def _excused(buckets: Buckets, sizes: Counts) -> int:
     """A tolerance that one group does not need is of no use to another."""
-    if buckets.groups is None or not duplicates:
-        return duplicates
+    if buckets.groups is None or not buckets.duplicates:
+        return buckets.duplicates
     group_of_bucket = np.zeros(len(sizes), np.int32)
     group_of_bucket[buckets.cells] = buckets.group_of(positions(buckets.n))
     excess = np.maximum(sizes - buckets.capacity, 0) * (buckets.capacity > 0)
-    return int(np.minimum(np.bincount(group_of_bucket, excess), duplicates).sum())
+    return int(np.minimum(np.bincount(group_of_bucket, excess), buckets.duplicates).sum())

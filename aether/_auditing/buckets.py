@@ -30,6 +30,7 @@ from aether._orbits.columns import (
 from aether._orbits.grouping import code_counts
 from aether._orbits.keys import exact_key
 from aether._orbits.partition import first_pairs
+from aether._words import counted
 
 Gold: TypeAlias = Values | Mapping[Any, Values]
 Capacity: TypeAlias = int | Mapping[Any, int]
@@ -51,6 +52,21 @@ def count_of(value: object, name: str, least: int) -> int:
     raise InputError(f"{name} is {reprlib.repr(value)}; give a whole number of at least {least}.")
 
 
+def at_most(capacity: Capacity, noun: str) -> str:
+    if isinstance(capacity, Mapping):
+        return f"at most its stated number of {noun}s (else 1)"
+    return f"at most {counted(capacity, noun)}"
+
+
+def premise_of(equivalence: Equivalence, capacity: Capacity, duplicates: int, *, grouped: bool) -> str:
+    """What an audit takes on trust, in words."""
+    gold = "the gold set holds every right answer, and each entry"
+    words = f"{gold if equivalence.folds else 'any one answer'} is right for {at_most(capacity, 'row')}"
+    if duplicates:
+        words += f", apart from up to {counted(duplicates, 'true duplicate')}"
+    return f"{'within each group, ' if grouped else ''}{words}. {equivalence.words}"
+
+
 @attrs.frozen(eq=False)
 class GoldEntries:
     """The values of a gold set, repeats included."""
@@ -70,15 +86,17 @@ class Buckets:
     by: KeyColumn | None
     groups: Positions | None  # of each row
     gold: GoldEntries | None
+    duplicates: int  # the rows of each group that may be right beyond these capacities
+    premise: str
 
     def group_of(self, rows: Positions) -> Positions:
         return np.zeros(len(rows), np.int32) if self.groups is None else self.groups[rows]
 
-    def require_room(self, answered: Mask, duplicates: int = 0) -> None:
+    def require_room(self, answered: Mask) -> None:
         """Refuse a gold set that is visibly too small for the `answered` rows."""
         if (gold := self.gold) is None:
             return
-        room = int(gold.weights.sum())
+        room, duplicates = int(gold.weights.sum()), self.duplicates
         blanks = int(np.count_nonzero(gold.codes == ABSTAINS))
         require_filled(len(gold.codes) - blanks, blanks, self.n)
         if self.groups is None or self.by is None:
@@ -96,16 +114,20 @@ class Buckets:
 
 def assign_buckets(
     answers: Sequence[KeyColumn],
-    n: int,
     equivalence: Equivalence,
-    *,
     gold: Gold | None = None,
     capacity: Capacity = 1,
+    *,
+    duplicates: int = 0,
     by: Values | KeyColumn | None = None,
     entities: Values | KeyColumn | None = None,
-    owners: Positions | None = None,
+    owners: tuple[Positions, int] | None = None,
 ) -> Buckets:
-    """Buckets for the cells of `answers`, column after column. `owners` gives their rows, if not 0..n-1."""
+    """Buckets for the cells of `answers`, column after column.
+
+    Unless there is one cell for each row, `owners` gives the row of each cell and the number of rows.
+    """
+    n = len(answers[0].data) if owners is None else owners[1]
     labels = None if by is None else column_of(by, "by", n)
     listed, groups, gold_groups = _gold_and_groups(gold, labels)
     if entities is not None:
@@ -131,8 +153,10 @@ def assign_buckets(
     limits[ABSTAINS] = 0
     cells = codes = given[0].codes if len(given) == 1 else np.concatenate([each.codes for each in given])
     if groups is not None:
-        cells, limits = _split(codes, groups if owners is None else groups[owners], limits, entries)
-    buckets = Buckets(n, cells, codes, limits, labels, groups, entries)
+        cells, limits = _split(codes, groups if owners is None else groups[owners[0]], limits, entries)
+    duplicates = count_of(duplicates, "duplicates", 0)
+    premise = premise_of(equivalence, capacity, duplicates, grouped=by is not None)
+    buckets = Buckets(n, cells, codes, limits, labels, groups, entries, duplicates, premise)
     if not equivalence.exact:
         _require_digits(buckets, given)
     return buckets
@@ -143,9 +167,8 @@ def _require_digits(buckets: Buckets, answers: Sequence[Encoded]) -> None:
     gold, doubts = buckets.gold, []
     for each in answers:
         rows = rounded_rows(each.column, each.leaders)
-        doubts.append(
-            ("the answers", each.column, rows if gold else _repeated(rows, each.codes, buckets.codes))
-        )
+        rows = rows if gold else _repeated(rows, each.codes, buckets.codes)
+        doubts.append(("the answers", each.column, rows))
     if gold is not None:
         doubts.append(("the gold set", gold.values, rounded_rows(gold.values)))
     if buckets.by is not None and buckets.groups is not None:
@@ -170,7 +193,7 @@ def _sums(buckets: Positions, weights: Counts, size: int) -> Counts:
     return np.minimum(np.bincount(buckets, weights, size), MAX_ROWS).astype(np.int32)
 
 
-def _declared(capacity: Mapping[Any, int]) -> Counts:
+def _declared(capacity: Mapping[object, int]) -> Counts:
     counts = [count_of(c, f"The capacity of {reprlib.repr(value)}", 0) for value, c in capacity.items()]
     return np.array(counts, np.int64)
 

@@ -10,32 +10,29 @@ import numpy as np
 from aether._auditing import wording
 from aether._auditing.buckets import Buckets, Capacity, Gold, assign_buckets, column_of
 from aether._auditing.encoding import ABSTAINS, Equivalence, Normalizer, is_blank
-from aether._auditing.floors import Floors, Totals
+from aether._auditing.floors import Totals
 from aether._auditing.frames import NamedColumns, column_names, columns_of
+from aether._auditing.groups import RowFloors
 from aether._auditing.matching import maximum_matching
 from aether._auditing.witness import truth
 from aether._errors import InputError
-from aether._orbits.arrays import SAME_CONTENT, Positions, positions, read_only
+from aether._orbits.arrays import SAME_CONTENT, Positions, positions
 from aether._orbits.columns import KeyColumn, ObjectColumn, Values, values_of
 from aether._orbits.partition import first_pairs
 
 
 @final
 @attrs.frozen(repr=False)
-class CandidateAudit(Floors):
-    """What `audit_candidates` proved. A row is wrong when its right answer is not among its candidates."""
+class CandidateAudit(RowFloors):
+    """What `audit_candidates` proved. A row is wrong when its right answer is not among its candidates.
 
-    _flagged: Positions = attrs.field(eq=SAME_CONTENT, hash=False)
+    The flagged rows compete for too few candidates.
+    """
+
     _chosen: Positions = attrs.field(eq=SAME_CONTENT, hash=False)  # the cells of a maximum matching
     _owners: Positions = attrs.field(eq=SAME_CONTENT, hash=False)  # the row of each cell
     _buckets: Buckets = attrs.field(eq=False)
     _columns: tuple[KeyColumn, ...] = attrs.field(eq=False)
-    _premise: wording.Premise = attrs.field(eq=False)
-
-    @property
-    def flagged(self) -> Positions:
-        """The positions of the rows that compete for too few candidates."""
-        return read_only(self._flagged)
 
     @property
     def miss_floor(self) -> int:
@@ -54,16 +51,12 @@ class CandidateAudit(Floors):
         labels = wording.labels(names, self.n)
         empty = f"With the empty lists, at least {self.miss_floor:,} of {self.n:,} miss."
         return wording.paragraphs(
-            wording.verdict(
+            wording.findings(
                 self, "candidate lists", "miss the right answer", empty if self.abstained else ""
             ),
-            wording.flagged(self, len(self._flagged), self._totals.outside),
             wording.rows("Rows that compete for too few candidates", self._flagged, top, labels),
-            wording.caveats(self._premise, nothing_matches=self._totals.all_outside),
+            wording.assumed(self._buckets.premise, self._totals if self._buckets.gold else None),
         )
-
-    def __str__(self) -> str:
-        return self.report()
 
 
 def audit_candidates(
@@ -88,7 +81,7 @@ def audit_candidates(
     columns, owners, n = cells_of(candidates)
     equivalence = Equivalence(folds=gold is not None, exact=exact, normalize=normalize, no_match=no_match)
     buckets = assign_buckets(
-        columns, n, equivalence, gold=gold, capacity=capacity, by=by, entities=entities, owners=owners
+        columns, equivalence, gold, capacity, by=by, entities=entities, owners=(owners, n)
     )
     answered = np.bincount(owners[buckets.cells != ABSTAINS], minlength=n) > 0
     buckets.require_room(answered)
@@ -101,8 +94,7 @@ def audit_candidates(
     count = int(np.count_nonzero(answered))
     outside = count - len(np.unique(owners[edges]))
     totals = Totals(n=n, answered=count, within=len(chosen), outside=outside, flagged=len(flagged))
-    premise = wording.Premise.of(equivalence, capacity, grouped=by is not None)
-    return CandidateAudit(totals, flagged, chosen, owners, buckets, tuple(columns), premise)
+    return CandidateAudit(totals, flagged, chosen, owners, buckets, tuple(columns))
 
 
 def cells_of(candidates: Values | NamedColumns) -> tuple[list[KeyColumn], Positions, int]:

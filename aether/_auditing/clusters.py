@@ -7,11 +7,11 @@ import attrs
 import numpy as np
 
 from aether._auditing import wording
-from aether._auditing.answers import Audit, audit_in_memory
+from aether._auditing.answers import Audit
 from aether._auditing.buckets import column_of
 from aether._auditing.encoding import ABSTAINS, Equivalence, encode
-from aether._auditing.floors import Floors
-from aether._auditing.groups import Group
+from aether._auditing.entry import audit
+from aether._auditing.groups import Group, RowFloors
 from aether._auditing.rounding import refusal, rounded_rows
 from aether._errors import InputError
 from aether._orbits.arrays import Positions
@@ -21,20 +21,15 @@ from aether._orbits.partition import Partition
 
 @final
 @attrs.frozen(repr=False)
-class ClusterAudit(Floors):
+class ClusterAudit(RowFloors):
     """What `audit_clusters` proved. A record is wrong when its cluster stands for another entity.
 
-    Records from the other sources abstain.
+    It is flagged if it shares a cluster with another from its source. Records from the other sources abstain.
     """
 
     link_floor: int  # at least this many of the links that made the clusters are false
     _audit: Audit
     _unique: tuple[object, ...]
-
-    @property
-    def flagged(self) -> Positions:
-        """The positions of the records that share a cluster with another from their source."""
-        return self._audit.flagged
 
     @property
     def groups(self) -> tuple[Group, ...]:
@@ -51,20 +46,16 @@ class ClusterAudit(Floors):
         links = f"Of the links that made the clusters, at least {self.link_floor:,} must be false."
         sources = ", ".join(map(repr, self._unique))
         return wording.paragraphs(
-            wording.verdict(
+            wording.findings(
                 self,
                 "checked records",
                 "are in another entity's cluster",
                 links if self.link_floor else "",
                 idle="Records without a cluster, or from other sources",
             ),
-            wording.flagged(self, len(self.flagged)),
             wording.groups(*self._audit._groups(top), labels, value="cluster", by="source"),
             wording.assumed(f"a cluster stands for one entity, and no entity is twice in one of: {sources}."),
         )
-
-    def __str__(self) -> str:
-        return self.report()
 
 
 def audit_clusters(clusters: Partition | Values, sources: Values, *, unique: Values) -> ClusterAudit:
@@ -81,7 +72,7 @@ def audit_clusters(clusters: Partition | Values, sources: Values, *, unique: Val
         raise InputError("clusters is None, as from an edge to a vertex outside 0..n-1; check the edges.")
     labels = column_of(clusters.representatives if isinstance(clusters, Partition) else clusters, "clusters")
     origins = column_of(sources, "sources", len(labels.data))
-    declared = [unique] if isinstance(unique, str | bytes) else list(unique)
+    declared: list[object] = [unique] if isinstance(unique, str | bytes) else list(unique)
     source_of, named = (e.codes for e in encode(Equivalence(exact=True), [origins], [ObjectColumn(declared)]))
     if not declared:
         raise InputError("unique is empty, so nothing can be proved; name the sources without duplicates.")
@@ -90,10 +81,10 @@ def audit_clusters(clusters: Partition | Values, sources: Values, *, unique: Val
             raise InputError(f"unique names {reprlib.repr(name)}, but no record has that source; check it.")
     checked = zip(values_of(labels), np.isin(source_of, named).tolist(), strict=True)
     answers = [label if keep else None for label, keep in checked]
-    result = audit_in_memory(answers, Equivalence(exact=True), by=origins)
+    result = audit(answers, by=values_of(origins), exact=True)
     if len(doubtful := np.intersect1d(rounded_rows(labels), result.flagged)):
         raise refusal(labels.take(doubtful[:1])[0], "the clusters", "convert them to integers")
     # A cluster with k records of one source falls into k parts or more, and each cut needs a false link.
     parts = np.ones(len(result._buckets.capacity), np.int32)
     np.maximum.at(parts, result._buckets.codes, result._sizes[result._buckets.cells])
-    return ClusterAudit(result._totals, int((parts - 1).sum()), result, tuple(declared))
+    return ClusterAudit(result._totals, result.flagged, int((parts - 1).sum()), result, tuple(declared))

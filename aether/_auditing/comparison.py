@@ -29,8 +29,8 @@ class ColumnsAudit:
     n: int
     joint_floor: int  # the fewest wrong answers in all columns together, under one truth
     recovery_ceiling: Ratio | None  # the largest share of rows that all their answers can tell apart
-    _audits: tuple[tuple[Any, Audit], ...]
-    _premise: wording.Premise = attrs.field(eq=False)
+    _audits: tuple[tuple[object, Audit], ...]
+    _premise: str = attrs.field(eq=False)
 
     @property
     def audits(self) -> Mapping[Any, Audit]:
@@ -51,7 +51,7 @@ class ColumnsAudit:
         ranked: dict[object, Floors] = {name: audits[name] for name in self.ranking}
         return wording.paragraphs(
             *wording.comparison(ranked, self.joint_floor, self.recovery_ceiling),
-            wording.caveats(self._premise),
+            wording.assumed(self._premise),
         )
 
 
@@ -79,14 +79,11 @@ def audit_columns(
     n = len(parts[0].data)
     owners = np.tile(positions(n), len(parts))
     equivalence = Equivalence(folds=gold is not None, exact=exact, normalize=normalize, no_match=no_match)
-    buckets = assign_buckets(
-        parts, n, equivalence, gold=gold, capacity=capacity, by=by, entities=entities, owners=owners
-    )
+    buckets = assign_buckets(parts, equivalence, gold, capacity, by=by, entities=entities, owners=(owners, n))
     cells, codes = buckets.cells.reshape(len(parts), n), buckets.codes.reshape(len(parts), n)
     buckets.require_room((cells != ABSTAINS).any(axis=0))
-    premise = wording.Premise.of(equivalence, capacity, grouped=by is not None)
     audits = [
-        audit_buckets(part, attrs.evolve(buckets, cells=cells[at], codes=codes[at]), premise)
+        audit_buckets(part, attrs.evolve(buckets, cells=cells[at], codes=codes[at]))
         for at, part in enumerate(parts)
     ]
 
@@ -105,4 +102,6 @@ def audit_columns(
     for column in codes:
         blocks = first_pairs(blocks, column)
     ceiling = join_recovery_bound(n, int(np.count_nonzero(blocks == positions(n))))
-    return ColumnsAudit(n, joint.error_floor, ceiling, tuple(zip(named, audits, strict=True)), premise)
+    return ColumnsAudit(
+        n, joint.error_floor, ceiling, tuple(zip(named, audits, strict=True)), buckets.premise
+    )

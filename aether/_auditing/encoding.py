@@ -52,6 +52,15 @@ class Equivalence:
         """Whether different spellings of a value are joined, as a gold set makes safe."""
         return self.folds and not self.exact and self.normalize is None
 
+    @property
+    def words(self) -> str:
+        if self.normalize is not None:
+            return "Values are compared by your normaliser."
+        if self.exact:
+            return "Values are compared exactly."
+        ignored = "case, accents or outer punctuation" if self.folds else "outer spaces"
+        return f"Text is compared without {ignored}."
+
     def key(self, value: object) -> object:
         """What is compared in place of `value`; None if there is nothing."""
         if type(value) is str and self.normalize is None and not self.exact:  # the usual case, made short

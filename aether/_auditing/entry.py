@@ -2,9 +2,9 @@
 
 from typing import cast, overload
 
-from aether._auditing.answers import Audit, audit_in_memory
-from aether._auditing.buckets import Capacity, Gold
-from aether._auditing.encoding import Equivalence, Normalizer
+from aether._auditing.answers import Audit, audit_buckets
+from aether._auditing.buckets import Capacity, Gold, assign_buckets, column_of
+from aether._auditing.encoding import ABSTAINS, Equivalence, Normalizer
 from aether._auditing.in_engine.result import TableAudit
 from aether._auditing.in_engine.tables import EngineFrame, audit_table
 from aether._engines.engine import dialect_of
@@ -84,8 +84,12 @@ def audit(
     """
     if dialect_of(answers) is None:
         equivalence = Equivalence(folds=gold is not None, exact=exact, normalize=normalize, no_match=no_match)
-        values, listed = cast(Values, answers), cast(Gold | None, gold)
-        return audit_in_memory(values, equivalence, listed, capacity, duplicates, by=by, entities=entities)
+        column, listed = column_of(cast(Values, answers), "answers"), cast(Gold | None, gold)
+        buckets = assign_buckets(
+            [column], equivalence, listed, capacity, duplicates=duplicates, by=by, entities=entities
+        )
+        buckets.require_room(buckets.cells != ABSTAINS)
+        return audit_buckets(column, buckets)
     frame = cast(EngineFrame, answers)
     if len(frame.columns) != 1 or by is not None or entities is not None:
         raise InputError(

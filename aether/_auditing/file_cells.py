@@ -2,8 +2,14 @@
 
 from collections.abc import Collection, Sequence
 
+import attrs
+
+from aether._auditing.folding import fold
+from aether._engines.embedded import Embedded
 from aether._errors import InputError
+from aether._files.loading import LoadedFile
 from aether._files.numbers import is_number
+from aether._files.paths import leaf_path
 from aether._missing import MISSING, missing_words
 from aether._words import counted
 
@@ -21,6 +27,29 @@ def gap_words(cells: Collection[str | None], gold: Collection[str | None]) -> fr
 def gap_note(name: str, words: Collection[str], count: int) -> str:
     shown, cells = ", ".join(map(repr, sorted(words))), counted(count, "cell")
     return f"read {shown} in column {name!r} as no answer ({cells}); give --missing '' to keep such words"
+
+
+def comparable(
+    file: LoadedFile, names: Sequence[str], gold_file: LoadedFile, gold: str, *, exact: bool
+) -> tuple[LoadedFile, LoadedFile]:
+    """The two files, which may be one, such that a right answer reads as its gold value does."""
+    columns = [*((file, name) for name in names), (gold_file, gold)]
+    paths = [leaf_path(*column) for column in columns]
+    for (source, name), path in zip(columns, paths, strict=True):
+        if path and None in paths and source.format in ("json", "parquet"):
+            raise InputError(f"Column {name!r} is nested; name a value in it, such as {path!r}.")
+    if exact or len({source.columns[name].type == "FLOAT" for source, name in columns}) == 1:
+        return file, gold_file
+    if gold_file is file:
+        return (both := _narrowed(file, [*names, gold])), both
+    return _narrowed(file, names), _narrowed(gold_file, [gold])
+
+
+def _narrowed(file: LoadedFile, names: Sequence[str]) -> LoadedFile:
+    """A number in 32 bits lacks the last digits of its equal in 64, so both lose them."""
+    folding = Embedded.of_file(file).function(fold)
+    narrow = {name: file.columns[name].narrowed(folding) for name in names}
+    return attrs.evolve(file, columns={**file.columns, **narrow})
 
 
 def require_same_notation(name: str, answers: Sequence[str | None], gold: Sequence[str | None]) -> None:

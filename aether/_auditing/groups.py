@@ -1,8 +1,12 @@
-"""A collision, as an audit in memory gives it and as an engine does."""
+"""What the results of audits share: the flagged rows, and the collisions among them."""
 
 from typing import Any
 
 import attrs
+
+from aether._auditing.floors import Floors
+from aether._orbits.arrays import SAME_CONTENT, Positions, read_only
+from aether._orbits.columns import Values
 
 
 @attrs.frozen
@@ -27,3 +31,21 @@ class GroupCount:
     size: int
     capacity: int  # 0 if the answer is outside the gold set
     by: Any = None
+
+
+@attrs.frozen(repr=False)
+class RowFloors(Floors):
+    """The floors of an audit in memory, which knows the rows. `str` of it is a report in plain words."""
+
+    _flagged: Positions = attrs.field(eq=SAME_CONTENT, hash=False)
+
+    @property
+    def flagged(self) -> Positions:
+        """The positions of the rows that the proved errors lie among."""
+        return read_only(self._flagged)
+
+    def report(self, *, top: int | None = 10, names: Values | None = None) -> str:
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return self.report()

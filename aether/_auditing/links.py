@@ -7,10 +7,10 @@ import numpy as np
 
 from aether._auditing import wording
 from aether._auditing.answers import Audit, audit_buckets
-from aether._auditing.buckets import Capacity, assign_buckets, column_of
+from aether._auditing.buckets import Capacity, assign_buckets, at_most, column_of
 from aether._auditing.encoding import ABSTAINS, Equivalence, Normalizer
-from aether._auditing.floors import Floors, Totals
-from aether._auditing.groups import Group
+from aether._auditing.floors import Totals
+from aether._auditing.groups import Group, RowFloors
 from aether._auditing.matching import maximum_matching
 from aether._orbits.arrays import SAME_CONTENT, Positions, positions, read_only
 from aether._orbits.columns import Values, values_of
@@ -19,11 +19,13 @@ from aether._orbits.partition import first_pairs
 
 @final
 @attrs.frozen(repr=False)
-class LinkAudit(Floors):
-    """What `audit_links` proved. A link that is listed again counts once, at its first row."""
+class LinkAudit(RowFloors):
+    """What `audit_links` proved. A link that is listed again counts once, at its first row.
+
+    A link is flagged if one of its ends has too many links.
+    """
 
     repeated: int  # the rows that list an earlier link again
-    _flagged: Positions = attrs.field(eq=SAME_CONTENT, hash=False)
     _chosen: Positions = attrs.field(eq=SAME_CONTENT, hash=False)
     _sides: tuple[Audit, Audit] = attrs.field(eq=False)  # each end of the links, as answers
     _assumption: str = attrs.field(eq=False)
@@ -32,11 +34,6 @@ class LinkAudit(Floors):
     def abstained(self) -> int:
         """The rows that lack an end."""
         return self.n - self.answered - self.repeated
-
-    @property
-    def flagged(self) -> Positions:
-        """The positions of the links that have an end with too many links."""
-        return read_only(self._flagged)
 
     @property
     def left_groups(self) -> tuple[Group, ...]:
@@ -79,14 +76,12 @@ class LinkAudit(Floors):
                 wording.strays(*each._strays(top), f"Records on the {side} that may have no link"),
             ]
         return wording.paragraphs(
-            wording.verdict(self, "links", "are false", repeats),
-            wording.flagged(self, len(self._flagged)),
+            wording.findings(
+                self, "links", "are false", repeats, outside="To a record that may have no link"
+            ),
             *crowded,
             wording.assumed(self._assumption),
         )
-
-    def __str__(self) -> str:
-        return self.report()
 
 
 def audit_links(
@@ -112,15 +107,14 @@ def audit_links(
     n = len((first := column_of(left, "left")).data)
     columns = first, column_of(right, "right", n)
     labels = None if by is None else column_of(by, "by", n)
-    a = assign_buckets([columns[0]], n, equivalence, capacity=left_capacity, by=labels)
-    b = assign_buckets([columns[1]], n, equivalence, capacity=right_capacity, by=labels)
+    a = assign_buckets(columns[:1], equivalence, capacity=left_capacity, by=labels)
+    b = assign_buckets(columns[1:], equivalence, capacity=right_capacity, by=labels)
     complete = (a.cells != ABSTAINS) & (b.cells != ABSTAINS)
     is_link = complete & (first_pairs(a.cells, b.cells) == positions(n))
     links = np.flatnonzero(is_link)
     chosen = links[maximum_matching(a.cells[links], b.cells[links], a.capacity, b.capacity).chosen]
-    premise = wording.Premise.of(equivalence, 1, grouped=by is not None)
     on_left, on_right = (
-        audit_buckets(column, attrs.evolve(side, cells=np.where(is_link, side.cells, ABSTAINS)), premise)
+        audit_buckets(column, attrs.evolve(side, cells=np.where(is_link, side.cells, ABSTAINS)))
         for column, side in zip(columns, (a, b), strict=True)
     )
     flagged = np.union1d(on_left.flagged, on_right.flagged)
@@ -128,8 +122,8 @@ def audit_links(
     totals = Totals(n=n, answered=len(links), within=len(chosen), outside=outside, flagged=len(flagged))
     assumption = (
         f"{'' if by is None else 'within each group, '}a record on the left has "
-        f"{wording.at_most(left_capacity, 'true link')}, and one on the right "
-        f"{wording.at_most(right_capacity, 'true link')}. {wording.compared(equivalence)}"
+        f"{at_most(left_capacity, 'true link')}, and one on the right "
+        f"{at_most(right_capacity, 'true link')}. {equivalence.words}"
     )
     repeated = int(np.count_nonzero(complete)) - len(links)
-    return LinkAudit(totals, repeated, flagged, chosen, (on_left, on_right), assumption)
+    return LinkAudit(totals, flagged, repeated, chosen, (on_left, on_right), assumption)

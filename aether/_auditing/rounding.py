@@ -48,10 +48,10 @@ def is_rounded(value: object) -> bool:
 def rounded_rows(column: KeyColumn, leaders: Positions | None = None) -> Positions:
     """The rows for which `is_rounded` holds. Of equal values, it may list only the `leaders`."""
     if isinstance(column, ArrayColumn) and column.data.dtype.kind != "U":
-        if column.data.dtype.kind != "f":
+        if not issubclass(precision := column.data.dtype.type, np.floating):
             return positions(0)
         sizes = np.abs(column.data)
-        marks = (sizes >= whole_limit(column.data.dtype.type)) & (sizes < np.inf)
+        marks = (sizes >= whole_limit(precision)) & (sizes < np.inf)
         return np.flatnonzero(marks if column.missing is None else marks & ~column.missing)
     # In a list, a float may follow an integer that equals it.
     rows = positions(len(column.data)) if leaders is None or isinstance(column, ObjectColumn) else leaders

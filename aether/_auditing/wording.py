@@ -3,11 +3,8 @@
 import textwrap
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-import attrs
-
-from aether._auditing.buckets import Capacity, column_of
-from aether._auditing.encoding import Equivalence
-from aether._auditing.floors import Floors
+from aether._auditing.buckets import column_of
+from aether._auditing.floors import Floors, Totals
 from aether._auditing.groups import Group, GroupCount
 from aether._orbits.arrays import Positions
 from aether._orbits.columns import Values, values_of
@@ -19,43 +16,6 @@ from aether._words import clipped, counted, one_line
 _WIDTH = 88
 _VALUE_WIDTH = 32
 _ROWS_WIDTH = 36
-
-
-@attrs.frozen
-class Premise:
-    """What an audit took on trust."""
-
-    words: str
-    duplicates: int
-    has_gold: bool
-
-    @classmethod
-    def of(
-        cls, equivalence: Equivalence, capacity: Capacity, duplicates: int = 0, *, grouped: bool
-    ) -> "Premise":
-        limit, has_gold = at_most(capacity, "row"), equivalence.folds
-        words = f"any one answer is right for {limit}"
-        if has_gold:
-            words = f"the gold set holds every right answer, and each entry is right for {limit}"
-        if duplicates:
-            words += f", apart from up to {counted(duplicates, 'true duplicate')}"
-        scope = "within each group, " if grouped else ""
-        return cls(f"{scope}{words}. {compared(equivalence)}", duplicates, has_gold)
-
-
-def at_most(capacity: Capacity, noun: str) -> str:
-    if isinstance(capacity, Mapping):
-        return f"at most its stated number of {noun}s (else 1)"
-    return f"at most {counted(capacity, noun)}"
-
-
-def compared(equivalence: Equivalence) -> str:
-    if equivalence.normalize is not None:
-        return "Values are compared by your normaliser."
-    if equivalence.exact:
-        return "Values are compared exactly."
-    ignored = "case, accents or outer punctuation" if equivalence.folds else "outer spaces"
-    return f"Text is compared without {ignored}."
 
 
 def labels(names: Values | None, n: int) -> list[object] | None:
@@ -76,15 +36,15 @@ def _percent(rate: Ratio, *, up: bool = False) -> str:
     return f"{sign * (sign * 1000 * rate.numerator // rate.denominator) / 10:g}%"
 
 
+def _cut(text: str) -> str:
+    return str(clipped(text, _VALUE_WIDTH))
+
+
 def shown(value: object) -> str:
     value = plain(value)
     if isinstance(value, str):
         return repr(_cut(value))
     return one_line(_cut(str(value)))
-
-
-def _cut(text: str) -> str:
-    return str(clipped(text, _VALUE_WIDTH))
 
 
 def name(value: object) -> str:
@@ -114,17 +74,23 @@ def _proved(errors: int, answered: int, things: str, fault: str) -> str:
     )
 
 
-def verdict(floors: Floors, things: str, fault: str, more: str = "", idle: str = "Abstentions") -> str:
-    apart = f"{idle}, counted as neither right nor wrong: {floors.abstained:,}."
-    lines = (
-        _proved(floors.error_floor, floors.answered, things, fault),
-        apart if floors.abstained else "",
-        more,
-    )
-    return "\n".join(wrap(line) for line in lines if line)
+def findings(
+    floors: Floors,
+    things: str,
+    fault: str,
+    more: str = "",
+    *,
+    idle: str = "Abstentions",
+    outside: str = "Outside the gold set",
+) -> str:
+    """The floors, in two paragraphs. The keywords name the rows that abstain and that have no capacity."""
+    apart = f"{idle}, counted as neither right nor wrong: {floors.abstained:,}." if floors.abstained else ""
+    lines = _proved(floors.error_floor, floors.answered, things, fault), apart, more
+    return paragraphs("\n".join(wrap(line) for line in lines if line), _flagged(floors, outside))
 
 
-def flagged(floors: Floors, count: int, outside: int = 0) -> str:
+def _flagged(floors: Floors, outside: str) -> str:
+    count = floors._totals.flagged
     precision, recall = floors.precision_floor, floors.recall_floor
     if precision is None:
         return ""
@@ -135,8 +101,8 @@ def flagged(floors: Floors, count: int, outside: int = 0) -> str:
         f"  At least {_percent(precision)} of them are wrong (precision {precision}).",
         f"  They hold at least {_percent(recall)} of all errors (recall {recall}).",
     ]
-    if outside:
-        lines.append(f"  Outside the gold set, and so certainly wrong: {counted(outside, 'row')}.")
+    if floors._totals.outside:
+        lines.append(f"  {outside}, and so certainly wrong: {counted(floors._totals.outside, 'row')}.")
     return "\n".join(lines)
 
 
@@ -194,14 +160,13 @@ def rows(title: str, positions: Positions, top: int | None, names: list[object] 
     return listing(title if names else f"{title}, from 0", first, len(positions))
 
 
-def assumed(words: str) -> str:
-    limits = "Not proved: which rows of a collision are the wrong ones, or that any row is right."
-    return f"{wrap('Assumed:', words)}\n{wrap(limits, 'If the assumption is false, nothing is proved.')}"
-
-
-def caveats(premise: Premise, *, nothing_matches: bool = False) -> str:
+def assumed(premise: str, with_gold: Totals | None = None) -> str:
     doubt = "No answer at all is in the gold set. Check that both are written the same way."
-    return paragraphs(wrap(doubt) if nothing_matches and premise.has_gold else "", assumed(premise.words))
+    limits = "Not proved: which rows of a collision are the wrong ones, or that any row is right."
+    return paragraphs(
+        wrap(doubt) if with_gold and with_gold.all_outside else "",
+        f"{wrap('Assumed:', premise)}\n{wrap(limits, 'If the assumption is false, nothing is proved.')}",
+    )
 
 
 def comparison(ranked: Mapping[object, Floors], joint: int, ceiling: Ratio | None) -> list[str]:

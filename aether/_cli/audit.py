@@ -7,7 +7,7 @@ import click
 
 from aether._auditing.encoding import Equivalence
 from aether._auditing.in_engine.result import TableAudit
-from aether._cli import audit_baseline, audit_gates, audit_results, keys
+from aether._cli import audit_baseline, audit_results, keys
 from aether._cli.audit_request import Request
 from aether._cli.audit_running import read, run
 from aether._cli.output import fail_checks, json_option, note, print_json, progress, say
@@ -85,7 +85,6 @@ def command(file: str, as_json: bool, options: ReadOptions, **asked: Any) -> Non
     request = Request(**asked)
     if request.witness and not (request.out or as_json):
         raise InputError("--witness is a column for --out or a key for --json; give one of them.")
-    audit_gates.check_limits(request)
     baseline = audit_baseline.read_baseline(request.baseline) if request.baseline else None
 
     with progress("Auditing"):
@@ -113,4 +112,4 @@ def command(file: str, as_json: bool, options: ReadOptions, **asked: Any) -> Non
         say("\n\n".join([audit_results.report(result, entities, request.top or None), *extras.paragraphs]))
     if request.out:
         note(f"wrote {len(table):,} rows with their flags to {request.out}")
-    fail_checks(list(audit_gates.failures(request, result, changes)))
+    fail_checks(list(audit_results.failures(request, result, changes)))

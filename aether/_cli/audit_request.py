@@ -1,5 +1,7 @@
 """What `aether audit` was asked. Options that do not go together are refused before any file is read."""
 
+import re
+
 import attrs
 
 from aether._errors import InputError
@@ -80,6 +82,9 @@ class Request:
             raise InputError("--edge-ids and --edge-sources name columns of the --edges file; give that too.")
         if self.max_new is not None and not self.baseline:
             raise InputError("--max-new counts collisions since an earlier run; give that with --baseline.")
+        for option, limit in (("--max-errors", self.max_errors), ("--max-abstained", self.max_abstained)):
+            if limit is not None and not re.fullmatch(r"[0-9]{1,99}|[0-9]{1,99}(\.[0-9]{1,99})?%", limit):
+                raise InputError(f"{option} {limit!r} cannot be read; give a count, or a share such as 5%.")
 
     @property
     def inputs(self) -> list[str]:

@@ -1,6 +1,7 @@
-"""An audit as text, as JSON, as columns beside the rows it read, and as rules over their other columns."""
+"""An audit as text, as JSON, as columns beside its rows, as rules over them, and as an exit status."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
 
 import attrs
 import numpy as np
@@ -14,6 +15,7 @@ from aether._auditing.comparison import ColumnsAudit
 from aether._auditing.groups import Group
 from aether._auditing.in_engine.result import TableAudit
 from aether._auditing.links import LinkAudit
+from aether._cli.audit_baseline import Changes
 from aether._cli.audit_request import Request
 from aether._cli.audit_running import AnyAudit
 from aether._cli.keys import Added
@@ -150,3 +152,27 @@ def _explanation(result: AnyAudit, request: Request, table: FileTable) -> str:
     return (
         f"Where the flagged rows concentrate (a pattern, not a proof):\n{attrs.evolve(certificate, notes=())}"
     )
+
+
+def failures(request: Request, result: AnyAudit, changes: Changes | None) -> Iterator[str]:
+    """Why each --max option that is exceeded fails."""
+    if isinstance(result, ColumnsAudit):
+        errors, audits = result.joint_floor, {f" in column {n!r}": a for n, a in result.audits.items()}
+        counts = {where: (each.answered, each.abstained) for where, each in audits.items()}
+    else:
+        errors, counts = result.error_floor, {"": (result.answered, result.abstained)}
+    for where, (answered, abstained) in counts.items():
+        if not answered and (request.max_errors is not None or request.max_new is not None):
+            yield f"nothing was answered{where}, so nothing was checked"
+        if _exceeds(abstained, request.max_abstained, answered + abstained):
+            yield f"{abstained:,} abstained{where}, above --max-abstained {request.max_abstained}"
+    if _exceeds(errors, request.max_errors, sum(answered for answered, _ in counts.values())):
+        yield f"the error floor is {errors:,}, above --max-errors {request.max_errors}"
+    if changes is not None and request.max_new is not None and len(changes.new) > request.max_new:
+        yield f"the new collisions number {len(changes.new):,}, above --max-new {request.max_new}"
+
+
+def _exceeds(count: int, limit: str | None, whole: int) -> bool:
+    if limit is None:
+        return False
+    return count > (Fraction(limit[:-1]) * whole / 100 if limit.endswith("%") else int(limit))

@@ -14,8 +14,7 @@ from aether._auditing.clusters import ClusterAudit
 from aether._auditing.comparison import ColumnsAudit, audit_columns
 from aether._auditing.encoding import Equivalence, Normalizer
 from aether._auditing.entry import audit
-from aether._auditing.file_cells import require_same_notation
-from aether._auditing.folding import fold
+from aether._auditing.file_cells import comparable, require_same_notation
 from aether._auditing.in_engine.auditing import audit_in
 from aether._auditing.in_engine.columns import Comparer, FileWords, SqlGold
 from aether._auditing.in_engine.result import TableAudit
@@ -27,7 +26,6 @@ from aether._cli.output import note
 from aether._engines.embedded import Embedded
 from aether._errors import InputError
 from aether._files import FileTable, ReadOptions, read_list
-from aether._files.paths import leaf_path
 from aether._limits import MOST_ROWS_IN_MEMORY
 from aether._missing import MISSING
 from aether._orbits.arrays import MAX_ROWS
@@ -71,9 +69,12 @@ def run(request: Request, table: FileTable) -> AnyAudit:
     capacity = keys.capacity(request.capacity, "--capacity")
     gold = _gold_column(request.gold, request.gold_column, table) if request.gold else None
     if gold and not request.normalize:
-        _require_flat([(table, name) for name in names] + [(gold.table, gold.name)])
-        if not request.exact:
-            table, gold = _in_one_precision(table, names, gold)
+        file, gold_file = comparable(table.source, names, gold.table.source, gold.name, exact=request.exact)
+        if file is not table.source:
+            table = FileTable(file, table.options)
+            gold = GoldColumn(
+                table if gold_file is file else FileTable(gold_file, gold.table.options), gold.name
+            )
     if _uses_duckdb(request, table, gold, capacity):
         return _in_duckdb(request, table, gold, count_of(capacity, "capacity", 1))
     if request.source:
@@ -92,33 +93,6 @@ def _gold_column(given: str, column: str | None, table: FileTable) -> GoldColumn
     if given not in table.names and Path(given).suffix:
         raise InputError(f"--gold {given!r} is neither a column nor a file; check its spelling.")
     return GoldColumn(table, table.find(given))
-
-
-def _require_flat(columns: Sequence[tuple[FileTable, str]]) -> None:
-    """As JSON text, a right answer would not look like its gold value."""
-    paths = [leaf_path(table.source, table.find(name)) for table, name in columns]
-    if None in paths:
-        for (table, name), path in zip(columns, paths, strict=True):
-            if path and table.source.format in ("json", "parquet"):
-                raise InputError(f"Column {name!r} is nested; name a value in it, such as {path!r}.")
-
-
-def _in_one_precision(table: FileTable, names: list[str], gold: GoldColumn) -> tuple[FileTable, GoldColumn]:
-    """A right answer in 32 bits lacks the last digits of its gold value, so both sides lose them."""
-    fields = [*(table.source.columns[name] for name in names), gold.table.source.columns[gold.name]]
-    if len({field.type == "FLOAT" for field in fields}) == 1:
-        return table, gold
-    if gold.table is table:
-        table = _narrowed(table, [*names, gold.name])
-        return table, GoldColumn(table, gold.name)
-    return _narrowed(table, names), GoldColumn(_narrowed(gold.table, [gold.name]), gold.name)
-
-
-def _narrowed(table: FileTable, names: list[str]) -> FileTable:
-    columns = dict(table.source.columns)
-    folding = Embedded.of_file(table.source).function(fold)
-    columns |= {name: columns[name].narrowed(folding) for name in names}
-    return FileTable(attrs.evolve(table.source, columns=columns), table.options)
 
 
 def _uses_duckdb(request: Request, table: FileTable, gold: GoldColumn | None, capacity: Capacity) -> bool:

@@ -1,7 +1,5 @@
 """`aether prove`."""
 
-from typing import Any
-
 import attrs
 import click
 
@@ -25,7 +23,7 @@ The exit status is 0 for a proof, 1 for a counterexample, 2 if the run failed, a
 _STATUS = {Proved: 0, Counterexample: 1, Unproved: 3}
 
 
-def _as_json(end: Proved | Counterexample[Any] | Unproved) -> dict[str, object]:
+def _as_json(end: Proved | Counterexample[object] | Unproved) -> dict[str, object]:
     fields = attrs.asdict(end, recurse=False)
     if isinstance(end, Counterexample):
         fields |= {

@@ -3,10 +3,12 @@
 No frame library is imported here: each is recognised by the module of the value's type.
 """
 
+from __future__ import annotations
+
 import functools
 import reprlib
-from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, TypeAlias
 
 import attrs
 import numpy as np
@@ -16,14 +18,19 @@ from aether._arrays import Mask
 from aether._errors import InputError
 from aether._orbits.arrays import MAX_ROWS, Positions, positions
 
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+    import pyarrow as pa
+
 Values: TypeAlias = Iterable[object]
 
 
 @attrs.frozen(eq=False)
 class ObjectColumn:
-    data: list[Any]
+    data: list[object]
 
-    def take(self, rows: Positions) -> list[Any]:
+    def take(self, rows: Positions) -> list[object]:
         return list(map(self.data.__getitem__, rows.tolist()))
 
 
@@ -31,13 +38,13 @@ class ObjectColumn:
 class ArrayColumn:
     """Numbers, times or fixed-width text. What lies under a missing row means nothing."""
 
-    data: NDArray[Any]
+    data: NDArray[np.generic]
     missing: Mask | None = None
 
-    def take(self, rows: Positions) -> list[Any]:
+    def take(self, rows: Positions) -> list[object]:
         taken = self.data[rows]
         # `tolist` would turn nanoseconds into bare integers.
-        values: list[Any] = list(taken) if taken.dtype.kind in "mM" else taken.tolist()
+        values: list[object] = list(taken) if taken.dtype.kind in "mM" else taken.tolist()
         if self.missing is not None:
             for at in np.flatnonzero(self.missing[rows]):
                 values[at] = None
@@ -48,18 +55,18 @@ class ArrayColumn:
 class ArrowText:
     """A chunked array of strings or bytes, with 32-bit or 64-bit offsets."""
 
-    data: Any
+    data: pa.ChunkedArray
 
-    def take(self, rows: Positions) -> list[Any]:
+    def take(self, rows: Positions) -> list[object]:
         return self.data.take(rows).to_pylist()  # type: ignore[no-any-return]
 
 
 @attrs.frozen(eq=False)
 class PolarsText:
-    data: Any
+    data: pl.Series
 
-    def take(self, rows: Positions) -> list[Any]:
-        return self.data.gather(rows).to_list()  # type: ignore[no-any-return]
+    def take(self, rows: Positions) -> list[object]:
+        return self.data.gather(rows).to_list()
 
 
 KeyColumn: TypeAlias = ObjectColumn | ArrayColumn | ArrowText | PolarsText
@@ -115,7 +122,7 @@ def _from_iterable(values: Values) -> KeyColumn:
     return ObjectColumn(values if type(values) is list else list(values))
 
 
-def _from_numpy(array: NDArray[Any], missing: Mask | None = None) -> KeyColumn:
+def _from_numpy(array: NDArray[np.generic], missing: Mask | None = None) -> KeyColumn:
     if type(array).__name__ == "MaskedArray":  # touching np.ma would import it
         array, missing = np.asarray(array), np.ma.getmaskarray(array)
     kind = array.dtype.kind
@@ -132,7 +139,7 @@ def _from_numpy(array: NDArray[Any], missing: Mask | None = None) -> KeyColumn:
     return ArrayColumn(native, missing if missing is not None and missing.any() else None)
 
 
-def _from_arrow(array: Any) -> KeyColumn:
+def _from_arrow(array: pa.Array | pa.ChunkedArray) -> KeyColumn:
     import pyarrow as pa
 
     kind, types = array.type, pa.types
@@ -154,7 +161,7 @@ def _from_arrow(array: Any) -> KeyColumn:
     return ObjectColumn(array.to_pylist())
 
 
-def _from_pandas(series: Any) -> KeyColumn:
+def _from_pandas(series: pd.Series) -> KeyColumn:
     dtype, array = series.dtype, getattr(series, "array", series)
     if isinstance(dtype, np.dtype):
         return _from_numpy(series.to_numpy())
@@ -169,7 +176,7 @@ def _from_pandas(series: Any) -> KeyColumn:
     return ObjectColumn(list(array))
 
 
-def _from_polars(series: Any) -> KeyColumn:
+def _from_polars(series: pl.Series) -> KeyColumn:
     import polars as pl
 
     kind = series.dtype
@@ -181,12 +188,17 @@ def _from_polars(series: Any) -> KeyColumn:
         if series.has_nulls():  # NumPy would get floats
             return _from_numpy(series.fill_null(strategy="zero").to_numpy(), series.is_null().to_numpy())
         return _from_numpy(series.to_numpy())
-    zoned = kind == pl.Datetime and kind.time_zone is not None
-    if zoned and kind.time_unit == "ns":
-        zoned = not (series.dt.nanosecond() % 1000).any()  # else only NumPy's times hold the digits, in UTC
+    zoned = False
+    if isinstance(kind, pl.Datetime) and kind.time_zone is not None:
+        # Only NumPy's times hold nanoseconds, in UTC.
+        zoned = kind.time_unit != "ns" or not (series.dt.nanosecond() % 1000).any()
     if kind.is_float() or (kind.is_temporal() and not zoned):
         return _from_numpy(series.to_numpy())
     return ObjectColumn(series.to_list())
 
 
-_READERS = {"pyarrow": _from_arrow, "pandas": _from_pandas, "polars": _from_polars}
+_READERS: dict[str, Callable[..., KeyColumn]] = {
+    "pyarrow": _from_arrow,
+    "pandas": _from_pandas,
+    "polars": _from_polars,
+}

@@ -170,7 +170,7 @@ class Partition:
     def __hash__(self) -> int:
         return zlib.crc32(self._firsts.data)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _canonical, (self._firsts,)
 
     def __repr__(self) -> str:

@@ -254,3 +254,11 @@ def test_a_long_column_hides_no_rounded_number(form):
 def test_a_long_column_hides_no_text_to_trim(form, cell, floor, abstained):
     result = audit(form([*(f"id-{i}" for i in range(COMPILE_FROM)), cell]))
     assert (result.error_floor, result.abstained) == (floor, abstained)
+
+
+def test_a_file_of_32_bit_answers_meets_its_64_bit_gold_column(tmp_path):
+    rows = duckdb.sql("SELECT (i / 3)::FLOAT AS answer, (i / 3)::DOUBLE AS truth FROM range(50) t(i)")
+    rows.write_parquet(path := str(tmp_path / "thirds.parquet"))
+    assert audit_table(path, "answer", "truth").error_floor == 0
+    with pytest.raises(InputError, match="Cast both"):
+        audit_table(path, "answer", rows.select("truth"))

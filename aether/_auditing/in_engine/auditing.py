@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from aether._auditing import wording
+from aether._auditing.buckets import premise_of
 from aether._auditing.file_cells import gap_note, gap_words, require_same_notation
 from aether._auditing.floors import require_filled, require_room
 from aether._auditing.in_engine.columns import Comparer, SqlGold
@@ -50,7 +50,7 @@ def audit_in(
         _require_gold(sums, capacity, duplicates)
         if comparer.words and sums.totals.all_outside and not equivalence.exact:
             require_same_notation(answers, _sample(comparer, given), _sample(comparer, listed))
-    premise = wording.Premise.of(equivalence, capacity, duplicates, grouped=bool(by))
+    premise = premise_of(equivalence, capacity, duplicates, grouped=bool(by))
     return TableAudit(sums.totals, sums.largest, sums.groups, tuple(notes), premise)
 
 

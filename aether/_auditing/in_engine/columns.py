@@ -65,9 +65,10 @@ class Comparer:
             if len(other.columns) != 1:
                 raise InputError(f"gold has {len(other.columns)} columns; select the one with the answers.")
             [listed] = other.columns.values()
-        if self.words is None and (
-            own.kind != listed.kind or (own.kind in ("other", "float") and own.type != listed.type)
-        ):
+        is_unlike = own.kind != listed.kind or (own.kind in ("other", "float") and own.type != listed.type)
+        if self.words is not None:  # all is compared as text, in which only a 32-bit float falls short
+            is_unlike = (own.type == "FLOAT") != (listed.type == "FLOAT") and not self.equivalence.exact
+        if is_unlike:
             raise InputError(
                 f"The answers are {own.type}, but gold is {listed.type}, so they may never match. "
                 "Cast both to one type."

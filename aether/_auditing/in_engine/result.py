@@ -20,7 +20,7 @@ class TableAudit(Floors):
     """The number of all colliding groups."""
     notes: tuple[str, ...]
     """What was skipped or assumed in reading a file."""
-    _premise: wording.Premise = attrs.field(eq=False)
+    _premise: str = attrs.field(eq=False)
 
     @property
     def flagged_count(self) -> int:
@@ -34,8 +34,7 @@ class TableAudit(Floors):
 
     def __str__(self) -> str:
         return wording.paragraphs(
-            wording.verdict(self, "answers", "are wrong"),
-            wording.flagged(self, self.flagged_count, self.outside_count),
+            wording.findings(self, "answers", "are wrong"),
             wording.groups(self.groups, self.group_count, value="answer, as compared"),
-            wording.caveats(self._premise, nothing_matches=self._totals.all_outside),
+            wording.assumed(self._premise, self._totals),
         )

@@ -53,6 +53,7 @@ def audit_table(
 
     The other arguments, and the errors, are those of `audit`.
     """
+    from aether._auditing.file_cells import comparable
     from aether._auditing.in_engine.auditing import audit_in
     from aether._auditing.in_engine.columns import Comparer, FileWords
     from aether._engines.embedded import Embedded
@@ -74,6 +75,11 @@ def audit_table(
         if isinstance(table, str | os.PathLike):
             options = ReadOptions(**{"all_rows": isinstance(gold, str), **(reading or {})})
             file = with_paths(load_file(table, options), used)
+            if isinstance(gold, str):
+                own, listed = (
+                    find_name(n, list(file.columns), file.database.subject) for n in (answers, gold)
+                )
+                file, _ = comparable(file, [own], file, listed, exact=exact)
             engine, words, notes = Embedded.of_file(file), FileWords.of(options), file.notes
         elif reading:
             raise InputError("reading says how to read a file, and this table is not one; leave it out.")

@@ -34,7 +34,7 @@ class Records:
 
 def number_records(end: End, groups: Positions | None, equivalence: Equivalence, limit: Capacity) -> Records:
     """An ID in two groups is two records. `groups` has one entry for each pair."""
-    buckets = assign_buckets([end.ids], len(end.ids.data), equivalence, capacity=limit)
+    buckets = assign_buckets([end.ids], equivalence, capacity=limit)
     row_of = np.full(len(buckets.capacity), -1, np.int32)
     row_of[buckets.cells] = positions(buckets.n)
     row_of[ABSTAINS] = -1

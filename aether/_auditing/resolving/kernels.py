@@ -4,7 +4,6 @@ Records on the left are the vertices 0..n-1, and the record j on the right is th
 """
 
 import heapq
-from typing import Any
 
 import numpy as np
 
@@ -73,7 +72,7 @@ def add_records(
     next_seat = first_seat[:-1].copy()
     distance, via = np.full(len(prices), np.inf), np.empty(len(prices), np.int32)
     reached = np.empty(len(prices), np.int32)
-    heap: list[tuple[float, Any]] = [(0.0, 0)]
+    heap: list[tuple[float, int | np.integer]] = [(0.0, 0)]
     for source in order:
         for edge in range(first_edge[source], first_edge[source + 1]):
             prices[source] = max(prices[source], weights[edge] - prices[n + right[edge]])
@@ -154,7 +153,7 @@ def shorten_rings(
 ) -> None:
     """An A* search from each edge's left end to its right. No path costs less than its change in `depth`."""
     estimate, reached = np.full(len(depth), np.inf), np.empty(len(depth), np.int32)
-    heap: list[tuple[float, Any]] = [(0.0, 0)]
+    heap: list[tuple[float, int | np.integer]] = [(0.0, 0)]
     for i in range(len(edges)):
         source, goal = edges[i]
         estimate[source] = giving_up[i] + abs(depth[goal] - depth[source])

@@ -2,7 +2,7 @@
 
 import ctypes
 import weakref
-from typing import Any
+from typing import Protocol
 
 _POINTER = ctypes.c_void_p
 _RELEASE = ctypes.PYFUNCTYPE(None, _POINTER)
@@ -10,6 +10,10 @@ _FILL = ctypes.PYFUNCTYPE(ctypes.c_int, _POINTER, _POINTER)
 _open_capsule = ctypes.PYFUNCTYPE(_POINTER, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
+
+
+class _Exporter(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
 
 
 class _Stream(ctypes.Structure):
@@ -34,7 +38,7 @@ class _Array(ctypes.Structure):
     )
 
 
-def view_chunks(series: Any, owner: object) -> list[tuple[int, int, int]] | None:
+def view_chunks(series: _Exporter, owner: object) -> list[tuple[int, int, int]] | None:
     """For each chunk: its rows, the address of its first view, and that of its table of data buffers.
 
     They stay valid as long as `owner` lives. None if the column does not arrive as string views.
