@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 LOWEST := $(VENV)/lowest
 
-.PHONY: demo test prove lint mutate test-browser test-install test-lowest test-postgres test-spark
+.PHONY: demo figures test prove lint mutate test-browser test-install test-lowest test-postgres test-spark
 
 demo: $(VENV)/.extra-prove
 	@$(BIN)/aether demo
@@ -22,6 +22,10 @@ lint: $(VENV)/.extra-test
 
 mutate: $(VENV)/.extra-test $(VENV)/.extra-mutate
 	$(BIN)/python -m proofs.mutation
+
+# DATA names the folder of public tables; see docs/benchmarks/README.md. ONLY picks commands by a word.
+figures: $(VENV)/.extra-benchmarks
+	$(BIN)/python -m benchmarks $(ONLY)
 
 test-install: $(VENV)/.extra-test
 	$(BIN)/pytest -q -m install
