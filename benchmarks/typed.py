@@ -20,7 +20,6 @@ from aether._search.atoms import choose_features
 from aether._search.solving import fit_certificate
 from aether._search.task import Task
 from aether._search.tuning import Breadth
-from aether._search.vocabulary import feature_values
 from aether.domains._base import encode, every_point
 from aether.domains._batch import as_batch
 from aether.examples import Hand, poker, poker_examples
@@ -38,7 +37,7 @@ def said(certificate, codes):
 def rivals(domain, codes, raw_as=str):
     """Each peer's name and fit, with the inputs as it is to see them."""
     features = choose_features(domain, Language(), Breadth(64, 0, 0))
-    derived = np.nan_to_num(feature_values(features, as_batch(codes)), nan=-1)
+    derived = np.nan_to_num(features.values(as_batch(codes)), nan=-1)
     views = {"raw": pd.DataFrame(codes.T).astype(raw_as), "derived features": pd.DataFrame(derived.T)}
     for (name, fit), (view, X) in itertools.product(PEERS.items(), views.items()):
         yield f"{name}, {view}", fit, X

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from aether._jit import kernel, lean_kernel
-from aether._jit.instructions import bits_of, double_of, popcount
+from aether._jit.instructions import LANES, bits_of, double_of, lanes_of, load, popcount, store
 
 INNER = "from aether._jit import lean_kernel\n@lean_kernel\ndef inner(x):\n    return x + {}\n"
 OUTER = """
@@ -70,6 +70,12 @@ def instructions(word, number):
     return popcount(word), bits_of(number), double_of(word)
 
 
+@lean_kernel
+def mingle(table):
+    a, b = load(table, 0), load(table, 1)
+    store(table, 2, (a + b) ^ (a & b) << lanes_of(3) | a >> lanes_of(60))
+
+
 @kernel
 def total(step):
     return np.zeros(3).sum() + len(range(0, 6, step))
@@ -77,13 +83,25 @@ def total(step):
 
 def test_a_kernel_is_compiled_anew_for_each_type_and_layout():
     rows = np.arange(12.0).reshape(3, 4)
-    for each in (rows, rows[:, ::-2], rows.astype(np.int32), rows[:2]):
+    for each in (
+        rows,
+        rows[:, ::-2],
+        rows.T,
+        rows.astype(np.int32),
+        rows[:2],
+        np.broadcast_to(rows[0], (2, 4)),
+    ):
         assert corner(Scaled(each, 2.0), 1) == (2 * each[-1, -1] + 1, each.size)
 
 
 def test_an_argument_or_a_step_that_fails_raises_an_error():
     with pytest.raises(OverflowError):
         corner(Scaled(np.ones((1, 1)), 2.0), 2**70)
+    for strange in ([1], None, "1", np.array([1], object)):
+        with pytest.raises(TypeError, match="a kernel cannot take"):
+            corner(Scaled(np.ones((1, 1)), 2.0), strange)
+    with pytest.raises(TypeError, match="from a named tuple"):
+        corner(Scaled(np.ones((1, 1)), 2), 1)
     assert total(2) == 3
     with pytest.raises(RuntimeError, match="total failed"):
         total(0)
@@ -92,3 +110,10 @@ def test_an_argument_or_a_step_that_fails_raises_an_error():
 @pytest.mark.parametrize("word", [0, 5, -(2**62), 2**62 + 1])
 def test_an_instruction_does_what_its_body_says(word):
     assert instructions(word, word / 3) == (popcount(word), bits_of(word / 3), double_of(word))
+
+
+def test_lanes_do_what_arrays_do():
+    compiled, plain = (np.random.default_rng(0).integers(-(2**62), 2**62, (3, LANES)) for _ in range(2))
+    mingle(compiled)
+    mingle.__wrapped__(plain)
+    assert compiled.tolist() == plain.tolist()

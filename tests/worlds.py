@@ -10,7 +10,6 @@ from aether._language.features import Feature
 from aether._search.atoms import choose_atoms, choose_features, condition_of
 from aether._search.rows import Rows
 from aether._search.tuning import Breadth
-from aether._search.vocabulary import feature_values
 from aether.domains._base import encode
 
 BIT = d.of(bool)
@@ -76,7 +75,7 @@ def conditions_on(domain, values, language=Language()):  # noqa: B008
     codes = encode(domain, values)
     rows = Rows(codes, np.arange(len(values)) % 2, np.ones(len(values)))
     features = choose_features(domain, language, WIDE, rows)
-    atoms, _ = choose_atoms(features, feature_values(features, codes), rows, WIDE)
+    atoms, _ = choose_atoms(features, features.values(rows.points), rows, WIDE)
     found = [(feature, []) for feature in features.members]
     for atom in atoms:
         found[atom["feature"]][1].extend(condition_of(features, atom, negated) for negated in (False, True))

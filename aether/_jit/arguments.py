@@ -29,7 +29,7 @@ class Fields(types.Type):  # type: ignore[misc]
 
 def numba_type(kind: Hashable) -> types.Type:
     match kind:
-        case (np.dtype() as dtype, int(dimensions), int(flags)):
+        case (np.dtype() as dtype, int(dimensions), int(flags)) if dtype.kind in "biuf" and dtype.isnative:
             layout, fixed = "C" if flags & CONTIGUOUS else "A", not flags & WRITABLE
             return types.Array(
                 numba.from_dtype(dtype), dimensions, layout, fixed, aligned=bool(flags & ALIGNED)
@@ -39,8 +39,9 @@ def numba_type(kind: Hashable) -> types.Type:
             if names := getattr(container, "_fields", None):
                 return Fields(dict(zip(names, members, strict=True)))
             return types.BaseTuple.from_types(members)
-    assert isinstance(kind, type)
-    return numba.from_dtype(np.dtype(kind))
+        case type() if issubclass(kind, int | float | np.number | np.bool_):
+            return numba.from_dtype(np.dtype(kind))
+    raise TypeError(f"a kernel cannot take {kind}")
 
 
 def _read(builder: ir.IRBuilder, address: ir.Value, offset: int, kind: ir.Type) -> ir.Value:

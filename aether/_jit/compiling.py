@@ -16,26 +16,14 @@ from functools import cache
 import numba
 from llvmlite import binding as llvm
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils, codegen, compiler
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.dispatcher import Dispatcher
 
+from aether._jit import emitting  # noqa: F401
 from aether._jit.arguments import numba_type, unboxed
-from aether._jit.instructions import bits_of, double_of, popcount
 from aether._jit.machine_code import MachineCode, target_machine
-
-
-def _define(
-    function: Callable[..., object], takes: types.Type, gives: types.Type, emit: Callable[..., object]
-) -> None:
-    extending.type_callable(function)(lambda _: lambda operand: gives(takes))
-    extending.lower_builtin(function, takes)(lambda context, builder, _, operands: emit(builder, *operands))
-
-
-_define(popcount, types.int64, types.int64, lambda builder, word: builder.ctpop(word))
-_define(bits_of, types.float64, types.int64, lambda builder, number: builder.bitcast(number, ir.IntType(64)))
-_define(double_of, types.int64, types.float64, lambda builder, bits: builder.bitcast(bits, ir.DoubleType()))
 
 
 class _Translation(codegen.JITCodeLibrary):  # type: ignore[misc]

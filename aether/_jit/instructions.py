@@ -1,6 +1,13 @@
-"""Functions that are one machine instruction inside a kernel. Their bodies say what that instruction does."""
+"""What is one machine instruction inside a kernel. The bodies here say what that instruction does."""
 
 import struct
+
+import numpy as np
+from numpy.typing import NDArray
+
+LANES = 8
+Lanes = NDArray[np.int64]
+"""So many words, which a kernel keeps in one register. They have `+`, `&`, `|`, `^`, `<<` and `>>`."""
 
 
 def popcount(word: int) -> int:
@@ -13,3 +20,16 @@ def bits_of(number: float) -> int:
 
 def double_of(bits: int) -> float:
     return float(struct.unpack("d", struct.pack("q", bits))[0])
+
+
+def lanes_of(word: int) -> Lanes:
+    return np.full(LANES, word)
+
+
+def load(table: NDArray[np.int64], row: int) -> Lanes:
+    """A row of a contiguous table with `LANES` columns. It is not counted from the end."""
+    return np.array(table[row])
+
+
+def store(table: NDArray[np.int64], row: int, lanes: Lanes) -> None:
+    table[row] = lanes

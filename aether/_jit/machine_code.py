@@ -56,7 +56,7 @@ def _source(module: str, file: str) -> bytes:
 def _trace(value: object, user: str) -> str:
     """What a global of the module `user` may leave in machine code."""
     if (compiled := getattr(value, "__dict__", {}).get("__wrapped__")) is not None:
-        is_kernel = type(value).__module__.startswith(("numba", __package__))
+        is_kernel = hasattr(type(value), "_numba_type_")
         return _fingerprint(compiled.__module__) if is_kernel and compiled.__module__ != user else ""
     if isinstance(value, ModuleType):
         return _fingerprint(value.__name__) if value.__name__.startswith("aether.") else ""
@@ -83,7 +83,10 @@ def _toolchain() -> bytes:
     versions = sys.implementation.cache_tag, object.__basicsize__, np.__version__, llvmlite.__version__
     machine = llvm.get_process_triple(), llvm.get_host_cpu_name(), _features()
     facts = repr((versions, machine, os.environ.get("NUMBA_BOUNDSCHECK"))).encode()
-    own = (_source(__name__, f"{file}.py") for file in ("machine_code", "compiling", "arguments"))
+    own = (
+        _source(__name__, f"{file}.py")
+        for file in ("machine_code", "compiling", "arguments", "emitting", "instructions")
+    )
     return b"".join([facts, _source("numba", "_version.py"), *own])
 
 

@@ -188,7 +188,7 @@ class _Restatement:
         measured = (feature.expression.identity for feature in fit.vocabulary.features.members)
         self.plain.update(each for each in measured if not _is_roundabout(each))
         offered: Plan = [(0, [condition]) for condition in self.borrowed(banned)]
-        fit.vocabulary = _direct(fit.vocabulary).adding(offered, fit.rows, fit.layout)[0]
+        fit.vocabulary = _direct(fit.vocabulary).adding(offered, fit.points, fit.layout)[0]
         fit.objective = attrs.evolve(fit.objective, exception_bits=_NO_EXCEPTIONS)
         features = fit.vocabulary.features
         plan = with_sets(independent_plan(fit, default), features)

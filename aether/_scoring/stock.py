@@ -16,6 +16,7 @@ from aether._scoring.tuning import TUNING
 from aether._search.fitting import vocabulary_for
 from aether._search.layout import EQUAL, Layout, Words
 from aether._search.logistic import Design
+from aether._search.points import Points
 from aether._search.rows import Rows
 from aether._search.task import Task
 from aether._search.vocabulary import Vocabulary
@@ -106,7 +107,9 @@ class Stock:
         plan = [(0, [each]) for each in proposed if self.vocabulary.features.forbidden.allows(each)]
         if not plan:
             return None
-        return self._over(self.rows, self.layout, self.vocabulary.adding(plan, self.rows, self.layout)[0])
+        return self._over(
+            self.rows, self.layout, self.vocabulary.adding(plan, Points(self.rows.points), self.layout)[0]
+        )
 
     @property
     def plain(self) -> NDArray[np.bool_]:

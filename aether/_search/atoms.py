@@ -19,6 +19,7 @@ from aether._arrays import Doubles, Indices
 from aether._language import prices
 from aether._language.conditions import NEGATION, Condition, Operator, condition
 from aether._language.constructions.quantifiers import Quantified
+from aether._language.evaluator import Evaluator
 from aether._language.expressions import Expression
 from aether._language.features import Comparison, Family, Feature, Flag, Scale, is_whole, numbers, span_of
 from aether._language.forbidden import NOTHING, Forbidden
@@ -27,9 +28,10 @@ from aether._language.prices import Entry
 from aether._limits import MAX_ATOMS
 from aether._search.layout import AT_MOST, BELOW, EQUAL
 from aether._search.rows import Rows
-from aether._search.rulers import EDGE, Ruler, unruled
+from aether._search.rulers import EDGE, Ruler, measured, unruled
 from aether._search.tuning import TUNING, Breadth
 from aether.domains._base import Domain
+from aether.domains._batch import Batch
 
 OPERATORS: tuple[Operator, ...] = ("=", "<=", "<", "in")  # of the tests from EQUAL to AMONG
 ATOM = np.dtype(
@@ -45,6 +47,7 @@ ATOM = np.dtype(
 Atoms = NDArray[Any]
 
 LARGEST_SET_SCALE = 62
+_SELDOM_SHARED = ("add", "multiply", "divide", "abs", "compare", "equal")  # as part of a later feature
 
 
 @attrs.frozen(eq=False)
@@ -63,10 +66,26 @@ class Features:
         if forbidden == NOTHING:
             return self
         kept = np.flatnonzero(list(map(forbidden.allows_feature, self.members)))
-        members = [self.members[at] for at in kept]
-        return attrs.evolve(
-            self, members=members, prices=self.prices[kept], plain=self.plain[kept], forbidden=forbidden
-        )
+        return attrs.evolve(self.take(kept), forbidden=forbidden)
+
+    def take(self, kept: Indices) -> Features:
+        members = [self.members[at] for at in kept.tolist()]
+        return attrs.evolve(self, members=members, prices=self.prices[kept], plain=self.plain[kept])
+
+    def blocks(self, points: Batch, size: int) -> Iterator[tuple[int, Doubles]]:
+        """The values of `size` features at a time, each block with the number of its first."""
+        evaluate = Evaluator(points)
+        for first in range(0, len(self.members), size):
+            members = self.members[first : first + size]
+            values = np.empty((len(members), points.size))
+            for row, feature in zip(values, members, strict=True):
+                row[:] = measured(feature, evaluate)
+                if feature.expression.op in _SELDOM_SHARED:
+                    evaluate.forget(feature.expression)
+            yield first, values
+
+    def values(self, points: Batch) -> Doubles:
+        return next(self.blocks(points, len(self.members)))[1] if self.members else np.empty((0, points.size))
 
 
 def _promise(rows: Rows) -> Doubles:
@@ -222,6 +241,11 @@ def _typical_values(scales: Sequence[Scale], values: Doubles, labels: Indices) -
     return np.concatenate(found)
 
 
+def _on_all(features: Features, chosen: Indices, values: Doubles, rows: Rows) -> Doubles:
+    """The values of some features on all the rows, given those of all features on the first."""
+    return values[chosen] if values.shape[1] == len(rows) else features.take(chosen).values(rows.points)
+
+
 def _long_scale_atoms(
     features: Features, long: Indices, values: Doubles, rows: Rows, breadth: Breadth
 ) -> Iterator[Atoms]:
@@ -243,7 +267,8 @@ def _long_scale_atoms(
         if not features.closed:  # a table has so few spread cuts that a sharp relation could hide between two
             yield owned(_sharpest_cuts(scales(derived), sample, rows.labels[: sample.shape[1]]), derived)
     if len(plain):
-        yield owned(_chosen_numbers(scales(plain), values[plain], max(int(breadth.cuts * share), 2)), plain)
+        on_all = _on_all(features, plain, values, rows)
+        yield owned(_chosen_numbers(scales(plain), on_all, max(int(breadth.cuts * share), 2)), plain)
 
 
 def _is_idle_distance(expression: Expression, values: Mapping[Expression, Doubles]) -> bool:
@@ -253,13 +278,15 @@ def _is_idle_distance(expression: Expression, values: Mapping[Expression, Double
 
 
 def choose_atoms(features: Features, values: Doubles, rows: Rows, breadth: Breadth) -> tuple[Atoms, bool]:
-    """The atoms, given each feature's `values` on some rows, and whether the language has no others."""
+    """The atoms, given each feature's `values` on the first rows, and whether the language has no others."""
     blocks, long, whole = [], [], features.whole
     signed = dict(zip((feature.expression for feature in features.members), values, strict=True))
     for index, feature in enumerate(features.members):
         scale, block = feature.scale, _listed_atoms(feature.scale)
         if prices.is_unordered(scale) and span_of(scale)[1] >= prices.MOST_LISTED_FOR_SETS:
-            chosen = _chosen_categories(scale, values[index], rows, block is not None)
+            chosen = _chosen_categories(
+                scale, _on_all(features, np.array([index]), values, rows)[0], rows, block is not None
+            )
             block, whole = (block or b"") + _as_atoms(chosen).tobytes(), False
         elif not features.closed and _is_idle_distance(feature.expression, signed):
             block = b""

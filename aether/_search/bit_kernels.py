@@ -8,29 +8,41 @@ and breaks the others. Nothing here knows what an atom means.
 from __future__ import annotations
 
 import math
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from aether._arrays import Doubles, Indices
 from aether._jit import lean_kernel
 from aether._jit.instructions import bits_of, popcount
-from aether._search.layout import AMONG, BELOW, EQUAL, KIN, PRESENT, Bitboard, Words
+from aether._search.bitboard import GLANCE, KIN, Bitboard
+from aether._search.count_kernels import count_kind
+from aether._search.layout import AMONG, BELOW, EQUAL, PRESENT, Words
 from aether._search.tuning import TUNING
 
 # A literal passed to a kernel would compile it a second time.
 ZERO, ONE = cast(int, np.int64(0)), cast(int, np.int64(1))
-_PATIENCE, _SCORING_WORK, _EVIDENCE = TUNING.beam_patience, TUNING.scoring_work, TUNING.evidence
+_PATIENCE, _EVIDENCE = TUNING.beam_patience, TUNING.evidence
 _TIE = 1e-9
 
 
+class Tests(NamedTuple):
+    """The fields of some atoms."""
+
+    features: Indices
+    kinds: Indices
+    constants: Doubles
+    sets: Indices
+
+
 @lean_kernel
-def pack(
-    values: Doubles, features: Indices, tests: Indices, constants: Doubles, sets: Indices, masks: Words
-) -> None:
-    """Set `masks[a]` to the rows on which atom a holds."""
-    for atom in range(len(features)):
-        row, test, constant, members = values[features[atom]], tests[atom], constants[atom], sets[atom]
+def pack(values: Doubles, tests: Tests, masks: Words, first_feature: int, first_word: int) -> None:
+    """Set `masks[a]` to the rows on which atom a holds, for the features and the rows that `values` has."""
+    for atom in range(len(masks)):
+        if not 0 <= tests.features[atom] - first_feature < len(values):
+            continue
+        row, out = values[tests.features[atom] - first_feature], masks[atom, first_word:]
+        test, constant, members = tests.kinds[atom], tests.constants[atom], tests.sets[atom]
         lo = constant if test == EQUAL else -np.inf
         hi, barred = np.inf if test == PRESENT else constant, constant if test == BELOW else np.nan
         for word in range(len(row) >> 6):
@@ -43,40 +55,7 @@ def pack(
                 for bit in range(64):
                     value = block[bit]
                     bits |= ((value >= lo) & (value <= hi) & (value != barred)) << bit
-            masks[atom, word] = bits
-
-
-@lean_kernel
-def _count_all(by_word: Words, words: Indices, masks: Words, shifts: Indices, size: int, out: Indices) -> int:
-    """For every atom at once, the weight of the listed rows that it holds on. Returns their whole weight."""
-    total = 0
-    for atom in range(len(out)):
-        out[atom] = 0
-    for spare in range(size, size + 3):
-        words[spare], masks[spare] = 0, 0
-    for at in range(0, size, 4):  # four words a pass: the sums then stay in registers
-        a, b, c, d = (
-            by_word[words[at]],
-            by_word[words[at + 1]],
-            by_word[words[at + 2]],
-            by_word[words[at + 3]],
-        )
-        ma, mb, mc, md = masks[at], masks[at + 1], masks[at + 2], masks[at + 3]
-        sa, sb, sc, sd = (
-            shifts[words[at]],
-            shifts[words[at + 1]],
-            shifts[words[at + 2]],
-            shifts[words[at + 3]],
-        )
-        total += (popcount(ma) << sa) + (popcount(mb) << sb) + (popcount(mc) << sc) + (popcount(md) << sd)
-        for atom in range(len(out)):
-            out[atom] += (
-                (popcount(a[atom] & ma) << sa)
-                + (popcount(b[atom] & mb) << sb)
-                + (popcount(c[atom] & mc) << sc)
-                + (popcount(d[atom] & md) << sd)
-            )
-    return total
+            out[word] = bits
 
 
 @lean_kernel
@@ -91,17 +70,6 @@ def narrow(board: Bitboard, rows: Words, literals: Indices, length: int, out: Wo
         for word in range(len(out)):
             out[word] &= mask[word] ^ flip
     return bits
-
-
-@lean_kernel
-def count_kind(board: Bitboard, cover: Words, label: int, other: int, out: Indices) -> int:
-    """`_count_all` for the rows of `cover` that have `label`, or, if `other` is 1, for the rest."""
-    words, masks, size = board.scratch.places, board.scratch.words, ZERO
-    for word in range(len(cover)):
-        words[size], masks[size] = word, cover[word]
-        size += (cover[word] != 0) & ((board.labels[word] != label) == other)
-    board.work[0] += len(out) * (size + _SCORING_WORK)
-    return _count_all(board.by_word, words, masks, board.shifts, size, out)
 
 
 @lean_kernel
@@ -139,15 +107,28 @@ def _score(
         sign, costs, savings, ranks = 1.0 - 2 * flip, board.costs[flip], out[0, flip], out[1, flip]
         for atom in range(len(costs)):
             p, n = flip * fixes + sign * fixed[atom], flip * breaks + sign * broken[atom]
-            cost = bits + costs[atom]
-            information = p * (_rough_log2((p + 1e-9) / (p + n + 1e-9)) - prior)
+            cost, share = bits + costs[atom], 1 / (p + n + 1e-9)
+            information = p * (_rough_log2((p + 1e-9) * share) - prior)
             # On many rows a wide atom gains much by chance alone, so its chi-square caps the gain.
             excess = p - rate * (p + n)
-            evidence = excess * abs(excess) * evidence_scale / (p + n + 1e-9)
+            evidence = excess * abs(excess) * evidence_scale * share
             rank = board.gain_scale * (information if information < evidence else evidence) - cost
             promising = (p * price - cost - 2 > best) & (n > 0) & (n < breaks)
             ranks[atom] = rank if promising else -np.inf
             savings[atom] = (p - n) * price - cost
+
+
+@lean_kernel
+def _next_above(savings: Doubles, best: float, ranks: Doubles, floor: float, start: int) -> int:
+    """The first atom from `start` on whose saving or rank is higher, or else the end. Few atoms are."""
+    while start < len(savings) - GLANCE:
+        some_savings, some_ranks, found = savings[start:], ranks[start:], 0
+        for at in range(GLANCE):
+            found |= ((some_savings[at] > best) | (some_ranks[at] > floor)) << at
+        if found:
+            return start + popcount(~found & found - 1)
+        start += GLANCE
+    return len(savings)
 
 
 @lean_kernel
@@ -211,7 +192,11 @@ def beam(
             _score(board, counts, fixes, breaks, rate, bits - math.log2(depth + 1), best, scores)
             for flip in range(2):
                 savings, rank, unbroken = scores[0, flip], scores[1, flip], (1 - flip) * breaks
-                for atom in range(atoms):
+                atom = -1
+                while True:
+                    atom = _next_above(savings, best + _TIE, rank, floor, atom + 1)
+                    if atom >= atoms:
+                        break
                     if savings[atom] > best + _TIE and (counts[1, atom] != unbroken or depth == 0):
                         best, found = savings[atom], depth + 1
                         _copy(literals, depth, out)

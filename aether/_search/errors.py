@@ -15,15 +15,16 @@ import attrs
 import numpy as np
 
 from aether._arrays import Doubles, Indices
+from aether._search.bitboard import Bitboard
 from aether._search.layout import (
     FIRST,
     LABEL,
     LENGTH,
     LONGEST_RULE,
     SIGNATURE,
-    Bitboard,
     Layout,
     Rules,
+    Words,
     as_rules,
     lines_of,
 )
@@ -79,9 +80,23 @@ class Errors:
         if self.spanning != 1:
             prices = np.where(vocabulary.spans, prices * self.spanning, prices)
         # A condition also costs the bit that announces it.
-        costs, rule_bits = prices + 1 + self.condition_bits, 1 + math.log2(self.labels)
-        board = Bitboard.of(vocabulary.masks, costs, vocabulary.groups, layout, rule_bits)
-        return Search(self, board, layout.unit, effort).run(start)
+        return self._search(
+            vocabulary.masks, prices + 1 + self.condition_bits, vocabulary.groups, layout, start, effort
+        )
+
+    def _search(
+        self, masks: Words, costs: Doubles, groups: Indices, layout: Layout, start: Rules, effort: Effort
+    ) -> list[Rules]:
+        """On many rows, each step is dear. So the search starts from the best list for a sample."""
+        is_piloted = not len(start) and len(layout.valid) > TUNING.pilot_words and self.exception_bits is None
+        if is_piloted:
+            sample, kept = layout.thinned(TUNING.pilot_share)
+            total = float(sample.weights.sum())
+            pilot = attrs.evolve(self, total=total)
+            quiet = attrs.evolve(effort, watch=lambda _: effort.watch(0.0))
+            start = pilot._search(masks.take(kept, axis=1), costs, groups, sample, start, quiet)[0]
+        board = Bitboard.of(masks, costs, groups, layout, 1 + math.log2(self.labels))
+        return Search(self, board, layout.unit, effort).run(start, is_piloted)
 
 
 @attrs.frozen(eq=False)
@@ -114,6 +129,9 @@ class Search:
 
     def _room(self, rules: Rules) -> int:
         return self.effort.max_conditions - int(rules[:, LENGTH].sum())
+
+    def _weights(self, cover: Words) -> Doubles:
+        return np.asarray(np.bitwise_count(cover.view(np.uint64)) * 2.0**self.board.shifts)
 
     def _scratch(self, count: int) -> tuple[Indices, Indices]:
         return np.empty((count, len(self.board.valid) + 1), np.int64), np.arange(count)
@@ -174,6 +192,12 @@ class Search:
     def _promoted(self, state: _State) -> _State:
         """A first rule that holds nearly everywhere is cheaper as the default."""
         while len(state.rules) > 1 and self.objective.only is None:
+            literals = state.rules[1, FIRST : FIRST + state.rules[1, LENGTH]]
+            cover = np.bitwise_and.reduce(
+                [self.board.valid, *self.board.masks[literals >> 1] ^ -(literals & 1)[:, None]]
+            )
+            if self._weights(cover).sum() < TUNING.widely * self._weights(self.board.valid).sum():
+                break
             rules = state.rules[1:].copy()
             rules[0, LENGTH] = 0
             if (shorter := self._revise(rules)).cost >= state.cost:
@@ -228,8 +252,7 @@ class Search:
     def _defaults(self) -> list[int]:
         if self.objective.only is not None:
             return [1 - self.objective.only]
-        sizes = np.bitwise_count(self.board.valid.view(np.uint64)) * 2.0**self.board.shifts
-        weights = np.bincount(self.board.labels, sizes)
+        weights = np.bincount(self.board.labels, self._weights(self.board.valid))
         return [
             int(label) for label in np.argsort(-weights, kind="stable")[: TUNING.defaults] if weights[label]
         ]
@@ -249,10 +272,12 @@ class Search:
                 break
         return best
 
-    def run(self, start: Rules) -> list[Rules]:
+    def run(self, start: Rules, is_piloted: bool = False) -> list[Rules]:
         """The best list found, and the others found that cost the same."""
         current = best = self._first(start)
         patience = TUNING.patience * self.effort.scale
+        if is_piloted and len(best.rules) <= len(start):  # more rows showed no more rules
+            patience *= TUNING.confirmed
         tied, idle, work = {_key(best): best}, 0, self.board.work
         while work[0] < self._budget and self._go_on():
             work[0] += TUNING.round_work

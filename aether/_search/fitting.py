@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import attrs
 import numpy as np
 
@@ -16,8 +18,9 @@ from aether._search.exact import shortest
 from aether._search.layout import LONGEST_RULE, Layout, lay_out, lines_of
 from aether._search.members import with_members
 from aether._search.objective import Objective
+from aether._search.points import Points
 from aether._search.rows import Rows
-from aether._search.rule_lists import Plan, condition_count, line_counts, mistakes, predictions
+from aether._search.rule_lists import Plan, condition_count
 from aether._search.task import Task
 from aether._search.thresholds import refine
 from aether._search.tuning import TUNING, Breadth
@@ -53,6 +56,13 @@ class Fit:
         vocabulary = vocabulary_for(task, rows, layout, task.breadth(rows))
         return cls(task, rows, layout, vocabulary, task.objective(rows))
 
+    @cached_property
+    def points(self) -> Points:
+        return Points(self.rows.points)
+
+    def _mistakes(self, plan: Plan) -> Mask:
+        return np.asarray(self.points.labels(plan) != self.rows.labels)
+
     def go_on(self, done: float) -> bool:
         self.out_of_time = self.out_of_time or not (self.task.watch is None or self.task.watch(done))
         return not self.out_of_time
@@ -60,7 +70,7 @@ class Fit:
     def search(self, start: Plan | None, effort: float, objective: Objective | None = None) -> Plan:
         """The best list found by `objective`, or else by the fit's own."""
         known = [(label, conditions) for label, conditions in start or () if len(conditions) <= LONGEST_RULE]
-        vocabulary, rules = self.vocabulary.adding(known, self.rows, self.layout)
+        vocabulary, rules = self.vocabulary.adding(known, self.points, self.layout)
         budget = self.task.budget(effort, self.go_on)
         tied = (objective or self.objective).search(vocabulary, self.layout, rules, budget)
         self.tied = vocabulary.plans(tied if self.task.exact else tied[:1])
@@ -68,17 +78,17 @@ class Fit:
 
     def refined(self, plan: Plan, wrong: Mask) -> Plan:
         price = self.objective.marginal(float(self.rows.weights[wrong].sum()), self.layout.unit)
-        return refine(plan, self.vocabulary.features, self.rows, price)
+        return refine(plan, self.vocabulary.features, self.rows, self.points, price)
 
     def _widen(self, plan: Plan, margin: float) -> bool:
         """Add the constants that the plan's errors call for. Returns whether there were any."""
-        proposed = proposals(self.vocabulary, self.rows, predictions(plan, self.rows.points), margin)
+        proposed = proposals(self.vocabulary, self.rows, self.points.labels(plan), margin)
         added = list(filter(self.vocabulary.features.forbidden.allows, proposed))
-        self.vocabulary = self.vocabulary.adding([(0, [each]) for each in added], self.rows, self.layout)[0]
+        self.vocabulary = self.vocabulary.adding([(0, [each]) for each in added], self.points, self.layout)[0]
         return bool(added)
 
     def _cost(self, plan: Plan) -> float:
-        return self.objective.cost(plan, line_counts(plan, self.rows, self.objective.labels))
+        return self.objective.cost(plan, self.points.counts(plan, self.rows, self.objective.labels))
 
     def solve(self, start: Plan | None = None) -> Plan:
         """The best list found. The vocabulary grows for as long as errors remain that it could mend."""
@@ -89,7 +99,7 @@ class Fit:
         for _ in range(TUNING.widenings):
             if (
                 self.out_of_time
-                or not mistakes(plan, self.rows).any()
+                or not self._mistakes(plan).any()
                 or not self._widen(plan, TUNING.later_margin)
             ):
                 break
@@ -104,7 +114,7 @@ class Fit:
         """Search, then settle thresholds. With no exception allowed, finer ones may open the way to more."""
         plan = self.search(start, self.task.effort)
         for _ in range(TUNING.refinements):
-            coarse, plan = plan, self.refined(plan, mistakes(plan, self.rows))
+            coarse, plan = plan, self.refined(plan, self._mistakes(plan))
             if plan == coarse:
                 break
             if not self.task.style.closed:  # only drop the patches that the coarse thresholds needed

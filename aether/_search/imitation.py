@@ -22,9 +22,9 @@ from aether._search.teacher import Curves, teach
 from aether._search.tuning import TUNING
 
 
-def _taught(fit: Fit, plan: Plan, objective: LogLoss) -> Doubles | None:
+def _taught(fit: Fit, rows: Rows, plan: Plan, objective: LogLoss) -> Doubles | None:
     """By label and row, the chances under the plan's rules and the curves; None if the plan does as well."""
-    rows, points = fit.rows, Points(fit.rows.points)
+    points = Points(rows.points)
     targets = Targets.of(rows.labels, rows.weights, objective.labels)
     covers = np.array([points.cover(conditions) for _, conditions in plan], np.float32)
     bars = math.log(2) * np.array([objective.price(conditions) for _, conditions in plan[1:]])
@@ -45,9 +45,10 @@ def _taught(fit: Fit, plan: Plan, objective: LogLoss) -> Doubles | None:
 
 def imitated_rows(fit: Fit, plan: Plan, objective: LogLoss) -> Rows | None:
     """The fit's points, drawn for each label as often as it is expected there. None if the plan is enough."""
-    if (taught := _taught(fit, plan, objective)) is None:
+    rows = fit.rows.take(slice(TUNING.rows_for_teacher))
+    if (taught := _taught(fit, rows, plan, objective)) is None:
         return None
-    rows, drawn, steps = fit.rows, [], []
+    drawn, steps = [], []
     draws = min(max(TUNING.draws_a_row * len(rows), TUNING.fewest_draws), TUNING.most_draws)
     for label, chance in enumerate(taught):
         expected = rows.weights * (chance + TUNING.labels_share * ((rows.labels == label) - chance))

@@ -12,7 +12,8 @@ from aether._arrays import Doubles, Indices
 from aether._jit import lean_kernel
 from aether._jit.instructions import popcount
 from aether._search.bit_kernels import ONE, ZERO, beam, narrow
-from aether._search.layout import FIRST, LABEL, LENGTH, LONGEST_RULE, SIGNATURE, Bitboard, Rules, Words
+from aether._search.bitboard import Bitboard
+from aether._search.layout import FIRST, LABEL, LENGTH, LONGEST_RULE, SIGNATURE, Rules, Words
 from aether._search.tuning import TUNING
 
 _SHORT_LIST, _MOST_PASSES, _GOOD_ENOUGH = TUNING.short_list, TUNING.passes, TUNING.good_enough
@@ -50,10 +51,12 @@ def _place(board: Bitboard, rules: Rules, covers: Words, order: Indices, count: 
     for at in range(count - 1, 0, -1):
         cover, said = covers[order[at]], rules[order[at], LABEL]
         for k in range(size):
-            word = words[k]
-            sign = np.int64(board.labels[word] == said) - np.int64(board.labels[word] == label)
-            lead += sign * (popcount(free[k] & cover[word]) << board.shifts[word])
-            free[k] &= ~cover[word]
+            own = np.uint64(words[k])  # unsigned, or each use would ask if it counts from the end
+            shared = free[k] & cover[own]
+            if shared:
+                sign = np.int64(board.labels[own] == said) - np.int64(board.labels[own] == label)
+                lead += sign * (popcount(shared) << board.shifts[own])
+                free[k] ^= shared
         lead += 1e-6 if covers[order[at], -1] < covers[row, -1] else -1e-6
         if lead > best:
             best, place = lead, at

@@ -16,7 +16,8 @@ import numpy as np
 
 from aether._arrays import Doubles, Indices, Mask
 from aether._language.conditions import Condition
-from aether._search.layout import LONGEST_RULE, Bitboard, Layout, Rules, Words, as_rules, lines_of
+from aether._search.bitboard import Bitboard
+from aether._search.layout import LONGEST_RULE, Layout, Rules, Words, as_rules, lines_of
 from aether._search.objective import Effort
 from aether._search.risk_kernels import best_places
 from aether._search.rule_lists import Plan

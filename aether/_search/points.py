@@ -7,10 +7,11 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from aether._arrays import Indices, Mask
+from aether._arrays import Doubles, Indices, Mask
 from aether._language.conditions import Condition
 from aether._language.evaluator import Evaluator
-from aether._search.rule_lists import Plan
+from aether._search.rows import Rows
+from aether._search.rule_lists import Plan, tabulated
 from aether.domains._batch import Batch, Cells
 
 
@@ -49,6 +50,10 @@ class Points:
 
     def labels(self, plan: Plan) -> Indices:
         return np.array([label for label, _ in plan])[self.deciders(plan)]
+
+    def counts(self, plan: Plan, rows: Rows, labels: int) -> Doubles:
+        """As `line_counts`, where these are the points of the `rows`."""
+        return tabulated(self.deciders(plan), len(plan), rows, labels)
 
     def stake(self, plan: Plan, place: int) -> Mask:
         """The points whose label depends on whether the rule at `place` covers them."""

@@ -9,6 +9,7 @@ from aether._search.fitting import Fit
 from aether._search.imitation import imitated_rows
 from aether._search.layout import lay_out
 from aether._search.log_loss import LogLoss
+from aether._search.points import Points
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, condition_count, line_counts
 from aether._search.sampling import Judged
@@ -36,7 +37,7 @@ def _with_room(fit: Fit, room: int) -> Fit:
 def _rebuilt(fit: Fit, plan: Plan, rows: Rows, objective: LogLoss) -> Plan:
     """A new list for `rows`, of plain conditions and those of the plan; or the plan, if that is no worse."""
     layout = lay_out(rows, objective.labels)
-    vocabulary = fit.vocabulary.plain(rows, layout).adding(plan, rows, layout)[0]
+    vocabulary = fit.vocabulary.plain(rows, layout).adding(plan, Points(rows.points), layout)[0]
     fresh = attrs.evolve(fit, rows=rows, layout=layout, vocabulary=vocabulary)
     found = _with_room(fresh, TUNING.risk_conditions).search(None, fit.task.effort, objective)
     new, old = (Judged(each, line_counts(each, rows, objective.labels)) for each in (found, plan))

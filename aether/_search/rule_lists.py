@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aether._arrays import Doubles, Indices, Mask
 from aether._language.conditions import Condition, rule_bits
@@ -28,7 +29,11 @@ def mistakes(plan: Plan, rows: Rows) -> Mask:
 def line_counts(plan: Plan, rows: Rows, labels: int) -> Doubles:
     """The weight, by line and label, of the rows that each line decides."""
     lines = deciders([conditions for _, conditions in plan[1:]], rows.points) + 1
-    counts = np.bincount(lines * labels + rows.labels, rows.weights, len(plan) * labels)
+    return tabulated(lines, len(plan), rows, labels)
+
+
+def tabulated(lines: NDArray[np.integer], line_count: int, rows: Rows, labels: int) -> Doubles:
+    counts = np.bincount(lines * labels + rows.labels, rows.weights, line_count * labels)
     return np.asarray(counts, float).reshape(-1, labels)
 
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from aether._arrays import Doubles, Indices, Mask
 from aether._language.conditions import CUTS, Condition
-from aether._language.evaluator import Evaluator
 from aether._language.expressions import Expression
 from aether._language.features import Scale, is_whole
 from aether._language.prices import is_short
 from aether._search.atoms import ATOM, Atoms, Features, condition_of, number_atoms
+from aether._search.points import Points
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan
 from aether._search.rulers import measured
@@ -83,7 +83,7 @@ class Cut:
         return saving, condition_of(self.features, atoms[winner], upper)
 
 
-def refine(plan: Plan, features: Features, rows: Rows, price: float) -> Plan:
+def refine(plan: Plan, features: Features, rows: Rows, points: Points, price: float) -> Plan:
     """Move each threshold to the gap that saves most bits at `price` an error; in a table, mid-gap."""
     central = not features.closed
     long = {f.expression: index for index, f in enumerate(features.members) if not is_short(f.scale)}
@@ -93,12 +93,12 @@ def refine(plan: Plan, features: Features, rows: Rows, price: float) -> Plan:
 
     if not any(is_cut(condition) for _, conditions in plan for condition in conditions):
         return plan
-    evaluate, slots = Evaluator(rows.points), cache(lambda expression: frozenset(expression.slots()))
+    evaluate, slots = points.evaluate, cache(lambda expression: frozenset(expression.slots()))
     measure = cache(lambda expression: measured(features.members[long[expression]], evaluate))
 
     def covered(conditions: list[Condition], among: Mask) -> Mask:
         for condition in conditions:
-            among = among & condition._holds(evaluate)
+            among = among & points.holds(condition)
         return among
 
     def likeliest(options: list[_Option], at: Indices, gains: Doubles) -> _Option:
@@ -136,16 +136,13 @@ def refine(plan: Plan, features: Features, rows: Rows, price: float) -> Plan:
                     best = [found[1] if c == cut else c for c in conditions if c == cut or c in others]
         return best
 
-    everywhere = np.ones(len(rows), bool)
-    last = np.zeros(len(rows), np.int32)
-    for number, (_, conditions) in enumerate(plan):
-        last[covered(conditions, everywhere)] = number
+    last = points.deciders(plan)
     refined, right = plan[:1], rows.labels == plan[0][0]
     for number, (label, conditions) in enumerate(plan[1:], 1):
         mine = rows.labels == label
         stake, gains = (last <= number) & (mine != right), np.where(mine, price, -price) * rows.weights
         for cut in list(filter(is_cut, conditions)):
             conditions = settled(conditions, cut, stake, gains) if cut in conditions else conditions
-        right = np.where(covered(conditions, everywhere), mine, right)
+        right = np.where(points.cover(conditions), mine, right)
         refined.append((label, conditions))
     return refined

@@ -95,6 +95,10 @@ class Tuning:
     good_enough: float = 0.7  # of what another label's rule last saved; searching that again costs more
 
     # Reworking a list.
+    pilot_words: int = 500  # of 64 rows each; with more, the search starts from the best list for a sample
+    pilot_share: int = 4  # that sample is one in so many rows
+    confirmed: float = 0.25  # of the patience, if all the rows showed no more rules than the sample
+    widely: float = 0.3  # the share of the rows that a first rule must hold on to be tried as the default
     defaults: int = 3  # labels tried as the default, the commonest first
     passes: int = 6  # of revising; lists settle in two or three
     short_list: int = 24  # rules; up to here a rule is revised when its surroundings change at all
@@ -104,7 +108,9 @@ class Tuning:
     drift: float = 1  # bits by which the list being reworked may be longer than the best, to cross plateaus
     most_rework: float = 1.5e10  # steps: a few seconds
     round_work: int = 200_000  # steps that a round costs outside the kernels
-    scoring_work: int = 8  # steps that scoring an atom costs, where counting a word is one
+    rows_a_step: int = 32  # that are counted for one atom
+    row_work: int = 16  # steps that it takes to list a row, or to pass a word, for all atoms
+    scoring_work: int = 8  # steps that scoring an atom costs
     ties: int = 32  # equally short lists that are kept, to choose the most modest
     neighbours: int = 24  # drawn around each observation, to see how much a tied list claims
     centres: int = 64  # observations, of the rarest labels, that get neighbours
@@ -143,6 +149,7 @@ class Tuning:
     risk_rounds: int = 3  # of ruining and regrowing; ten gain a thousandth of AUC
 
     # Lists that imitate a smooth model.
+    rows_for_teacher: int = 1 << 15  # no more are drawn for the list to imitate
     luck: float = 0.35  # of its price: what a rule that the model does without has won by chance
     bayes_factor: float = 3  # with no rule yet, the curves must be e^3 = 20 times likelier than no pattern
     teacher_lead: float = 5  # nats by which the model must beat the list; on noise it hardly ever does

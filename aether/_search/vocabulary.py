@@ -9,11 +9,10 @@ import numpy as np
 
 from aether._arrays import Doubles, Indices, Mask
 from aether._language.conditions import Condition
-from aether._language.evaluator import Evaluator
 from aether._language.expressions import Expression
 from aether._language.features import span_of
 from aether._search.atoms import ATOM, LARGEST_SET_SCALE, Atoms, Features, choose_atoms, condition_of
-from aether._search.bit_kernels import pack
+from aether._search.bit_kernels import Tests, pack
 from aether._search.layout import (
     AT_MOST,
     BELOW,
@@ -26,15 +25,16 @@ from aether._search.layout import (
     lay_out,
     lines_of,
 )
+from aether._search.points import Points
 from aether._search.rows import Rows, mix
 from aether._search.rule_lists import Plan
-from aether._search.rulers import measured, with_rulers
+from aether._search.rulers import with_rulers
 from aether._search.tuning import TUNING, Breadth
-from aether.domains._batch import Batch
 
-_CHUNK_CELLS = 1 << 23
-_PACKED_CELLS = 1 << 21
-_MOST_CHUNK_ROWS = 1 << 13
+_SAMPLED_CELLS = 1 << 23  # the values that are in memory at once
+_GLANCED_CELLS = 1 << 19  # those that place the few cuts of a table's derived features
+_CACHED_CELLS = 1 << 16  # those that stay in the processor's cache until they are packed
+_FEWEST_ROWS = 256
 
 
 def _spans(expression: Expression) -> bool:
@@ -43,16 +43,6 @@ def _spans(expression: Expression) -> bool:
 
 def spans_columns(condition: Condition) -> bool:
     return _spans(condition.expression)
-
-
-def feature_values(features: Features, points: Batch) -> Doubles:
-    evaluate = Evaluator(points)
-    values = np.empty((len(features.members), points.size))
-    for row, feature in zip(values, features.members, strict=True):
-        row[:] = measured(feature, evaluate)
-        if feature.expression.op in ("add", "multiply", "divide", "abs"):  # seldom part of a later feature
-            evaluate.forget(feature.expression)
-    return values
 
 
 @attrs.frozen(eq=False)
@@ -100,13 +90,12 @@ class Vocabulary:
         holds, present = _masks(features, atoms, rows, layout, np.zeros((0, 0)))
         return _merged(features, atoms, holds, present, layout.valid, False)
 
-    def adding(self, plan: Plan, rows: Rows, layout: Layout) -> tuple[Vocabulary, Rules]:
+    def adding(self, plan: Plan, points: Points, layout: Layout) -> tuple[Vocabulary, Rules]:
         """This vocabulary with the conditions of a plan, and the plan in its literals."""
         distinct = list(dict.fromkeys(condition for _, conditions in plan for condition in conditions))
         if not distinct:
             return self, as_rules([(label, []) for label, _ in plan])
-        evaluate = Evaluator(rows.points)
-        masks = np.array([layout.pack(condition._holds(evaluate)) for condition in distinct])
+        masks = np.array([layout.pack(points.holds(condition)) for condition in distinct])
         prices = [[condition.bits for condition in distinct], [np.inf] * len(distinct)]
         literal = {condition: 2 * index for index, condition in enumerate(distinct, len(self.masks))}
         wider = attrs.evolve(
@@ -129,6 +118,10 @@ class Vocabulary:
         )
 
 
+def _rows_within(cells: int, features: Features) -> int:
+    return max(_FEWEST_ROWS, cells // max(len(features.members), 1))
+
+
 def _masks(
     features: Features, atoms: Atoms, rows: Rows, layout: Layout, values: Doubles
 ) -> tuple[Words, Words]:
@@ -136,15 +129,17 @@ def _masks(
     presence = np.zeros(len(features.members), ATOM)
     presence["feature"], presence["test"] = np.arange(len(presence)), PRESENT
     every = np.concatenate([atoms, presence])
-    columns = [np.ascontiguousarray(every[name]) for name in ("feature", "test", "constant", "members")]
-    step, blocks = 64 * max(4, min(_PACKED_CELLS // max(len(presence), 1), _MOST_CHUNK_ROWS) // 64), []
-    for start in range(0, len(layout.rows), step):
-        chunk = layout.rows[start : start + step]
-        known = values.shape[1] == len(rows)
-        block = values.take(chunk, axis=1) if known else feature_values(features, rows.points.take(chunk))
-        blocks.append(np.empty((len(every), len(chunk) // 64), np.int64))
-        pack(block, columns[0], columns[1], columns[2], columns[3], blocks[-1])
-    masks = np.concatenate(blocks, axis=1) & layout.valid
+    tests = Tests(*(np.ascontiguousarray(every[name]) for name in ("feature", "test", "constant", "members")))
+    masks = np.empty((len(every), len(layout.valid)), np.int64)
+    if values.shape[1] == len(rows):
+        pack(values.take(layout.rows, axis=1), tests, masks, 0, 0)
+    else:
+        step = min(_rows_within(_SAMPLED_CELLS, features), _CACHED_CELLS // 4) // 64 * 64
+        for start in range(0, len(layout.rows), step):
+            chunk = rows.points.take(layout.rows[start : start + step])
+            for first, block in features.blocks(chunk, _CACHED_CELLS // chunk.size):
+                pack(block, tests, masks, first, start // 64)
+    masks &= layout.valid
     return masks[: len(atoms)], masks[len(atoms) :]
 
 
@@ -190,9 +185,7 @@ def _merged(
 def _narrowed(features: Features, atoms: Atoms) -> tuple[Features, Atoms, Indices]:
     """The features that the atoms use, the atoms renumbered in place to match, and the former numbers."""
     used, atoms["feature"] = np.unique(atoms["feature"], return_inverse=True)
-    members = [features.members[index] for index in used]
-    fewer = attrs.evolve(features, members=members, prices=features.prices[used], plain=features.plain[used])
-    return fewer, atoms, used
+    return features.take(used), atoms, used
 
 
 def _screened(
@@ -204,29 +197,28 @@ def _screened(
     starts = np.flatnonzero(np.diff(layout.labels, prepend=-1))
     inside = np.add.reduceat(np.bitwise_count(masks.view(np.uint64)), starts, axis=1, dtype=float)
     sides = np.stack([inside[:-1], inside[-1] - inside[:-1]]) + 1e-9
-    gains = (sides * np.log2(sides / sides.sum(axis=2, keepdims=True))).sum(axis=(0, 2)) - atoms["price"]
-    order = np.lexsort((-gains.round(6), atoms["feature"]))
+    told = (sides * np.log2(sides / sides.sum(axis=2, keepdims=True))).sum(axis=(0, 2))
+    gains = (told - atoms["price"]).round(6)
+    order = np.lexsort((-gains, atoms["feature"]))
     owners = atoms["feature"][order]
-    best = order[
-        (np.arange(len(order)) - owners.searchsorted(owners) < TUNING.screened_alike)
-        & ~features.plain[owners]
-    ]
+    is_among_best = np.arange(len(order)) - owners.searchsorted(owners) < TUNING.screened_alike
+    best = order[is_among_best & ~features.plain[owners]]
     whole = features.plain.copy()
     whole[np.argsort(np.where(whole, np.inf, features.prices), kind="stable")[: TUNING.unscreened]] = True
     chosen = whole[atoms["feature"]]
-    chosen[best[np.argsort(-gains[best].round(6), kind="stable")[:most]]] = True
+    chosen[best[np.argsort(-gains[best], kind="stable")[:most]]] = True
     fewer, atoms, used = _narrowed(features, atoms[chosen])
     return fewer, atoms, values[used]
 
 
 def build_vocabulary(features: Features, rows: Rows, layout: Layout, breadth: Breadth) -> Vocabulary:
-    sample = rows.take(
-        slice(min(TUNING.rows_for_constants, max(256, _CHUNK_CELLS // max(len(features.members), 1))))
-    )
-    values = feature_values(features, sample.points)
+    sample = rows.take(slice(min(TUNING.rows_for_constants, _rows_within(_SAMPLED_CELLS, features))))
+    is_glanced = not features.closed and not sample.points.held
+    first = sample.points.take(slice(_rows_within(_GLANCED_CELLS, features) if is_glanced else None))
+    values = features.values(first)
     if ruled := with_rulers(features.members, values, rows.points):
         features = attrs.evolve(features, members=ruled)
-        values = feature_values(features, sample.points)
+        values = features.values(first)
     atoms, complete = choose_atoms(features, values, sample, breadth)
     if (~features.plain[atoms["feature"]]).sum() > breadth.derived_atoms:
         (features, atoms, values), complete = (

@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-import attrs
 import numpy as np
 
 from aether._arrays import Doubles, Indices
@@ -23,9 +22,9 @@ from aether._search.layout import AT_MOST, BELOW
 from aether._search.rows import Rows
 from aether._search.split_kernels import Labelling, find_splits
 from aether._search.tuning import TUNING
-from aether._search.vocabulary import Vocabulary, feature_values
+from aether._search.vocabulary import Vocabulary
 
-_CELLS_AT_ONCE = 1 << 21
+_CELLS_AT_ONCE = 1 << 17
 
 
 def _known_cuts(vocabulary: Vocabulary) -> list[Doubles]:
@@ -39,14 +38,12 @@ def _known_cuts(vocabulary: Vocabulary) -> list[Doubles]:
 
 def _columns(features: Features, chosen: list[int], rows: Rows) -> Iterator[tuple[int, Doubles, Indices]]:
     """Each chosen feature with its values and their order, a few at a time to bound the memory."""
-    step = max(1, _CELLS_AT_ONCE // len(rows))
-    for start in range(0, len(chosen), step):
-        some = chosen[start : start + step]
-        values = feature_values(
-            attrs.evolve(features, members=[features.members[at] for at in some]), rows.points
-        )
+    for first, values in features.take(np.array(chosen)).blocks(
+        rows.points, max(1, _CELLS_AT_ONCE // len(rows))
+    ):
         # NumPy sorts several times faster without NaN.
-        yield from zip(some, values, np.where(values == values, values, np.inf).argsort(axis=1), strict=True)
+        orders = np.where(values == values, values, np.inf).argsort(axis=1)
+        yield from zip(chosen[first:], values, orders, strict=False)
 
 
 def _cuts(

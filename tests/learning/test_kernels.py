@@ -11,7 +11,8 @@ import pytest
 from aether import Language
 from aether import domains as d
 from aether._learning.verify import holds
-from aether._search import bit_kernels, exact, list_kernels
+from aether._search import bit_kernels, count_kernels, exact, list_kernels
+from aether._search.bitboard import Bitboard
 from aether._search.fitting import Fit
 from aether._search.layout import (
     AMONG,
@@ -21,12 +22,11 @@ from aether._search.layout import (
     LENGTH,
     LONGEST_RULE,
     PRESENT,
-    Bitboard,
     as_rules,
     lay_out,
     lines_of,
 )
-from aether._search.rows import canonical_rows
+from aether._search.rows import Rows, canonical_rows
 from aether._search.task import Task
 
 DOMAIN = d.Record(a=d.Integers(0, 5), b=d.Maybe(d.Nominal("pqrs")), c=d.Reals(0, 1), e=d.of(bool))
@@ -118,7 +118,9 @@ def test_pack_sets_the_bit_of_each_row_on_which_an_atom_holds():
     cases = list(product(meanings, (-1.0, 0.0, 1.0, 1e300), (0b101, 2**61 + 2)))
     tests, constants, sets = map(np.array, zip(*cases, strict=True))
     features, masks = (tests == AMONG).astype(np.int64), np.empty((len(cases), 3), np.int64)
-    bit_kernels.pack(values, features, tests, constants, sets, masks)
+    for feature, word in product(range(2), range(3)):
+        block = values[feature : feature + 1, 64 * word : 64 * word + 64].copy()
+        bit_kernels.pack(block, bit_kernels.Tests(features, tests, constants, sets), masks, feature, word)
     for (test, *rest), row, mask in zip(cases, values[features].tolist(), masks, strict=True):
         assert bits_of(mask) == {at for at, value in enumerate(row) if meanings[test](value, *rest)}
 
@@ -142,18 +144,30 @@ def test_each_literal_is_the_mask_of_its_condition(scene):
     assert len(set(map(frozenset, scene.literals.values()))) == len(scene.literals)
 
 
-def test_count_all_weighs_every_atom(scene):
-    board = scene.board
-    for size in range(len(board.valid) + 1):
-        words, out = (
-            np.resize(np.arange(len(board.valid))[::-1], size + 3),
-            np.empty(len(board.masks), np.int64),
-        )
-        chosen = {at for at in scene.cover([]) if at >> 6 in words[:size].tolist()}
-        total = bit_kernels._count_all(board.by_word, words, board.valid[words], board.shifts, size, out)
-        assert total == scene.weight(chosen)
-        for literal in scene.draw.sample([each for each in scene.literals if each % 2 == 0], 5):
-            assert out[literal >> 1] == scene.weight(chosen & scene.literals[literal])
+@pytest.mark.parametrize(("atoms", "size", "most_weight"), [(1, 1, 1), (512, 200, 9), (700, 13_000, 1)])
+@pytest.mark.parametrize("share", [0, 0.03, 1])
+def test_counting_weighs_the_rows_of_a_cover_for_every_atom(atoms, size, most_weight, share):
+    random = np.random.default_rng(size)
+    labels, weights = random.integers(0, 3, size), random.integers(1, most_weight + 1, size)
+    rows = Rows(np.zeros((1, size)), labels, weights.astype(float))
+    holds, chosen = (
+        random.random((atoms, size)) < np.linspace(1, 0, atoms)[:, None],
+        random.random(size) < share,
+    )
+    layout, out = lay_out(rows, 3), np.empty(atoms, np.int64)
+    board = Bitboard.of(layout.pack(holds), np.ones((2, atoms)), np.arange(atoms), layout, 0)
+    for other in (0, 1):
+        counted = weights * chosen * ((labels != 1) == other)
+        assert count_kernels.count_kind(board, layout.pack(chosen), 1, other, out) == counted.sum()
+        assert out.tolist() == (holds @ counted).tolist()
+
+
+def test_a_thinned_layout_keeps_a_like_share_of_each_label_and_weight():
+    labels, weights = np.repeat([0, 1, 2], [6400, 1280, 3]), np.resize([1.0, 2.0], 7683)
+    layout = lay_out(Rows(np.zeros((1, len(labels))), labels, weights), 3)
+    sample, kept = layout.thinned(5)
+    assert np.bincount(sample.labels, sample.weights).tolist() == [9600 / 5, 1920 / 5, 4]
+    assert sample.pack(labels == 1).tolist() == layout.pack(labels == 1)[kept].tolist()
 
 
 def test_a_cover_is_the_intersection_of_its_literals(scene):
