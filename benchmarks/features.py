@@ -1,22 +1,17 @@
-"""Time the public features, beside what a user would otherwise run.
+"""Time predicting, observing and starting up, beside what a user would otherwise run.
 
-    python benchmarks/features.py start compile observe values predict long typed saved prepare files
-
-Times are processor seconds of all threads, the best of `--repeats`, taken in turns. A speed-up is the peer's
-time over aether's, so one below 1 is a loss.
+python -m benchmarks.features {predict,typed,values,start}
+python -m benchmarks.features long FOLDER
 """
 
 import argparse
-import contextlib
-import gc
 import os
-import pty
 import resource
+import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -29,16 +24,37 @@ from sklearn.preprocessing import FunctionTransformer, OrdinalEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import aether
-from aether._files import read_table
-from aether._tables.preparing import prepare
 from aether.examples import Board, Hand, legal, poker, poker_examples
-from aether.sklearn import CertificateClassifier
+from aether.sklearn import CertificateClassifier, ScorecardClassifier
+from benchmarks.reporting import duration, median_seconds, print_table, speed_up
 
+ROWS = 1_000_000
 CATEGORIES = {"region": ["centre", "east", "north", "south", "west"], "plan": ["basic", "plus", "premium"]}
-LIBRARIES = {"pandas": lambda table: table.to_pandas(), "polars": pl.from_arrow, "Arrow": lambda table: table}
-AUDIT = "import aether; aether.audit(['a', 'a', 'b'])"
-POKER = "import aether as a, aether.examples as e; a.learn(a.observe(e.Hand, e.poker_examples()))"
-LEARN = "import aether as a; a.learn_table({'x': range(100)}, [n > 70 for n in range(100)])"
+LIBRARIES = {
+    "NumPy": lambda table: np.column_stack(table.columns),
+    "pandas": lambda table: table.to_pandas(),
+    "polars": pl.from_arrow,
+    "Arrow": lambda table: table,
+}
+LONG_TABLES = ["adult", "connect-4", "krkopt", "nursery"]
+LEARN = "import aether; aether.learn_table({'x': range(100)}, [n > 70 for n in range(100)])"
+
+
+def seconds(call, *, times=1):
+    return median_seconds({"own": lambda: [call() for _ in range(times)]}, 3)["own"] / times
+
+
+def beside(own, peer, *, times=1):
+    """Three cells: the two times of one call, and the speed-up."""
+    jobs = {"own": own, "peer": peer}
+    found = median_seconds(
+        {name: lambda job=job: [job() for _ in range(times)] for name, job in jobs.items()}
+    )
+    return (
+        duration(found["own"] / times),
+        duration(found["peer"] / times),
+        speed_up(found["peer"], found["own"]),
+    )
 
 
 def loans(n, *, text, seed=0):
@@ -59,89 +75,6 @@ def loans(n, *, text, seed=0):
     return pa.table(c), labels
 
 
-def clock():
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
-
-
-def best(jobs, repeats, calls=1):
-    times = np.full(len(jobs), np.inf)
-    for _ in range(repeats):
-        for place, job in enumerate(jobs):
-            gc.collect()
-            start = clock()
-            for _ in range(calls):
-                job()
-            times[place] = min(times[place], (clock() - start) / calls)
-    return times
-
-
-def spelt(seconds):
-    unit, size = ("s", 1) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
-    return f"{seconds / size:.3g} {unit}"
-
-
-def row(args, name, ours, peer=None, *, calls=1):
-    mine, *theirs = best([ours, peer] if peer else [ours], args.repeats, calls)
-    beside = f" {spelt(theirs[0])} | {theirs[0] / mine:.2f}x |" if peer else ""
-    print(f"| {name} | {spelt(mine)} |{beside}", flush=True)
-
-
-def python(*words, **options):
-    return partial(subprocess.run, [sys.executable, *words], check=True, stdout=subprocess.DEVNULL, **options)
-
-
-def start(args):
-    """Whole processes, beside `import numpy, attrs`."""
-    for name, words in {
-        "`import aether`": ["-c", "import aether"],
-        "import, and a first `audit`": ["-c", AUDIT],
-        "import, and a first `learn_table`": ["-c", LEARN],
-        "`aether --help`": ["-m", "aether", "--help"],
-    }.items():
-        row(args, name, python(*words), python("-c", "import numpy, attrs"))
-
-
-def compilation(args):
-    """A process with an empty cache of kernels, whose standard error is a terminal."""
-    for name, code in {
-        "`learn_table`": LEARN,
-        "`learn` on poker hands": POKER,
-        "`audit` of 100,000 texts": "import aether; aether.audit([str(n // 2) for n in range(100_000)])",
-    }.items():
-        screen, terminal = pty.openpty()
-        os.set_blocking(screen, False)
-        with tempfile.TemporaryDirectory() as empty:
-            run = python("-c", code, env=os.environ | {"NUMBA_CACHE_DIR": empty}, stderr=terminal)
-            [first], [second] = best([run], 1), best([run], 1)
-        shown = b""
-        with contextlib.suppress(BlockingIOError):
-            shown = os.read(screen, 4096)
-        print(f"| {name} | {spelt(first)} | {spelt(second)} | {shown.decode().strip()} |", flush=True)
-
-
-def one_by_one(seen, pairs):
-    for value, label in pairs:
-        seen = seen.observe(value, label)
-
-
-def observe(args):
-    """Labelled poker hands."""
-    for n in (1_000, 10_000, 100_000):
-        pairs = [(hand, poker(hand)) for hand in Hand.sample(n)]
-        for make in (aether.observe, aether.tally):
-            row(args, f"`{make.__name__}`, {n:,} at once", partial(make, Hand, pairs))
-            row(args, f"`{make.__name__}`, {n:,} one at a time", partial(one_by_one, make(Hand), pairs))
-
-
-def values(args):
-    for name, domain in {"hands": Hand, "boards": Board}.items():
-        row(args, f"sample one of the {name}", partial(domain.sample, 1), calls=100)
-        row(args, f"sample 100,000 {name}", partial(domain.sample, 100_000))
-        row(args, f"enumerate all {domain.count:,} {name}", lambda domain=domain: sum(1 for _ in domain))
-
-
-@cache
 def fitted(text, library):
     """Our classifier and a tree, which needs its text encoded, and has as few leaves as fit the rules."""
     table, labels = loans(20_000, text=text)
@@ -151,137 +84,154 @@ def fitted(text, library):
         # The encoder does not take Arrow tables.
         convert = [FunctionTransformer(LIBRARIES["pandas"])] if library == "Arrow" else []
         tree = make_pipeline(*convert, encoder, tree)
-    return [model.fit(as_library(table, library), labels) for model in (CertificateClassifier(), tree)]
+    return [model.fit(LIBRARIES[library](table), labels) for model in (CertificateClassifier(), tree)]
 
 
-def as_library(table, library):
-    return np.column_stack(table.columns) if library == "NumPy" else LIBRARIES[library](table)
-
-
-def predict(args):
-    """Tables, beside scikit-learn's tree."""
+def short_lists():
     for text in (False, True):
-        table, _ = loans(args.predictions, text=text, seed=1)
-        for library in LIBRARIES if text else ["NumPy", *LIBRARIES]:
-            (ours, tree), X = fitted(text, library), as_library(table, library)
+        table, _ = loans(ROWS, text=text, seed=1)
+        for library in list(LIBRARIES)[text:]:
+            (ours, tree), X = fitted(text, library), LIBRARIES[library](table)
             name = f"{library}, {'text' if text else 'numbers'}"
-            row(args, f"{name}: `predict`", partial(ours.predict, X), partial(tree.predict, X))
-            if library == "pandas":
-                rules, one = ours.certificate_, X[:1]
-                for job, mine, theirs in [
-                    ("predict_proba", ours.predict_proba, tree.predict_proba),
-                    ("Certificate.predict", rules.predict, tree.predict),
-                ]:
-                    row(args, f"{name}: `{job}`", partial(mine, X), partial(theirs, X))
-                row(
-                    args, f"{name}: one row", partial(ours.predict, one), partial(tree.predict, one), calls=50
-                )
-                call = partial(rules, table.slice(0, 1).to_pylist()[0])
-                row(args, f"{name}: `rules(mapping)`", call, partial(tree.predict, one), calls=50)
+            yield name, "`predict`", *beside(partial(ours.predict, X), partial(tree.predict, X))
+            if library != "pandas":
+                continue
+            rules, one, mapping = ours.certificate_, X[:1], table.slice(0, 1).to_pylist()[0]
+            yield (
+                name,
+                "`predict_proba`",
+                *beside(partial(ours.predict_proba, X), partial(tree.predict_proba, X)),
+            )
+            yield (
+                name,
+                "`rules.predict`, a list",
+                *beside(partial(rules.predict, X), partial(tree.predict, X)),
+            )
+            tree_on_one = partial(tree.predict, one)
+            yield name, "`predict`, one row", *beside(partial(ours.predict, one), tree_on_one, times=50)
+            yield name, "`rules(mapping)`, one row", *beside(partial(rules, mapping), tree_on_one, times=50)
 
 
-def long_rules(args):
-    """A curved boundary, which takes many rules, beside a tree with a leaf for each condition."""
+def predict(_):
+    print_table(["Input", "Call", "aether", "Tree", "Speed-up"], short_lists())
+
+
+def curve():
+    """A curved boundary, which takes many rules."""
     rng = np.random.default_rng(0)
-    train, X = rng.normal(size=(50_000, 6)), rng.normal(size=(args.predictions, 6))
+    train, new = rng.normal(size=(50_000, 6)), rng.normal(size=(ROWS, 6))
     labels = np.sin(3 * train[:, 0]) + np.cos(2 * train[:, 1]) + train[:, 2] > train[:, 3] ** 2
-    ours = CertificateClassifier().fit(train, labels)
-    rules = ours.certificate_
-    tree = DecisionTreeClassifier(max_leaf_nodes=rules.condition_count, random_state=0).fit(train, labels)
-    name = f"NumPy, {len(rules.rules)} rules of {rules.condition_count} conditions"
-    row(args, name, partial(ours.predict, X), partial(tree.predict, X))
+    return "a curve", labels, (train, new), (train, new)
 
 
-@cache
-def poker_rules():
-    return aether.learn(aether.observe(Hand, poker_examples()))
+def real_table(path):
+    """Its labels; its rows and many drawn from them; and those again with codes for categories."""
+    frame = pd.read_csv(path)
+    labels = pd.factorize(frame.pop(frame.columns[-1]))[0]
+    words = [name for name, column in frame.items() if column.dtype.kind not in "if"]
+    frame = frame.astype(dict.fromkeys(words, "category"))
+    coded = frame.assign(**{name: frame[name].cat.codes for name in words})
+    drawn = np.random.default_rng(0).integers(len(frame), size=ROWS)
+    return path.stem, labels, (frame, frame.take(drawn)), (coded, coded.take(drawn))
 
 
-def typed(args):
-    """Lists of values, beside the function that labelled the examples."""
-    boards = aether.learn(aether.observe(Board, [(board, legal(board)) for board in Board.sample(1000)]))
-    for name, rules, function in [("hands", poker_rules(), poker), ("boards", boards, legal)]:
-        many = rules.domain.sample(100_000, seed=1)
-        each = partial(lambda function, many: list(map(function, many)), function, many)
-        row(args, f"100,000 {name}", partial(rules.predict, many), each)
-        row(args, f"one of the {name}", partial(rules, many[0]), partial(function, many[0]), calls=200)
-        exported = {}
-        exec(rules.to_python(), exported)
-        one = partial(exported["predict"], many[0])
-        row(args, "the same, by `to_python`", one, partial(function, many[0]), calls=200)
+def long_lists(folder):
+    for make in [curve, *(partial(real_table, folder / f"{name}.csv") for name in LONG_TABLES)]:
+        name, labels, (train, new), (coded_train, coded_new) = make()
+        kinds = {"rules": CertificateClassifier, "scorecard": ScorecardClassifier}
+        for kind in list(kinds)[: 2 if labels.max() == 1 else 1]:
+            ours = kinds[kind]().fit(train, labels)
+            model = ours.certificate_ if kind == "rules" else ours.scorecard_
+            tree = DecisionTreeClassifier(max_leaf_nodes=model.condition_count, random_state=0)
+            tree.fit(coded_train, labels)
+            times = beside(partial(ours.predict, new), partial(tree.predict, coded_new))
+            yield name, kind, len(model.rules), model.condition_count, *times
 
 
-def saved(args):
-    """The rules of poker."""
-    rules = poker_rules()
-    row(args, "`str`", partial(str, rules), calls=20)
-    row(args, "`to_json`", rules.to_json, calls=20)
-    row(args, "`from_json`", partial(aether.Certificate.from_json, rules.to_json()), calls=20)
-    row(args, "`to_python`", rules.to_python)
-    row(args, "`to_sql`", rules.to_sql)
+def long(args):
+    print_table(
+        ["Data", "Model", "Rules", "Conditions", "aether", "Tree", "Speed-up"], long_lists(args.folder)
+    )
 
 
-def prepared(frame, labels):
-    with prepare(frame, labels) as table:
-        return table
+def typed_values():
+    for name, domain, function, examples in [
+        ("poker hands", Hand, poker, poker_examples()),
+        ("tic-tac-toe boards", Board, legal, [(board, legal(board)) for board in Board.sample(1000)]),
+    ]:
+        rules, values, export = (
+            aether.learn(aether.observe(domain, examples)),
+            domain.sample(10_000, seed=1),
+            {},
+        )
+        exec(rules.to_python(), export)
+
+        def each(call, values=values):
+            return lambda: list(map(call, values))
+
+        calls = {"`rules.predict`": partial(rules.predict, values), "`rules(x)` on each": each(rules)}
+        for call, job in (calls | {"the Python export on each": each(export["predict"])}).items():
+            yield f"10,000 {name}", call, *beside(job, each(function))
 
 
-def preparation(args):
-    """Encoding, inference and merging repeats, beside the whole of `learn_table`."""
-    for text in (False, True):
-        table, labels = loans(args.rows, text=text)
-        for library in LIBRARIES:
-            X = as_library(table, library)
-            jobs = [partial(job, X, labels) for job in (prepared, aether.learn_table)]
-            times = " | ".join(map(spelt, best(jobs, args.repeats)))
-            print(f"| {library}, {'text' if text else 'numbers'} | {times} |", flush=True)
+def typed(_):
+    print_table(["Input", "Call", "aether", "Function", "Speed-up"], typed_values())
 
 
-def read_all(path):
-    table = read_table(path)
-    return [table.typed(name) for name in table.names]
+def one_by_one(seen, pairs):
+    for value, label in pairs:
+        seen = seen.observe(value, label)
 
 
-def files(args):
-    """Files, beside pandas. For `predict`, pandas only reads the file and writes it as CSV."""
-    for n in (1_000, args.rows):
-        table, labels = loans(n, text=True)
-        frame = table.to_pandas().assign(outcome=np.array(["accept", "offer", "refuse"])[labels])
-        with tempfile.TemporaryDirectory() as folder:
-            rules = Path(folder, "rules.json")
-            for kind in ("csv", "parquet"):
-                path, name = Path(folder, f"loans.{kind}"), f"{n:,} rows, {kind}"
-                getattr(frame, f"to_{kind}")(path, index=False)
-                row(
-                    args,
-                    f"{name}: reading",
-                    partial(read_all, path),
-                    partial(getattr(pd, f"read_{kind}"), path),
-                )
-                row(
-                    args,
-                    f"{name}: `aether learn`",
-                    python("-m", "aether", "learn", path, "--out", rules, stderr=subprocess.DEVNULL),
-                )
-                copy = f"import pandas, sys; pandas.read_{kind}(sys.argv[1]).to_csv(sys.stdout, index=False)"
-                ours = python("-m", "aether", "predict", rules, path, stderr=subprocess.DEVNULL)
-                row(args, f"{name}: `aether predict`", ours, python("-c", copy, path))
+def values(_):
+    pairs = [(hand, poker(hand)) for hand in Hand.sample(10_000)]
+    rules = aether.learn(aether.observe(Hand, poker_examples()))
+    jobs = {
+        "draw 10,000 hands": partial(Hand.sample, 10_000),
+        "`observe` them at once": partial(aether.observe, Hand, pairs),
+        "`observe` them one at a time": partial(one_by_one, aether.observe(Hand), pairs),
+        "`tally` them at once": partial(aether.tally, Hand, pairs),
+        "print the rules": partial(str, rules),
+        "`to_json`": rules.to_json,
+        "`from_json`": partial(aether.Certificate.from_json, rules.to_json()),
+        "`to_python`": rules.to_python,
+        "`to_sql`": rules.to_sql,
+    }
+    print_table(["Job", "Time"], ((name, duration(seconds(job))) for name, job in jobs.items()))
 
 
-PARTS = {part.__name__: part for part in (start, observe, values, predict, typed, saved, files)}
-PARTS |= {"compile": compilation, "prepare": preparation, "long": long_rules}
+def process_seconds(*words, cache):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+    subprocess.run([sys.executable, *words], check=True, stdout=subprocess.DEVNULL, env=environment)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def processes():
+    for name, words in {
+        "`import numpy, attrs`, for comparison": ["-c", "import numpy, attrs"],
+        "`import aether`": ["-c", "import aether"],
+        "`aether --help`": ["-m", "aether", "--help"],
+        "import, and `learn_table` on 100 rows": ["-c", LEARN],
+    }.items():
+        with tempfile.TemporaryDirectory() as empty:
+            first, *later = (process_seconds(*words, cache=empty) for _ in range(4))
+        yield name, duration(first), duration(statistics.median(later))
+
+
+def start(_):
+    print_table(["Whole process", "First on a machine", "Later"], processes())
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parts", nargs="+", choices=list(PARTS))
-    parser.add_argument("--rows", type=int, default=1_000_000, help="of a file, or of a table to learn from")
-    parser.add_argument("--predictions", type=int, default=10_000_000)
-    parser.add_argument("--repeats", type=int, default=3)
+    parts = parser.add_subparsers(required=True)
+    for part in (predict, long, typed, values, start):
+        parts.add_parser(part.__name__).set_defaults(run=part)
+    parts.choices["long"].add_argument("folder", type=Path, help=f"holds {', '.join(LONG_TABLES)} as CSV")
     args = parser.parse_args()
-    for name in args.parts:
-        print(f"\n{name}. {PARTS[name].__doc__ or ''}")
-        PARTS[name](args)
+    args.run(args)
 
 
 if __name__ == "__main__":

@@ -113,7 +113,7 @@ class DecisionList(Model[X, Y]):
         return self._label_codes().take(summaries)
 
     def _named(self, summaries: Summaries, names: NDArray[S]) -> NDArray[S]:
-        return names.take(self._label_codes()).take(summaries)  # one pass over the inputs, not two
+        return names[self._label_codes()][summaries]  # one pass over the inputs, not two
 
     def _chances_of(self, summaries: Summaries) -> Doubles:
         return self._chances().take(summaries, axis=0)

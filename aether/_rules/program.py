@@ -1,6 +1,6 @@
 """Where each of some rules holds, by a program that is written once and then run on chunk after chunk.
 
-The program does arithmetic and comparisons in doubles itself, and each distinct test once. Whatever else the
+The program does arithmetic, counting and comparisons itself, and each distinct test once. Whatever else the
 rules need is one of its `sources`, which the evaluator supplies.
 """
 
@@ -20,6 +20,8 @@ from aether._arrays import Doubles, Indices, Mask
 from aether._language.conditions import CUTS, Condition
 from aether._language.evaluator import Evaluator
 from aether._language.expressions import Expression
+from aether._language.operations.record import is_number
+from aether._limits import MAX_INTEGER
 from aether._rules import steps as kinds
 from aether.domains._batch import Cells, Codes
 from aether.domains._table import Slots
@@ -35,6 +37,8 @@ _ARITHMETIC = {
     "divide": kinds.DIVIDE,
     "abs": kinds.ABS,
 }
+# These take in one member at a time: the kind of step, and the result before the first.
+_FOLDS = {"count": (kinds.COUNT, 0), "min": (kinds.LEAST, math.nan), "max": (kinds.GREATEST, math.nan)}
 
 Source = Expression | Condition  # a condition gives 1 where it holds, and else 0
 Operands = tuple[Source, ...]
@@ -81,10 +85,13 @@ def _joined(tests: Iterable[tuple[Operands, Test]]) -> Iterator[tuple[Operands, 
         else:
             yield operands, (kind, lo, hi)
     for operands, (lo, hi) in ranges.items():
-        yield (
-            operands,
-            (kinds.UP_TO if lo == -math.inf else kinds.FROM if hi == math.inf else kinds.WITHIN, lo, hi),
-        )
+        kind = kinds.UP_TO if lo == -math.inf else kinds.FROM if hi == math.inf else kinds.WITHIN
+        yield operands, (kind, lo, hi)
+
+
+def _has_steps(expression: Expression) -> bool:
+    is_known = expression.op in _ARITHMETIC or expression.op in _FOLDS
+    return is_known and is_number(expression.k) and abs(expression.k) < MAX_INTEGER
 
 
 class _Program:
@@ -98,7 +105,7 @@ class _Program:
         self._words = len(rules) // _WORD + 1
         self._sources: dict[Source, int] = {}
         self._scratch = 0  # rows for results on the way, which are counted from the end
-        self._lines: list[tuple[float, ...]] = []
+        self._lines: list[tuple[float, ...]] = []  # each a row of `steps`, and then its bounds
         for operands, tests in users.items():
             rows = [self._row(operand, depth) for depth, operand in enumerate(operands, 1)]
             for (word, (kind, lo, hi)), bits in tests.items():
@@ -109,12 +116,18 @@ class _Program:
 
     def _row(self, operand: Source, depth: int) -> int:
         """Adds the steps that compute a number. They leave the scratch rows before `depth` as they are."""
-        if isinstance(operand, Condition) or operand.op not in _ARITHMETIC:
+        if isinstance(operand, Condition) or not _has_steps(operand):
             return self._sources.setdefault(operand, len(self._sources))
-        # A result that shared a row with its argument would keep the compiled loop to one column at a time.
-        rows = [self._row(arg, deeper) for deeper, arg in enumerate(operand.args, depth + 1)]
-        self._lines.append((_ARITHMETIC[operand.op], -depth, rows[0], rows[-1], 0, 0, 0))
         self._scratch = max(self._scratch, depth)
+        if operand.op in _FOLDS:
+            kind, start = _FOLDS[operand.op]
+            self._lines.append((kinds.FILL, -depth, 0, 0, 0, start, 0))
+            for arg in operand.args:
+                self._lines.append((kind, -depth, self._row(arg, depth + 1), 0, 0, operand.k, 0))
+        else:
+            # A result in the row of an argument would keep the compiled loop to one column at a time.
+            rows = [self._row(arg, deeper) for deeper, arg in enumerate(operand.args, depth + 1)]
+            self._lines.append((_ARITHMETIC[operand.op], -depth, rows[0], rows[-1], 0, 0, 0))
         return -depth
 
     def columns(self, slots: Slots | Codes) -> list[Cells]:

@@ -8,9 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from aether._arrays import Doubles, Indices
 
-ADD, SUBTRACT, MULTIPLY, DIVIDE, ABS, FROM, UP_TO, WITHIN, OUTSIDE, BELOW, AT_MOST = range(11)
+FROM, UP_TO, WITHIN, OUTSIDE, BELOW, AT_MOST = range(6)
+ADD, SUBTRACT, MULTIPLY, DIVIDE, ABS, FILL, COUNT, LEAST, GREATEST = range(6, 15)
 
 
 def run_steps(
@@ -50,6 +53,18 @@ def run_steps(
         elif kind == DIVIDE:
             for i in lanes:
                 values[to, i] = a[i] / b[i] + 0 / b[i]  # the second term is NaN just where the divisor is 0
-        else:
+        elif kind == ABS:
             for i in lanes:
                 values[to, i] = abs(a[i])
+        elif kind == FILL:
+            for i in lanes:
+                values[to, i] = lo
+        elif kind == COUNT:
+            for i in lanes:
+                values[to, i] += a[i] == lo
+        elif kind == LEAST:
+            for i in lanes:
+                values[to, i] = np.fmin(values[to, i], a[i])
+        else:
+            for i in lanes:
+                values[to, i] = np.fmax(values[to, i], a[i])

@@ -18,14 +18,17 @@ from aether._rules.program import Tester as RuleTester
 
 DOMAIN = d.Vector(d.Reals(), 3)
 NUMBERS = [-2.0, -1.0, -0.0, 0.0, 5e-324, 0.1, 1.0, 2.0, 3.0, 2.0**53, 1e308, math.inf, -math.inf]
-ARITIES = {"add": 2, "subtract": 2, "multiply": 2, "divide": 2, "abs": 1, "compare": 2, "max": 3}
+ARITIES = {"add": 2, "subtract": 2, "multiply": 2, "divide": 2, "abs": 1, "compare": 2, "groups": 3}
+ARITIES |= {"count": 3, "min": 2, "max": 3}
 
 
 def expression(draw, depth):
     if not depth or draw.random() < 0.3:
         return node("slot", k=draw.randrange(3)) if draw.random() < 0.9 else node("constant", k=2.0)
     op = draw.choice(list(ARITIES))
-    return node(op, *(expression(draw, depth - 1) for _ in range(ARITIES[op])))
+    return node(
+        op, *(expression(draw, depth - 1) for _ in range(ARITIES[op])), k=2 * (op in ("count", "groups"))
+    )
 
 
 def condition(draw):

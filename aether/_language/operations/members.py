@@ -17,6 +17,7 @@ from aether._language.operations.record import LONGEST_CHAIN, Operation, SqlWrit
 
 T = TypeVar("T")
 
+
 # In Python
 
 
