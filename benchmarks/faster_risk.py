@@ -1,22 +1,19 @@
 """FasterRisk, which pins old libraries and so runs under an interpreter of its own.
 
-    PYTHON benchmarks/faster_risk.py FOLD.npz CONDITIONS SECONDS
+    PYTHON benchmarks/faster_risk.py FOLD.npz CONDITIONS
 
 It replaces the file with the chances of the test rows, the conditions and the CPU seconds of the fit.
 """
 
-import resource
 import sys
 import time
 
 import numpy as np
 from fasterrisk.fasterrisk import RiskScoreClassifier, RiskScoreOptimizer
 
-path, conditions, limit = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+path, conditions = sys.argv[1], int(sys.argv[2])
 fold = dict(np.load(path))
 start = time.process_time()
-resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-resource.setrlimit(resource.RLIMIT_CPU, (limit + int(start) + 1,) * 2)
 optimizer = RiskScoreOptimizer(X=fold["train"], y=2.0 * fold["labels"] - 1, k=conditions)
 optimizer.optimize()
 multiplier, intercept, points = optimizer.get_models(0)

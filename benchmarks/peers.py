@@ -1,10 +1,12 @@
 """Other learners behind one face: `fit(X, y)` returns a predictor, its conditions and its fit time."""
 
 import re
+import resource
+import signal
 import subprocess
 import tempfile
-import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,19 +20,13 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import aether
+from benchmarks.reporting import timed
 
 WEKA = Path("/usr/share/java/weka.jar")
-JRIP_LIMIT = 90  # seconds
+JRIP_LIMIT = 90  # CPU seconds
 ALPHAS = [0, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2]
 
 warnings.filterwarnings("ignore", module="sklearn")
-
-
-def timed(work):
-    """The result, and the CPU seconds of all threads."""
-    start = time.process_time()
-    result = work()
-    return result, time.process_time() - start
 
 
 def _numeric(X, few_values=4):
@@ -42,9 +38,9 @@ def _numeric(X, few_values=4):
     return make_column_transformer((numbers, numeric), (text, few)).fit(X).transform
 
 
-def ours(X, y):
-    certificate, seconds = timed(lambda: aether.learn_table(X, y))
-    return lambda rows: np.array(certificate.predict(rows)), certificate.condition_count, seconds
+def ours(X, y, learn=aether.learn_table):
+    model, seconds = timed(lambda: learn(X, y))
+    return lambda rows: np.array(model.predict(rows)), model.condition_count, seconds
 
 
 def pruned_tree(X, y):
@@ -72,8 +68,21 @@ def lightgbm(X, y):
     encode = _numeric(X)
     model, encoded = LGBMClassifier(verbose=-1, n_jobs=1, reg_lambda=0.01), encode(X)
     _, seconds = timed(lambda: model.fit(encoded, y))
-    splits = sum(tree["num_leaves"] - 1 for tree in model.booster_.dump_model()["tree_info"])
-    return lambda rows: model.predict(encode(rows)), splits, seconds
+    return lambda rows: model.predict(encode(rows)), splits_of(model), seconds
+
+
+def splits_of(boosted):
+    return sum(tree["num_leaves"] - 1 for tree in boosted.booster_.dump_model()["tree_info"])
+
+
+def run_within(seconds, command):
+    """What the command prints, or None if it needs more processor time."""
+    limit = partial(resource.setrlimit, resource.RLIMIT_CPU, (seconds, seconds))
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False, preexec_fn=limit)
+    if done.returncode == -signal.SIGKILL:
+        return None
+    done.check_returncode()
+    return done.stdout
 
 
 def jrip(X, y, test, truth):
@@ -94,11 +103,7 @@ def jrip(X, y, test, truth):
         for path, rows in zip(paths, (both[: len(X)], both[len(X) :]), strict=True):
             path.write_text("\n".join([*header, "@data", rows.to_csv(header=False, index=False, na_rep="?")]))
         command = ["java", "-cp", WEKA, "weka.classifiers.rules.JRip", "-t", paths[0], "-T", paths[1]]
-        try:
-            output = subprocess.run(
-                command, capture_output=True, text=True, check=True, timeout=JRIP_LIMIT
-            ).stdout
-        except subprocess.TimeoutExpired:
+        if (output := run_within(JRIP_LIMIT, command)) is None:
             return np.nan, np.nan, JRIP_LIMIT
     right = int(re.findall(r"Correctly Classified Instances\s+(\d+)", output)[-1])
     seconds = float(re.search(r"Time taken to build model: ([\d.]+)", output)[1])

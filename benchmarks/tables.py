@@ -1,14 +1,16 @@
 """`learn_table` beside JRip, pruned CART, LightGBM and an MLP, on a folder of tables and on planted rules.
 
-    python -m benchmarks.tables FOLDER [small] [large] [poker] [million] [--seed 0]
+    python -m benchmarks.tables {accuracy,speed,large,slow} FOLDER [--seed 0]
+    python -m benchmarks.tables planted
 
-Each CSV has a header, the label last and `?` for missing. Tables are split into five stratified folds, of
-which only the first is run above 20,000 rows; NAME-train.csv is tested on NAME.csv. JRip needs Java and
-Debian's `weka`. Everything runs on one thread, after the kernels have loaded.
+Each CSV has a header, the label last and `?` for missing. Tables are split into five stratified folds;
+NAME-train.csv is tested on NAME.csv. JRip needs Java and Debian's `weka`.
 """
 
 import argparse
 import resource
+import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,11 +21,12 @@ from threadpoolctl import threadpool_limits
 import aether
 from aether import examples
 from benchmarks import peers
+from benchmarks.reporting import duration, print_table, speed_up, timed
 
 LARGE = 20_000
 LEARNERS = {
     "aether": peers.ours,
-    "JRip": None,
+    "scorecard": partial(peers.ours, learn=aether.learn_scorecard),
     "CART": peers.pruned_tree,
     "LightGBM": peers.lightgbm,
     "MLP": peers.mlp,
@@ -39,9 +42,9 @@ def splits(path, seed):
     X, y = load(path)
     if (train := path.with_stem(path.stem + "-train")).exists():
         return [(*load(train), X, y)]
-    folds = list(StratifiedKFold(5, shuffle=True, random_state=seed).split(X, y))[
-        : 1 if len(X) > LARGE else 5
-    ]
+    if path.stem == "poker":
+        return [(X, y, *fresh_deals(X.columns, 200_000, seed))]
+    folds = StratifiedKFold(5, shuffle=True, random_state=seed).split(X, y)
     return [(X.iloc[train], y[train], X.iloc[test], y[test]) for train, test in folds]
 
 
@@ -52,18 +55,72 @@ def score(name, X, y, test, truth):
     return np.mean(predict(test) == truth), conditions, seconds
 
 
-def line(title, results):
-    cells = [
-        f"{100 * right:.1f} / {'-' if np.isnan(size) else f'{size:,.0f}'} / {1000 * s:,.0f}"
-        for right, size, s in results
+def tables_in(folder, seed, large):
+    """The name and the folds of each table that is large, or of each that is not."""
+    for path in sorted(folder.glob("*.csv")):
+        if not path.stem.endswith("-train") and (len(load(path)[1]) > LARGE) == large:
+            print(path.stem, file=sys.stderr)
+            yield path.stem, splits(path, seed)
+
+
+def scores(names, folds):
+    """For each learner, its mean accuracy, conditions and seconds."""
+    return np.mean([[score(name, *fold) for name in names] for fold in folds], axis=0)
+
+
+def cell(right, conditions, *_):
+    if np.isnan(right):
+        return "not finished"
+    return f"{100 * right:.1f}" + ("" if np.isnan(conditions) else f" / {conditions:,.0f}")
+
+
+def print_scores(names, results):
+    rows = ([title, *(cell(*each) for each in row)] for title, row in results.items())
+    print_table(["accuracy % / conditions", *names], rows)
+
+
+def accuracy(folder, seed):
+    names = ["aether", "scorecard", "JRip", "CART", "LightGBM", "MLP"]
+    results = {title: scores(names, folds) for title, folds in tables_in(folder, seed, large=False)}
+    every = np.array(list(results.values()))
+    summary = np.column_stack([every[..., 0].mean(axis=0), np.median(every[..., 1], axis=0)])
+    print_scores(names, results | {"**mean / median**": summary})
+
+
+def speed(folder, seed):
+    """Each learner fits the first two folds of each table."""
+    names = ["aether", "scorecard", "JRip", "CART", "LightGBM"]
+    seconds = np.array([scores(names, folds[:2])[:, 2] for _, folds in tables_in(folder, seed, large=False)])
+    ratios = seconds / seconds[:, :1]
+    rows = [
+        [
+            name,
+            duration(np.median(own)),
+            speed_up(np.median(ratio), 1),
+            f"{(ratio < 1).sum()} of {len(ratio)}",
+        ]
+        for name, own, ratio in zip(names, seconds.T, ratios.T, strict=True)
     ]
-    print(f"| {title} | {' | '.join(cells)} |", flush=True)
+    rows[0][2:] = "", ""
+    print_table(
+        ["Learner", "Median fit", "Its time over aether's, median", "Tables where it is faster"], rows
+    )
 
 
-def compare(title, folds):
-    results = np.array([np.mean([score(name, *fold) for fold in folds], axis=0) for name in LEARNERS])
-    line(title, results)
-    return results
+def large(folder, seed):
+    names = ["aether", "CART", "LightGBM"]
+    results = {title: scores(names, folds[:1]) for title, folds in tables_in(folder, seed, large=True)}
+    rows = (
+        [title, *(f"{cell(*each)} / {duration(each[2])}" for each in row)] for title, row in results.items()
+    )
+    print_table(["accuracy % / conditions / fit", *names], rows)
+
+
+def slow(folder, seed):
+    names = ["aether", "JRip", "MLP"]
+    print_scores(
+        names, {title: scores(names, folds[:1]) for title, folds in tables_in(folder, seed, large=True)}
+    )
 
 
 def fresh_deals(columns, n, seed):
@@ -95,55 +152,59 @@ def planted(n, seed):
     return X, truth ^ (random.random(n) < 0.1), truth
 
 
-def million(seed):
+def planted_rules(_, seed):
     from lightgbm import LGBMClassifier
 
     test, _, truth = planted(200_000, seed)
-    for n in (100_000, 1_000_000):
+
+    def row(n):
         X, y, _ = planted(n, seed)
-        predict, conditions, seconds = peers.ours(X, y)
+        predict, conditions, own = peers.ours(X, y)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
-        model, other = peers.timed(lambda X=X, y=y: LGBMClassifier(verbose=-1, n_jobs=1).fit(X, y))
-        print(
-            f"{n:,} rows: aether {seconds:.2f} s, {conditions} conditions, "
-            f"{np.mean(predict(test) == truth):.3%} of the planted labels, process peak {peak:,.0f} MB; "
-            f"LightGBM {other:.2f} s, {np.mean(model.predict(test) == truth):.3%}"
+        model, other = timed(lambda: LGBMClassifier(verbose=-1, n_jobs=1).fit(X, y))
+        right = (f"{100 * np.mean(said == truth):.3f} %" for said in (predict(test), model.predict(test)))
+        return (
+            f"{n:,}",
+            duration(own),
+            duration(other),
+            speed_up(other, own),
+            conditions,
+            *right,
+            f"{peak:,.0f} MB",
         )
+
+    header = [
+        "Rows",
+        "aether",
+        "LightGBM",
+        "Speed-up",
+        "Conditions",
+        "aether right",
+        "LightGBM right",
+        "Peak memory",
+    ]
+    print_table(header, map(row, (20_000, 100_000, 300_000, 1_000_000)))
+
+
+def warm_up():
+    """So that no time includes loading a library or compiling a kernel."""
+    X, y, _ = planted(3000, 0)
+    for name in ("aether", "scorecard", "LightGBM"):
+        LEARNERS[name](X, y)
+    peers.ours(*planted(40_000, 0)[:2])
 
 
 def main():
+    parts = {"accuracy": accuracy, "speed": speed, "large": large, "slow": slow, "planted": planted_rules}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("parts", nargs="*", default=["million", "small", "large", "poker"])
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("folder", type=Path, nargs="?", default=Path())
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    aether.learn_table({"x": list(range(40))}, [0] * 20 + [1] * 20)
-    if "million" in arguments.parts:
-        million(arguments.seed)
-    paths = [path for path in sorted(arguments.folder.glob("*.csv")) if not path.stem.endswith("-train")]
-    large = [path for path in paths if len(load(path)[1]) > LARGE]
-    print(f"| accuracy % / conditions / fit ms | {' | '.join(LEARNERS)} |\n{'|---' * (len(LEARNERS) + 1)}|")
-    if "small" in arguments.parts:
-        small = [path for path in paths if path not in large]
-        results = np.array([compare(path.stem, splits(path, arguments.seed)) for path in small])
-        line(
-            "**mean / median / median**",
-            np.column_stack([results[..., 0].mean(0), np.median(results[..., 1:], 0)]),
-        )
-        for place, name in enumerate(list(LEARNERS)[1:], 1):
-            ratios = results[:, place, 2] / results[:, 0, 2]
-            worst = f"{ratios.min():.1f}x, on {small[ratios.argmin()].stem}"
-            print(f"{name} takes {np.median(ratios):.1f}x our time at the median, and at least {worst}")
-    for path in large:
-        if path.stem == "poker" and "poker" in arguments.parts:
-            X, y = load(path)
-            compare(
-                "poker, on 200,000 fresh deals", [(X, y, *fresh_deals(X.columns, 200_000, arguments.seed))]
-            )
-        elif path.stem != "poker" and "large" in arguments.parts:
-            compare(path.stem, splits(path, arguments.seed))
+    warm_up()
+    parts[arguments.part](arguments.folder, arguments.seed)
 
 
 if __name__ == "__main__":

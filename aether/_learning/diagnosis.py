@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any, Literal
+from typing import Literal
 
 import attrs
 import numpy as np
@@ -13,17 +13,17 @@ import numpy as np
 from aether._arrays import Doubles, Indices
 from aether._errors import InputError
 from aether._language.evaluator import Evaluator
-from aether._language.features import Feature, Flag
+from aether._language.features import Flag
 from aether._language.language import DEFAULT_LANGUAGE, Language, families
 from aether._learning.learn import rows_of
-from aether._learning.observations import ObservationSet, Tally
+from aether._learning.observations import ObservationSet, Tally, Y
 from aether._rules.certificate import Certificate
 from aether._search.errors import Errors
 from aether._search.fitting import Fit
 from aether._search.rows import Rows, canonical_rows
 from aether._search.rule_lists import mistakes, plan_bits
 from aether._search.task import Task
-from aether.domains._base import Domain
+from aether.domains._base import Domain, X
 from aether.domains._batch import as_batch
 from aether.domains._table import is_inferred
 
@@ -71,13 +71,10 @@ def _ceiling(blocks: Indices, rows: Rows) -> Ceiling:
     return Ceiling(total, len(most), max(total - math.fsum(most), 0.0))
 
 
-def _feature_ceiling(domain: Domain[Any], language: Language, rows: Rows) -> Ceiling:
+def _feature_ceiling(domain: Domain[object], language: Language, rows: Rows) -> Ceiling:
     # Every feature counts, or the floor would not be proved: one that is left out could split a block.
-    blocks, points = (
-        np.zeros(len(rows), np.int64),
-        _join(np.zeros(len(rows), np.int64), rows.points.ranks()).max(),
-    )
-    batch: list[Feature] = []
+    blocks = np.zeros(len(rows), np.int64)
+    points = _join(blocks, rows.points.ranks()).max()
     every = [family for _, family in families(domain, language)]
     if any(family.proposed for family in every):  # those cannot be listed, and may tell any two points apart
         return _ceiling(_join(blocks, rows.points.ranks()), rows)
@@ -96,14 +93,14 @@ def _feature_ceiling(domain: Domain[Any], language: Language, rows: Rows) -> Cei
 
 
 def ceiling(
-    observations: ObservationSet[Any, Any] | Tally[Any, Any], *, language: Language = DEFAULT_LANGUAGE
+    observations: ObservationSet[X, Y] | Tally[X, Y], *, language: Language = DEFAULT_LANGUAGE
 ) -> Ceiling:
     """The errors that no rules over the language's features can avoid on these observations."""
     rows, _ = rows_of(observations)
     return _feature_ceiling(observations.domain, language, rows)
 
 
-def occam_bound(certificate: Certificate[Any, Any], *, confidence: float = 0.95) -> float:
+def occam_bound(certificate: Certificate[X, Y], *, confidence: float = 0.95) -> float:
     """An upper bound on the true error rate, from the certificate's bits and its training counts.
 
     It holds with the given confidence if the observations were independent random draws, and the domain, the
@@ -145,7 +142,7 @@ class Diagnosis:
 
 
 def diagnose(
-    observations: ObservationSet[Any, Any] | Tally[Any, Any], *, language: Language = DEFAULT_LANGUAGE
+    observations: ObservationSet[X, Y] | Tally[X, Y], *, language: Language = DEFAULT_LANGUAGE
 ) -> Diagnosis:
     """Whether more labels or a richer type would help, from how the description grows with the data."""
     rows, labels = rows_of(observations)

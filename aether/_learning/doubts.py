@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -15,6 +15,7 @@ from aether._language.points import names_a_point, spell_value
 from aether._rules.certificate import Certificate
 from aether._rules.decision_list import Doubt, Question, Rule
 from aether._rules.layouts import percent
+from aether._rules.model import Y
 from aether._search.fitting import Fit
 from aether._search.rule_lists import Plan, in_reading_order
 from aether._search.sets import with_sets
@@ -22,7 +23,7 @@ from aether._search.solving import as_certificate
 from aether._search.task import Task
 from aether._search.tuning import TUNING
 from aether._search.voting import Election, Voter, elect
-from aether.domains._base import REFUSED
+from aether.domains._base import REFUSED, X
 
 _MOST_QUESTIONS = 3
 _MOST_COMPARED = 64  # equally telling inputs, of which the shortest to write is asked about
@@ -73,7 +74,7 @@ def _differing_rule(task: Task, election: Election, rival: Voter, at: int) -> st
     return str(Rule(in_reading_order(conditions), task.labels[label]))
 
 
-def _questions(task: Task, election: Election, disputed: Mask) -> Iterator[Question[Any, Any]]:
+def _questions(task: Task, election: Election, disputed: Mask) -> Iterator[Question[object, Hashable]]:
     """Each is where the vote is closest among the lists that the answers before would leave standing."""
     vote, voters = election.vote(), election.voters
     against, standing = vote.against(), vote.weights
@@ -92,7 +93,7 @@ def _questions(task: Task, election: Election, disputed: Mask) -> Iterator[Quest
         standing = standing * ~vote.dissent[:, at]
 
 
-def _remarks(doubt: Doubt[Any, Any]) -> Iterator[str]:
+def _remarks(doubt: Doubt[X, Y]) -> Iterator[str]:
     share = f"about {percent(doubt.share)}" if doubt.share >= 0.001 else "a small part"
     yield f"Other rules fit these labels nearly as well, and differ on {share} of the domain."
     for each in doubt.questions:
@@ -100,7 +101,7 @@ def _remarks(doubt: Doubt[Any, Any]) -> Iterator[str]:
         yield f"    It is {spell(each.label)} here, but {spell(each.rival_label)} with `{each.rival_rule}`."
 
 
-def voted(shortest: Certificate[Any, Any], plan: Plan, fit: Fit) -> Certificate[Any, Any]:
+def voted(shortest: Certificate[X, Y], plan: Plan, fit: Fit) -> Certificate[X, Y]:
     """The rules that the vote favours, with its doubt. Rules that are proven shortest stay as they are."""
     task, election = fit.task, elect(fit, plan, keep=shortest.proven_shortest)
     rules = shortest
@@ -110,5 +111,5 @@ def voted(shortest: Certificate[Any, Any], plan: Plan, fit: Fit) -> Certificate[
     questions = tuple(islice(_questions(task, election, disputed), _MOST_QUESTIONS))
     if not questions:
         return rules
-    doubt = Doubt(questions, float(disputed[election.poll.is_far].mean()))
+    doubt: Doubt[Any, Any] = Doubt(questions, float(disputed[election.poll.is_far].mean()))
     return attrs.evolve(rules, doubt=doubt, notes=(*rules.notes, *_remarks(doubt)))

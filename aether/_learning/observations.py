@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 import reprlib
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import attrs
 
@@ -24,13 +24,15 @@ if TYPE_CHECKING:
     from rpds import HashTrieMap
 
 Y = TypeVar("Y", bound=Hashable)
+_K = TypeVar("_K")
+_V = TypeVar("_V")
 
 
-def points_of(domain: Domain[Any], keys: Iterable[Key]) -> Batch:
+def points_of(domain: Domain[object], keys: Iterable[Key]) -> Batch:
     return Batch.of_keys(list(keys), len(domain.slots))
 
 
-def _empty_map() -> HashTrieMap[Any, Any]:
+def _empty_map() -> HashTrieMap[_K, _V]:
     from rpds import HashTrieMap
 
     return HashTrieMap()
@@ -57,7 +59,7 @@ def _keyed(domain: Domain[X], pairs: Iterable[tuple[object, Y]]) -> list[tuple[K
     return list(zip(encode(domain, values).exact_keys(), labels, strict=True))
 
 
-def _check_same_domain(left: Domain[Any], right: Domain[Any]) -> None:
+def _check_same_domain(left: Domain[object], right: Domain[object]) -> None:
     if left != right:
         raise InputError(f"observations of different domains cannot be joined: {left} and {right}")
 

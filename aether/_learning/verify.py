@@ -26,6 +26,7 @@ from aether._learning.observations import ObservationSet, Tally, Y
 from aether._learning.verify_text import ON_TEXT
 from aether._rules.certificate import Certificate
 from aether.domains._base import X
+from aether.domains._trees.nodes import Node, Role
 
 MISSING = math.nan
 _OVERFLOW = 2**1024 - 2**970  # the least integer that rounds to infinity
@@ -70,18 +71,21 @@ def _run_down_from(top: float, members: list[float]) -> int:
     return next(length for length in count(1) if length == len(members) or top - length not in members)
 
 
-def _lineage(tree: Any) -> list[tuple[Any, ...]]:
-    """Each node in reading order, with its role and then all above it. A run counts once."""
-    found, pending = [], list[tuple[Any, ...]]([(tree, None)])
+_Descent = tuple[Node, Role | None, tuple[Node, ...]]  # a node, its role, and all above it
+
+
+def _lineage(tree: Node) -> list[_Descent]:
+    """Each node in reading order. A run counts once."""
+    found, pending = [], list[_Descent]([(tree, None, ())])
     while pending:
-        node, _, *above = entry = pending.pop()
+        node, _, above = entry = pending.pop()
         if not (node.is_run and above and above[0].kind == node.kind):
             found.append(entry)
-        pending += [(child, role, node, *above) for role, child in node.parts.items()][::-1]
+        pending += [(child, role, (node, *above)) for role, child in node.parts.items()][::-1]
     return found
 
 
-def _of_kind(k: Any, tree: Any) -> list[tuple[Any, ...]]:
+def _of_kind(k: object, tree: Node) -> list[_Descent]:
     return [entry for entry in _lineage(tree) if k in (entry[0].kind, (entry[0].kind, entry[0].value))]
 
 
@@ -89,14 +93,14 @@ def _place(k: Sequence[str], text: str) -> float:
     return k.index(text) if text in k else MISSING
 
 
-def _leaf_number(whole: bool, tree: Any) -> Any:
+def _leaf_number(whole: bool, tree: Node) -> float:
     if tree.kind == "int":
         return int(tree) if whole else _double(int(tree))
     value = tree.value.total_seconds() if isinstance(tree.value, timedelta) else tree.value
     return float(value) if isinstance(value, float | Decimal) and not whole else MISSING
 
 
-def _spelt_number(whole: bool, text: str) -> Any:
+def _spelt_number(whole: bool, text: str) -> float:
     if (
         not set(text) <= set("+-0123456789" if whole else "+-0123456789.eE")
         or len(text.lstrip("+-")) * whole > 600
@@ -108,16 +112,16 @@ def _spelt_number(whole: bool, text: str) -> Any:
         return MISSING
 
 
-def _owner(above: Sequence[Any]) -> Any:
+def _owner(above: Sequence[Node]) -> Node | float:
     return next((node for node in above if node.kind not in ("list", "dict")), MISSING)
 
 
-_ON_TREES: dict[str, Callable[..., Any]] = {
+_ON_TREES: dict[str, Callable[..., object]] = {
     "part": lambda k, a: a.parts.get(k, MISSING),
-    "inside": lambda k, a: next((node for node, _, *above in _of_kind(k, a) if above), MISSING),
+    "inside": lambda k, a: next((node for node, _, above in _of_kind(k, a) if above), MISSING),
     "occurrences": lambda k, a: len(_of_kind(k, a)),
     "nesting": lambda k, a: max(
-        sum(each.kind in k for each in (node, *above)) for node, _, *above in _lineage(a)
+        sum(each.kind in k for each in (node, *above)) for node, _, above in _lineage(a)
     ),
     "breadth": lambda k, a: len(a.parts) if a.kind in ("list", "dict") else MISSING,
     "kind_among": lambda k, a: _place(k, a.kind),
@@ -128,7 +132,7 @@ _ON_TREES: dict[str, Callable[..., Any]] = {
     "spelt_number": _spelt_number,
     "decimal_places": lambda k, a: max(-int(Decimal(a).as_tuple().exponent), 0),
     "symbol_nodes": lambda k, a: [[node] for node, *_ in _of_kind(k, a)],
-    "class_nodes": lambda k, a: [[node, _owner(above)] for node, _, *above in _of_kind(k, a)],
+    "class_nodes": lambda k, a: [[node, _owner(above)] for node, _, above in _of_kind(k, a)],
     "json_nodes": lambda k, a: [
         [node, role if isinstance(role, str) else MISSING] for node, role, *_ in _lineage(a)
     ],
@@ -157,7 +161,7 @@ _STRICT: dict[str, Callable[..., Any]] = {
     **ON_TEXT,
 }
 # Called with k and those arguments that are not missing.
-_OVER_MEMBERS: dict[str, Callable[[Any, list[Any]], Any]] = {
+_OVER_MEMBERS: dict[str, Callable[[float, list[float]], float]] = {
     "missing": lambda k, members: not members,
     "count": lambda k, members: members.count(k),
     "min": lambda k, members: min(members, default=MISSING),
@@ -168,13 +172,13 @@ _OVER_MEMBERS: dict[str, Callable[[Any, list[Any]], Any]] = {
     "sorted": lambda k, members: members == sorted(members),
     "distinct": lambda k, members: len(set(members)),
     "commonest": lambda k, members: max(Counter(members).values(), default=0),
-    "groups": lambda k, members: list(Counter(members).values()).count(k),
+    "groups": lambda k, members: sum(size == k for size in Counter(members).values()),
     "run": lambda k, members: max((_run_down_from(top, members) for top in members), default=0),
     "run_top": lambda k, members: max(
         (top for top in members if _run_down_from(top, members) >= k), default=MISSING
     ),
 }
-_TESTS: dict[str, Callable[[Any, Sequence[Any]], bool]] = {
+_TESTS: dict[str, Callable[[float, Sequence[float]], bool]] = {
     **dict.fromkeys(("=", "in"), lambda value, constants: value in constants),
     **dict.fromkeys(("!=", "not in"), lambda value, constants: value not in constants),
     "<": lambda value, constants: value < constants[0],
@@ -192,7 +196,7 @@ def _with_members(op: str, k: Any, first: Any, *rest: Any) -> Any:
     return outcomes.count(op == "passing")
 
 
-def measure(expression: Expression, slots: Sequence[Any]) -> Any:
+def measure(expression: Expression, slots: Sequence[object]) -> Any:
     """The value of an expression on the slots of one value, with NaN for missing."""
     op, k = expression.op, expression.k
     if op == "slot":
@@ -210,7 +214,7 @@ def measure(expression: Expression, slots: Sequence[Any]) -> Any:
     return _OVER_MEMBERS[op](k, present)
 
 
-def holds(condition: Condition, slots: Sequence[Any]) -> bool:
+def holds(condition: Condition, slots: Sequence[object]) -> bool:
     value = measure(condition.expression, slots)
     return not _is_missing(value) and _TESTS[condition.operator](value, condition.constants)
 

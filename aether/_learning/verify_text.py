@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import groupby
-from typing import Any
 
 _CLASSES: dict[str, Callable[[str], bool]] = {
     "digit": lambda c: "0" <= c <= "9",
@@ -50,7 +49,7 @@ def _largest_number(_: object, text: str) -> float:
     return max((min(int(run.lstrip("0")[:16] or 0), 10**15) for run in runs), default=float("nan"))
 
 
-ON_TEXT: dict[str, Callable[..., Any]] = {
+ON_TEXT: dict[str, Callable[..., float]] = {
     "contains": _contains,
     "starts_with": lambda k, a: 0 in _places(k, a),
     "ends_with": lambda k, a: len(a) - len(k) in _places(k, a),

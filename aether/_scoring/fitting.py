@@ -79,7 +79,7 @@ def _reading_order(rules: Sequence[ScoreRule]) -> list[int]:
     columns = [sorted({slot for c in rule.conditions for slot in c.expression.slots()}) for rule in rules]
     sizes = [max(map(abs, rule.points)) for rule in rules]
 
-    def place(at: int) -> tuple[Any, ...]:
+    def place(at: int) -> tuple[float, list[int], list[float], float, str]:
         stakes = sum(size for size, used in zip(sizes, columns, strict=True) if used == columns[at])
         cuts = [c.constants[0] if c.operator in CUTS else math.inf for c in rules[at].conditions]
         return -stakes, columns[at], cuts, -max(rules[at].points), rules[at].when

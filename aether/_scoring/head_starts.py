@@ -4,23 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import attrs
 import numpy as np
 
+from aether._rules.model import Y
 from aether._rules.scorecard import Scorecard
 from aether._scoring.outcomes import Outcomes
 from aether._search.operating_point import Goal
+from aether.domains._base import X
 
 
-def _out_of_reach(card: Scorecard[Any, Any]) -> int:
+def _out_of_reach(card: Scorecard[X, Y]) -> int:
     """More points than any row can lead by."""
     spans = (max(0, *rule.points) - min(0, *rule.points) for rule in card.rules)
     return sum(spans) + 2 * math.ceil(max(map(abs, card.offsets))) + 2
 
 
-def by_costs(card: Scorecard[Any, Any], costs: Sequence[float] | None) -> Scorecard[Any, Any]:
+def by_costs(card: Scorecard[X, Y], costs: Sequence[float] | None) -> Scorecard[X, Y]:
     """Predict the label that it would cost most to miss."""
     given = np.array(costs) if costs and any(costs) else np.ones(len(card.labels))
     logs = np.log(np.where(given > 0, given, given[given > 0].min())) / card.unit
@@ -33,7 +34,7 @@ def by_costs(card: Scorecard[Any, Any], costs: Sequence[float] | None) -> Scorec
     return attrs.evolve(card, head_starts=tuple(starts.astype(int).tolist()))
 
 
-def for_goal(card: Scorecard[Any, Any], outcomes: Outcomes, goal: Goal) -> Scorecard[Any, Any]:
+def for_goal(card: Scorecard[X, Y], outcomes: Outcomes, goal: Goal) -> Scorecard[X, Y]:
     """Move one label's head start, so that it goes to the rows where it leads most."""
     scores = card._totals(outcomes.holds) + np.array(card.head_starts)
     if card.is_binary:

@@ -7,7 +7,7 @@ must point the same way, and the term's points must have the sign of that way.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Literal
 
 from aether._errors import InputError
 from aether._language.conditions import CUTS, Condition
@@ -20,7 +20,7 @@ _SIGNS: dict[object, int] = {1: 1, 0: 0, -1: -1, "increasing": 1, "decreasing": 
 
 
 def directions_of(
-    monotone: Mapping[str, Direction] | None, domain: Domain[Any], labels: int
+    monotone: Mapping[str, Direction] | None, domain: Domain[object], labels: int
 ) -> dict[int, int]:
     """For each constrained slot, 1 or -1."""
     if monotone is None:

@@ -9,7 +9,6 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
-from typing import Any
 
 import attrs
 import numpy as np
@@ -32,6 +31,7 @@ from aether._search.rulers import EDGE, Ruler, measured, unruled
 from aether._search.tuning import TUNING, Breadth
 from aether.domains._base import Domain
 from aether.domains._batch import Batch
+from aether.domains._scalars import Dates
 
 OPERATORS: tuple[Operator, ...] = ("=", "<=", "<", "in")  # of the tests from EQUAL to AMONG
 ATOM = np.dtype(
@@ -44,7 +44,7 @@ ATOM = np.dtype(
         ("negated", "f8"),
     ]
 )
-Atoms = NDArray[Any]
+Atoms = NDArray[np.void]
 
 LARGEST_SET_SCALE = 62
 _SELDOM_SHARED = ("add", "multiply", "divide", "abs", "compare", "equal")  # as part of a later feature
@@ -99,7 +99,7 @@ def _promise(rows: Rows) -> Doubles:
 
 
 def choose_features(
-    domain: Domain[Any], language: Language, breadth: Breadth, rows: Rows | None = None
+    domain: Domain[object], language: Language, breadth: Breadth, rows: Rows | None = None
 ) -> Features:
     promise = _promise(rows).tolist() if rows is not None and len(rows.codes) > TUNING.few_slots else ()
     return features_of(families(domain, language, promise, rows), breadth, TUNING.style(domain).closed)
@@ -168,9 +168,24 @@ def _chosen_categories(scale: Scale, values: Doubles, rows: Rows, listed: bool) 
     return entries + [prices.set_entry(scale, members) for members in sorted(sets)]
 
 
+def calendar_gap(scale: Dates, lo: float, hi: float) -> tuple[float, float]:
+    """The part of a gap just before the start of a year, month, day, hour or minute; all if it has none."""
+    moments = np.array([(lo + hi) // 2, hi]).astype(np.int64).astype(f"datetime64[{scale.unit}]")
+    for unit in "YM" if scale.unit == "D" else "YMDhm":
+        for start in moments.astype(f"datetime64[{unit}]").astype(moments.dtype).astype(np.int64).tolist():
+            if lo <= start and lo < hi:
+                return max(start - 0.25, lo), max(start, lo + 0.25)
+    return lo, hi
+
+
 def number_atoms(scales: Sequence[Scale], owners: Indices, lo: Doubles, hi: Doubles) -> Atoms:
     """For each interval, a cut at its roundest number; a test for equality if it is one point."""
     ends = np.array([(*span_of(scale), is_whole(scale)) for scale in scales], float).reshape(-1, 3)[owners].T
+    for owner, scale in enumerate(scales):
+        if isinstance(scale, Dates) and scale.unit != "D":  # a round count of seconds is no round time
+            lo, hi = lo.copy(), hi.copy()
+            for at in np.flatnonzero(owners == owner).tolist():
+                lo[at], hi[at] = calendar_gap(scale, lo[at], hi[at])
     constants, levels = prices.roundest(lo, hi)
     meant, bits = constants.copy(), np.zeros(len(lo))
     for at in np.flatnonzero(np.maximum(-lo, hi) > EDGE).tolist():
@@ -306,11 +321,20 @@ def choose_atoms(features: Features, values: Doubles, rows: Rows, breadth: Bread
     return atoms, whole and not long
 
 
-def condition_of(features: Features, atom: Any, negated: bool) -> Condition:
+def cut_atoms(features: Features, owners: Indices, lo: Doubles, hi: Doubles) -> Atoms:
+    """The `number_atoms` of some of the features, each at its whole price."""
+    used, places = np.unique(owners, return_inverse=True) if len(owners) > 1 else (owners, 0 * owners)
+    atoms = number_atoms([features.members[index].scale for index in used.tolist()], places, lo, hi)
+    atoms["feature"] = owners
+    atoms["price"] = atoms["negated"] = atoms["price"] + features.prices[owners]
+    return atoms
+
+
+def condition_of(features: Features, atom: np.void, negated: bool) -> Condition:
     index, test, constant, members, price, negated_price = atom.item()
     feature, operator = features.members[index], OPERATORS[test]
-    constants = [code for code in range(LARGEST_SET_SCALE) if members >> code & 1] if members else [constant]
-    feature, constants = unruled(feature, constants)
+    codes: list[float] = [code for code in range(members.bit_length()) if members >> code & 1]
+    feature, constants = unruled(feature, codes or [constant])
     return condition(
         feature,
         NEGATION[operator] if negated else operator,

@@ -8,20 +8,18 @@ and breaks the others. Nothing here knows what an atom means.
 from __future__ import annotations
 
 import math
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from aether._arrays import Doubles, Indices
 from aether._jit import lean_kernel
 from aether._jit.instructions import bits_of, popcount
-from aether._search.bitboard import GLANCE, KIN, Bitboard
+from aether._search.bitboard import GLANCE, KIN, ONE, ZERO, Bitboard
 from aether._search.count_kernels import count_kind
 from aether._search.layout import AMONG, BELOW, EQUAL, PRESENT, Words
 from aether._search.tuning import TUNING
 
-# A literal passed to a kernel would compile it a second time.
-ZERO, ONE = cast(int, np.int64(0)), cast(int, np.int64(1))
 _PATIENCE, _EVIDENCE = TUNING.beam_patience, TUNING.evidence
 _TIE = 1e-9
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,8 @@ from aether._jit.instructions import LANES, lanes_of, load, store
 from aether._search.layout import LONGEST_RULE, Layout, Words
 from aether._search.tuning import TUNING
 
+# A literal passed to a kernel would compile it a second time.
+ZERO, ONE = cast(int, np.int64(0)), cast(int, np.int64(1))
 KIN = LONGEST_RULE  # where a node of a beam notes its parent and its last atom's group
 BLOCK, BATCH = 64 * LANES, 16  # the atoms, and the rows, that are counted in one go
 GLANCE = 32  # scores that are compared at once

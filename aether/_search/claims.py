@@ -7,7 +7,6 @@ points was then likelier to have these very examples picked.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import attrs
 import numpy as np
@@ -31,7 +30,7 @@ class Surroundings:
     labels: Indices
 
     @classmethod
-    def of(cls, domain: Domain[Any], rows: Rows, random: Generator) -> Surroundings:
+    def of(cls, domain: Domain[object], rows: Rows, random: Generator) -> Surroundings:
         """Each neighbour has one slot drawn afresh, and is not yet settled into a value."""
         centres = np.bincount(rows.labels)[rows.labels].argsort(kind="stable")[: TUNING.centres]
         near = rows.points.take(centres.repeat(TUNING.neighbours))
@@ -48,7 +47,7 @@ class Surroundings:
         return np.asarray(1 + beside + np.bincount(far, minlength=self.labels.max() + 1)[self.labels])
 
 
-def most_modest(plans: Sequence[Plan], domain: Domain[Any], rows: Rows) -> Plan:
+def most_modest(plans: Sequence[Plan], domain: Domain[object], rows: Rows) -> Plan:
     """Of lists that are equally short and fit equally well, the one that claims least nearby."""
     if len(plans) == 1:
         return plans[0]

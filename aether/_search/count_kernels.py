@@ -7,12 +7,10 @@ Seal. Every sixteenth row carries into a byte for each atom.
 
 from __future__ import annotations
 
-import numpy as np
-
 from aether._arrays import Indices
 from aether._jit import lean_kernel
 from aether._jit.instructions import Lanes, lanes_of, load, popcount, store
-from aether._search.bitboard import BATCH, BLOCK, MOST_LISTED, Bitboard
+from aether._search.bitboard import BATCH, BLOCK, MOST_LISTED, ZERO, Bitboard
 from aether._search.layout import Words
 from aether._search.tuning import TUNING
 
@@ -78,7 +76,7 @@ def count_kind(board: Bitboard, cover: Words, label: int, other: int, out: Indic
     for word in range(len(cover)):
         places[listed] = word
         listed += (cover[word] != 0) & ((board.labels[word] != label) == other)
-    size, total, counted = np.int64(0), 0, 0
+    size, total, counted = ZERO, 0, 0
     for at in range(listed):
         word = places[at]
         bits, shift, end = cover[word], board.shifts[word], size + popcount(cover[word])

@@ -36,6 +36,7 @@ from aether._search.vocabulary import Vocabulary, spans_columns
 
 _WAYS = ("one", "any", "any", "label", "atom", "atom", "swap", "swap", "default")
 _TIE = 1e-6
+_MOST_BATCHES = 200
 
 
 @attrs.frozen
@@ -91,12 +92,12 @@ class Errors:
         is_piloted = not len(start) and len(layout.valid) > TUNING.pilot_words and self.exception_bits is None
         if is_piloted:
             sample, kept = layout.thinned(TUNING.pilot_share)
-            total = float(sample.weights.sum())
+            total = float(sample.weights(sample.valid).sum())
             pilot = attrs.evolve(self, total=total)
             quiet = attrs.evolve(effort, watch=lambda _: effort.watch(0.0))
             start = pilot._search(masks.take(kept, axis=1), costs, groups, sample, start, quiet)[0]
         board = Bitboard.of(masks, costs, groups, layout, 1 + math.log2(self.labels))
-        return Search(self, board, layout.unit, effort).run(start, is_piloted)
+        return Search(self, board, layout, effort).run(start, is_piloted)
 
 
 @attrs.frozen(eq=False)
@@ -108,11 +109,11 @@ class _State:
 
 @attrs.define
 class Search:
-    """One search over one board, on which a bit of weight stands for `unit` rows."""
+    """One search over one board."""
 
     objective: Errors
     board: Bitboard
-    unit: float
+    layout: Layout
     effort: Effort
     _random: random.Random = attrs.field(init=False, factory=lambda: random.Random(0))
     _budget: float = attrs.field(init=False, default=math.inf)
@@ -122,16 +123,15 @@ class Search:
 
     def _set_price(self, price: float) -> None:
         gain_scale = max(1 / self.objective.thrift, price / 4)
-        self.board = self.board._replace(error_price=price * self.unit, gain_scale=gain_scale * self.unit)
+        self.board = self.board._replace(
+            error_price=price * self.layout.unit, gain_scale=gain_scale * self.layout.unit
+        )
 
     def _marginal(self, errors: int) -> float:
-        return self.objective.marginal(errors * self.unit, self.unit)
+        return self.objective.marginal(errors * self.layout.unit, self.layout.unit)
 
     def _room(self, rules: Rules) -> int:
-        return self.effort.max_conditions - int(rules[:, LENGTH].sum())
-
-    def _weights(self, cover: Words) -> Doubles:
-        return np.asarray(np.bitwise_count(cover.view(np.uint64)) * 2.0**self.board.shifts)
+        return self.effort.max_conditions - sum(rules[:, LENGTH].tolist())
 
     def _scratch(self, count: int) -> tuple[Indices, Indices]:
         return np.empty((count, len(self.board.valid) + 1), np.int64), np.arange(count)
@@ -140,7 +140,7 @@ class Search:
         covers, order = self._scratch(len(rules))
         free, notes = np.empty_like(covers), np.empty((2, len(rules)), np.int64)
         count, bits, errors = revise(self.board, rules, covers, order, free, notes, self._room(rules))
-        cost = bits * self.objective.thrift + self.objective.exceptions(errors * self.unit)
+        cost = bits * self.objective.thrift + self.objective.exceptions(errors * self.layout.unit)
         return _State(rules[order[:count]], errors, cost)
 
     def _grow(self, rules: Rules, hopes: Doubles, places: Doubles, most: int) -> Rules:
@@ -174,10 +174,10 @@ class Search:
         self._set_price(price := self._marginal(0))
         state, places = self._revise(rules), np.array([1.0, 0.0])
         hopes, fresh = self._hopes(range(self.objective.labels), 2), True
-        for _ in range(200):
+        for _ in range(_MOST_BATCHES):
             if not state.errors or not self._go_on():
                 break
-            weight = state.errors * self.unit
+            weight = state.errors * self.layout.unit
             self._set_price(price := self.objective.slope(weight / 2, weight))
             grown = self._grow(state.rules, hopes, places, 4 + min(len(state.rules) // 2, 64))
             added, before = len(grown) > len(state.rules), state
@@ -196,7 +196,7 @@ class Search:
             cover = np.bitwise_and.reduce(
                 [self.board.valid, *self.board.masks[literals >> 1] ^ -(literals & 1)[:, None]]
             )
-            if self._weights(cover).sum() < TUNING.widely * self._weights(self.board.valid).sum():
+            if self.layout.weights(cover).sum() < TUNING.widely * self.layout.weights(self.board.valid).sum():
                 break
             rules = state.rules[1:].copy()
             rules[0, LENGTH] = 0
@@ -207,28 +207,30 @@ class Search:
 
     def _ruin(self, rules: Rules, way: str) -> tuple[Rules, list[int], Indices]:
         """Some of the rules, the labels to regrow, and literals to do without meanwhile."""
-        draw, count, labels = self._random, len(rules), range(self.objective.labels)
-        regrow, rules = list(labels) if len(labels) <= 3 else [draw.choice(labels)], rules.copy()
+        draw, count, every, rules = self._random, len(rules), range(self.objective.labels), rules.copy()
+        regrow = list(every) if len(every) <= 3 else [draw.choice(every)]
         if count == 1:
             return rules, regrow, rules[0, :0]
+        labels, literals = zip(*lines_of(rules), strict=True)
         # Only a rule with conditions to spare can be the exception to another.
-        [victim] = draw.choices(range(count), (rules[:, LENGTH] ** (5 if way == "swap" else 1)).tolist())
-        label, literal = rules[victim, LABEL], rules[victim, FIRST + draw.randrange(rules[victim, LENGTH])]
-        sharing = (rules[:, FIRST:] >> 1 == literal >> 1) & (np.arange(LONGEST_RULE) < rules[:, LENGTH, None])
-        kin = np.flatnonzero(rules[:, LABEL] == label if way == "label" else sharing.any(axis=1)).tolist()
-        gone = {victim}
+        [victim] = draw.choices(range(count), [len(each) ** (5 if way == "swap" else 1) for each in literals])
+        literal, gone = draw.choice(literals[victim]), {victim}
+        if way == "label":
+            kin = [at for at, label in enumerate(labels) if label == labels[victim]]
+        else:
+            kin = [at for at, each in enumerate(literals) if literal in each or literal ^ 1 in each]
         if way in ("label", "atom"):  # such rules are the ones that could merge
             gone.update(draw.sample(kin, min(len(kin), draw.randint(2, 6))))
         elif way == "any":
             gone.update(draw.sample(range(count), min(count, draw.randint(1, 3))))
         elif way in ("swap", "default") and self.objective.only is None and count < TUNING.long_list:
             # The victim's label becomes the rule, and what was the rule becomes the exception.
-            heir = 0 if way == "default" else min(kin, key=lambda at: (at == victim, rules[at, LENGTH]))
-            regrow.append(int(rules[heir, LABEL]))
-            rules[heir, LABEL] = label
-        removed = sorted(gone - {0})
+            heir = 0 if way == "default" else min(kin, key=lambda at: (at == victim, len(literals[at])))
+            regrow.append(labels[heir])
+            rules[heir, LABEL] = labels[victim]
+        regrow += [int(rules[at, LABEL]) for at in gone if at]
         banned = np.array([literal] * (draw.random() < 0.4 and way != "swap"), np.int64)
-        return np.delete(rules, removed, axis=0), [*regrow, *rules[removed, LABEL].tolist()], banned
+        return rules[[at for at in range(count) if not at or at not in gone]], regrow, banned
 
     def _rebuild(self, state: _State, way: str) -> _State:
         rules, labels, banned = self._ruin(state.rules, way)
@@ -252,7 +254,7 @@ class Search:
     def _defaults(self) -> list[int]:
         if self.objective.only is not None:
             return [1 - self.objective.only]
-        weights = np.bincount(self.board.labels, self._weights(self.board.valid))
+        weights = np.bincount(self.board.labels, self.layout.weights(self.board.valid))
         return [
             int(label) for label in np.argsort(-weights, kind="stable")[: TUNING.defaults] if weights[label]
         ]

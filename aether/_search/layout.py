@@ -60,10 +60,9 @@ class Layout:
         rows = self.rows.reshape(-1, 64)[kept].ravel()
         return Layout(rows, self.valid[kept], self.labels[kept], self.shifts[kept], self.unit), kept
 
-    @property
-    def weights(self) -> Doubles:
-        """Of each word's rows together."""
-        return np.asarray(np.bitwise_count(self.valid.view(np.uint64)) * 2.0**self.shifts * self.unit)
+    def weights(self, masks: Words) -> Doubles:
+        """Of the rows in each word."""
+        return np.asarray(np.bitwise_count(masks.view(np.uint64)) * (2.0**self.shifts * self.unit))
 
 
 def _units(weights: Doubles) -> tuple[Indices, float]:

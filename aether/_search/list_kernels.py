@@ -11,8 +11,8 @@ import numpy as np
 from aether._arrays import Doubles, Indices
 from aether._jit import lean_kernel
 from aether._jit.instructions import popcount
-from aether._search.bit_kernels import ONE, ZERO, beam, narrow
-from aether._search.bitboard import Bitboard
+from aether._search.bit_kernels import beam, narrow
+from aether._search.bitboard import ONE, ZERO, Bitboard
 from aether._search.layout import FIRST, LABEL, LENGTH, LONGEST_RULE, SIGNATURE, Rules, Words
 from aether._search.tuning import TUNING
 

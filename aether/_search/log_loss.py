@@ -26,6 +26,7 @@ from aether._search.vocabulary import Vocabulary, spans_columns
 
 _Rule = tuple[int, ...]
 _TIE = 1e-6
+_MOST_KNOWN = 1 << 19  # gains that are remembered
 
 
 @attrs.frozen
@@ -66,7 +67,7 @@ class LogLoss:
         masks = np.concatenate([vocabulary.masks, layout.valid[None]])
         prices = np.column_stack([self.prices(vocabulary.prices, vocabulary.spans), [0, np.inf]])
         board = Bitboard.of(masks, prices, np.append(vocabulary.groups, np.iinfo(np.int32).min), layout, 0)
-        search = _RiskSearch(self, board._replace(error_price=TUNING.error_bits), layout.unit, effort)
+        search = _RiskSearch(self, board._replace(error_price=TUNING.error_bits), layout, effort)
         rules = search.run([tuple(literals) for _, literals in lines_of(start)[1:]])
         return [as_rules(list(zip(search.counts(rules).argmax(axis=1).tolist(), [(), *rules], strict=True)))]
 
@@ -77,10 +78,12 @@ class _RiskSearch:
 
     objective: LogLoss
     board: Bitboard
-    unit: float
+    layout: Layout
     effort: Effort
     surcharge: float = 0.0  # on each condition
     _covers: dict[_Rule, Words] = attrs.Factory(dict)
+    _known: dict[tuple[_Rule, ...], tuple[Doubles, Indices]] = attrs.Factory(dict)
+    _latest: tuple[list[_Rule] | None, Words] = (None, np.empty(0, np.int64))
 
     @cached_property
     def _always(self) -> int:
@@ -103,15 +106,15 @@ class _RiskSearch:
 
     def _decided(self, rules: list[_Rule]) -> Words:
         """The rows that the default decides, and those of each rule."""
-        covers = np.array([self.board.valid, *map(self._cover, rules)])
-        covers[:-1] &= ~np.bitwise_or.accumulate(covers[:0:-1])[::-1]
-        return covers
+        if self._latest[0] != rules:
+            covers = np.array([self.board.valid, *map(self._cover, rules)])
+            covers[:-1] &= ~np.bitwise_or.accumulate(covers[:0:-1])[::-1]
+            self._latest = rules, covers
+        return self._latest[1]
 
     def counts(self, rules: list[_Rule]) -> Doubles:
-        weights = np.bitwise_count(self._decided(rules).view(np.uint64)) * 2.0**self.board.shifts
-        return np.asarray(
-            weights @ (self.board.labels[:, None] == np.arange(self.objective.labels)) * self.unit
-        )
+        weights = self.layout.weights(self._decided(rules))
+        return np.asarray(weights @ (self.board.labels[:, None] == np.arange(self.objective.labels)))
 
     def _bits(self, rule: _Rule) -> float:
         return self.objective.rule_bits + float(sum(self._prices[each] + self.surcharge for each in rule))
@@ -122,23 +125,36 @@ class _RiskSearch:
     def _room(self, rules: list[_Rule]) -> int:
         return self.effort.max_conditions - sum(map(len, rules))
 
-    def _savings(self, decided: Words, rule: _Rule) -> tuple[Doubles, Indices]:
-        """For each literal, what `rule` with that literal would save as a new rule, and at which place."""
-        gains, places = np.empty(len(self._prices)), np.zeros(len(self._prices), np.int64)
-        sums = np.zeros((2 * self.objective.labels + 4, len(gains) + 1))
-        best_places(self.board, decided, self._cover(rule), TUNING.prior / self.unit, sums, gains, places)
-        savings = gains * self.unit - self._prices - (self._bits(rule) + self.surcharge)
+    def _gains(self, rules: list[_Rule], rule: _Rule) -> tuple[Doubles, Indices]:
+        """For each literal: what `rule` with it gains as a new rule, less the literal's price; and where.
+
+        The same is asked again at each surcharge, and after each ruin that grows back.
+        """
+        if (key := (rule, *rules)) not in self._known:
+            if len(self._known) * len(self._prices) > _MOST_KNOWN:
+                self._known.clear()
+            gains, places = np.empty(len(self._prices)), np.zeros(len(self._prices), np.int64)
+            sums, unit = np.zeros((2 * self.objective.labels + 4, len(gains) + 1)), self.layout.unit
+            best_places(
+                self.board, self._decided(rules), self._cover(rule), TUNING.prior / unit, sums, gains, places
+            )
+            self._known[key] = gains * unit - self._prices, places
+        return self._known[key]
+
+    def _savings(self, rules: list[_Rule], rule: _Rule) -> tuple[Doubles, Indices]:
+        gains, places = self._gains(rules, rule)
+        savings = gains - (self._bits(rule) + self.surcharge)
         savings[self._always] += self.surcharge if rule else -np.inf
         return savings, places
 
     def _with_new_rule(self, rules: list[_Rule]) -> list[_Rule]:
         """The list with the rule that saves most, by a beam; the same list if none pays."""
-        decided, best, longer = self._decided(rules), _TIE, rules
+        best, longer = _TIE, rules
         beam: list[_Rule] = [()]
         for _ in range(min(self._room(rules), TUNING.risk_depth)):
             children = []
             for rule in beam:
-                savings, places = self._savings(decided, rule)
+                savings, places = self._savings(rules, rule)
                 savings[self._always] = -np.inf
                 for _ in range(TUNING.risk_width):
                     literal = int(savings.argmax())
@@ -152,12 +168,12 @@ class _RiskSearch:
 
     def _with_revised(self, others: list[_Rule], rule: _Rule) -> list[_Rule]:
         """The others with `rule` at its best place, after one literal was dropped, added or replaced."""
-        decided, best, revised = self._decided(others), 0.0, others
+        best, revised = 0.0, others
         bases = [rule[:at] + rule[at + 1 :] for at in range(len(rule))]
         if self._room(others) > len(rule) < LONGEST_RULE:
             bases.append(rule)
         for base in bases:
-            savings, places = self._savings(decided, base)
+            savings, places = self._savings(others, base)
             literal = int(savings.argmax())
             if savings[literal] > best + _TIE:
                 better = base if literal == self._always else (*base, literal)
@@ -177,7 +193,7 @@ class _RiskSearch:
 
     def _annealed(self) -> list[_Rule]:
         rules: list[_Rule] = []
-        surcharge = float(self._savings(self._decided(rules), ())[0].max()) / 4
+        surcharge = float(self._savings(rules, ())[0].max()) / 4
         while surcharge > TUNING.least_surcharge and self._room(rules) > 0:
             self.surcharge = surcharge
             if (grown := self._grown(rules)) != rules:

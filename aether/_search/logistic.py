@@ -6,15 +6,13 @@ one for each label. The first term of every design is the constant. Losses are i
 
 from __future__ import annotations
 
-from typing import Any
-
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
 from aether._arrays import Doubles, Indices
 
-Design = NDArray[np.floating[Any]]
+Design = NDArray[np.floating]
 """A row for each term and a column for each observation."""
 
 FREE = 1e-3  # the ridge of the constant: just enough to keep a label with no row finite

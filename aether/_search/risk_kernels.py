@@ -9,8 +9,7 @@ import numpy as np
 from aether._arrays import Doubles, Indices
 from aether._jit import lean_kernel
 from aether._jit.instructions import bits_of, double_of, popcount
-from aether._search.bit_kernels import ZERO
-from aether._search.bitboard import Bitboard
+from aether._search.bitboard import ZERO, Bitboard
 from aether._search.count_kernels import count_kind
 from aether._search.layout import Words
 

@@ -42,7 +42,7 @@ def name_exceptions(task: Task, plan: Plan, rows: Rows) -> Plan:
     ]
 
 
-def cap_reached(task: Task, plan: Plan, wrong: bool) -> Cap | None:
+def _cap_reached(task: Task, plan: Plan, wrong: bool) -> Cap | None:
     conditions = condition_count(plan)
     if wrong and task.max_rules is not None and len(plan) > task.max_rules:
         return "rules"
@@ -76,12 +76,14 @@ def _fit_plan(task: Task, examples: Examples) -> tuple[Plan, Fit, bool]:
     return _solve(fit, None), fit, False
 
 
-def as_certificate(task: Task, plan: Plan, rows: Rows, **marks: object) -> Certificate[Any, Any]:
+def as_certificate(task: Task, plan: Plan, rows: Rows) -> Certificate[Any, Any]:
     """The plan, with the rows that each rule decides."""
-    return _certificate(task, Judged(plan, line_counts(plan, rows, len(task.labels))), **marks)
+    return _certificate(task, Judged(plan, line_counts(plan, rows, len(task.labels))))
 
 
-def _certificate(task: Task, judged: Judged, **marks: Any) -> Certificate[Any, Any]:
+def _certificate(
+    task: Task, judged: Judged, proven: bool = False, capped: Cap | None = None
+) -> Certificate[Any, Any]:
     """Conditions are put in one fixed order."""
     plan, counts = judged.plan, judged.counts.tolist()
     rules = tuple(
@@ -89,7 +91,9 @@ def _certificate(task: Task, judged: Judged, **marks: Any) -> Certificate[Any, A
         for (label, conditions), weights in zip(plan[1:], counts[1:], strict=True)
     )
     default = task.labels[plan[0][0]]
-    return Certificate(task.domain, task.labels, default, rules, tuple(counts[0]), task.independent, **marks)
+    return Certificate(
+        task.domain, task.labels, default, rules, tuple(counts[0]), task.independent, proven, capped=capped
+    )
 
 
 def _judged(examples: Examples, plan: Plan) -> Judged:
@@ -136,9 +140,9 @@ def _joined(found: Judged, fit: Fit, examples: Examples) -> Judged:
 def fit_examples(task: Task, examples: Examples) -> tuple[Certificate[Any, Any], Fit]:
     """The certificate, and the last fit that was made."""
     found, fit, proven = _found(task, examples)
-    capped = "time" if fit.out_of_time else cap_reached(task, found.plan, found.errors > 0)
+    capped = "time" if fit.out_of_time else _cap_reached(task, found.plan, found.errors > 0)
     found = found if proven else _joined(found, fit, examples)
-    return _certificate(task, found, proven_shortest=proven, capped=capped), fit
+    return _certificate(task, found, proven, capped), fit
 
 
 def fit_certificate(task: Task, rows: Rows) -> tuple[Certificate[Any, Any], Fit]:

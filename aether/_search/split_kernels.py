@@ -9,7 +9,7 @@ import numpy as np
 
 from aether._arrays import Doubles, Indices
 from aether._jit import lean_kernel
-from aether._search.bit_kernels import ZERO
+from aether._search.bitboard import ZERO
 
 
 class Labelling(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable
-from typing import Any
+from typing import TypeVar
 
 import attrs
 
@@ -19,15 +19,16 @@ from aether._search.rows import Rows
 from aether._search.tuning import TUNING, Breadth, Style
 from aether.domains._base import Domain, check_count
 
+T = TypeVar("T")
 CAPS = ("max_rules", "max_conditions")
 
 
-def _check_cap(_: object, field: attrs.Attribute[Any], value: object) -> None:
+def _check_cap(_: object, field: attrs.Attribute[T], value: object) -> None:
     if value is not None:
         check_count(field.name, value)
 
 
-def _check_effort(_: object, field: attrs.Attribute[Any], value: object) -> None:
+def _check_effort(_: object, field: attrs.Attribute[T], value: object) -> None:
     if not isinstance(value, int | float) or not 0 <= value < math.inf:
         raise InputError(f"effort is {value!r}; give a number, 0 or more, where 1 is the usual")
 
@@ -36,7 +37,7 @@ def _check_effort(_: object, field: attrs.Attribute[Any], value: object) -> None
 class Task:
     """What to learn, and under which caps. `exact` asks for a certificate with no exception."""
 
-    domain: Domain[Any]
+    domain: Domain[object]
     labels: tuple[Hashable, ...]
     exact: bool
     language: Language = DEFAULT_LANGUAGE

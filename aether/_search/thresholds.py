@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from functools import cache
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
 
 import attrs
 import numpy as np
@@ -10,9 +12,9 @@ import numpy as np
 from aether._arrays import Doubles, Indices, Mask
 from aether._language.conditions import CUTS, Condition
 from aether._language.expressions import Expression
-from aether._language.features import Scale, is_whole
+from aether._language.features import is_whole
 from aether._language.prices import is_short
-from aether._search.atoms import ATOM, Atoms, Features, condition_of, number_atoms
+from aether._search.atoms import Features, calendar_gap, condition_of, cut_atoms
 from aether._search.points import Points
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan
@@ -20,129 +22,142 @@ from aether._search.rulers import measured
 from aether._search.tuning import TUNING
 from aether.domains._scalars import Dates
 
-_Option = tuple[Expression, bool]  # what to cut, and whether the upper side passes
+_TIE = 1e-6
 
 
-def _cut_within(scale: Scale, lo: float, hi: float) -> Atoms:
-    return number_atoms([scale], np.zeros(1, np.int64), np.array([lo]), np.array([hi]))
+class _Option(NamedTuple):
+    """What to cut, and whether the upper side passes."""
+
+    feature: int
+    upper: bool
 
 
-def _natural(scale: Scale, lo: float, hi: float, price: float) -> Atoms:
-    """The cut that a person would put in a gap, if that is not its roundest number, which has `price`.
+class _Gap(NamedTuple):
+    """A place for a cut, the conditions that it would replace, and what it gains before its own price."""
 
-    It is the start of a year, month, day, hour or minute; or else a number near the middle.
-    """
-    if isinstance(scale, Dates):
-        moments = np.array([(lo + hi) // 2, hi]).astype(np.int64).astype(f"datetime64[{scale.unit}]")
-        for unit in "YM" if scale.unit == "D" else "YMDhm":
-            for start in (
-                moments.astype(f"datetime64[{unit}]").astype(moments.dtype).astype(np.int64).tolist()
-            ):
-                if start >= lo:
-                    return _cut_within(scale, max(start - 0.25, lo), max(start, lo + 0.25))
-    if np.isfinite(width := hi - lo):
-        inset = width * TUNING.margin // 1 if is_whole(scale) else width * TUNING.margin
-        if lo + inset < hi - inset:
-            centred = _cut_within(scale, lo + inset, hi - inset)
-            return centred[centred["price"] < price + TUNING.no_accident]
-    return np.zeros(0, ATOM)
+    gain: float
+    lo: float
+    hi: float
+    option: _Option
+    replaced: list[Condition]
 
 
-@attrs.frozen
-class Cut:
-    """A place for one threshold in a rule, and the rows whose outcome depends on it."""
+@attrs.frozen(slots=False)
+class _Cutter:
+    """The features with long scales, on some points."""
 
     features: Features
-    index: int
-    values: Doubles
-    gains: Doubles  # in bits, for each row that the condition lets through
+    points: Points
 
-    def best(self, upper: bool, central: bool, least: float) -> tuple[float, Condition] | None:
-        """The cut that saves most bits, and how many, if that is `least` or more."""
-        known = np.flatnonzero(self.values == self.values)
-        order = known[self.values[known].argsort()]
-        ranked, below = self.values[order], self.gains[order].cumsum()
+    @cached_property
+    def places(self) -> dict[Expression, int]:
+        members = enumerate(self.features.members)
+        return {feature.expression: at for at, feature in members if not is_short(feature.scale)}
+
+    @cached_property
+    def _reads(self) -> dict[int, set[int]]:
+        return {at: set(expression.slots()) for expression, at in self.places.items()}
+
+    def _best_gaps(self, option: _Option, at: Indices, gains: Doubles) -> tuple[Doubles, Doubles, Doubles]:
+        """Among the rows `at`: what those that pass gain in all, and the ends of the gap; the best first."""
+        values = measured(self.features.members[option.feature], self.points.evaluate)[at]
+        known = np.flatnonzero(values == values)
+        order = known[values[known].argsort()]
+        ranked, below = values[order], gains[at[order]].cumsum()
         gaps = np.flatnonzero(ranked[1:] > ranked[:-1])
-        if not len(gaps):
-            return None
-        gains = (below[-1] - below[gaps] if upper else below[gaps]) - self.features.prices[self.index]
-        if gains.max() < least:
-            return None
-        chosen = np.argsort(-gains, kind="stable")[: TUNING.gaps]
-        lo, hi = ranked[gaps[chosen]], ranked[gaps[chosen] + 1]
-        scale = self.features.members[self.index].scale
-        atoms = number_atoms([scale], np.zeros(len(lo), np.int64), lo, hi)
-        savings = gains[chosen] - atoms["price"]
-        winner = int(savings.argmax())
-        if (saving := float(savings[winner])) < least:
-            return None
-        if central and len(natural := _natural(scale, lo[winner], hi[winner], atoms["price"][winner])):
-            atoms, winner = natural, 0
-        atoms["feature"] = self.index
-        atoms["price"] = atoms["negated"] = atoms["price"] + self.features.prices[self.index]
-        return saving, condition_of(self.features, atoms[winner], upper)
+        passing = below[-1:] - below[gaps] if option.upper else below[gaps]
+        best = np.argsort(-passing, kind="stable")[: TUNING.gaps]
+        return passing[best], ranked[gaps[best]], ranked[gaps[best] + 1]
+
+    def _trials(
+        self, conditions: list[Condition], cut: Condition
+    ) -> Iterator[tuple[list[Condition], list[_Option]]]:
+        """Conditions, and what may replace them. In a table, a relation may yield to a cut of its columns."""
+        yield [cut], [_Option(self.places[cut.expression], cut.operator in (">", ">="))]
+        if not self.features.closed and len(reads := set(cut.expression.slots())) == 2:
+            kin = [
+                _Option(at, side) for at, own in self._reads.items() if own <= reads for side in (False, True)
+            ]
+            yield [cut], [option for option in kin if len(self._reads[option.feature]) == 1]
+            if len(related := [each for each in conditions if reads.issuperset(each.expression.slots())]) > 1:
+                yield related, kin
+
+    def _gaps(
+        self, conditions: list[Condition], cut: Condition, stake: Mask, gains: Doubles
+    ) -> Iterator[_Gap]:
+        """Those that could pay for their price."""
+        now = gains[self.points.cover(conditions) & stake].sum()
+        for replaced, options in self._trials(conditions, cut):
+            at = np.flatnonzero(
+                self.points.cover([each for each in conditions if each not in replaced]) & stake
+            )
+            if (stride := len(at) // TUNING.rows_to_screen) > 1 and len(options) > 1:
+                glimpses = [
+                    self._best_gaps(each, at[::stride], gains)[0].max(initial=-np.inf) for each in options
+                ]
+                prices = self.features.prices[[each.feature for each in options]]
+                options = [options[(stride * np.array(glimpses) - prices).argmax()]]
+            old = now - sum(each.bits for each in replaced)
+            for option in options:
+                passing, lo, hi = (each.tolist() for each in self._best_gaps(option, at, gains))
+                for gain, below, above in zip(passing, lo, hi, strict=True):
+                    if gain - old > self.features.prices[option.feature]:
+                        yield _Gap(gain - old, below, above, option, replaced)
+
+    def _natural(self, gap: _Gap, roundest: np.void) -> np.void:
+        """The cut that a person would put in a gap: where the calendar has one, or else near the middle."""
+        scale, ends = self.features.members[gap.option.feature].scale, (gap.lo, gap.hi)
+        if isinstance(scale, Dates) and (natural := calendar_gap(scale, *ends)) != ends:
+            most = np.inf
+        else:
+            inset = (gap.hi - gap.lo) * TUNING.margin
+            inset = inset // 1 if is_whole(scale) else inset
+            natural, most = (gap.lo + inset, gap.hi - inset), roundest["price"] + TUNING.no_accident
+        if not natural[0] < natural[1] or natural[0] < roundest["constant"] < natural[1]:
+            return roundest
+        atom: np.void = cut_atoms(self.features, np.array([gap.option.feature]), *np.array(natural)[:, None])[
+            0
+        ]
+        return atom if atom["price"] < most else roundest
+
+    def settled(
+        self, conditions: list[Condition], cut: Condition, stake: Mask, gains: Doubles
+    ) -> list[Condition]:
+        """With `cut` at its best gap. `gains` are the bits for each row at `stake` that the rule holds on."""
+        if not (gaps := list(self._gaps(conditions, cut, stake, gains))):
+            return conditions
+        passing, lo, hi = np.array([gap[:3] for gap in gaps]).T
+        atoms = cut_atoms(self.features, np.array([gap.option.feature for gap in gaps]), lo, hi)
+        savings = passing - atoms["price"]
+        best = int((savings > savings.max() - _TIE).argmax())
+        if savings[best] < -_TIE:
+            return conditions
+        gap = gaps[best]
+        atom = atoms[best] if self.features.closed else self._natural(gap, atoms[best])
+        moved = condition_of(self.features, atom, gap.option.upper)
+        return [
+            moved if each == cut else each for each in conditions if each == cut or each not in gap.replaced
+        ]
 
 
 def refine(plan: Plan, features: Features, rows: Rows, points: Points, price: float) -> Plan:
     """Move each threshold to the gap that saves most bits at `price` an error; in a table, mid-gap."""
-    central = not features.closed
-    long = {f.expression: index for index, f in enumerate(features.members) if not is_short(f.scale)}
+    cutter = _Cutter(features, points)
 
     def is_cut(condition: Condition) -> bool:
-        return condition.expression in long and condition.operator in CUTS
+        return condition.operator in CUTS and condition.expression in cutter.places
 
     if not any(is_cut(condition) for _, conditions in plan for condition in conditions):
         return plan
-    evaluate, slots = points.evaluate, cache(lambda expression: frozenset(expression.slots()))
-    measure = cache(lambda expression: measured(features.members[long[expression]], evaluate))
-
-    def covered(conditions: list[Condition], among: Mask) -> Mask:
-        for condition in conditions:
-            among = among & points.holds(condition)
-        return among
-
-    def likeliest(options: list[_Option], at: Indices, gains: Doubles) -> _Option:
-        """Sorting a long table for each option would take longer than the search."""
-        stride = len(at) // TUNING.rows_to_screen
-
-        def saving(option: _Option) -> float:
-            values = measure(option[0])[at[::stride]]
-            place = Cut(features, long[option[0]], values, gains[at[::stride]] * stride)
-            return found[0] if (found := place.best(option[1], False, -np.inf)) else -np.inf
-
-        return max(options, key=saving)
-
-    def settled(conditions: list[Condition], cut: Condition, stake: Mask, gains: Doubles) -> list[Condition]:
-        """`cut` at its best gap. In a table, a relation may also give way to another cut on its columns."""
-        reads, upper = slots(cut.expression), cut.operator in (">", ">=")
-        trials = [([cut], [(cut.expression, upper)])]
-        if central and len(reads) == 2:
-            kin = [(e, side) for e in long if slots(e) <= reads for side in (False, True)]
-            related = [c for c in conditions if slots(c.expression) <= reads]
-            trials.append(([cut], [(e, side) for e, side in kin if len(slots(e)) == 1]))
-            if len(related) > 1:
-                trials.append((related, kin))
-        now, best, lead = covered(conditions, stake), conditions, -1e-6
-        for replaced, options in trials:
-            others = [c for c in conditions if c not in replaced]
-            at = np.flatnonzero(covered(others, stake))
-            old = gains[now].sum() - sum(c.bits for c in replaced)
-            if len(at) > 2 * TUNING.rows_to_screen and len(options) > 1:
-                options = [likeliest(options, at, gains)]
-            for expression, side in options:
-                place = Cut(features, long[expression], measure(expression)[at], gains[at])
-                if found := place.best(side, central, old + lead):
-                    lead = found[0] - old + 1e-6
-                    best = [found[1] if c == cut else c for c in conditions if c == cut or c in others]
-        return best
-
-    last = points.deciders(plan)
-    refined, right = plan[:1], rows.labels == plan[0][0]
+    last, refined, right = points.deciders(plan), plan[:1], rows.labels == plan[0][0]
     for number, (label, conditions) in enumerate(plan[1:], 1):
         mine = rows.labels == label
-        stake, gains = (last <= number) & (mine != right), np.where(mine, price, -price) * rows.weights
-        for cut in list(filter(is_cut, conditions)):
-            conditions = settled(conditions, cut, stake, gains) if cut in conditions else conditions
-        right = np.where(points.cover(conditions), mine, right)
+        if cuts := list(filter(is_cut, conditions)):
+            stake, gains = (last <= number) & (mine != right), np.where(mine, price, -price) * rows.weights
+            for cut in cuts:
+                conditions = (
+                    cutter.settled(conditions, cut, stake, gains) if cut in conditions else conditions
+                )
+        right ^= points.cover(conditions) & (mine ^ right)
         refined.append((label, conditions))
     return refined

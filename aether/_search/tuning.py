@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import attrs
 
 from aether._limits import MAX_ATOMS
@@ -45,7 +43,7 @@ class Tuning:
     # A table has many near-copies of each atom, any of which would do, so the code overstates what a rule
     # costs. Among many rows every faint pattern pays, and the list would grow past reading. A condition
     # over several columns must beat the plain ones that say the same, and the luck of the many tried.
-    inferred: Style = Style(closed=False, thrift=0.75, rows_for_a_bit=15_000, spanning=1.05, work=3e7)
+    inferred: Style = Style(closed=False, thrift=0.75, rows_for_a_bit=15_000, spanning=1.05, work=1.5e7)
     least_price: float = 0.05  # of an error: near chance the code is flat, and would pay for no first rule
     harm_shift: int = 6  # an exact rule that stands alone cannot be patched, so a row it breaks weighs 2^6
 
@@ -143,20 +141,20 @@ class Tuning:
     noisy_spanning: float = 2.0  # for a table, as a sum of any two columns that matter lowers the log loss
     strictness: float = 1.0  # what a bit of a rule counts; at 0.75 one list in ten has a rule on noise
     risk_depth: int = 3  # conditions of a new rule; revising may add more
-    risk_width: int = 3  # of the beam; wider was no more accurate
-    cooling: float = 1.5  # by which the surcharge on conditions falls each turn
+    risk_width: int = 2  # of the beam; wider was no more accurate
+    cooling: float = 2.2  # by which the surcharge on conditions falls each turn
     least_surcharge: float = 1  # bits; below it one last turn at none suffices
-    risk_rounds: int = 3  # of ruining and regrowing; ten gain a thousandth of AUC
+    risk_rounds: int = 2  # of ruining and regrowing; ten gain a thousandth of AUC
 
     # Lists that imitate a smooth model.
-    rows_for_teacher: int = 1 << 15  # no more are drawn for the list to imitate
+    rows_for_teacher: int = 1 << 15  # enough for a few gentle terms a column
     luck: float = 0.35  # of its price: what a rule that the model does without has won by chance
     bayes_factor: float = 3  # with no rule yet, the curves must be e^3 = 20 times likelier than no pattern
     teacher_lead: float = 5  # nats by which the model must beat the list; on noise it hardly ever does
     labels_share: float = 0.1  # of what is imitated: the labels also hold what the model missed
-    draws_a_row: int = 8  # at most; with fewer, the list fits the luck of the draw
+    draws_a_row: int = 4  # at most; with fewer, the list fits the luck of the draw
     fewest_draws: int = 8192
-    most_draws: int = 32_768  # more were no more accurate
+    most_draws: int = 16_384  # more were no more accurate
     more_errors: float = 1.1  # times those expected of the list before: rates must not cost many labels
     lenience: float = 0.07  # what a bit of a rule counts, where there is little noise to pay for
     least_share: float = 0.0003  # of the labels' bits, which a condition must save to be worth reading
@@ -170,7 +168,7 @@ class Tuning:
     margin: float = 0.3  # the share of a gap kept clear on each side of a centred threshold
     no_accident: float = 7  # a number this many bits rounder than its gap's middle is likely the true one
 
-    def style(self, domain: Domain[Any]) -> Style:
+    def style(self, domain: Domain[object]) -> Style:
         return self.inferred if is_inferred(domain) else self.declared
 
 

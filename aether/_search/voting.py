@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from functools import cached_property
-from typing import Any
 
 import attrs
 import numpy as np
@@ -74,7 +73,7 @@ def _were_picked(counts: Indices, expected: Indices) -> bool:
     return bool(surprise > (len(counts) - 1) / 2 * np.log(counts.sum()))
 
 
-def _spread(domain: Domain[Any], random: Generator) -> Batch:
+def _spread(domain: Domain[object], random: Generator) -> Batch:
     """Every value if they are few, and else a sample, which is smaller where values are slow to measure."""
     is_opaque = any(slot.scalar._motion.opaque for slot in domain.slots)
     size = TUNING.polled_texts if is_opaque else min(TUNING.polled, TUNING.polled_cells // len(domain.slots))

@@ -17,7 +17,7 @@ from aether._language.conditions import NEGATION, Condition, condition
 from aether._language.evaluator import Evaluator
 from aether._language.features import span_of
 from aether._language.information import split_gain
-from aether._search.atoms import LARGEST_SET_SCALE, Features, condition_of, number_atoms
+from aether._search.atoms import LARGEST_SET_SCALE, Features, condition_of, cut_atoms
 from aether._search.layout import AT_MOST, BELOW
 from aether._search.rows import Rows
 from aether._search.split_kernels import Labelling, find_splits
@@ -62,11 +62,8 @@ def _cuts(
         if count := find_splits(labelling, values, order, known[index], least, float(margin), gaps):
             found.append(np.column_stack([np.full(count, index), gaps[:count]]))
     owners, lo, hi = np.concatenate(found)[: TUNING.added_cuts].T
-    used, owners = np.unique(owners.astype(np.int64), return_inverse=True)
-    if len(used):
-        atoms = number_atoms([features.members[index].scale for index in used], owners, lo, hi)
-        atoms["feature"] = used[owners]
-        atoms["price"] = atoms["negated"] = atoms["price"] + features.prices[atoms["feature"]]
+    if len(owners):
+        atoms = cut_atoms(features, owners.astype(np.int64), lo, hi)
         yield from (condition_of(features, atom, negated) for atom in atoms for negated in (False, True))
 
 

@@ -166,7 +166,7 @@ def test_a_thinned_layout_keeps_a_like_share_of_each_label_and_weight():
     labels, weights = np.repeat([0, 1, 2], [6400, 1280, 3]), np.resize([1.0, 2.0], 7683)
     layout = lay_out(Rows(np.zeros((1, len(labels))), labels, weights), 3)
     sample, kept = layout.thinned(5)
-    assert np.bincount(sample.labels, sample.weights).tolist() == [9600 / 5, 1920 / 5, 4]
+    assert np.bincount(sample.labels, sample.weights(sample.valid)).tolist() == [9600 / 5, 1920 / 5, 4]
     assert sample.pack(labels == 1).tolist() == layout.pack(labels == 1)[kept].tolist()
 
 

@@ -64,3 +64,14 @@ def test_the_columns_that_matter_are_found_among_thousands(joined):
     rules = learn_table(table, labels)
     assert (rules.columns, rules.condition_count) == (("x17", "x5000"), 2)
     assert accuracy(rules, table, labels) == 1
+
+
+@pytest.mark.parametrize("learn", [aether.learn_table, aether.learn_scorecard])
+def test_a_time_is_cut_where_the_clock_shows_a_round_one(learn):
+    random = np.random.default_rng(0)
+    hours = random.integers(0, 24 * 300, 4000)
+    table = {"at": np.datetime64("2013-01-01T00:00:00") + hours * 3600, "x": random.normal(size=4000)}
+    rules = learn(table, random.random(4000) < hours / hours.max()).rules
+    cuts = [c.constants[0] for rule in rules for c in rule.conditions if c.feature.name == "at"]
+    assert len(cuts) >= 2
+    assert all(cut % 3600 == 0 for cut in cuts)
