@@ -22,8 +22,10 @@ from aether._scoring.stock import Stock, Term
 from aether._scoring.tuning import TUNING
 from aether._search.examples import Draw, Examples, rate_for
 from aether._search.logistic import Targets
+from aether._search.points import Points
 from aether._search.rows import Rows
 from aether._search.task import Task
+from aether._search.thresholds import on_calendar
 
 MOST_ROWS_SEARCHED = 1 << 15  # twenty rules are well chosen from so many, and then weighed on all
 _MOST_WEIGHT = 1e7  # of all rows; more changes no rule, and would drown the ridge in rounding
@@ -88,7 +90,9 @@ def _reading_order(rules: Sequence[ScoreRule]) -> list[int]:
 
 
 def _conditions(stock: Stock, term: Term) -> tuple[Condition, ...]:
-    conditions = map(stock.condition, term)
+    conditions = on_calendar(
+        list(map(stock.condition, term)), stock.vocabulary.features, Points(stock.rows.points)
+    )
     return tuple(sorted(conditions, key=lambda c: (min(c.expression.slots(), default=0), "<" in c.operator)))
 
 

@@ -31,7 +31,6 @@ from aether._search.rulers import EDGE, Ruler, measured, unruled
 from aether._search.tuning import TUNING, Breadth
 from aether.domains._base import Domain
 from aether.domains._batch import Batch
-from aether.domains._scalars import Dates
 
 OPERATORS: tuple[Operator, ...] = ("=", "<=", "<", "in")  # of the tests from EQUAL to AMONG
 ATOM = np.dtype(
@@ -168,24 +167,9 @@ def _chosen_categories(scale: Scale, values: Doubles, rows: Rows, listed: bool) 
     return entries + [prices.set_entry(scale, members) for members in sorted(sets)]
 
 
-def calendar_gap(scale: Dates, lo: float, hi: float) -> tuple[float, float]:
-    """The part of a gap just before the start of a year, month, day, hour or minute; all if it has none."""
-    moments = np.array([(lo + hi) // 2, hi]).astype(np.int64).astype(f"datetime64[{scale.unit}]")
-    for unit in "YM" if scale.unit == "D" else "YMDhm":
-        for start in moments.astype(f"datetime64[{unit}]").astype(moments.dtype).astype(np.int64).tolist():
-            if lo <= start and lo < hi:
-                return max(start - 0.25, lo), max(start, lo + 0.25)
-    return lo, hi
-
-
 def number_atoms(scales: Sequence[Scale], owners: Indices, lo: Doubles, hi: Doubles) -> Atoms:
     """For each interval, a cut at its roundest number; a test for equality if it is one point."""
     ends = np.array([(*span_of(scale), is_whole(scale)) for scale in scales], float).reshape(-1, 3)[owners].T
-    for owner, scale in enumerate(scales):
-        if isinstance(scale, Dates) and scale.unit != "D":  # a round count of seconds is no round time
-            lo, hi = lo.copy(), hi.copy()
-            for at in np.flatnonzero(owners == owner).tolist():
-                lo[at], hi[at] = calendar_gap(scale, lo[at], hi[at])
     constants, levels = prices.roundest(lo, hi)
     meant, bits = constants.copy(), np.zeros(len(lo))
     for at in np.flatnonzero(np.maximum(-lo, hi) > EDGE).tolist():

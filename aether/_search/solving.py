@@ -29,6 +29,7 @@ from aether._search.rule_lists import (
 from aether._search.sampling import Judged, search_by_samples
 from aether._search.sets import with_sets
 from aether._search.task import Task
+from aether._search.thresholds import on_calendar
 from aether._search.tuning import TUNING
 
 MOST_EXACT = 12
@@ -104,7 +105,9 @@ def _by_risk(task: Task, examples: Examples) -> tuple[Judged, Fit]:
     """An ordered list whose lines tell rates apart, labelled at the task's operating point."""
     plan, fit, _ = _fit_plan(attrs.evolve(task, independent=False, default=None), examples)
     found = _judged(examples, plan)
-    if (finer := with_risks(fit, examples, found)) != plan:
+    features, finer = fit.vocabulary.features, with_risks(fit, examples, found)
+    finer = [(label, on_calendar(conditions, features, fit.points)) for label, conditions in finer]
+    if finer != plan:
         found = _judged(examples, finer)
     return attrs.evolve(found, plan=labelled(found.plan, found.counts, task.costs, task.goal)), fit
 

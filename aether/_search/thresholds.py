@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from aether._language.conditions import CUTS, Condition
 from aether._language.expressions import Expression
 from aether._language.features import is_whole
 from aether._language.prices import is_short
-from aether._search.atoms import Features, calendar_gap, condition_of, cut_atoms
+from aether._search.atoms import Features, condition_of, cut_atoms
 from aether._search.points import Points
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan
@@ -23,6 +23,16 @@ from aether._search.tuning import TUNING
 from aether.domains._scalars import Dates
 
 _TIE = 1e-6
+
+
+def _calendar_gap(scale: Dates, lo: float, hi: float) -> tuple[float, float]:
+    """The part of a gap just before the start of a year, month, day, hour or minute; all if it has none."""
+    moments = np.array([(lo + hi) // 2, hi]).astype(np.int64).astype(f"datetime64[{scale.unit}]")
+    for unit in "YM" if scale.unit == "D" else "YMDhm":
+        for start in moments.astype(f"datetime64[{unit}]").astype(moments.dtype).astype(np.int64).tolist():
+            if lo <= start:
+                return max(start - 0.25, lo), max(start, lo + 0.25)
+    return lo, hi
 
 
 class _Option(NamedTuple):
@@ -107,7 +117,7 @@ class _Cutter:
     def _natural(self, gap: _Gap, roundest: np.void) -> np.void:
         """The cut that a person would put in a gap: where the calendar has one, or else near the middle."""
         scale, ends = self.features.members[gap.option.feature].scale, (gap.lo, gap.hi)
-        if isinstance(scale, Dates) and (natural := calendar_gap(scale, *ends)) != ends:
+        if isinstance(scale, Dates) and (natural := _calendar_gap(scale, *ends)) != ends:
             most = np.inf
         else:
             inset = (gap.hi - gap.lo) * TUNING.margin
@@ -138,6 +148,30 @@ class _Cutter:
         return [
             moved if each == cut else each for each in conditions if each == cut or each not in gap.replaced
         ]
+
+
+def on_calendar(conditions: Sequence[Condition], features: Features, points: Points) -> list[Condition]:
+    """Each cut of a table's time moved to where the calendar has one, if no point lies between."""
+
+    def moved(cut: Condition) -> Condition:
+        if features.closed or cut.operator not in CUTS or not isinstance(scale := cut.feature.scale, Dates):
+            return cut
+        values, upper = points.evaluate(cut.expression), cut.operator in (">", ">=")
+        is_above = points.holds(cut) == upper
+        ends = (
+            np.fmax.reduce(values[~is_above], initial=-np.inf),
+            np.fmin.reduce(values[is_above], initial=np.inf),
+        )
+        if not np.isfinite(ends).all() or (natural := _calendar_gap(scale, *ends)) == ends:
+            return cut
+        owner = np.array([_Cutter(features, points).places.get(cut.expression, -1)])
+        return (
+            cut
+            if owner < 0
+            else condition_of(features, cut_atoms(features, owner, *np.array(natural)[:, None])[0], upper)
+        )
+
+    return list(map(moved, conditions))
 
 
 def refine(plan: Plan, features: Features, rows: Rows, points: Points, price: float) -> Plan:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from aether import learn_table
+from aether import learn_scorecard, learn_table
 
 
 def accuracy(rules, table, labels):
@@ -66,7 +66,7 @@ def test_the_columns_that_matter_are_found_among_thousands(joined):
     assert accuracy(rules, table, labels) == 1
 
 
-@pytest.mark.parametrize("learn", [aether.learn_table, aether.learn_scorecard])
+@pytest.mark.parametrize("learn", [learn_table, learn_scorecard])
 def test_a_time_is_cut_where_the_clock_shows_a_round_one(learn):
     random = np.random.default_rng(0)
     hours = random.integers(0, 24 * 300, 4000)
