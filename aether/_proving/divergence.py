@@ -32,11 +32,16 @@ _ARTEFACTS = (
 _SOLVER_FOLDERS = tuple(os.path.dirname(str(module.__file__)) + os.sep for module in (crosshair, z3))
 _OWN_FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "")
 _HANDLER = dis.opmap["PUSH_EXC_INFO"]
+_JUMPS = {code for name, code in dis.opmap.items() if "_IF_" in name}
 _MONITOR = 3  # one of the tool numbers that Python leaves free
 if sys.version_info >= (3, 12):
     _NOT_AGAIN = sys.monitoring.DISABLE
 else:
     _NOT_AGAIN = None
+
+
+def is_users(code: CodeType) -> bool:
+    return not code.co_filename.startswith((*_SOLVER_FOLDERS, _OWN_FOLDER))
 
 
 def trace(module: TracingModule, stack: ExitStack) -> None:
@@ -47,7 +52,8 @@ def trace(module: TracingModule, stack: ExitStack) -> None:
 class Recorder(TracingModule):  # type: ignore[misc]
     """What one run did. `doubt` says that it handled an exception which a stand-in may have caused."""
 
-    opcodes_wanted = frozenset([_HANDLER, *(code for name, code in dis.opmap.items() if "_IF_" in name)])
+    # Where a jump went shows only at the next instruction. CrossHair's callbacks miss a jump that is taken.
+    opcodes_wanted = frozenset(dis.opmap.values())
 
     def __init__(self, stack: ExitStack) -> None:
         self.restart()
@@ -63,22 +69,22 @@ class Recorder(TracingModule):  # type: ignore[misc]
     def restart(self) -> None:
         self.doubt: str | None = None
         self.branches: Branches = defaultdict(set)
+        self._jumping: dict[FrameType, int] = {}
 
     def trace_op(self, frame: FrameType, code: CodeType, opcode: int) -> None:
-        start = frame.f_lasti
-        if opcode == _HANDLER:
-            self._handled(frame.f_code, start, frame_stack_read(frame, -1))
-        elif not frame.f_code.co_filename.startswith(_SOLVER_FOLDERS):
-            COMPOSITE_TRACER.set_postop_callback(
-                lambda: self._branched(frame.f_code, start, frame.f_lasti), frame
-            )
+        if frame in self._jumping:
+            self._branched(frame.f_code, self._jumping.pop(frame), frame.f_lasti)
+        if opcode in _JUMPS:
+            self._jumping[frame] = frame.f_lasti
+        elif opcode == _HANDLER:
+            self._handled(frame.f_code, frame.f_lasti, frame_stack_read(frame, -1))
 
     def _handled(self, code: CodeType, offset: int, error: BaseException) -> None:
         if issubclass(type(error), _ARTEFACTS) and not code.co_filename.startswith(_SOLVER_FOLDERS):
             self.doubt = f"{code.co_name} handles a {type(error).__name__}, which the solver may have caused"
 
     def _branched(self, code: CodeType, start: int, end: int) -> object:
-        if code.co_filename.startswith((*_SOLVER_FOLDERS, _OWN_FOLDER)):
+        if not is_users(code):
             return _NOT_AGAIN
         self.branches[code].add((start, end))
         return None

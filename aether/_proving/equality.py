@@ -15,7 +15,8 @@ from aether._proving.results import Proved, Undecided
 from aether._proving.terms import any_of
 from aether._proving.unknowns import Unknown
 from aether._rules.decision_list import DecisionList
-from aether.domains._base import Domain, every_point
+from aether._rules.model import Y
+from aether.domains._base import Domain, X, every_point
 from aether.domains._batch import Batch
 from aether.domains._collections import Collection
 from aether.domains._table import is_inferred
@@ -25,7 +26,7 @@ _FEW_POINTS, _FEW_COLLECTIONS = 1 << 16, 1 << 22
 _MOST_POINTS = 1 << 25
 
 
-def countable(domain: Domain[Any]) -> float:
+def countable(domain: Domain[object]) -> float:
     """How many values there are. An open table has more than its columns list."""
     return np.inf if is_inferred(domain) else domain.count or np.inf
 
@@ -35,7 +36,7 @@ def find(
     is_wanted: Callable[[Batch], Mask],
     formulas: Callable[[], Iterable[z3.BoolRef]],
     deadline: float,
-    *rules: DecisionList[Any, Any],
+    *rules: DecisionList[X, Y],
 ) -> Batch | Proved:
     """Some wanted points, or the proof that there are none. The formulas say the same of `rules`."""
     count = countable(unknown.domain)
@@ -56,7 +57,7 @@ def find(
     return Proved("every input")
 
 
-def differing(a: DecisionList[Any, Any], b: DecisionList[Any, Any], points: Batch) -> Mask:
+def differing(a: DecisionList[X, Y], b: DecisionList[Any, Any], points: Batch) -> Mask:
     codes = {label: code for code, label in enumerate((*a.labels, *b.labels))}
     said = (
         np.array([codes[label] for label in r.labels])[r._label_codes()][r._decide(points)] for r in (a, b)
@@ -64,7 +65,7 @@ def differing(a: DecisionList[Any, Any], b: DecisionList[Any, Any], points: Batc
     return np.asarray(operator.ne(*said))
 
 
-def differences(a: DecisionList[Any, Any], b: DecisionList[Any, Any], deadline: float) -> Batch | Proved:
+def differences(a: DecisionList[X, Y], b: DecisionList[Any, Any], deadline: float) -> Batch | Proved:
     """Points to which two lists over one domain give different labels, or the proof that there are none."""
     unknown = Unknown.of(a.domain)
 

@@ -24,11 +24,12 @@ from aether._proving.targets import EXCLUDED, Calls, CodePath, Target
 from aether._proving.terms import all_of, any_of
 from aether._proving.unknowns import Unknown
 from aether._rules.decision_list import DecisionList
-from aether.domains._base import every_point
+from aether._rules.model import Y
+from aether.domains._base import X, every_point
 from aether.domains._batch import Batch
 from aether.domains._variation import Variation
 
-_Method = Callable[[DecisionList[Any, Any]], Attempt]
+_Method = Callable[[DecisionList[X, Y]], Attempt]
 
 _FEW_INPUTS = 1 << 10  # trying them all is as quick as the solver, and trusts less
 _MOST_INPUTS = 1 << 16  # where the solver has given up
@@ -71,13 +72,13 @@ class Prover:
     _deadline: float = 0.0
     _first_reason: str | None = None
 
-    def _methods(self) -> list[_Method]:
+    def _methods(self) -> list[_Method[X, Y]]:
         count = self.target.domain.count or np.inf
         if count <= _FEW_INPUTS:
             return [self.by_every_input]
         return [self.by_paths, self.by_every_input] if count <= _MOST_INPUTS else [self.by_paths]
 
-    def attempt(self, rules: DecisionList[Any, Any], methods: Sequence[_Method] = ()) -> Attempt:
+    def attempt(self, rules: DecisionList[X, Y], methods: Sequence[_Method[X, Y]] = ()) -> Attempt:
         if self.seconds <= 0 and self._first_reason:
             return Unproved(self._first_reason)
         self._deadline = time.monotonic() + self.seconds
@@ -97,7 +98,7 @@ class Prover:
         (calls,) = in_a_copy(lambda: [self.target.calls(points, self.target.watch())], self._deadline)
         return calls
 
-    def _refuting(self, rules: DecisionList[Any, Any], calls: Calls) -> list[Counterexample[Any]]:
+    def _refuting(self, rules: DecisionList[X, Y], calls: Calls) -> list[Counterexample[object]]:
         said = rules._labels_of(rules._decide(calls.points))
         wrong = (
             Counterexample(self.target.domain._decode(calls.points.point(at))[0], label, answer)
@@ -123,7 +124,7 @@ class Prover:
         differs = any(first[at] != answer for at, answer in zip(order.tolist(), second, strict=True))
         return attrs.evolve(calls, unsteady=calls.unsteady or ("its answers change" if differs else None))
 
-    def by_every_input(self, rules: DecisionList[Any, Any]) -> Attempt:
+    def by_every_input(self, rules: DecisionList[X, Y]) -> Attempt:
         if wrong := self._refuting(rules, self._every_input):
             return wrong
         if self._every_input.unsteady:
@@ -155,9 +156,9 @@ class Prover:
         for place, path in enumerate(found):
             conditions.append(all_of(z3.parse_smt2_string(path.condition)))
             points = [] if path.witness is None else [self._unknown.point(path.witness)]
-            points += (
-                [] if path.doubt else self._unknown.points(self._far_out(conditions[-1]), self._deadline)
-            )
+            if not path.doubt:
+                corners = (z3.And(conditions[-1], corner) for corner in self._corners(path))
+                points += self._unknown.points(corners, self._deadline)
             witnesses += [(place, point) for point in points]
         calls = self._call(Batch.join([self._fresh.points.take([]), *(point for _, point in witnesses)]))
         pairs = zip(witnesses, calls.answers, strict=True)
@@ -171,16 +172,18 @@ class Prover:
             doubt = doubt or "CrossHair's model of it differs from a real call"
         return _FollowedPaths(faithful, calls, calls.doubt or doubt)
 
-    def _far_out(self, condition: z3.BoolRef) -> Iterator[z3.BoolRef]:
-        """A path past the sizes of C's integers, where native code overflows and its models do not."""
+    def _corners(self, path: CodePath) -> Iterator[z3.BoolRef]:
+        """The parts of a path where a faulty model might hide from its one witness."""
+        for comparison in path.undecided:
+            yield (holds := all_of(z3.parse_smt2_string(comparison)))
+            yield z3.Not(holds)
+        # Past the sizes of C's integers, native code overflows and its models do not.
         for term in self._unknown.slots:
             for edge in _C_EDGES if z3.is_int(term.value) else ():
                 if term.size >= abs(edge):
-                    yield z3.And(
-                        condition, term.present, term.value >= edge if edge > 0 else term.value <= edge
-                    )
+                    yield z3.And(term.present, term.value >= edge if edge > 0 else term.value <= edge)
 
-    def _differences(self, rules: DecisionList[Any, Any]) -> Iterator[z3.BoolRef]:
+    def _differences(self, rules: DecisionList[X, Y]) -> Iterator[z3.BoolRef]:
         """Where the rules are wrong; path by path if those are few, which gives more to learn from."""
         by_answer: dict[Hashable, list[z3.BoolRef]] = defaultdict(list)
         for condition, answer in self._summary.paths:
@@ -191,7 +194,7 @@ class Prover:
             parts = conditions if len(self._summary.paths) <= _MOST_PATHS_APART else [any_of(conditions)]
             yield from (z3.And(part, wrong) for part in parts)
 
-    def by_paths(self, rules: DecisionList[Any, Any]) -> Attempt:
+    def by_paths(self, rules: DecisionList[X, Y]) -> Attempt:
         if wrong := self._refuting(rules, self._fresh):
             return wrong
         if doubt := self._fresh.doubt:

@@ -8,12 +8,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from contextlib import ExitStack
 from functools import cached_property
 
 from crosshair.core import deep_realize, realize
 from crosshair.libimpl.builtinslib import LazyIntSymbolicStr, SymbolicInt
-from crosshair.tracers import COMPOSITE_TRACER, NoTracing, ResumedTracing
+from crosshair.tracers import NoTracing, ResumedTracing
 
 _PLAIN_TEMPLATE = re.compile(r"([^%]|%%|%[-+#0-9]*[dirsxX])*")  # which no whole number can make fail
 _PLAIN_SPEC = re.compile(r"[-+#0-9,_<>^ ]*[bdoxX]?")
@@ -71,13 +70,14 @@ def _percent(template: str, given: object) -> object:
     return template.__mod__(given)
 
 
-def postpone_messages(stack: ExitStack) -> None:
-    spell, patches = SymbolicInt.__repr__, {format: _format, str.__mod__: _percent}
+POSTPONING: dict[object, Callable[..., object]] = {format: _format, str.__mod__: _percent}
+
+
+def postpone_repr() -> None:
+    spell = SymbolicInt.__repr__
 
     def later(number: object) -> object:
         with NoTracing():
             return _Message(lambda: spell(number))
 
     SymbolicInt.__repr__ = later
-    COMPOSITE_TRACER.patching_module.add(patches)
-    stack.callback(COMPOSITE_TRACER.patching_module.pop, patches)

@@ -8,23 +8,20 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
 
 import attrs
-import crosshair.core_and_libs  # noqa: F401 - registers its models
 import z3
-from crosshair.core import Patched, deep_realize
+from crosshair.core import deep_realize
 from crosshair.libimpl.builtinslib import ModelingDirector, PreciseIeeeSymbolicFloat
 from crosshair.statespace import ModelValueNode, RootNode, StateSpace, StateSpaceContext, VerificationStatus
 from crosshair.tracers import COMPOSITE_TRACER, NoTracing, ResumedTracing
 from crosshair.util import NotDeterministic, UnexploredPath
 
-from aether._proving.attributes import hide_attributes
-from aether._proving.divergence import Recorder, strayed, trace
-from aether._proving.messages import postpone_messages
+from aether._proving.divergence import Recorder, strayed
+from aether._proving.models import Models
 from aether._proving.purity import Watch
 from aether._proving.results import Undecided
-from aether._proving.stand_ins import Identity, stand_in
+from aether._proving.stand_ins import stand_in
 from aether._proving.targets import CodePath, Target, portable
 from aether._proving.unknowns import Unknown
 from aether.domains._base import REFUSED, Domain
@@ -34,7 +31,7 @@ _MOST_SINGLE_VALUES = 300  # that one path may pass by; each path after that is 
 
 
 def _answer(target: Target, unknown: Unknown) -> object:
-    def make(domain: Domain[Any]) -> object:
+    def make(domain: Domain[object]) -> object:
         with NoTracing():
             try:
                 return stand_in(domain, unknown.slots)
@@ -43,6 +40,12 @@ def _answer(target: Target, unknown: Unknown) -> object:
 
     with ResumedTracing():
         return deep_realize(target.ask(make))
+
+
+def _spelt(facts: list[z3.BoolRef]) -> str:
+    solver = z3.Solver()
+    solver.add(facts)
+    return str(solver.sexpr())
 
 
 def _follow(target: Target, unknown: Unknown, space: StateSpace, recorder: Recorder) -> CodePath:
@@ -69,11 +72,10 @@ def _follow(target: Target, unknown: Unknown, space: StateSpace, recorder: Recor
         model = space.witness()
     except UnexploredPath:
         model = None
-    condition = z3.Solver()
-    condition.add([fact for fact in space.solver.assertions() if not fact.eq(unknown.facts)])
+    condition = _spelt([fact for fact in space.solver.assertions() if not fact.eq(unknown.facts)])
     if model is None:
-        return CodePath(condition.sexpr(), None, None, doubt or "the solver gave up on a path")
-    return CodePath(condition.sexpr(), unknown.cells(model), answer, doubt)
+        return CodePath(condition, None, None, doubt or "the solver gave up on a path")
+    return CodePath(condition, unknown.cells(model), answer, doubt)
 
 
 @contextmanager
@@ -85,7 +87,7 @@ def _following(root: RootNode, deadline: float) -> Iterator[StateSpace]:
 
 
 def _replayed(target: Target, point: Batch, watch: Watch, recorder: Recorder, deadline: float) -> str | None:
-    """The doubt, if any, that real calls on a witness cast on the path that was just followed."""
+    """The doubt, if any, that real calls on a witness, with no models, cast on the path just followed."""
     symbolic = recorder.branches
     recorder.restart()
     # A value that was stored without a branch shows only now, before a real call overwrites it.
@@ -93,7 +95,7 @@ def _replayed(target: Target, point: Batch, watch: Watch, recorder: Recorder, de
     if unsteady := watch.unsteady or target.calls(point, watch).unsteady:
         raise Undecided(unsteady)
 
-    def make(domain: Domain[Any]) -> object:
+    def make(domain: Domain[object]) -> object:
         with NoTracing():
             return domain._built(point)[0]
 
@@ -106,14 +108,12 @@ def _replayed(target: Target, point: Batch, watch: Watch, recorder: Recorder, de
 def paths(target: Target, watch: Watch, deadline: float) -> Iterator[CodePath]:
     """If this comes to its end, every input takes one of the paths."""
     unknown, root, exhausted = Unknown.of(target.domain), RootNode(), False
-    with Patched(), ExitStack() as stack:
-        recorder = Recorder(stack)
-        trace(Identity(), stack)
-        postpone_messages(stack)
-        hide_attributes(stack)
+    with ExitStack() as stack:
+        recorder, models = Recorder(stack), Models()
         while not exhausted:
-            with _following(root, deadline) as space:
+            with models.in_use(), _following(root, deadline) as space:
                 path = _follow(target, unknown, space, recorder)
+                path = attrs.evolve(path, undecided=tuple(_spelt([each]) for each in models.undecided))
                 _, exhausted = space.bubble_status(VerificationStatus.CONFIRMED)
             if not path.doubt and path.witness is not None:
                 doubt = _replayed(target, unknown.point(path.witness), watch, recorder, deadline)

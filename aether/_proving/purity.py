@@ -71,10 +71,10 @@ _IMPURE_NAMES = {"id", "open", "input", "eval", "exec", "globals", "locals", "va
 _IMPURE_NAMES |= {"today", "now", "utcnow", "fromtimestamp", "timestamp", "astimezone"}
 _WORLDLY = re.compile(r"_?(random|numpy\.random|time|posix|io|socket|thread|sqlite3)(\.|$)")
 _BY_COMPUTED_NAME = {"getattr", "attrgetter", "methodcaller", "__dict__", "__getattribute__"}
+_OPERATIONS = "eq ne lt le gt ge add sub mul mod pow truediv floordiv divmod and or xor lshift rshift"
+OPERATORS = {f"__{side}{name}__" for name in _OPERATIONS.split() for side in ("", "r")}
 # Called by name, these give NotImplemented, or an address, where the solver's values would not.
-_OPERATORS = "eq ne lt le gt ge add sub mul mod pow truediv floordiv divmod and or xor lshift rshift"
-_UNMODELLED_METHODS = {f"__{side}{name}__" for name in _OPERATORS.split() for side in ("", "r")}
-_UNMODELLED_METHODS |= {"__repr__", "__str__", "__sizeof__"}
+_UNMODELLED_METHODS = {*OPERATORS, "__repr__", "__str__", "__sizeof__"}
 # Their caches cannot change a result, and the classes that they make are judged where they are used.
 _TRUSTED_CODE = re.compile(r"(re|enum|typing|abc|collections)(\.|$)")
 

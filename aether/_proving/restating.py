@@ -11,7 +11,7 @@ import operator
 import time
 from collections.abc import Collection, Iterator
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import attrs
 import numpy as np
@@ -31,6 +31,7 @@ from aether._proving.results import OUT_OF_TIME, Proved, Undecided, check_second
 from aether._proving.terms import any_of
 from aether._proving.unknowns import Unknown
 from aether._rules.decision_list import DecisionList, Rule
+from aether._rules.model import Y
 from aether._rules.program import Tester
 from aether._search.atoms import Features
 from aether._search.fitting import Fit
@@ -41,7 +42,7 @@ from aether._search.rule_lists import Plan, condition_count, in_reading_order
 from aether._search.sets import with_sets
 from aether._search.task import Task
 from aether._search.vocabulary import Vocabulary
-from aether.domains._base import every_point
+from aether.domains._base import X, every_point
 from aether.domains._batch import Batch
 from aether.domains._variation import Variation
 
@@ -67,7 +68,7 @@ def _spelt_out(expression: Expression) -> int:
     return fields * (len(expression.k) if expression.op in QUANTIFIERS else 1)
 
 
-def length_of(rules: DecisionList[Any, Any]) -> int:
+def length_of(rules: DecisionList[X, Y]) -> int:
     """The conditions that a reader must take in."""
     return sum(_spelt_out(condition.expression) for rule in rules.rules for condition in rule.conditions)
 
@@ -97,8 +98,8 @@ class Wish:
 
 
 @attrs.define(eq=False)
-class _Restatement:
-    rules: DecisionList[Any, Any]
+class _Restatement(Generic[X, Y]):
+    rules: DecisionList[X, Y]
     wish: Wish
     deadline: float
     random: np.random.Generator = attrs.Factory(lambda: np.random.default_rng(0))

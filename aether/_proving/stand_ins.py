@@ -91,7 +91,7 @@ class _Deferred(CrossHairValue, ObjectProxy):  # type: ignore[misc]
     def __format__(self, spec: str) -> str:
         return format(self._wrapped(), spec)
 
-    def _test(self, other: object, otherwise: Callable[[Any], object]) -> Any:
+    def _test(self, other: object, otherwise: Callable[[Any], object]) -> object:
         with NoTracing():
             if not self._real and (formula := _choice_of(self).matches(other)) is not None:
                 return _fork(formula)
@@ -109,7 +109,7 @@ class _Category(_Deferred):
 
 
 class _Set(_Deferred):
-    def __contains__(self, member: object) -> Any:
+    def __contains__(self, member: object) -> object:
         return self._test(member, lambda real: member in real)
 
 
@@ -131,11 +131,11 @@ class Identity(TracingModule):  # type: ignore[misc]
             raise CrosshairUnsupported("it compares numbers with `is`")
 
 
-def _is_simple(domain: Domain[Any]) -> bool:
+def _is_simple(domain: Domain[object]) -> bool:
     return isinstance(domain, Categories) and all(isinstance(value, _SIMPLE) for value in domain.values)
 
 
-def _category(domain: Categories[Any], code: z3.ExprRef) -> object:
+def _category(domain: Categories[Hashable], code: z3.ExprRef) -> object:
     values = domain.values
     if all(type(value) is bool for value in values) and True in values:
         return SymbolicBool(code == values.index(True))
@@ -143,7 +143,7 @@ def _category(domain: Categories[Any], code: z3.ExprRef) -> object:
     return _Category(choice) if _is_simple(domain) else choice.make()
 
 
-def _members(domain: Collection[Any], slots: Sequence[Z3Term], start: int) -> object:
+def _members(domain: Collection[object], slots: Sequence[Z3Term], start: int) -> object:
     build, starts, element = (
         domain._build or type(domain)._usual,
         member_starts(domain, start),
@@ -165,7 +165,7 @@ def _members(domain: Collection[Any], slots: Sequence[Z3Term], start: int) -> ob
         return build(members)
 
 
-def stand_in(domain: Domain[Any], slots: Sequence[Z3Term], start: int = 0) -> object:
+def stand_in(domain: Domain[object], slots: Sequence[Z3Term], start: int = 0) -> object:
     """The value whose cells are these terms, in the user's own classes. Call it while not tracing."""
     term = slots[start]
     match domain:

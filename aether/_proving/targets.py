@@ -33,6 +33,8 @@ class CodePath:
     witness: list[Cell] | None
     answer: Hashable
     doubt: str | None
+    undecided: tuple[str, ...] = ()
+    """The comparisons that it made without a branch."""
 
 
 @attrs.frozen(eq=False)
@@ -57,14 +59,14 @@ def portable(answer: object) -> Hashable:
 class Target:
     """`label` makes one answer of the outputs of the `sides`. `code` lists the user's own callables."""
 
-    domain: Domain[Any]
-    sides: Sequence[tuple[Domain[Any], Callable[[Any], object]]]
+    domain: Domain[object]
+    sides: Sequence[tuple[Domain[object], Callable[[Any], object]]]
     """Each with its own domain, which has the points of `domain` but maybe other classes."""
     label: Callable[[Sequence[object]], object]
     where: Callable[[Any], object] | None
     code: Sequence[object]
 
-    def ask(self, make: Callable[[Domain[Any]], object]) -> object:
+    def ask(self, make: Callable[[Domain[object]], object]) -> object:
         """The answer for the value that `make` gives. Each callable gets its own, which it may change."""
         if (value := make(self.domain)) is REFUSED or (self.where is not None and not self.where(value)):
             return EXCLUDED

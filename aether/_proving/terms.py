@@ -21,6 +21,8 @@ from aether._language.conditions import CUTS, Condition
 from aether._language.expressions import Expression
 from aether._limits import MAX_INTEGER
 from aether._rules.decision_list import DecisionList
+from aether._rules.model import Y
+from aether.domains._base import X
 
 DOUBLE = z3.Float64()
 TRUE, FALSE = z3.BoolVal(True), z3.BoolVal(False)
@@ -47,7 +49,7 @@ def all_of(formulas: Iterable[z3.BoolRef]) -> z3.BoolRef:
     return z3.And(TRUE, *formulas)
 
 
-def related(relation: Callable[[Any, Any], object], a: z3.ExprRef, b: z3.ExprRef) -> z3.BoolRef:
+def related(relation: Callable[[z3.ExprRef, z3.ExprRef], object], a: z3.ExprRef, b: z3.ExprRef) -> z3.BoolRef:
     """Two values compared as Python compares numbers. The solver's own equality tells 0.0 from -0.0."""
     if z3.is_fp(a) or z3.is_fp(b):
         a, b = _as_double(a), _as_double(b)
@@ -89,7 +91,9 @@ def _both(a: Z3Term, b: Z3Term) -> z3.BoolRef:
     return z3.And(a.present, b.present)
 
 
-def _arithmetic(combine: Callable[[Any, Any], object], a: Z3Term, b: Z3Term, exact: bool = False) -> Z3Term:
+def _arithmetic(
+    combine: Callable[[z3.ExprRef, z3.ExprRef], object], a: Z3Term, b: Z3Term, exact: bool = False
+) -> Z3Term:
     if z3.is_fp(a.value) or z3.is_fp(b.value):
         result = combine(_as_double(a.value), _as_double(b.value))
         return Z3Term(result, z3.And(_both(a, b), z3.Not(z3.fpIsNaN(result))))
@@ -272,7 +276,7 @@ class Z3Translator:
     def all_hold(self, conditions: Iterable[Condition]) -> z3.BoolRef:
         return all_of(map(self.holds, conditions))
 
-    def says(self, rules: DecisionList[Any, Any], is_wanted: Callable[[Hashable], bool]) -> z3.BoolRef:
+    def says(self, rules: DecisionList[X, Y], is_wanted: Callable[[Hashable], bool]) -> z3.BoolRef:
         """Where the rules give a wanted label."""
         formula = z3.BoolVal(is_wanted(rules.default))
         for rule in rules.rules:

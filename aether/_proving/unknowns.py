@@ -12,7 +12,6 @@ import struct
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any
 
 import attrs
 import numpy as np
@@ -22,8 +21,9 @@ from aether._limits import MAX_INTEGER
 from aether._proving.results import OUT_OF_TIME, Undecided
 from aether._proving.terms import DOUBLE, TRUE, Z3Term, Z3Translator, all_of, below, related, same
 from aether._rules.decision_list import DecisionList
+from aether._rules.model import Y
 from aether.domains._alias import Alias
-from aether.domains._base import Domain
+from aether.domains._base import Domain, X
 from aether.domains._batch import Batch, Cell, as_batch, objects
 from aether.domains._collections import Collection, SetOf
 from aether.domains._records import Maybe, Record
@@ -31,7 +31,7 @@ from aether.domains._scalars import Categories, Dates, Integers, Reals, Scalar
 from aether.domains._table import is_inferred
 
 
-def member_starts(domain: Collection[Any], start: int) -> list[int]:
+def member_starts(domain: Collection[object], start: int) -> list[int]:
     width = len(domain.element.slots)
     return [start + domain.varies + place * width for place in range(domain.lengths[-1])]
 
@@ -56,12 +56,12 @@ def _precedes(a: Sequence[Z3Term], b: Sequence[Z3Term], or_equals: bool) -> z3.B
     return formula
 
 
-def _is_modelled(domain: Domain[Any]) -> bool:
+def _is_modelled(domain: Domain[object]) -> bool:
     known = (Categories, Integers, Dates, Reals, Maybe, Record, Collection, Alias)
     return all(isinstance(part, known) for _, part in domain._walk())
 
 
-def _declare(domain: Domain[Any], start: int, there: z3.BoolRef, facts: list[z3.BoolRef]) -> list[Z3Term]:
+def _declare(domain: Domain[object], start: int, there: z3.BoolRef, facts: list[z3.BoolRef]) -> list[Z3Term]:
     """The terms of a part that is present where `there` holds. What they must satisfy goes into `facts`."""
     name = f"slot{start}"
     match domain:
@@ -92,7 +92,7 @@ def _anything(slot: int) -> Z3Term:
 
 
 def _declare_members(
-    domain: Collection[Any], start: int, there: z3.BoolRef, facts: list[z3.BoolRef]
+    domain: Collection[object], start: int, there: z3.BoolRef, facts: list[z3.BoolRef]
 ) -> list[Z3Term]:
     length = _whole(f"length{start}", domain.lengths[0], domain.lengths[-1], there, facts)
     starts = member_starts(domain, start)
@@ -104,7 +104,7 @@ def _declare_members(
     return [*([length] if domain.varies else []), *(term for member in members for term in member)]
 
 
-def _in_an_open_table(slot: int, scalar: Scalar[Any], facts: list[z3.BoolRef]) -> Z3Term:
+def _in_an_open_table(slot: int, scalar: Scalar[object], facts: list[z3.BoolRef]) -> Z3Term:
     """Any column may be missing, a number may be any, and a new category has a negative code."""
     if isinstance(scalar, Categories):
         return _whole(f"slot{slot}", -math.inf, scalar.count - 1, z3.Bool(f"any{slot}"), facts)
@@ -128,13 +128,13 @@ def _cell(model: z3.ModelRef, term: Z3Term) -> Cell:
 class Unknown:
     """One value of `domain`: a term for each slot, and the facts that make them a value."""
 
-    domain: Domain[Any]
+    domain: Domain[object]
     slots: tuple[Z3Term, ...]
     facts: z3.BoolRef
     translator: Z3Translator
 
     @classmethod
-    def of(cls, domain: Domain[Any]) -> Unknown:
+    def of(cls, domain: Domain[object]) -> Unknown:
         facts: list[z3.BoolRef] = []
         if is_inferred(domain):
             slots = [_in_an_open_table(at, slot.scalar, facts) for at, slot in enumerate(domain.slots)]
@@ -160,7 +160,7 @@ class Unknown:
             if (model := _solve(z3.And(self.facts, formula), deadline)) is not None:
                 yield self.point(self.cells(model))
 
-    def unconfirmed(self, *rules: DecisionList[Any, Any]) -> str:
+    def unconfirmed(self, *rules: DecisionList[X, Y]) -> str:
         """Why a point that the solver found for these rules was none."""
         conditions = (condition for each in rules for rule in each.rules for condition in rule.conditions)
         inexact = next((each for each in conditions if not self.translator.is_exact(each)), None)

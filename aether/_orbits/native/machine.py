@@ -17,7 +17,7 @@ AHEAD = 48  # rows; a pass that knows its addresses in advance waits for many ca
 _BYTE, _INT, _WORD, _WIDE = (ir.IntType(bits) for bits in (8, 32, 64, 128))
 
 
-class _Operation:
+class _MachineOperation:
     """From `arity` words to a word. Integers of other types are converted on the way in."""
 
     def __init__(self, arity: int, emit: Callable[..., ir.Value]) -> None:
@@ -38,12 +38,12 @@ class _Operation:
         return types.Function(type("Operation", (ConcreteTemplate,), {"key": self, "cases": [signature]}))
 
 
-def _load(bits: int) -> _Operation:
+def _load(bits: int) -> _MachineOperation:
     def emit(builder: ir.IRBuilder, address: ir.Value) -> ir.Value:
         pointer = builder.inttoptr(address, ir.IntType(bits).as_pointer())
         return builder.zext(builder.load(pointer, align=1), _WORD)
 
-    return _Operation(1, emit)
+    return _MachineOperation(1, emit)
 
 
 def _call(builder: ir.IRBuilder, name: str, result: ir.Type, arguments: list[ir.Value]) -> ir.Value:
@@ -84,11 +84,11 @@ def _unlock(builder: ir.IRBuilder, state: ir.Value) -> ir.Value:
 
 
 load8, load32, load64 = _load(8), _load(32), _load(64)
-prefetch = _Operation(1, _prefetch)
-folded_product = _Operation(2, _folded_product)  # the two halves of the 128-bit product, XORed
+prefetch = _MachineOperation(1, _prefetch)
+folded_product = _MachineOperation(2, _folded_product)  # the two halves of the 128-bit product, XORed
 
 # CPython's stable interface. An object is its `id`, and every call lies between `lock` and `unlock`.
-lock, unlock = _Operation(0, _lock), _Operation(1, _unlock)
-object_hash = _Operation(1, lambda builder, item: _call(builder, "PyObject_Hash", _WORD, [item]))
-objects_equal = _Operation(2, _equal)
-float_is_nan = _Operation(1, _is_nan)
+lock, unlock = _MachineOperation(0, _lock), _MachineOperation(1, _unlock)
+object_hash = _MachineOperation(1, lambda builder, item: _call(builder, "PyObject_Hash", _WORD, [item]))
+objects_equal = _MachineOperation(2, _equal)
+float_is_nan = _MachineOperation(1, _is_nan)
