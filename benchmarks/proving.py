@@ -1,6 +1,6 @@
 """`discover(prove=True)` on functions of the standard library, of real packages and of our own.
 
-python -m benchmarks.proving [--seed N] [--show] [NAME...]
+python -m benchmarks.proving [--seed N] [NAME...]
 """
 
 import argparse
@@ -24,6 +24,7 @@ from rich.color import Color
 
 from aether import discover
 from benchmarks.discover import Fault
+from benchmarks.reporting import duration, print_table
 
 
 def between(lo, hi):
@@ -150,46 +151,54 @@ def overdraft(balance: int, payment: int, limit: between(0, 10**6)):
     return balance - payment < -limit
 
 
-OTHERS = [
-    *(
-        date,
-        time,
-        isleap,
-        monthrange,
-        timezone,
-        ipv4_address,
-        is_multicast,
-        to_bytes,
-        pack,
-        fraction,
-        isclose,
-    ),
-    *(isxdigit, ispunct, toml_scalar, wrap, int_range, mac_formats, entity_code, ansi_colour),
-]
-OURS = [needle, policy, triangle, shipping, overdraft]
+FUNCTIONS = {
+    date: "whether `datetime.date(y, m, d)` is valid",
+    time: "whether `datetime.time(h, m, s)` is valid, on all integers",
+    isleap: "`calendar.isleap`, on all integers",
+    monthrange: "the days of `calendar.monthrange`",
+    timezone: "the offsets that `datetime.timezone` takes",
+    ipv4_address: "the integers that `IPv4Address` takes",
+    is_multicast: "`IPv4Address(n).is_multicast`",
+    to_bytes: "when `int.to_bytes` overflows",
+    pack: "what `struct.pack` takes",
+    fraction: "`Fraction(a, b) > 1`",
+    isclose: "`math.isclose`",
+    isxdigit: "`curses.ascii.isxdigit`",
+    ispunct: "`curses.ascii.ispunct`",
+    toml_scalar: "the code points that `tomllib` takes",
+    wrap: "the widths at which `textwrap.wrap` gives one line",
+    int_range: "click: `IntRange.convert`",
+    mac_formats: "packaging: when a macOS wheel may be `universal`",
+    entity_code: "markdown-it-py: `isValidEntityCode`",
+    ansi_colour: "rich: the type of `Color.from_ansi`",
+    needle: "ours: a needle of one in 10⁹",
+    policy: "ours: an access policy",
+    triangle: "ours: the triangle inequality, by sorting",
+    shipping: "ours: shipping classes by a float",
+    overdraft: "ours: an overdraft, on all integers",
+}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--show", action="store_true", help="print the rules too")
     options = parser.parse_args()
-    jobs = {function.__name__: (function,) for function in OTHERS + OURS} | {
-        "settings": (Fault(options.seed).function, Fault.domain)
-    }
+    jobs = {function.__name__: (title, function, None) for function, title in FUNCTIONS.items()}
+    jobs["settings"] = "ours: 44 settings with planted faults", Fault(options.seed).function, Fault.domain
     discover(isleap, budget=30)  # loads the compiled kernels
-    print("| Function | Calls | Conditions | CPU seconds | End |\n|---|---|---|---|---|")
-    for name in options.names or jobs:
-        start = sum(os.times()[:4])
-        found = discover(*jobs[name], seed=options.seed, catch=Exception, prove=True)
-        seconds, end = sum(os.times()[:4]) - start, "proved" if found.exact else found.proof.reason
-        print(
-            f"| {name} | {found.queries} | {found.certificate.condition_count} | {seconds:.1f} | {end} |",
-            flush=True,
-        )
-        if options.show:
-            print(*found.certificate.rules[:12], f"{found.certificate.default} otherwise\n", sep="\n")
+    proved, unproved = [], []
+    for title, function, domain in map(jobs.get, options.names or jobs):
+        start = sum(os.times()[:4])  # a proof runs in forked copies
+        found = discover(function, domain, seed=options.seed, catch=Exception, prove=True)
+        seconds = sum(os.times()[:4]) - start
+        if found.exact:
+            proved.append((title, found.queries, found.certificate.condition_count, duration(seconds)))
+        else:
+            unproved.append((title, found.proof.reason))
+    print(f"**{len(proved)} of {len(proved + unproved)} end with proved rules.**\n")
+    print_table(["Proved", "Calls", "Conditions", "Time"], proved)
+    print_table(["Unproved", "The reason given"], unproved)
 
 
 if __name__ == "__main__":

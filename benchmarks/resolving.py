@@ -1,25 +1,19 @@
-"""Time `resolve` beside SciPy's solvers, and check it on real candidates.
-
-    python benchmarks/resolving.py parts tangle band dense --pairs 1000000
-    python benchmarks/resolving.py answers --answers FOLDER
+"""Time `resolve` beside SciPy's solvers: `python -m benchmarks.resolving [--pairs N] [--seed N]`.
 
 Times are CPU seconds with the kernels loaded. Each peer's total is compared with aether's.
 """
 
 import argparse
-import csv
-import gzip
 import math
-import resource
-import time
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse import coo_array, eye_array, hstack
 from scipy.sparse.csgraph import connected_components, min_weight_full_bipartite_matching
 
-from aether import audit_links, resolve
+from aether import resolve
+from benchmarks.reporting import duration, print_table, speed_up, timed
 
 
 def parts(pairs, rng):
@@ -70,67 +64,39 @@ def scipy_dense(matrix):
     return block[linear_sum_assignment(block, maximize=True)].sum()
 
 
-PEERS = {
-    parts: [scipy_by_parts, scipy_whole],
-    tangle: [scipy_whole],
-    band: [scipy_whole],
-    dense: [scipy_dense, scipy_whole],
+SHAPES = {
+    "separate blocks of 5 × 5": (parts, {"dense, block by block": scipy_by_parts, "sparse": scipy_whole}),
+    "the 10 nearest along a line": (band, {"sparse": scipy_whole}),
+    "10 random candidates each": (tangle, {"sparse": scipy_whole}),
+    "a full matrix": (dense, {"dense": scipy_dense, "sparse": scipy_whole}),
 }
 
 
-def timed(function, *arguments):
-    start = time.process_time()
-    return function(*arguments), time.process_time() - start
-
-
-def race(shape, options):
-    rng = np.random.default_rng(options.seed)
-    left, right = shape(options.pairs, rng)
+def race(title, pairs, rng):
+    shape, peers = SHAPES[title]
+    left, right = shape(pairs, rng)
     rows = rng.permutation(np.unique(left << 32 | right, return_index=True)[1])
     left, right, scores = left[rows], right[rows], rng.random(len(rows))
-    result, seconds = timed(resolve, left, right, scores)
+    result, seconds = timed(partial(resolve, left, right, scores))
     is_exact, more = timed(lambda: result.margin_is_exact)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    print(
-        f"{shape.__name__}: aether {seconds:.2f} s; margins {more:.2f} s, {is_exact.mean():.1%} exact; "
-        f"peak so far {peak:.2f} GB",
-        flush=True,
-    )
-    for peer in PEERS[shape] if options.peers else ():
-        total, theirs = timed(lambda run: run(coo_array((scores, (left, right))).tocsr()), peer)
-        assert math.isclose(total, result.total, rel_tol=1e-12), f"{peer.__name__} disagrees"
-        print(f"  {peer.__name__} {theirs:.2f} s, {theirs / seconds:.1f}x", flush=True)
-
-
-def answers(folder):
-    with (folder / "febrl4_links.csv").open() as file:
-        left, right, scores, truth = zip(*list(csv.reader(file))[1:], strict=True)
-    result, false = resolve(left, right, list(map(float, scores))), np.array(truth) == "False"
-    print(
-        f"FEBRL 4: {false.sum()} of {len(left):,} links false, floor {audit_links(left, right).error_floor}; "
-        f"kept {len(result.kept):,}, total {result.total:.2f}, {false[result.kept].sum()} false"
-    )
-    with gzip.open(folder / "hpo_candidates.csv.gz", "rt") as file:
-        left, right, scores = zip(*list(csv.reader(file))[1:], strict=True)
-    result = resolve(left, right, list(map(float, scores)))
-    is_right = np.array([a == b for a, b in result.pairs])
-    print(f"HPO: kept {len(is_right):,}, total {result.total:.2f}, {is_right.sum()} right")
-    shares = [f"{each.mean():.0%}" for each in np.array_split(is_right[np.argsort(result.margins)], 4)]
-    print(f"  right in each quarter, from the narrowest margins to the widest: {', '.join(shares)}")
+    times = {}
+    for name, peer in peers.items():
+        total, times[name] = timed(lambda peer=peer: peer(coo_array((scores, (left, right))).tocsr()))
+        assert math.isclose(total, result.total, rel_tol=1e-12), f"SciPy's {name} solver disagrees"
+    best = min(times, key=times.get)
+    margins = f"{duration(more)}, {is_exact.mean():.0%} exact"
+    return title, duration(seconds), best, duration(times[best]), speed_up(times[best], seconds), margins
 
 
 def main():
-    shapes = {shape.__name__: shape for shape in PEERS}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="+", choices=[*shapes, "answers"])
-    parser.add_argument("--pairs", type=int, default=1_000_000)
+    parser.add_argument("--pairs", type=int, default=250_000)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--peers", action=argparse.BooleanOptionalAction, default=True)
-    parser.add_argument("--answers", type=Path)
     options = parser.parse_args()
     str(resolve(*parts(50_000, None), np.ones(50_000)))  # loads the kernels
-    for job in options.jobs:
-        answers(options.answers) if job == "answers" else race(shapes[job], options)
+    rng = np.random.default_rng(options.seed)
+    header = [f"{options.pairs:,} pairs", "`resolve`", "SciPy's fastest", "Its time", "Speed-up", "Margins"]
+    print_table(header, (race(title, options.pairs, rng) for title in SHAPES))
 
 
 if __name__ == "__main__":

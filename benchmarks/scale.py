@@ -1,6 +1,6 @@
 """Time audits of large Parquet files beside a hand-written DuckDB query.
 
-    python benchmarks/scale.py integers text few gold --rows 10000000 100000000
+    python -m benchmarks.scale [integers few text gold] [--rows N]
 
 Each audit runs in a new process whose memory the system caps at `--memory` GB, and is timed from opening the
 file. The hand-written query gets the same DuckDB settings, returns the floor and the flagged count alone, and
@@ -13,19 +13,24 @@ import resource
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import duckdb
 
 import aether
 from aether._files.database import Database
+from benchmarks.reporting import duration, print_table, speed_up, timed
 
-# SQL for the columns of row i of n. About half of the answers are distinct, except in "few".
+# A title, and SQL for the columns of row i of n.
 CASES = {
-    "integers": "(hash(i) % (n * 5 // 8))::BIGINT AS answer",
-    "text": "'rec-' || hash(i) % (n * 5 // 8) AS answer",
-    "few": "'rec-' || hash(i) % 100000 AS answer",
-    "gold": "'rec-' || hash(i) % (n * 5 // 8) AS answer, 'rec-' || i AS truth",
+    "integers": ("integers, half distinct", "(hash(i) % (n * 5 // 8))::BIGINT AS answer"),
+    "few": ("text, 100,000 distinct", "'rec-' || hash(i) % 100000 AS answer"),
+    "text": ("text, half distinct", "'rec-' || hash(i) % (n * 5 // 8) AS answer"),
+    "gold": (
+        "the same with a gold column",
+        "'rec-' || hash(i) % (n * 5 // 8) AS answer, 'rec-' || i AS truth",
+    ),
 }
 COUNTS = "SELECT answer, count(*) AS k FROM '{path}' WHERE answer IS NOT NULL GROUP BY answer"
 PLAIN = f"SELECT sum(k - 1), sum(k) FILTER (k > 1) FROM ({COUNTS})"
@@ -56,11 +61,12 @@ def by_aether(path, gold):
 
 
 def capped(gigabytes, function, *arguments):
+    """Elapsed seconds, processor seconds, the peak of memory in GB, and the result."""
     limit = int(gigabytes * 10**9)
     resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
-    start, cpu_start = time.perf_counter(), time.process_time()
-    result = function(*arguments)
-    seconds, cpu = time.perf_counter() - start, time.process_time() - cpu_start
+    start = time.perf_counter()
+    result, cpu = timed(partial(function, *arguments))
+    seconds = time.perf_counter() - start
     # Unlike getrusage, this leaves out the parent's peak.
     peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if "VmHWM" in line)
     return seconds, cpu, int(peak.split()[1]) * 1024 / 10**9, result
@@ -71,48 +77,31 @@ def in_new_process(*arguments):
         return pool.submit(capped, *arguments).result()
 
 
-def time_audits(case, folder, options):
-    previous = None
-    for rows in options.rows:
-        path = str(folder / "answers.parquet")
-        write(CASES[case], rows, path)
-        turns = [
-            [
-                in_new_process(options.memory, function, path, case == "gold")
-                for function in (by_hand, by_aether)
-            ]
-            for _ in range(options.repeats)
-        ]
-        (hand, hand_cpu, _, expected), (ours, cpu, peak, found) = map(min, zip(*turns, strict=True))
-        if expected is None:
-            print(
-                f"{case:9}{rows:>12,} rows  by hand out of memory  aether {ours:6.2f} s  peak {peak:.2f} GB"
-            )
-            continue
-        if found != expected:
-            raise SystemExit(f"{case}: aether found {found}, and the query {expected}")
-        line = f"{case:9}{rows:>12,} rows  by hand {hand:6.2f} s  aether {ours:6.2f} s  peak {peak:.2f} GB"
-        line += f"  ratio {ours / hand:.2f} (CPU {cpu / hand_cpu:.2f})"
-        times = ours, cpu, hand, hand_cpu
-        if previous:
-            growth = [now / before for now, before in zip(times, previous, strict=True)]
-            line += "  growth {:.1f} (CPU {:.1f}), by hand {:.1f} (CPU {:.1f})".format(*growth)
-        print(line, flush=True)
-        previous = times
+def race(case, path, options):
+    title, columns = CASES[case]
+    write(columns, options.rows, path)
+    turns = [
+        [in_new_process(options.memory, function, path, case == "gold") for function in (by_hand, by_aether)]
+        for _ in range(options.repeats)
+    ]
+    best = (min(runs, key=lambda run: run[1]) for runs in zip(*turns, strict=True))
+    (_, hand, _, expected), (_, ours, peak, found) = best
+    if expected is None:
+        return title, duration(ours), f"{peak:.2f} GB", "out of memory", ""
+    assert found == expected, f"on {title}, aether found {found} and the query {expected}"
+    return title, duration(ours), f"{peak:.2f} GB", duration(hand), speed_up(hand, ours)
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("cases", nargs="+", choices=CASES)
-    parser.add_argument("--rows", nargs="+", type=int, default=[10**7, 10**8])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("cases", nargs="*", metavar="CASE")
+    parser.add_argument("--rows", type=int, default=10**7)
     parser.add_argument("--memory", type=float, default=2)
     parser.add_argument("--repeats", type=int, default=1, help="the best time is reported")
     options = parser.parse_args()
-    for case in options.cases:
-        with tempfile.TemporaryDirectory() as folder:
-            time_audits(case, Path(folder), options)
+    with tempfile.TemporaryDirectory() as folder:
+        rows = (race(case, str(Path(folder, "answers.parquet")), options) for case in options.cases or CASES)
+        print_table([f"{options.rows:,} answers", "aether", "Its memory", "By hand", "Speed-up"], rows)
 
 
 if __name__ == "__main__":
