@@ -106,3 +106,8 @@ def test_a_quantity_is_refused_even_where_it_yields_rules(quantity):
 def test_many_classes_with_numbers_for_names_are_learned(codes):
     x = np.arange(900) % 30
     assert learn_table({"x": x}, codes[x]).predict({"x": x}) == codes[x].tolist()
+
+
+def test_a_misspelt_option_is_refused():
+    with pytest.raises(TypeError, match="unexpected keyword argument 'max_rule'"):
+        learn_table(FRAME, LABELS, max_rule=1)
