@@ -62,6 +62,7 @@ _MOST_READABLE = 60  # conditions
 )
 @click.option("--plain", is_flag=True, help="No condition that compares or combines columns.")
 @click.option("--weights", metavar="COLUMN", help="How many times each row counts.")
+@click.option("--trust-copies", is_flag=True, help="Rows that repeat were each observed, not copied.")
 @click.option("--balanced", is_flag=True, help="Choose labels as if all were equally common.")
 @click.option(
     "--cost", "costs", multiple=True, metavar="LABEL=X", help="Missing a row of LABEL costs X, not 1."
@@ -101,6 +102,7 @@ def command(
     without: tuple[str, ...],
     plain: bool,
     weights: str | None,
+    trust_copies: bool,
     balanced: bool,
     suspects: int,
     engine: EngineChoice | None,
@@ -134,7 +136,9 @@ def command(
         domain = as_table(from_json(Path(schema).read_bytes()), None, names) if schema else None
         monotone = _directions(list(map(table.find, rises)), list(map(table.find, falls)))
 
-        with prepare(table, target, domain, names, weights, forbid=forbid) as prepared:
+        with prepare(
+            table, target, domain, names, weights, forbid=forbid, trust_copies=trust_copies
+        ) as prepared:
             settings = TableOptions(
                 language=language,
                 class_weights="balanced" if balanced else None,

@@ -68,7 +68,7 @@ def held_out(table: Prepared, learner: Callable[[Prepared], AnyModel], model: An
     method = f"{_FOLDS}-fold cross-validation" if count > 1 else f"one row in {_FOLDS} held out"
     tests = [
         _tested(learner(attrs.evolve(table, examples=rest)), attrs.evolve(table, examples=part))
-        for rest, part in islice(examples.splits(_FOLDS, natural_share(examples)), count)
+        for rest, part in islice(examples.splits(_FOLDS, natural_share(table)), count)
         if rest.distinct and part.distinct
     ]
     if not tests:

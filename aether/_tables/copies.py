@@ -12,7 +12,6 @@ import attrs
 import numpy as np
 
 from aether._arrays import Doubles, Indices
-from aether._search.examples import Examples
 from aether._search.rows import content_hashes
 from aether._tables.preparing import Prepared
 
@@ -38,17 +37,20 @@ def discounted(table: Prepared) -> Prepared:
     present = np.flatnonzero(totals)
     medians = [np.median(rows.weights[rows.labels == label]) for label in present]
     copies = float(np.average(medians, weights=totals[present]))
-    if copies < _FEWEST_COPIES or (factor := copies ** (1 - natural_share(examples))) < _FEWEST_COPIES:
+    if copies < _FEWEST_COPIES or (factor := copies ** (1 - natural_share(table))) < _FEWEST_COPIES:
         return table
     note = (
         f"Rows seem to be copied or weighted, so {factor:,.1f} of them were taken as the evidence of one. "
-        "The counts are still those of the table, so rates are less sure than they look."
+        "Counts are still those of the table. If each was observed, give trust_copies=True (--trust-copies)."
     )
     return attrs.evolve(table, examples=examples.scaled(1 / factor), notes=(*table.notes, note))
 
 
-def natural_share(examples: Examples) -> float:
+def natural_share(table: Prepared) -> float:
     """About the chance that a fresh row is one of the table's points."""
+    if table.trust_copies:
+        return 1.0
+    examples = table.examples
     rows = examples.sample(_ROWS_LOOKED_AT)
     hashes = content_hashes(rows.points, np.zeros(len(rows), np.int64))
     _, firsts, points = np.unique(hashes, return_index=True, return_inverse=True)

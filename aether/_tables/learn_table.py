@@ -56,6 +56,8 @@ def learn_table(
     Each line gives its likeliest label, unless one of these is given: `costs` (also called `class_weights`),
     what it costs to miss a row of each label; or a wanted `precision` or `recall`, as in `{"late": 0.9}`.
 
+    Rows that seem to be copies count as the evidence of one, unless `trust_copies` is true.
+
     A DuckDB relation, a Spark DataFrame or the path of a file may be larger than memory.
     """
     with prepared_by(options, data, target) as table:

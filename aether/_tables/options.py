@@ -30,6 +30,7 @@ class TableOptions(TypedDict, total=False):
     domain: Domain[object] | None
     columns: Sequence[str] | None
     weights: Weights
+    trust_copies: bool
     forbid: Iterable[str]
     features: Functions | None
     language: Language
@@ -57,6 +58,7 @@ def prepared_by(options: TableOptions, data: object, target: Target) -> Abstract
         options.get("weights"),
         forbid=options.get("forbid", ()),
         features=options.get("features"),
+        trust_copies=options.get("trust_copies", False),
     )
 
 

@@ -46,6 +46,8 @@ class Prepared:
     notes: tuple[str, ...]
     forbid: tuple[str, ...] = ()
     """What was forbidden, but for the columns that were simply left out."""
+    trust_copies: bool = False
+    """Whether the user says that rows which repeat were each observed."""
 
     def restricted(self, language: Language) -> Language:
         """The language to learn in."""
@@ -72,6 +74,7 @@ def prepare(
     needed: Collection[str] | None = None,
     forbid: Iterable[str] = (),
     features: Functions | None = None,
+    trust_copies: bool = False,
 ) -> Iterator[Prepared]:
     """The rows that have a label and a weight. An engine holds them until the block ends.
 
@@ -116,7 +119,8 @@ def prepare(
             notes += remarks
             if computed := [name for name in functions if name in declared.columns]:
                 declared = attrs.evolve(declared, computed=computed)._computing(functions)
-        yield Prepared(declared, found.labels, source.examples(declared, unit), tuple(notes), forbidden)
+        examples = source.examples(declared, unit)
+        yield Prepared(declared, found.labels, examples, tuple(notes), forbidden, trust_copies)
 
 
 def _new_functions(given: Functions | None, present: Sequence[str], declared: Table | None) -> Functions:

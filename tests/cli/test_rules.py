@@ -59,6 +59,10 @@ def test_held_out_accuracy_is_not_training_accuracy(tmp_path):
     report = json.loads(aether("learn", tmp_path / "noise.csv", "--weights", "w", "--json").stdout)
     assert sum(rule["wrong"] for rule in [report["default"], *report["rules"]]) < 5_000
     assert report["held_out"]["accuracy"] < 0.7
+    trusting = aether(
+        "learn", tmp_path / "noise.csv", "--weights", "w", "--trust-copies", "--effort", 0, "--json"
+    )
+    assert json.loads(trusting.stdout)["held_out"]["accuracy"] > 0.7
 
 
 def test_predict_reads_by_the_domain_and_counts_new_categories(loans, tmp_path):

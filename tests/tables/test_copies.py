@@ -51,6 +51,7 @@ def test_copies_are_no_evidence_for_a_rule_but_are_counted(learn):
     copied = np.arange(2_000) % 200
     assert not learn(columns[copied], flips[copied]).rules
     assert not learn(columns, flips, weights=np.full(200, 500)).rules
+    assert learn(columns[copied], flips[copied], trust_copies=True, max_conditions=4).rules
     planted = columns[:, 0] > 0.5
     model = learn(columns[copied], planted[copied])
     assert model.columns == ("x0",)
