@@ -124,14 +124,14 @@ class PointSum(Model[X, Y]):
         return [rule.conditions for rule in self.rules]
 
     @cached_property
-    def _points(self) -> NDArray[np.float32]:
-        return np.array([rule.points for rule in self.rules], np.float32).reshape(-1, len(self.scored))
+    def _points(self) -> NDArray[np.int32]:
+        return np.array([rule.points for rule in self.rules], np.int32).reshape(-1, len(self.scored))
 
     def _totals(self, holds: Mask) -> Summaries:
-        return (holds.T.astype(np.float32) @ self._points).astype(np.int32)
+        return (holds.T.astype(np.float32) @ self._points.astype(np.float32)).astype(np.int32)
 
     def _decide(self, slots: Slots | Codes) -> Summaries:
-        return np.concatenate(list(map(self._totals, self._tester.holdings(slots))))
+        return self._tester.totals(slots, self._points)
 
     def _codes_of(self, summaries: Summaries) -> Indices:
         scores = summaries + np.array(self.head_starts)
@@ -160,7 +160,7 @@ class PointSum(Model[X, Y]):
 
     def explain(self, x: X) -> Explanation[Y]:
         """The points of one value, or of one row given as a mapping."""
-        holds = next(self._tester.holdings(encode_any(self.domain, [x], self._needed)))
+        holds = self._tester.holdings(encode_any(self.domain, [x], self._needed))
         totals = self._totals(holds)
         return Explanation(
             self._labels_of(totals)[0],

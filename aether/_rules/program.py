@@ -30,6 +30,7 @@ _CHUNK = 1 << 13
 _WORTH_COMPILING = 1 << 23  # steps times inputs; NumPy takes about 10 ms for so many
 _MOST_CONSTANTS = 8  # each is a step, so a larger set is quicker to look up
 _WORD = 64
+_BITS = np.arange(256, dtype=np.int32)[:, None] >> np.arange(8, dtype=np.int32) & 1  # of each byte
 _ARITHMETIC = {
     "add": kinds.ADD,
     "subtract": kinds.SUBTRACT,
@@ -179,32 +180,41 @@ class Tester:
     def _on_any_cells(self) -> _Program:
         return _Program(self.rules[::-1], in_doubles=False)
 
-    def _words(self, slots: Slots | Codes) -> Iterator[Indices]:
-        """For each chunk, a bit a rule from the last to the first, and then at least one bit that is set."""
+    def _words(self, slots: Slots | Codes) -> Iterator[tuple[slice, Indices]]:
+        """Each chunk, with a bit a rule from the last to the first, and then at least one bit that is set."""
         size = len(slots[0])
-        for start in range(0, size, _CHUNK):
-            chunk = slots if size <= _CHUNK else [slot[start : start + _CHUNK] for slot in slots]
-            program, columns = self._in_doubles, self._in_doubles.columns(chunk)
+        for chunk in (slice(start, start + _CHUNK) for start in range(0, size, _CHUNK)):
+            part = slots if size <= _CHUNK else [slot[chunk] for slot in slots]
+            program, columns = self._in_doubles, self._in_doubles.columns(part)
             if any(column.dtype == object for column in columns):
-                program, columns = self._on_any_cells, self._on_any_cells.columns(chunk)
-            yield program.run(columns, len(chunk[0]), compiled=size * len(program.steps) >= _WORTH_COMPILING)
+                program, columns = self._on_any_cells, self._on_any_cells.columns(part)
+            is_large = size * len(program.steps) >= _WORTH_COMPILING
+            yield chunk, program.run(columns, len(part[0]), compiled=is_large)
 
-    def holdings(self, slots: Slots | Codes) -> Iterator[Mask]:
-        """For each chunk of the values in turn, where each rule holds. There is always a first chunk."""
+    def holdings(self, slots: Slots | Codes) -> Mask:
+        """A row for each rule, which says where it holds."""
         places = np.arange(len(self.rules))[::-1]
-        octets = np.arange(0, len(self.rules), 8)
-        if not len(slots[0]):
-            yield np.empty((len(places), 0), bool)
-        for words in self._words(slots):
-            bits = (words[octets // _WORD] >> (octets % _WORD)[:, None]).astype(np.uint8)
-            yield bits[places // 8] & (1 << places % 8).astype(np.uint8)[:, None] != 0
+        found = np.empty((len(places), len(slots[0])), bool)
+        for chunk, words in self._words(slots):
+            found[:, chunk] = words[places // _WORD] >> (places % _WORD)[:, None] & 1
+        return found
 
     def deciders(self, slots: Slots | Codes) -> NDArray[np.int32]:
         """For each value, the index of the last rule that holds, or -1."""
         found = np.full(len(slots[0]), len(self.rules) - 1, np.int32)
-        for start, words in zip(range(0, len(found), _CHUNK), self._words(slots), strict=True):
+        for chunk, words in self._words(slots):
             *earlier, failed = np.bitwise_count(((words - 1) & ~words).view(np.uint64))  # the trailing zeros
             for zeros in reversed(earlier):
                 failed = zeros + (zeros == _WORD) * failed.astype(np.int32)
-            found[start : start + _CHUNK] -= failed
+            found[chunk] -= failed
+        return found
+
+    def totals(self, slots: Slots | Codes, points: NDArray[np.int32]) -> NDArray[np.int32]:
+        """For each value, the sum of the rows of `points` whose rules hold. Eight rules take one look-up."""
+        octets = {at: points[::-1][at : at + 8] for at in range(0, len(points), 8)}
+        tables = {at: _BITS[:, : len(rows)] @ rows for at, rows in octets.items()}
+        found = np.zeros((len(slots[0]), points.shape[1]), np.int32)
+        for chunk, words in self._words(slots):
+            for at, table in tables.items():
+                found[chunk] += table.take(words[at // _WORD] >> at % _WORD & 255, axis=0)
         return found

@@ -41,7 +41,9 @@ def check(rules, slots):
     evaluate, everywhere = Evaluator(slots), np.ones(len(slots[0]), bool)
     holds = np.array([np.all([everywhere, *(c._holds(evaluate) for c in rule)], axis=0) for rule in rules])
     tester = RuleTester(rules)
-    assert np.array_equal(np.concatenate(list(tester.holdings(slots)), axis=1), holds)
+    assert np.array_equal(tester.holdings(slots), holds)
+    points = np.random.default_rng(0).integers(-99, 99, (len(rules), 2), np.int32)
+    assert np.array_equal(tester.totals(slots, points), holds.T @ points)
     last = (holds * np.arange(1, len(rules) + 1)[:, None]).max(axis=0) - 1
     assert np.array_equal(tester.deciders(slots), last)
     return last
