@@ -134,10 +134,9 @@ class PointSum(Model[X, Y]):
         return self._tester.totals(slots, self._points)
 
     def _codes_of(self, summaries: Summaries) -> Indices:
-        scores = summaries + np.array(self.head_starts)
-        if not self.is_binary:
-            return np.asarray(scores.argmax(axis=1))
-        return np.asarray((scores[:, 0] > 0) == (self.scored[0] == self.labels[1]), np.int64)
+        if self.threshold is None:
+            return np.asarray((summaries + np.array(self.head_starts)).argmax(axis=1))
+        return np.asarray((summaries[:, 0] >= self.threshold) == (self.scored[0] == self.labels[1]), np.int64)
 
     def _chances_of(self, summaries: Summaries) -> Doubles:
         logits = np.zeros((len(self.labels), len(summaries)))

@@ -27,7 +27,7 @@ from aether.domains._batch import Cells, Codes
 from aether.domains._table import Slots
 
 _CHUNK = 1 << 13
-_WORTH_COMPILING = 1 << 23  # steps times inputs; NumPy takes about 10 ms for so many
+_WORTH_COMPILING = 1 << 22  # steps times inputs; NumPy takes a few milliseconds for so many
 _MOST_CONSTANTS = 8  # each is a step, so a larger set is quicker to look up
 _WORD = 64
 _BITS = np.arange(256, dtype=np.int32)[:, None] >> np.arange(8, dtype=np.int32) & 1  # of each byte
