@@ -88,7 +88,7 @@ def _explanation(model: AnyModel, slots: Slots, summaries: Summaries) -> _Column
     chances = np.round(model._chances_of(summaries), 4)
     if not isinstance(model, Scorecard):
         return {"rule": summaries + 1, "confidence": chances.max(axis=1)}
-    holds = np.concatenate(list(model._tester.holdings(slots)), axis=1)
+    holds = model._tester.holdings(slots)
     patterns, places = np.unique(holds.T, axis=0, return_inverse=True)
     numbers = np.array([" ".join(map(str, np.flatnonzero(pattern) + 1)) for pattern in patterns], object)
     if model.is_binary:

@@ -32,7 +32,7 @@ from aether._proving.terms import any_of
 from aether._proving.unknowns import Unknown
 from aether._rules.decision_list import DecisionList, Rule
 from aether._rules.model import Y
-from aether._rules.program import Tester
+from aether._rules.program import RuleTester
 from aether._search.atoms import Features
 from aether._search.fitting import Fit
 from aether._search.independent import independent_plan
@@ -124,7 +124,7 @@ class _Restatement(Generic[X, Y]):
         given, codes = self.rules.rules, self.rules._label_codes()
         # Both lists go through one evaluation, as they share most of their features.
         both = [*(rule.conditions for rule in given), *(conditions for _, conditions in plan[1:])]
-        holds = np.concatenate(list(Tester(both).holdings(points)), axis=1)
+        holds = RuleTester(both).holdings(points)
         truth = np.full(points.size, codes[-1])
         for code, row in zip(codes, holds[: len(given)], strict=False):
             truth[row] = code

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import reprlib
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import Generic, TypeVar
 
 import attrs
@@ -16,7 +16,6 @@ from aether._errors import InputError
 from aether._language.conditions import Condition, conjunction, rule_bits
 from aether._language.features import spell
 from aether._rules.model import Cap, Inputs, Model, S, Summaries, Y
-from aether._rules.program import Tester
 from aether.domains._base import X
 from aether.domains._batch import Codes
 from aether.domains._table import Slots
@@ -56,10 +55,6 @@ class Doubt(Generic[X, Y]):
     questions: tuple[Question[X, Y], ...]
     share: float
     """About how much of the domain is in dispute. It is 0 if that is too little for a sample to show."""
-
-
-def deciders(rules: Sequence[Sequence[Condition]], slots: Slots | Codes) -> NDArray[np.int32]:
-    return Tester(rules).deciders(slots)
 
 
 @attrs.frozen(repr=False)

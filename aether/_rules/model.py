@@ -20,7 +20,7 @@ from aether._errors import InputError
 from aether._language.conditions import Condition
 from aether._orbits.keys import is_missing
 from aether._rules.profile import Profile
-from aether._rules.program import Tester
+from aether._rules.program import RuleTester
 from aether.domains._base import CHUNK, Domain, X
 from aether.domains._batch import Codes, objects
 from aether.domains._frames import as_column
@@ -69,8 +69,8 @@ class Model(ABC, Generic[X, Y]):
     def _chances_of(self, summaries: Summaries) -> Doubles: ...
 
     @cached_property
-    def _tester(self) -> Tester:
-        return Tester(self._conjunctions)
+    def _tester(self) -> RuleTester:
+        return RuleTester(self._conjunctions)
 
     @property
     def condition_count(self) -> int:

@@ -167,7 +167,7 @@ def _aligned(rows: int, columns: int) -> Doubles:
 
 
 @attrs.frozen(eq=False)
-class Tester:
+class RuleTester:
     """Tests some rules, each of which holds where all its conditions do."""
 
     rules: Sequence[Sequence[Condition]]
@@ -193,10 +193,10 @@ class Tester:
 
     def holdings(self, slots: Slots | Codes) -> Mask:
         """A row for each rule, which says where it holds."""
-        places = np.arange(len(self.rules))[::-1]
-        found = np.empty((len(places), len(slots[0])), bool)
+        found = np.empty((len(self.rules), len(slots[0])), bool)
         for chunk, words in self._words(slots):
-            found[:, chunk] = words[places // _WORD] >> (places % _WORD)[:, None] & 1
+            for at, holds in enumerate(found[::-1]):
+                holds[chunk] = words[at // _WORD] >> at % _WORD & 1
         return found
 
     def deciders(self, slots: Slots | Codes) -> NDArray[np.int32]:

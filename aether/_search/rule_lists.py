@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from aether._arrays import Doubles, Indices, Mask
 from aether._language.conditions import Condition, rule_bits
-from aether._rules.decision_list import deciders
+from aether._rules.program import RuleTester
 from aether._search.rows import Rows
 from aether.domains._batch import Batch
 
@@ -19,7 +19,7 @@ Plan = list[tuple[int, list[Condition]]]
 
 def predictions(plan: Plan, points: Batch) -> Indices:
     said = np.array([label for label, _ in plan])
-    return said[deciders([conditions for _, conditions in plan[1:]], points) + 1]
+    return said[RuleTester([conditions for _, conditions in plan[1:]]).deciders(points) + 1]
 
 
 def mistakes(plan: Plan, rows: Rows) -> Mask:
@@ -28,7 +28,7 @@ def mistakes(plan: Plan, rows: Rows) -> Mask:
 
 def line_counts(plan: Plan, rows: Rows, labels: int) -> Doubles:
     """The weight, by line and label, of the rows that each line decides."""
-    lines = deciders([conditions for _, conditions in plan[1:]], rows.points) + 1
+    lines = RuleTester([conditions for _, conditions in plan[1:]]).deciders(rows.points) + 1
     return tabulated(lines, len(plan), rows, labels)
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from aether import Counterexample, InputError, discover, learn, learn_table, observe, prove, strategies
 from aether import domains as d
-from aether._rules.decision_list import deciders
+from aether._rules.program import RuleTester
 from aether.domains._base import encode
 
 Wide = d.Record(a=d.Integers(), b=d.Integers())
@@ -67,7 +67,7 @@ def test_each_restated_rule_is_true_by_itself(rules):
         return
     assert truth.count(restated.default) * 1.1 >= max(map(truth.count, rules.labels))
     for rule in restated.rules:
-        holds = deciders([rule.conditions], encode(rules.domain, values)) == 0
+        holds = RuleTester([rule.conditions]).holdings(encode(rules.domain, values))[0]
         assert {label for label, inside in zip(truth, holds, strict=True) if inside} == {rule.label}
 
 

@@ -14,7 +14,7 @@ from aether._language.describing import described
 from aether._language.evaluator import Evaluator
 from aether._language.expressions import node
 from aether._rules import program
-from aether._rules.program import Tester as RuleTester
+from aether._rules.program import RuleTester
 
 DOMAIN = d.Vector(d.Reals(), 3)
 NUMBERS = [-2.0, -1.0, -0.0, 0.0, 5e-324, 0.1, 1.0, 2.0, 3.0, 2.0**53, 1e308, math.inf, -math.inf]
