@@ -15,13 +15,15 @@ from aether._words import counted
 
 
 def gap_words(cells: Collection[str | None], gold: Collection[str | None]) -> frozenset[str]:
-    """The words among a column's distinct cells that stand for no answer.
+    """The words among a column's cells that stand for no answer.
 
     A file has no NaN, only words for it. Two of them are no collision, unless they are seen to be answers:
     in the gold set, or `NA` among codes.
     """
-    present = {cell for cell in cells if cell}
-    return missing_words(present | set(map(str.strip, present)), None).intersection(present).difference(gold)
+    words = MISSING.intersection(cells)
+    if "NA" in words:
+        words &= missing_words({cell.strip() for cell in cells if cell}, None)
+    return words.difference(gold) if words else words
 
 
 def gap_note(name: str, words: Collection[str], count: int) -> str:

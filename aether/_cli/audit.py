@@ -10,6 +10,7 @@ from aether._auditing.in_engine.result import TableAudit
 from aether._cli import audit_baseline, audit_results, keys
 from aether._cli.audit_request import Request
 from aether._cli.audit_running import read, run
+from aether._cli.lines import write_rows
 from aether._cli.output import fail_checks, json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
 from aether._errors import InputError
@@ -103,7 +104,7 @@ def command(file: str, as_json: bool, options: ReadOptions, **asked: Any) -> Non
             extras.paragraphs.append(changes.report(request.top or None))
             extras.keys["since_baseline"] = attrs.asdict(changes)
         if request.out:
-            keys.write_rows(request.out, table, audit_results.flag_columns(result) | extras.columns)
+            write_rows(request.out, table, audit_results.flag_columns(result) | extras.columns)
     for text in table.notes:
         note(text)
     if as_json:

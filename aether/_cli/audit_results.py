@@ -18,7 +18,7 @@ from aether._auditing.links import LinkAudit
 from aether._cli.audit_baseline import Changes
 from aether._cli.audit_request import Request
 from aether._cli.audit_running import AnyAudit
-from aether._cli.keys import Added
+from aether._cli.lines import Added
 from aether._files import FileTable
 from aether._orbits.arrays import Positions
 

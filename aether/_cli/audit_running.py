@@ -143,7 +143,7 @@ def _in_memory(
 ) -> AnyAudit:
     exact, by = request.exact, keys.labels(table, request.by, exact=request.exact)
     listed = keys.texts(gold.table, gold.name, exact=exact) if gold else []
-    columns = {name: keys.answers(table, name, set(listed), exact=exact) for name in names}
+    columns = {name: keys.answers(table, name, listed, exact=exact) for name in names}
     options = _Comparing(
         no_match=request.no_match, by=by, normalize=keys.normalizer(request.normalize), exact=exact
     )
@@ -159,23 +159,19 @@ def _in_memory(
         if gold.table is not table:
             by = keys.labels(gold.table, request.by, exact=exact) if gold.is_grouped(request.by) else None
         values = listed if by is None else _by_group(listed, by)
-        for name, cells in columns.items():
-            if not (exact or request.normalize) and _none_match(cells, listed):
-                require_same_notation(name, cells, listed)
     entities = keys.texts(table, request.entity, exact=exact) if request.entity else None
+    result: Audit | CandidateAudit | ColumnsAudit
     if request.candidates:
-        return audit_candidates(columns, values, capacity, entities=entities, **options)
-    if len(columns) > 1:
-        return audit_columns(columns, values, capacity, entities=entities, **options)
-    [cells] = columns.values()
-    return audit(cells, values, capacity, duplicates=request.duplicates, entities=entities, **options)
-
-
-def _none_match(answers: keys.TextCells, gold: keys.TextCells) -> bool:
-    if not set(filter(None, answers)).isdisjoint(gold):
-        return False
-    key = Equivalence(folds=True).key
-    return set(map(key, filter(None, set(gold)))).isdisjoint(map(key, answers))
+        result = audit_candidates(columns, values, capacity, entities=entities, **options)
+    elif len(columns) > 1:
+        result = audit_columns(columns, values, capacity, entities=entities, **options)
+    else:
+        [cells] = columns.values()
+        result = audit(cells, values, capacity, duplicates=request.duplicates, entities=entities, **options)
+    for name, cells in columns.items() if gold and not (exact or request.normalize) else ():
+        if (result.audits[name] if isinstance(result, ColumnsAudit) else result)._totals.all_outside:
+            require_same_notation(name, cells, listed)
+    return result
 
 
 def _by_group(values: keys.TextCells, labels: Sequence[object]) -> Gold:

@@ -1,25 +1,19 @@
-"""What `aether audit` and `aether resolve` share: columns read as keys, and rows written back."""
+"""What `aether audit` and `aether resolve` share: a file's columns and some options, read as keys."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
-from aether._atomic import open_atomically
 from aether._auditing.buckets import Capacity
 from aether._auditing.encoding import Normalizer
 from aether._auditing.file_cells import gap_note, gap_words
 from aether._cli.loading import load
 from aether._cli.output import note
 from aether._errors import InputError
-from aether._files import FileTable, ReadOptions, write_csv
+from aether._files import FileTable, ReadOptions
 from aether._files.loading import load_file
 from aether._files.paths import with_paths
-from aether._orbits.arrays import Positions
 
 TextCells: TypeAlias = list[str | None]
-Added: TypeAlias = Sequence[object] | NDArray[np.generic]  # a column to write
 
 
 def read_with_paths(path: str, options: ReadOptions, names: Iterable[str | None]) -> FileTable:
@@ -27,18 +21,8 @@ def read_with_paths(path: str, options: ReadOptions, names: Iterable[str | None]
     return FileTable(with_paths(load_file(path, options), names), options)
 
 
-def write_rows(
-    path: str, table: FileTable, added: Mapping[str, Added], rows: Positions | None = None
-) -> None:
-    """The file's rows with more columns. Those of an earlier run would contradict them, and are left out."""
-    chosen = slice(None) if rows is None else rows
-    columns: dict[str, Added] = {n: table.text(n, trim=False)[chosen] for n in table.names if n not in added}
-    with open_atomically(path) as file:
-        write_csv(file, [*columns, *added], [*columns.values(), *added.values()])
-
-
 def texts(table: FileTable, name: str, *, exact: bool) -> TextCells:
-    return list(table.text(name, trim=not exact))
+    return table.text(name, trim=not exact).tolist()
 
 
 def answers(table: FileTable, name: str, gold: Collection[str | None] = (), *, exact: bool) -> TextCells:
@@ -46,9 +30,8 @@ def answers(table: FileTable, name: str, gold: Collection[str | None] = (), *, e
     cells = texts(table, name, exact=exact)
     if table.options.missing is not None:
         return cells
-    distinct = set(cells)
-    words = gap_words(distinct, gold)
-    if "NA" in distinct and "NA" not in words and "NA" not in gold:
+    words = gap_words(cells, gold)
+    if "NA" not in words and "NA" in cells and "NA" not in gold:
         note(f"'NA' is an answer among the codes of column {name!r}; if it is a gap, give --missing NA")
     if not words:
         return cells

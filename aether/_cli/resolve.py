@@ -9,6 +9,7 @@ import numpy as np
 from aether._auditing.resolving.entry import refuse_distances, resolve
 from aether._auditing.resolving.resolution import Resolution
 from aether._cli import keys
+from aether._cli.lines import write_rows
 from aether._cli.output import json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
 from aether._errors import InputError
@@ -133,5 +134,5 @@ def _write(path: str, table: FileTable, result: Resolution, width: int, with_dro
         blanks = np.full(len(others), None)
         added = {name: np.concatenate([cells, blanks])[order] for name, cells in added.items()}
         rows, added = rows[order], {"resolve_kept": order < len(kept)} | added
-    keys.write_rows(path, table, added, rows)
+    write_rows(path, table, added, rows)
     return len(rows)

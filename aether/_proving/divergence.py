@@ -81,7 +81,8 @@ class Recorder(TracingModule):  # type: ignore[misc]
 
     def _handled(self, code: CodeType, offset: int, error: BaseException) -> None:
         if issubclass(type(error), _ARTEFACTS) and not code.co_filename.startswith(_SOLVER_FOLDERS):
-            self.doubt = f"{code.co_name} handles a {type(error).__name__}, which the solver may have caused"
+            event = f"{code.co_name} handles" if is_users(code) else "it raises"
+            self.doubt = f"{event} {type(error).__name__}, which the solver may have caused"
 
     def _branched(self, code: CodeType, start: int, end: int) -> object:
         if not is_users(code):

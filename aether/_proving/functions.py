@@ -9,7 +9,7 @@ from __future__ import annotations
 import operator
 import time
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any
@@ -43,6 +43,10 @@ _TRUSTED: dict[Method, tuple[str, ...]] = {
     "every input": ("that the function is deterministic, as it was when each input was tried twice",),
     "all paths": ("z3, and CrossHair's models of Python and its library", "that globals keep their values"),
 }
+
+
+def _is_far_out(cells: Iterable[object]) -> bool:
+    return any(isinstance(cell, int | float) and abs(cell) >= _C_EDGES[0] - 1 for cell in cells)
 
 
 def _followed(target: Target, trial: Batch, deadline: float) -> Iterator[CodePath]:
@@ -100,12 +104,17 @@ class Prover:
 
     def _refuting(self, rules: DecisionList[X, Y], calls: Calls) -> list[Counterexample[object]]:
         said = rules._labels_of(rules._decide(calls.points))
-        wrong = (
-            Counterexample(self.target.domain._decode(calls.points.point(at))[0], label, answer)
+        wrong = [
+            at
             for at, (label, answer) in enumerate(zip(said, calls.answers, strict=True))
             if answer is not EXCLUDED and not self.accepts(answer, label)
-        )
-        return list(islice(wrong, _MOST_COUNTEREXAMPLES))
+        ]
+        # A huge number would suggest an overflow, whatever the cause.
+        wrong.sort(key=lambda at: _is_far_out(calls.points.cells(at)))
+        return [
+            Counterexample(self.target.domain._decode(calls.points.point(at))[0], said[at], calls.answers[at])
+            for at in wrong[:_MOST_COUNTEREXAMPLES]
+        ]
 
     def _proved(self, how: Method, *calls: Calls) -> Proved:
         if all(answer is EXCLUDED for each in calls for answer in each.answers):
@@ -199,12 +208,17 @@ class Prover:
             return wrong
         if doubt := self._fresh.doubt:
             raise Undecided(doubt)
-        if wrong := self._refuting(rules, self._summary.calls):
-            return wrong
+        # The solver's own points are plainer than the corners of paths, so these come last.
+        cornered = self._refuting(rules, self._summary.calls)
         found = self._unknown.points(self._differences(rules), self._deadline)
-        suspects = list(islice(found, _MOST_COUNTEREXAMPLES))
-        if suspects and (wrong := self._refuting(rules, self._call(Batch.join(suspects)))):
-            return wrong
+        try:
+            suspects = list(islice(found, _MOST_COUNTEREXAMPLES))
+            wrong = self._refuting(rules, self._call(Batch.join(suspects))) if suspects else []
+        except Undecided:
+            if not cornered:
+                raise
+        if wrong or cornered:
+            return (wrong + cornered)[:_MOST_COUNTEREXAMPLES]
         if self._summary.doubt:
             raise Undecided(self._summary.doubt)
         if suspects:

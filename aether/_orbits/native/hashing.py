@@ -164,7 +164,7 @@ def untidy_rows(column: KeyColumn, rows: Positions) -> Positions:
 
 
 def float_like_rows(column: KeyColumn, rows: Positions) -> Positions:
-    """Of text or a list: at least the `rows` that hold a float, or spell one with a point or a plus sign."""
+    """Of text or a list: at least the `rows` that hold a float, or spell a large one."""
     return _marked(column, rows, texts.FLOAT_LIKE)
 
 

@@ -173,17 +173,18 @@ def _is_untidy(address: Word, size: Word, unit: Word) -> bool:
 
 @lean_kernel
 def _is_float_like(address: Word, size: Word, unit: Word) -> bool:
-    """Whether text has a point or a plus sign, and no ASCII letter but e before that."""
-    end = address + size
+    """Whether text may spell a large float: a point or a plus sign, and an e or room for 16 digits."""
+    end, has_point, is_large = address + size, False, bool(size >= u64(18) * unit)
     while address < end:
         character = load8(address) if unit == u64(1) else load32(address)
-        if character == u64(ord(".")) or character == u64(ord("+")):
-            return True
         lower = character | u64(0x20)
-        if u64(ord("a")) <= lower <= u64(ord("z")) and lower != u64(ord("e")):
-            return False
+        if u64(ord("a")) <= lower <= u64(ord("z")):
+            if lower != u64(ord("e")):
+                return False
+            is_large = True
+        has_point |= (character == u64(ord("."))) | (character == u64(ord("+")))
         address += unit
-    return False
+    return bool(has_point and is_large)
 
 
 @lean_kernel
