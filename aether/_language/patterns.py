@@ -79,6 +79,11 @@ def belongs(character: str, item: str) -> bool:
     return (character in characters) != is_rest
 
 
+@lru_cache(maxsize=4096)
+def kind_of(character: str) -> str:
+    return next(kind for kind in KINDS if belongs(character, kind))
+
+
 # Words
 
 

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import chain, combinations, zip_longest
+from functools import cached_property, partial
+from itertools import chain, combinations, compress, zip_longest
 
 import attrs
 import numpy as np
@@ -17,14 +17,12 @@ import numpy as np
 from aether._arrays import Doubles, Indices, Mask
 from aether._language.information import entropy, split_gain
 from aether._language.offers import Sample
-from aether._language.operations.text import has_only
-from aether._language.patterns import GAP, KINDS, Pattern, as_pattern, belongs, set_bits
+from aether._language.patterns import GAP, KINDS, Pattern, as_pattern, kind_of, set_bits
 from aether._language.substrings import Index, Sought, substrings, words
 
 _MOST_CHARACTERS, _MOST_IN_A_TABLE = 100_000, 400_000  # of all texts that are read
 _LONGEST_READ = 2_000  # of a longer text, the two ends are read
 _MOST_LABELS = 8
-_PARTS = 10
 _EACH_PART, _ALIKE = 32, 3  # so many from a part, and so many of them that hold on the same rows
 _THRIFT = 0.4  # what a bit of a price counts here: a dear pattern may be needed all the same
 _ORDERED = 14  # substrings of which every pair is tried, one before the other
@@ -64,6 +62,19 @@ class Texts:
         numbers = np.nan_to_num(np.vstack([sample.points.codes[:_MOST_SPLITTING_SLOTS, rows], sizes[read]]))
         marks = np.sort(numbers, axis=1)[:, (np.array(_SHARES if len(rows) else ()) * len(rows)).astype(int)]
         return cls(texts, labels, weights, np.vstack(list(numbers[:, None] <= marks[:, :, None])))
+
+    @cached_property
+    def characters(self) -> tuple[list[str], Mask]:
+        """All that occur, in order, and which text has which."""
+        joined = np.frombuffer("".join(self.texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+        points, own = np.unique(joined, return_inverse=True)
+        has = np.zeros((len(self.texts), len(points)), bool)
+        has[np.arange(len(self.texts)).repeat(list(map(len, self.texts))), own] = True
+        return list(map(chr, points.tolist())), has
+
+    def commonest(self) -> list[str]:
+        characters, has = self.characters
+        return [characters[at] for at in np.argsort(-has.sum(axis=0), kind="stable").tolist()]
 
 
 @attrs.frozen(eq=False)
@@ -106,12 +117,13 @@ class _Part:
 
     def ordered(self, pieces: Sequence[tuple[str, float]]) -> list[tuple[float, Mask, Sought]]:
         """The best tests that one of these substrings, each with its bits, comes before another."""
-        texts = [text if wanted else "" for text, wanted in zip(self.sample.texts, self.stake, strict=True)]
-        firsts = np.array([[text.find(piece) for text in texts] for piece, _ in pieces])
-        lasts = np.array([[text.rfind(piece) for text in texts] for piece, _ in pieces])
+        texts = list(compress(self.sample.texts, self.stake))
+        firsts, lasts = np.full((2, len(pieces), len(self.stake)), -1)
+        firsts[:, self.stake] = [[text.find(piece) for text in texts] for piece, _ in pieces]
+        lasts[:, self.stake] = [[text.rfind(piece) for text in texts] for piece, _ in pieces]
         sizes, bits = np.array([(len(piece), own) for piece, own in pieces]).T
         masks = ((firsts >= 0)[:, None] & ((firsts + sizes[:, None])[:, None] <= lasts)).reshape(
-            -1, len(texts)
+            -1, len(self.stake)
         )
         scores = self.scores(masks, (bits[:, None] + bits).ravel() + 4)
         scores[:: len(pieces) + 1] = -np.inf  # a count says that
@@ -123,17 +135,17 @@ class _Part:
 
     def alphabets(self) -> Iterator[tuple[float, Mask, Sought]]:
         """For each label, the test that a text has only the characters which that label's texts have."""
-        texts, labels = self.sample.texts, self.sample.labels
+        labels, (characters, has) = self.sample.labels, self.sample.characters
         for label in np.unique(labels[self.stake]).tolist():
-            own = np.flatnonzero(self.stake & (labels == label)).tolist()
-            for items in _covers(set("".join([texts[row] for row in own]))):
-                mask = np.array([has_only(text, k=items) for text in texts], bool)
+            own = has[self.stake & (labels == label)].any(axis=0)
+            for items in _covers(list(compress(characters, own))):
+                mask = ~has[:, [each not in items and kind_of(each) not in items for each in characters]].any(axis=1)
                 yield float(self.scores(mask, set_bits(items))), mask, ("has_only", items)
 
 
-def _covers(characters: set[str]) -> list[Pattern]:
+def _covers(characters: Sequence[str]) -> list[Pattern]:
     """Short lists of characters and classes that hold all of these: a close one and a loose one."""
-    kinds = {kind: sorted(each for each in characters if belongs(each, kind)) for kind in KINDS}
+    kinds = {kind: [each for each in characters if kind_of(each) == kind] for kind in KINDS}
     found = []
     for most_alone in (8, 3, 1):
         limits = {kind: min(most_alone, 3) if kind == "digit" else most_alone for kind in kinds}
@@ -161,13 +173,13 @@ def _proposed_by(part: _Part, in_table: bool) -> tuple[list[Sought], Mask]:
     )[1]
 
 
-def proposals(sample: Texts, alphabet: str | None, in_table: bool) -> list[Sought]:
-    """The best first. In a table, only words, prefixes and suffixes."""
+def proposals(sample: Texts, alphabet: str | None, in_table: bool, parts: int) -> list[Sought]:
+    """The best first, from so many parts of the rows. In a table, only words, prefixes and suffixes."""
     if not sample.texts:
         return []
     index = words(sample.texts) if in_table else substrings(sample.texts, alphabet)
     pending, found = [_Part(sample, np.ones(len(sample.texts), bool), index)], []
-    for _ in range(_PARTS):
+    for _ in range(parts):
         mixed = [float(entropy(part.stake @ sample.weights)) for part in pending]
         if max(mixed, default=0) < 1:
             break
@@ -178,7 +190,7 @@ def proposals(sample: Texts, alphabet: str | None, in_table: bool) -> list[Sough
             pending += [part.narrowed(part.stake & side) for side in (split, ~split)]
     in_turns = filter(None, chain.from_iterable(zip_longest(*found)))
     # Single characters that tell nothing yet are what `discover` tries against a rule.
-    common = [] if in_table else _commonest(sample.texts)[:_MOST_CHARACTERS_ALONE]
+    common = [] if in_table else sample.commonest()[:_MOST_CHARACTERS_ALONE]
     return list(dict.fromkeys([*in_turns, *(("contains", each) for each in common)]))
 
 
@@ -205,14 +217,11 @@ def has_telling_gaps(cells: Sequence[str | None], sample: Sample) -> bool:
     return bool(_gains(in_gaps, everywhere) > 2 * _SURE_BITS + len(everywhere))
 
 
-def _commonest(texts: Sequence[str]) -> list[str]:
-    seen = Counter(chain.from_iterable(map(set, texts)))
-    return sorted(seen, key=lambda each: (-seen[each], each))
-
-
 def balances(sample: Texts) -> list[tuple[str, str]]:
     """The pairs of signs, such as brackets, for which it tells most whether there are as many of each."""
-    signs = sorted([each for each in _commonest(sample.texts) if not each.isalnum()][:_ORDERED])
+    if not sample.texts:
+        return []
+    signs = sorted([each for each in sample.commonest() if not each.isalnum()][:_ORDERED])
     if len(signs) < 2:
         return []
     counts = np.array([[text.count(sign) for text in sample.texts] for sign in signs])

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
+from itertools import starmap
 from typing import Any
 
 import attrs
@@ -16,7 +17,8 @@ from aether._language.evaluator import Evaluator
 from aether._language.expressions import Expression
 from aether._language.features import Endless, Feature, Priced, numbers
 from aether._language.offers import Offer, Site, derive
-from aether._language.patterns import CLASSES, pattern_bits, set_bits
+from aether._language.patterns import CLASSES, Pattern, pattern_bits, set_bits
+from aether._language.substrings import Sought
 from aether._language.text_proposals import Texts, balances, proposals
 from aether.domains._batch import as_objects
 from aether.domains._scalars import Characters
@@ -28,11 +30,13 @@ _SHARES = {
     "times_in": 0.1,
     "has_only": 0.07,
     "is_text": 0.06,
-    "compare": 0.04,  # of two counts
+    "compare": 0.005,  # of two counts, which must not stand in for two plain rules
     "largest_number": 0.03,
 }
 _BLOCKS = (2, 4)  # of characters, as in hexadecimal and base64
 _EMPTY_SHARE = 0.25
+_MOST_KEPT = 2048
+_PARTS = 10  # of the rows, each of which proposes patterns
 
 
 def _alphabet(text: Feature) -> str | None:
@@ -55,36 +59,41 @@ def _price(text: Feature, expression: Expression) -> float | None:
     return bits - math.log2(_SHARES[op])
 
 
-def _of_classes(text: Feature) -> Iterator[Feature]:
-    """Those that need no sample."""
-    yield applied("largest_number", text)
-    for op in ("contains", "starts_with", "ends_with", "times_in"):
-        yield from (applied(op, text, k=(name,)) for name in CLASSES)
+_OF_CLASSES: list[Sought] = [
+    (op, (name,)) for op in ("contains", "starts_with", "ends_with", "times_in") for name in CLASSES
+]
 
 
-def _features(text: Feature, site: Site) -> Iterator[Feature]:
-    found: list[Feature] = []
+def _priced(text: Feature, feature: Feature) -> Priced:
+    price = _price(text, feature.expression)
+    assert price is not None
+    return price, feature
+
+
+@lru_cache(maxsize=64)
+def _speller(text: Feature) -> Callable[[str, Pattern], Priced]:
+    """A discovery proposes much the same patterns after each surprise, and they are slow to put in words."""
+    return lru_cache(maxsize=_MOST_KEPT)(lambda op, k: _priced(text, applied(op, text, k=k)))
+
+
+def _members(text: Feature, site: Site, parts: int) -> Iterator[Priced]:
+    spelt, found = _speller(text), list[Sought]()
     if site.sample is not None:
         cells = as_objects(Evaluator(site.sample.points).exact(text.expression)).tolist()
         sample = Texts.of(cells, site.sample, site.inferred)
-        found += [applied(op, text, k=k) for op, k in proposals(sample, _alphabet(text), site.inferred)]
+        found = proposals(sample, _alphabet(text), site.inferred, parts)
+        yield from starmap(spelt, found)
         for pair in () if site.inferred else balances(sample):
-            found.append(applied("compare", *(applied("times_in", text, k=sign) for sign in pair)))
-    found += () if site.inferred else _of_classes(text)
-    return iter({feature.expression: feature for feature in found}.values())
+            yield _priced(text, applied("compare", *(spelt("times_in", sign)[1] for sign in pair)))
+    if not site.inferred:
+        yield _priced(text, applied("largest_number", text))
+        yield from (spelt(*sought) for sought in _OF_CLASSES if sought not in found)
 
 
-def _members(text: Feature, site: Site) -> Iterator[Priced]:
-    for feature in _features(text, site):
-        price = _price(text, feature.expression)
-        assert price is not None
-        yield price, feature
-
-
-def text_offer(text: Feature, site: Site) -> Offer:
+def text_offer(text: Feature, site: Site, parts: int = _PARTS) -> Offer:
     """For any feature whose cells are `str`. A column of a table gets only words, prefixes and suffixes."""
     family = Endless(
-        "text", partial(_members, text, site), proposed=True, subject=text, price=partial(_price, text)
+        "text", partial(_members, text, site, parts), proposed=True, subject=text, price=partial(_price, text)
     )
     if site.inferred:
         return Offer([], [text], [family])

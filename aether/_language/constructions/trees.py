@@ -42,6 +42,7 @@ _TRIAL_TEXTS = 48
 _LEAST_NUMERIC_SHARE = 0.1
 _FIELD_LEVELS = 2
 _MOST_TEXTS = 4
+_PARTS = 4  # that propose patterns; a tree has several texts, and other conditions beside them
 _OF_A_WHOLE = ("kind_among", "breadth")
 _TESTS_OF_A_PATH = 24
 _MOST_PATHS, _LONGEST_PATH = 24, 4
@@ -80,7 +81,7 @@ def _scope(source: Feature) -> Scope:
 
 def _of_texts(texts: Sequence[Feature], site: Site) -> list[Family]:
     """The conditions on some texts. Their lengths are not related to other numbers."""
-    offers = [text_offer(text, site) for text in texts]
+    offers = [text_offer(text, site, _PARTS // (1 + _is_member(site))) for text in texts]
     lengths = [length for offer in offers for _, length in offer.scalars]
     return [*listed("counts", lengths), *(family for offer in offers for family in offer.families)]
 
@@ -332,7 +333,7 @@ def _along_paths(whole: Feature, site: Site) -> Iterator[Priced]:
         yield from ((_path_price(path) + 1 + math.log2(len(measures)), measure) for measure in measures)
         text = applied("leaf_text", node)
         if has_text:
-            members = text_offer(text, site).families[0].members()
+            members = text_offer(text, site, 1).families[0].members()
             yield from (
                 (_path_price(path) + 1 + price, each) for price, each in islice(members, _TESTS_OF_A_PATH)
             )
