@@ -13,7 +13,6 @@ from numpy.random import Generator
 from aether._discovery.committees import Test, convene
 from aether._discovery.evidence import Evidence
 from aether._discovery.exploration import Survey
-from aether._discovery.neighbours import near_misses
 from aether._discovery.probes import at_edges
 from aether._discovery.relatives import relatives
 from aether._discovery.space import Space, some
@@ -54,18 +53,12 @@ class Chooser:
     jobs: int = 1  # how many queries are asked at a time
     surprised: bool | None = None  # whether the last query's answer refuted the rules; None until it comes
     hints: Iterator[Batch] = attrs.Factory(lambda: iter(()))  # points that the function's code suggests
-    _challenged: set[Key] = attrs.Factory(set)
     _rounds: int = 0
     _edges: Iterator[Batch] | None = None
 
     @cached_property
     def survey(self) -> Survey:
         return Survey.of(self.space, self.language, self._seen_points(), self.random)
-
-    @cached_property
-    def typical(self) -> Points | None:
-        """Random texts or trees. Rules over other inputs are restated, and get their default then."""
-        return Points(self.space.draw(_SAMPLED, self.random)) if self.space.is_opaque else None
 
     def _seen_points(self) -> Batch:
         return points_of(self.space.domain, self.seen)
@@ -88,9 +81,6 @@ class Chooser:
         explorations = islice(self._explorations(plan), _EXPLORATIONS + given // 32)
         self._rounds += 1
         explores_first = self._rounds % _EXPLORE_EVERY == 0
-        if evidence is not None and self.space.is_opaque:
-            misses = near_misses(self.space, plan, self._seen_points(), self._challenged, self.random)
-            yield from ((point, "discriminate") for point in misses if self.take(point))
         urgent, bar = False, _URGENT_DOUBT / min(self.jobs, _MOST_CAMPS)
         for query, doubt in () if evidence is None or explores_first else self._tests(evidence, plan):
             if urgent and doubt < bar and len(self.seen) - given > fewest:

@@ -16,9 +16,8 @@ from numpy.random import Generator
 from aether._arrays import Doubles, Mask
 from aether._discovery.evidence import Evidence
 from aether._discovery.gaps import Gap, gaps_of
-from aether._discovery.neighbours import sizes_of
 from aether._discovery.probes import words_in
-from aether._discovery.space import Space, some
+from aether._discovery.space import Space, sizes_of, some
 from aether._language.conditions import Condition, rule_bits
 from aether._search.points import Points
 from aether._search.rivals import Conjunction, Spellings, Vote, rivals_of, without_each

@@ -19,13 +19,15 @@ from aether._search.fitting import Fit
 from aether._search.independent import against_the_rest, independent_plan
 from aether._search.points import Points
 from aether._search.rows import Rows
-from aether._search.rule_lists import Plan, plan_bits
+from aether._search.rule_lists import Plan, line_counts, plan_bits
 from aether._search.solving import as_certificate, name_exceptions
 from aether._search.task import Task
 
 QUICK_EFFORT = 0.2
 _MOST_ORDERED = 3  # labels of which every order is tried
 _POINT_SURCHARGE = 24.0  # a rule that names one point explains nothing, and no query can refute it
+_ALARM_BITS, _MISS_WEIGHT = 6.0, 3.0  # in approximate rules: a false alarm, and how many a miss is worth
+_TURNED_GROWTH, _TURNED_BITS = 1.3, 12.0  # what rules may cost so that the usual label is their default
 _SPARE_BITS, _SPARE_SHARE = 4.0, 0.1  # what independent rules may cost beyond the shortest list
 
 
@@ -37,23 +39,19 @@ class Evidence:
     rows: Rows
     explained: tuple[int, ...] = ()
     """The labels whose rules come last, each standing alone over whatever decides the others."""
-    typical: Points | None = None
-    """Random inputs. Rules read best if the label that most of these have is the default."""
+    usual: int | None = None
+    """The label that most random inputs have. Rules read best if it is the default."""
     fitter: Callable[[Task, Rows], Fit] = Fit.of
     part_fitter: Callable[[Task, Rows], Fit] = Fit.of
     """For the rows of only some labels."""
 
     @classmethod
     def of(
-        cls,
-        observations: ObservationSet[Any, Any],
-        language: Language,
-        explained: Collection[object] = (),
-        typical: Points | None = None,
+        cls, observations: ObservationSet[Any, Any], language: Language, explained: Collection[object] = ()
     ) -> Evidence:
         rows, labels = rows_of(observations)
         task = Task(domain=observations.domain, labels=labels, exact=True, language=language)
-        return cls(task, rows, explained_codes(rows, labels, explained), typical)
+        return cls(task, rows, explained_codes(rows, labels, explained))
 
     @cached_property
     def fit(self) -> Fit:
@@ -124,17 +122,11 @@ class Evidence:
         if self.explained:
             return self._layered(self.explained, start, effort)
         plan = self._shortest(start, effort)
-        if self.typical is None or (effort < 1 and len(self.task.labels) > 2):
+        if self.usual in (None, plan[0][0]) or (effort < 1 and len(self.task.labels) > 2):
             return plan
-        usual = int(np.bincount(self.typical.labels(plan), minlength=1).argmax())
-        if usual == plan[0][0]:
-            return plan
-        others = tuple(label for label in self.rows.commonest_labels() if label != usual)
+        others = tuple(label for label in self.rows.commonest_labels() if label != self.usual)
         turned = self._layered(others, start, effort)
-        return turned if self._is_about_as_short(turned, plan) else plan
-
-    def _is_about_as_short(self, plan: Plan, shortest: Plan) -> bool:
-        return self._bits(plan) <= self._bits(shortest) * (1 + _SPARE_SHARE) + _SPARE_BITS
+        return turned if self._bits(turned) <= self._bits(plan) * _TURNED_GROWTH + _TURNED_BITS else plan
 
     def revised(self, earlier: Certificate[Any, Any] | None) -> Certificate[Any, Any]:
         """Rules that fit, found with little search."""
@@ -147,14 +139,33 @@ class Evidence:
         plan, labels = self._best(earlier, 1.0), len(self.task.labels)
         if independent is False or _stands_alone(plan) or (independent is None and labels > 2):
             return self.counted(plan)
-        defaults = range(labels) if labels == 2 else [plan[0][0]]
+        defaults = range(labels) if labels == 2 and self.usual is None else [plan[0][0]]
         plans = (
             name_exceptions(self.task, independent_plan(self.fit, default), self.rows) for default in defaults
         )
         alone = min(plans, key=self._bits)
-        if independent or self._is_about_as_short(alone, plan):
+        if independent or self._bits(alone) <= self._bits(plan) * (1 + _SPARE_SHARE) + _SPARE_BITS:
             return self.counted(alone, independent=True)
         return self.counted(plan)
+
+    def approximated(self, rules: Certificate[Any, Any]) -> Certificate[Any, Any]:
+        """Rules without the parts that few observations need. Those observations are named instead.
+
+        Where the cause is beyond the language, an exact fit is a heap of accidents. A short rule that leaves
+        out no failure says more, though it has some false alarms.
+        """
+        exact, rows = self._without_points(self.plan(rules)), self.rows
+        usual = exact[0][0] if self.explained or self.usual is None else self.usual
+        weighted = Rows(rows.points, rows.labels, np.where(rows.labels == usual, 1.0, _MISS_WEIGHT))
+        fit = self.part_fitter(attrs.evolve(self.task, exact=False), weighted)
+        fit.objective = attrs.evolve(fit.objective, exception_bits=_ALARM_BITS)
+        ordered = [fit.solve(exact)] if len(self.task.labels) > 2 else []
+        plans = [plan for plan in (exact, *ordered) if plan[0][0] == usual]
+        best = min(
+            [*plans, independent_plan(fit, usual)],
+            key=lambda plan: fit.objective.cost(plan, line_counts(plan, weighted, len(self.task.labels))),
+        )
+        return rules if best is exact else self.counted(name_exceptions(self.task, best, rows))
 
     def patched(self, rules: Certificate[Any, Any]) -> Certificate[Any, Any]:
         """The rules as they are, with one more for each observation that they get wrong."""

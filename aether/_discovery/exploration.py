@@ -129,7 +129,7 @@ class Survey:
         gauges += [gauge(at, _FINE_QUANTILES) for at in long]
         shares = 2 ** -features.prices[chosen + long]
         survey = cls(space, random, gauges, shares / shares.sum(), Points(points), _read(gauges, points))
-        for _ in range(_FIRST_GENERATIONS * (space.listed is None)):
+        for _ in range(_FIRST_GENERATIONS * (space.listed is None) // (1 + space.is_opaque)):
             survey._breed(survey._views([], survey.pool, survey.levels), points.take([]))
         return survey
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import gc
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -15,9 +16,7 @@ from itertools import chain, islice
 from typing import Generic, get_args
 
 import attrs
-import numpy as np
 
-from aether._arrays import Mask
 from aether._discovery import repeats
 from aether._discovery.answers import Answers
 from aether._discovery.chances import Chances
@@ -27,11 +26,11 @@ from aether._discovery.discovered import Call, Setting, Stop, checks_needed, err
 from aether._discovery.evidence import Evidence
 from aether._discovery.explanations import Exhibits
 from aether._discovery.focus import has_too_many, refuse_quantity
-from aether._discovery.neighbours import shrinkings
+from aether._discovery.neighbours import Neighbours
 from aether._discovery.plain_rules import as_a_person_would
 from aether._discovery.referee import Referee
 from aether._discovery.result import Discovery
-from aether._discovery.space import unseen
+from aether._discovery.space import unseen, written
 from aether._discovery.subject import Ask, Judge
 from aether._discovery.vocabularies import KeptFeatures, Renewal
 from aether._learning.observations import Contradiction
@@ -51,6 +50,8 @@ _FEWEST_CHECKS = 10
 _PATIENCE = 40  # with a tolerance: the fewest answers without a surprise before a check
 _EXHIBIT_SHARE = 0.25  # the most of the budget that is kept back for the exhibits of unsettled rules
 _FLAKY_ROUND = 6
+_FIRST_SAMPLES = 8
+_UNSETTLED = 2  # surprises in the later half of the calls
 _WORK_FOR_A_CALL = 2000  # conditions times observations, so that the time is in step with the budget
 _UNPREDICTED = object()
 _FULL_COLLECTIONS = 200  # Python's third threshold, which is 10 by default
@@ -87,22 +88,27 @@ class Inquiry(Generic[X, Y]):
     calls: list[Call[X, Y]] = attrs.Factory(list)
     _repeats: repeats.Repeats = attrs.field(init=False)
     _exhibits: Exhibits = attrs.field(init=False)
+    _neighbours: Neighbours = attrs.field(init=False)
     _rules: Certificate[X, Y] | None = None
     _features: KeptFeatures = attrs.Factory(KeptFeatures)
+    _votes: defaultdict[Y, float] = attrs.Factory(lambda: defaultdict(float))
     _polished: bool = False
     _misses: int = 0  # answers that the current rules got wrong
-    _surprises: list[tuple[Batch, Y]] = attrs.Factory(list)  # those that are still to be shrunk
+    _surprise: Batch | None = None  # a text or tree that is still to be shrunk
+    _refuted: list[int] = attrs.Factory(list)  # the calls at which one refuted the rules
     _streak: int = 0  # answers since the last surprise
     _attempts: int = 0
     _checked: list[Key] = attrs.Factory(list)  # the inputs of the check that the current rules passed
     _conflict: Contradiction[X, Y] | None = None
     _halted: bool = False
     _unproved: Certificate[X, Y] | None = None
+    _approximate: Certificate[X, Y] | None = None
     _restated: Certificate[X, Y] | None = None
 
     def __attrs_post_init__(self) -> None:
         self._repeats = repeats.Repeats(self.chooser, frozenset(self.answers.given))
         self._exhibits = Exhibits(self.chooser, self.budget)
+        self._neighbours = Neighbours(self.chooser.space, self.chooser.random)
         self.chooser.jobs = self.jobs
 
     @property
@@ -118,13 +124,16 @@ class Inquiry(Generic[X, Y]):
             self._conflict, self._halted = Contradiction(value, (self.answers.given[key][0], label)), True
             return
         self.answers.add(key, label)
+        self._votes[label] += 1 / (1 + len(written(key))) * (purpose in ("example", "sample", "check"))
         self.calls.append(Call(value, label, purpose))
         is_right = said is _UNPREDICTED or bool(label == said)
         self._streak, self._misses = (self._streak + 1) * is_right, self._misses + (not is_right)
         self.chooser.surprised = not is_right if self.jobs == 1 else None
         if not is_right:
             self._checked = []
-            self._surprises += [(point, label)] * (self.chooser.space.is_opaque and purpose != "shrink")
+        if not is_right and self.chooser.space.is_opaque and purpose != "shrink":
+            self._surprise = point if label != self._usual else self._surprise
+            self._refuted.append(len(self.calls))
         if self.watch is not None:
             rules = self._rules or self._update()
             self._misses += said is _UNPREDICTED and rules(value) != label
@@ -187,6 +196,12 @@ class Inquiry(Generic[X, Y]):
         rules = self._rules
         return self.setting.focus.explained(rules.labels if rules else self.answers.labels)
 
+    @property
+    def _usual(self) -> Y:
+        """The label that needs no explaining: that of most random inputs, and the small ones count most."""
+        labels = [label for label in self.answers.labels if label not in self._explained]
+        return max(labels or self.answers.labels, key=lambda label: self._votes[label])
+
     def _evidence(self, polish: bool = False) -> Evidence | Chances:
         if renaming := self.judge.merged(self.answers.labels):
             self.answers, self._rules = self.answers.relabelled(renaming), None
@@ -196,15 +211,16 @@ class Inquiry(Generic[X, Y]):
         explained = () if self.independent is False else self.setting.focus.explained(labels)
         if answers.flaky:
             return Chances.of(answers.tally, language, explained)
-        evidence = Evidence.of(answers.observations, language, explained, self.chooser.typical)
+        evidence = Evidence.of(answers.observations, language, explained)
         if not self.chooser.space.is_opaque:
             return evidence
+        usual = evidence.task.labels.index(self._usual)
         is_full = polish and (self._misses or not self._polished)
         renewal: Renewal = "all" if is_full else "some" if self._misses else "none"
         plan = evidence.plan(self._rules) if self._rules else []
         fitter = partial(self._features.fit, renewal=renewal, plan=plan)
         part_fitter = Fit.of if is_full else partial(fitter, renewal="none")
-        return attrs.evolve(evidence, fitter=fitter, part_fitter=part_fitter)
+        return attrs.evolve(evidence, usual=usual, fitter=fitter, part_fitter=part_fitter)
 
     def _update(self, polish: bool = False, evidence: Evidence | Chances | None = None) -> Certificate[X, Y]:
         if self._misses or self._rules is None:
@@ -215,9 +231,17 @@ class Inquiry(Generic[X, Y]):
             self._rules, self._polished = evidence.polished(self._rules, self.independent), True
         return self._rules
 
+    def _pruned(self) -> Certificate[X, Y]:
+        """The rules after a full search; if answers keep refuting them, without their likely accidents."""
+        rules = self._update(polish=True)
+        is_unsettled = sum(2 * at > len(self.calls) for at in self._refuted) >= _UNSETTLED
+        if is_unsettled and rules is not self._approximate and isinstance(seen := self._evidence(), Evidence):
+            rules = self._rules = self._approximate = seen.approximated(rules)
+        return rules
+
     def _for_reading(self) -> Certificate[X, Y]:
         """The rules after a full search, restated if that leaves them about as short."""
-        rules = self._update(polish=True)
+        rules = self._pruned()
         if rules is not self._restated and self.independent is not False and not self.answers.flaky:
             default = rules.default if self._explained else ...
             self._rules = self._restated = as_a_person_would(rules, self.chooser.language, default)
@@ -254,16 +278,9 @@ class Inquiry(Generic[X, Y]):
 
     # Choosing
 
-    def _shrink(self, point: Batch, label: Y) -> None:
-        """Look for a smaller input that the rules get wrong in the same way."""
-        if (rules := self._rules) is None or self.answers.flaky:
-            return
-
-        def is_mistaken(points: Batch) -> Mask:
-            return np.array([said != label for said in rules._labels_of(rules._decide(points))], bool)
-
-        smaller = shrinkings(self.chooser.space, point, self.answers, is_mistaken)
-        self._follow((each, "shrink") for each in smaller if self.chooser.take(each))
+    def _examine(self, queries: Iterator[tuple[Batch, Purpose]]) -> None:
+        self._surprise = None
+        self._follow(query for query in queries if self.chooser.take(query[0]))
 
     def _round(self) -> Stop | None:
         plan: Plan = []
@@ -279,6 +296,10 @@ class Inquiry(Generic[X, Y]):
             plan = evidence.plan(rules)
             agreeing = evidence.agreeing(plan)
             first = self._repeats.due(before, rules, self.answers)
+            if self.chooser.space.is_opaque and not self.answers.flaky:
+                self._examine(self._neighbours.challenges(rules, self._usual, self.answers))
+                if self._misses:
+                    return None
             if is_at_rest:
                 self.chooser.survey.add(self.chooser.space.near(plan))
                 first = chain(first, self._exhibits.queries(rules, self._explained, self.answers))
@@ -370,7 +391,7 @@ class Inquiry(Generic[X, Y]):
 
     def _close_unsettled(self) -> None:
         """Rules that still change get their trials with the last calls, which tells how far off they are."""
-        rules = self._update(polish=True)
+        rules = self._pruned()
         self._follow(self._exhibits.queries(rules, self._explained, self.answers))
         if self._misses > 1 and self._left <= self.jobs + _FEWEST_CHECKS:
             self._follow(self.chooser.samples(self._left, "sample"))
@@ -379,6 +400,8 @@ class Inquiry(Generic[X, Y]):
     def _inquire(self) -> Stop:
         if self.tolerance is None and (rest := self._unasked()) is not None:
             self._ask_all(rest)
+        if self.chooser.space.is_opaque and len(self.answers) < _FIRST_SAMPLES * 2:  # or any rule would fit
+            self._follow(self.chooser.samples(_FIRST_SAMPLES, "sample"))
         while self._left:
             if self._is_complete() and not self.answers.flaky:
                 self._repeat(repeats.BEFORE_EXACT)
@@ -393,9 +416,8 @@ class Inquiry(Generic[X, Y]):
                     return "tolerance" if self._bound() <= (self.tolerance or 0) else "budget"
             elif self._is_closing():
                 self._close_unsettled()
-            elif self._surprises:
-                self._shrink(*self._surprises.pop())
-                self._surprises.clear()
+            elif self._surprise is not None and self._rules and not self.answers.flaky:
+                self._examine(self._neighbours.shrinkings(self._surprise, self._rules, self.answers))
             elif stop := self._round():
                 return stop
         return "watch" if self._halted else "budget"

@@ -9,34 +9,28 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
+import attrs
 import numpy as np
 from numpy.random import Generator
 
-from aether._arrays import Doubles, Indices, Mask
+from aether._arrays import Doubles, Mask
 from aether._discovery.answers import Answers
-from aether._discovery.space import Space, some, unseen
-from aether._search.points import Points
-from aether._search.rule_lists import Plan
+from aether._discovery.chooser import Query
+from aether._discovery.space import Space, sizes_of, unseen, written
+from aether._learning.observations import points_of
+from aether._rules.certificate import Certificate
+from aether._rules.model import Y
+from aether.domains._base import X
 from aether.domains._batch import Batch, Key
 
-_MOST_CALLS = 8  # to shrink one input
+_MOST_CALLS = 10  # to shrink one input
 _CULPRITS = 1.5  # the characters that a label is expected to depend on
-_LEAST_GAIN, _LEAST_SHARE = 2.0, 0.12  # of characters, which a call must be expected to remove
+_LEAST_GAIN = 0.6  # the characters that a call must be expected to remove
 _MOST_SUSPICION = 0.95
-_EDITS = 64
-_NEAR_MISSES = 3  # of one input
-
-
-def _written(key: Key) -> str:
-    return "\0".join([cell for _, cell in key[1] if isinstance(cell, str)])
-
-
-def sizes_of(points: Batch) -> Indices:
-    """The characters in each point's texts and trees."""
-    return np.array([len(_written(key)) for key in points.exact_keys()], np.int64)
+_ENCLOSINGS = 128
+_NEAR_MISSES = 2  # of one input
 
 
 def _shared_start(a: str, b: str) -> int:
@@ -60,68 +54,76 @@ def _suspicions(text: str, innocent: Counter[str]) -> Doubles:
     return np.asarray(np.minimum(_CULPRITS * weights / weights.sum(), 1 / 2))
 
 
-def shrinkings(
-    space: Space[Any], point: Batch, answers: Answers[Any, Any], is_mistaken: Callable[[Batch], Mask]
-) -> Iterator[Batch]:
-    """Smaller inputs that may have the point's label, though the rules say otherwise.
-
-    Each removes as much as it can be expected to get away with, as in probabilistic delta debugging (Wang
-    and others, 2021). It reads the `answers` as they come, and takes one that has not come for a failure.
-    """
-    (key,) = point.exact_keys()
-    label, text = answers.given[key][0], _written(key)
-    others = (_written(each) for each, labels in answers.given.items() if labels[0] != label)
-    innocent = Counter(character for other in others for character in set(other))
-    calls, chances = 0, _suspicions(text, innocent) if text else np.empty(0)
-    while space.variation and len(text) > _LEAST_GAIN:
-        simpler = space.admitted(space.variation.shrunk(point))
-        simpler = simpler.take(is_mistaken(simpler))
-        keys = simpler.exact_keys()
-        texts = list(map(_written, keys))
-        lost = np.array([_lost(text, each) for each in texts]).reshape(len(keys), len(text))
-        removed = len(text) - sizes_of(simpler)
-        while True:
-            survivals = np.exp(lost @ np.log1p(-chances))
-            gains = removed * survivals
-            if calls == _MOST_CALLS or gains.max(initial=0) < max(_LEAST_GAIN, _LEAST_SHARE * len(text)):
-                return
-            best = int(gains.argmax())
-            if keys[best] not in answers.given:
-                calls += 1
-                yield simpler.point(best)
-            if label in answers.given.get(keys[best], ()):
-                break
-            removed[best] = 0
-            raised = chances[lost[best]] / max(1 - survivals[best], 1e-9)
-            chances[lost[best]] = raised.clip(max=_MOST_SUSPICION)
-        kept, point, text = chances[~lost[best]], simpler.point(best), texts[best]
-        chances = _suspicions(text, innocent) if text else kept
-        if len(kept) == len(text):
-            chances = np.maximum(chances, kept)
+def _said(rules: Certificate[X, Y], points: Batch, label: Y) -> Mask:
+    return np.array([said == label for said in rules._labels_of(rules._decide(points))], bool)
 
 
-def _is_within(text: str, longer: str) -> bool:
-    rest = iter(longer)
-    return all(character in rest for character in text)
+@attrs.define(eq=False)
+class Neighbours:
+    """An input is shrunk at most once, and has its near misses tried at most once."""
 
+    space: Space[object]
+    random: Generator
+    _shrunk: set[Key] = attrs.Factory(set)
+    _tried: set[Key] = attrs.Factory(set)
 
-def near_misses(
-    space: Space[Any], plan: Plan, seen: Batch, challenged: set[Key], random: Generator
-) -> Iterator[Batch]:
-    """For each rule's smallest input, some that keep all of it and yet are left to the default.
+    def shrinkings(self, point: Batch, rules: Certificate[X, Y], answers: Answers[X, Y]) -> Iterator[Query]:
+        """Smaller inputs that may have the point's label, though the rules do not give it to them.
 
-    If `1 / 0` fails, `1 / (0)` is such an input. Inputs are challenged once, and then join `challenged`.
-    """
-    decided, sizes = Points(seen).deciders(plan), sizes_of(seen)
-    for place in range(1, len(plan)):
-        if space.variation is None or not len(support := np.flatnonzero(decided == place)):
-            continue
-        centre = seen.point(int(support[sizes[support].argmin()]))
-        if (key := centre.exact_keys()[0]) in challenged:
-            continue
-        challenged.add(key)
-        edits = space.variation.tweaked(some(centre, _EDITS, random), random).distinct()
-        keeps = [_is_within(_written(key), _written(each)) for each in edits.exact_keys()]
-        edits = unseen(space.admitted(edits.take(np.array(keeps, bool))), set(seen.exact_keys()))
-        edits = edits.take(Points(edits).deciders(plan) == 0)
-        yield from edits.take(sizes_of(edits).argsort(kind="stable")[:_NEAR_MISSES]).points()
+        Each removes as much as it can be expected to get away with, as in probabilistic delta debugging. It
+        reads the `answers` as they come, and takes one that has not come for another label.
+        """
+        (key,) = point.exact_keys()
+        space, label, calls = self.space, answers.given[key][0], 0
+        others = (written(each) for each, labels in answers.given.items() if labels[0] != label)
+        innocent = Counter(character for other in others for character in set(other))
+        chances = np.empty(0)
+        while space.variation and key not in self._shrunk and (text := written(key)):
+            self._shrunk.add(key)
+            fresh = _suspicions(text, innocent)
+            chances = np.maximum(fresh, chances) if len(chances) == len(text) else fresh
+            simpler = space.admitted(space.variation.shrunk(point))
+            simpler = simpler.take(~_said(rules, simpler, label))
+            keys, removed = simpler.exact_keys(), len(text) - sizes_of(simpler)
+            lost = np.array([_lost(text, written(each)) for each in keys], bool).reshape(-1, len(text))
+            while True:
+                survivals = np.exp(lost @ np.log1p(-chances))
+                gains = removed * survivals
+                if calls == _MOST_CALLS or gains.max(initial=0) < _LEAST_GAIN:
+                    return
+                best = int(gains.argmax())
+                if keys[best] not in answers.given:
+                    calls += 1
+                    yield simpler.point(best), "shrink"
+                if label in answers.given.get(keys[best], ()):
+                    break
+                removed[best] = 0
+                raised = chances[lost[best]] / max(1 - survivals[best], 1e-9)
+                chances[lost[best]] = raised.clip(max=_MOST_SUSPICION)
+            key, point, chances = keys[best], simpler.point(best), chances[~lost[best]]
+
+    def _near_misses(self, centre: Batch, rules: Certificate[X, Y], answers: Answers[X, Y]) -> Iterator[Query]:
+        """Slightly larger inputs that the rules give another label. For `1 / 0`, one is `1 / (0)`."""
+        (key,) = centre.exact_keys()
+        if self.space.variation and key not in self._tried:
+            self._tried.add(key)
+            larger = self.space.variation.enclosed(centre, _ENCLOSINGS, self.random)
+            larger = unseen(self.space.admitted(larger.distinct()), answers.given)
+            larger = larger.take(~_said(rules, larger, answers.given[key][0]))
+            for at in sizes_of(larger).argsort(kind="stable")[:_NEAR_MISSES].tolist():
+                yield larger.point(at), "discriminate"
+
+    def challenges(self, rules: Certificate[X, Y], usual: Y, answers: Answers[X, Y]) -> Iterator[Query]:
+        """The smallest input that needs each rule is shrunk. If it is as small as can be, it is enlarged."""
+        seen = points_of(answers.domain, answers.given)
+        sizes, keys = sizes_of(seen), list(answers.given)
+        for rule in rules.rules:
+            others = attrs.evolve(rules, rules=tuple(other for other in rules.rules if other is not rule))
+            is_needed = _said(rules, seen, rule.label) & ~_said(others, seen, rule.label)
+            support = [at for at in np.flatnonzero(is_needed) if answers.given[keys[at]][0] == rule.label]
+            if rule.label != usual and support:
+                at = int(min(support, key=sizes.__getitem__))
+                if keys[at] in self._shrunk:
+                    yield from self._near_misses(seen.point(at), rules, answers)
+                else:
+                    yield from self.shrinkings(seen.point(at), others, answers)

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 from numpy.random import Generator
 
-from aether._arrays import Mask
+from aether._arrays import Indices, Mask
 from aether._search.rule_lists import Plan
 from aether.domains._base import REFUSED, Domain, X, every_point
 from aether.domains._batch import Batch, Key
@@ -29,6 +29,15 @@ def some(points: Batch, n: int, random: Generator) -> Batch:
 
 def unseen(points: Batch, seen: Container[Key]) -> Batch:
     return points.take(np.array([key not in seen for key in points.exact_keys()], bool))
+
+
+def written(key: Key) -> str:
+    """A point's texts and trees, as one text."""
+    return "\0".join([cell for _, cell in key[1] if isinstance(cell, str)])
+
+
+def sizes_of(points: Batch) -> Indices:
+    return np.array([len(written(key)) for key in points.exact_keys()], np.int64)
 
 
 @attrs.frozen(eq=False)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
-from itertools import chain, combinations, compress, zip_longest
+from itertools import chain, combinations, compress, islice, zip_longest
 
 import attrs
 import numpy as np
@@ -27,6 +27,7 @@ _EACH_PART, _ALIKE = 32, 3  # so many from a part, and so many of them that hold
 _THRIFT = 0.4  # what a bit of a price counts here: a dear pattern may be needed all the same
 _ORDERED = 14  # substrings of which every pair is tried, one before the other
 _PAIRS = 4
+_MATED_SHARE = 0.2
 _MOST_SPLITTING_SLOTS, _SPLIT_BITS = 64, 10
 _SHARES = (0.1, 0.25, 0.5, 0.75, 0.9)
 _MOST_CHARACTERS_ALONE = 128
@@ -158,7 +159,7 @@ def _covers(characters: Sequence[str]) -> list[Pattern]:
 
 def _proposed_by(part: _Part, in_table: bool) -> tuple[list[Sought], Mask]:
     """The best tests on a part, and the rows on which the very best holds."""
-    best = [each for each, _ in zip(part.best(), range(_EACH_PART * 2), strict=False)]
+    best = list(islice(part.best(), _EACH_PART * 2))
     others = [(score, part.holders(candidate), sought) for score, candidate, sought in best[:1]]
     if not in_table:
         plain = ((k, at) for _, at, (op, k) in best if op == "contains" and isinstance(k, str))
@@ -228,4 +229,8 @@ def balances(sample: Texts) -> list[tuple[str, str]]:
     pairs = list(combinations(range(len(signs)), 2))
     level = np.array([counts[a] == counts[b] for a, b in pairs])
     gains = _gains(level @ sample.weights, sample.weights.sum(axis=0)).round(6)
-    return [(signs[pairs[at][0]], signs[pairs[at][1]]) for at in np.argsort(-gains, kind="stable")[:_PAIRS]]
+    # Of signs that seldom pair up, unequal counts would be a riddle for having one or the other.
+    has_one = np.array([counts[a] + counts[b] > 0 for a, b in pairs])
+    are_mates = (level & has_one).sum(axis=1) >= np.maximum(_MATED_SHARE * has_one.sum(axis=1), 2)
+    best = (pairs[at] for at in np.argsort(-gains, kind="stable").tolist() if are_mates[at])
+    return [(signs[a], signs[b]) for a, b in islice(best, _PAIRS)]

@@ -21,7 +21,7 @@ from aether._arrays import Doubles, Indices, Mask
 from aether._language.conditions import CUTS, Condition
 from aether._language.constructions.quantifiers import Quantified, Quantifier
 from aether._language.evaluator import Evaluator
-from aether._language.features import Priced
+from aether._language.features import Flag, Priced
 from aether._language.information import entropy, split_gain
 from aether._language.language import Language, member_families
 from aether._language.prices import is_short
@@ -250,6 +250,8 @@ def _proposals(price: float, family: Quantified, members: _MemberAtoms, width: i
         stake = pending[int(np.argmax(mixed))]
         searched.add(stake.tobytes())
         found = _Beam(members, stake, weights * stake, width).run()
+        if members.points.batch.held:
+            found = [each for each in found if not _is_a_riddle(each.way, each.tests)]
         pays = bool(found) and found[0].saving > TUNING.member_share * max(mixed)
         for saving, way, tests in found[: 2 * width if pays else width // 2]:
             if saving > found[0].saving - TUNING.member_lag:
@@ -258,6 +260,13 @@ def _proposals(price: float, family: Quantified, members: _MemberAtoms, width: i
         if pays:  # a side of all rows lets an earlier winner be found again without this one's noise
             covered = members.covered(found[0])
             pending += [among & side for among in (stake, everything) for side in (covered, ~covered)]
+
+
+def _is_a_riddle(way: int, tests: Tests) -> bool:
+    """Of texts and trees, `not every node has A and not B` is an "or" that plain rules say better."""
+    first, is_flag = tests[0], isinstance(tests[0].feature.scale, Flag)
+    is_denial = first.operator in ("!=", "not in") or (is_flag and first._outcomes(0)[0])
+    return _QUANTIFIERS[way] == "every" and (len(tests) > 1 or is_denial)
 
 
 def _reading_order(test: Condition) -> tuple[int, bool, str]:

@@ -21,6 +21,7 @@ from aether.domains._batch import Batch, Cells, Codes, as_batch, as_objects, is_
 from aether.domains._scalars.opaque import Opaque, one_at_a_time
 from aether.domains._scalars.text import Characters
 from aether.domains._scalars.text_edits import reworded
+from aether.domains._trees import Branching
 
 _REDRAW, _STEP, _LANDMARK, _COPY, _SWAP = _EDITS = range(5)
 _FINEST_STEP = 1e-4  # of a real number, as a share of its longest
@@ -240,6 +241,15 @@ class Variation:
             if cell == cell and len(cells := objects(slot.scalar._renumbered(cell, old, numbers))):
                 found.append(point.around(slice(place, place + 1), as_batch([cells])))
         return self.domain._settle(Batch.join(found), np.random.default_rng(0))
+
+    def enclosed(self, point: Batch, n: int, random: Generator) -> Batch:
+        """One point, up to `n` times for each of its trees, with some node put inside a new one."""
+        found, single = [point.take([])], one_at_a_time(random)
+        for place, (slot, cell) in enumerate(zip(self.domain.slots, point.cells(0), strict=True)):
+            if isinstance(slot.scalar, Branching) and cell == cell:
+                cells = objects(slot.scalar._enclosings(cell, n, single))
+                found += [point.around(slice(place, place + 1), as_batch([cells]))] if len(cells) else []
+        return self.domain._settle(Batch.join(found), random)
 
     def shrunk(self, parents: Batch) -> Batch:
         """Every value that is a step simpler than one of the parents."""

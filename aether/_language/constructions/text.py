@@ -30,7 +30,7 @@ _SHARES = {
     "times_in": 0.1,
     "has_only": 0.07,
     "is_text": 0.06,
-    "compare": 0.005,  # of two counts, which must not stand in for two plain rules
+    "compare": 0.04,  # of two counts
     "largest_number": 0.03,
 }
 _BLOCKS = (2, 4)  # of characters, as in hexadecimal and base64

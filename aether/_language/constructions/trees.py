@@ -42,6 +42,7 @@ _TRIAL_TEXTS = 48
 _LEAST_NUMERIC_SHARE = 0.1
 _FIELD_LEVELS = 2
 _MOST_TEXTS = 4
+_FEWEST_LETTERS, _LETTER_BITS = 8, 3
 _PARTS = 4  # that propose patterns; a tree has several texts, and other conditions beside them
 _OF_A_WHOLE = ("kind_among", "breadth")
 _TESTS_OF_A_PATH = 24
@@ -49,11 +50,15 @@ _MOST_PATHS, _LONGEST_PATH = 24, 4
 _STEP = rf"\[([0-9]{{1,9}}|{QUOTED})\]"
 
 
+def _shared_out(measures: Sequence[Priced]) -> list[Priced]:
+    """From relative prices, those whose shares make a whole."""
+    total = sum(2**-price for price, _ in measures)
+    return [(price + math.log2(total), measure) for price, measure in measures]
+
+
 def _offer(measures: Sequence[Priced], nodes: Iterable[Feature] = ()) -> Offer:
     """Measures at their relative prices. The `nodes` are only compared with each other."""
-    total = sum(2**-price for price, _ in measures)
-    scalars = [(price + math.log2(total), measure) for price, measure in measures]
-    return Offer(scalars, [*(measure for price, measure in measures if price <= 1), *nodes])
+    return Offer(_shared_out(measures), [*(measure for price, measure in measures if price <= 1), *nodes])
 
 
 class _PlacedNode(Record):
@@ -70,6 +75,8 @@ def _member(domain: _PlacedNode, site: Site) -> Offer:
     for place, (name, part) in enumerate(zip(domain.names, domain.parts, strict=True)):
         inside = _MemberSite(**attrs.asdict(site.at(place, name), recurse=False))
         offer.add(derive(part, inside), place + 1)
+    # Choices would form collections, and counting those is a riddle for naming one.
+    offer.fields = [field for field in offer.fields if not isinstance(field.scale, Categories)]
     return offer
 
 
@@ -83,7 +90,7 @@ def _of_texts(texts: Sequence[Feature], site: Site) -> list[Family]:
     """The conditions on some texts. Their lengths are not related to other numbers."""
     offers = [text_offer(text, site, _PARTS // (1 + _is_member(site))) for text in texts]
     lengths = [length for offer in offers for _, length in offer.scalars]
-    return [*listed("counts", lengths), *(family for offer in offers for family in offer.families)]
+    return [*listed("counts", lengths), *(offer.families[0] for offer in offers)]
 
 
 def _is_member(site: Site) -> bool:
@@ -134,19 +141,22 @@ def _placed(whole: Feature, grammar: Grammar) -> Iterator[Feature]:
                 yield applied("part", whole, k=role)
 
 
-def _counts(whole: Feature, grammar: Grammar, is_member: bool) -> Iterator[Feature]:
+def _counts(whole: Feature, grammar: Grammar, is_member: bool) -> Iterator[Priced]:
     """Of each symbol that may repeat; then of each of its expansions, the symbols with fewest first."""
     symbols = grammar._symbols
     repeated = [symbol for symbol in symbols.rules if symbols.most[grammar.start].get(symbol) == MANY]
-    yield from (applied("occurrences", whole, k=symbol) for symbol in repeated)
+    yield from ((0, applied("occurrences", whole, k=symbol)) for symbol in repeated)
     if is_member:  # there are many members, and each would need a walk of its own
         return
     for symbol in repeated:
         if symbol in symbols.recursive:
-            yield applied("nesting", whole, k=(symbol,))
+            yield 0, applied("nesting", whole, k=(symbol,))
     for symbol in sorted(repeated, key=lambda symbol: len(symbols.rules[symbol])):
-        if len(symbols.rules[symbol]) > 1 and symbol not in symbols.runs:
-            yield from (applied("occurrences", whole, k=(symbol, each)) for each in symbols.rules[symbol])
+        if len(expansions := symbols.rules[symbol]) > 1 and symbol not in symbols.runs:
+            # Any long text lacks some character, and a test of the text says so more plainly.
+            is_alphabet = len(expansions) >= _FEWEST_LETTERS and max(map(len, expansions)) == 1
+            price = math.log2(len(expansions)) + _LETTER_BITS if is_alphabet else 0
+            yield from ((price, applied("occurrences", whole, k=(symbol, each))) for each in expansions)
 
 
 def _is_free_text(grammar: Grammar) -> bool:
@@ -188,7 +198,8 @@ def _grammar(domain: Grammar, site: Site) -> Offer:
         if node.scale.start not in symbols.certain[domain.start] or node.expression.op == "part":
             measures.append((1, missing_flag(node)))
     offer = _offer(measures, [whole, *nodes])
-    offer.families += listed("counts", list(_counts(whole, domain, _is_member(site))))
+    if counts := _shared_out(list(_counts(whole, domain, _is_member(site)))):
+        offer.families.append(Family("counts", lambda: counts))
     texts = [] if _is_member(site) else [node for node in nodes if node.expression.op == "inside"]
     texts = [
         node

@@ -144,10 +144,21 @@ class Branching(Opaque[X], Generic[X, S]):
             ]:
                 return self._put(place, random.choice(fitting).node)
         fresh = self._grow(place.sort, Growth(random, random.randint(1, _EDIT_BRANCHINGS)))
-        if roll > 0.85:  # the old node goes inside the new one
-            inner = [each for each in self._places(fresh, place.sort)[1:] if self._fits(place, each.sort)]
-            fresh = self._put(random.choice(inner), place.node) if inner else fresh
-        return self._put(place, fresh)
+        around = self._around(place, fresh, random) if roll > 0.85 else None
+        return self._put(place, fresh if around is None else around)
+
+    def _around(self, place: Place, fresh: Node, random: Random) -> Node | None:
+        """A fresh node with the old one inside it, if that fits somewhere."""
+        inner = [each for each in self._places(fresh, place.sort)[1:] if self._fits(place, each.sort)]
+        return self._put(random.choice(inner), place.node) if inner else None
+
+    def _enclosings(self, cell: Node, tries: int, random: Random) -> Iterator[Node]:
+        """The tree with one of its nodes inside a small new one."""
+        places = self._places(cell, self._sort)
+        for place in random.choices(places, k=tries):
+            around = self._around(place, self._grow(place.sort, Growth(random, 1)), random)
+            if around is not None and self._admits(tree := self._put(place, around)):
+                yield tree
 
     def _renumbered(self, cell: Cell, old: float, numbers: Sequence[float]) -> Iterable[Node]:
         places = (place for place in self._places(cell, self._sort) if self._spells(place.node, old))
