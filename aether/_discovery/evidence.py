@@ -19,14 +19,13 @@ from aether._search.fitting import Fit
 from aether._search.independent import against_the_rest, independent_plan
 from aether._search.points import Points
 from aether._search.rows import Rows
-from aether._search.rule_lists import Plan, line_counts, plan_bits
+from aether._search.rule_lists import Plan, plan_bits
 from aether._search.solving import as_certificate, name_exceptions
 from aether._search.task import Task
 
 QUICK_EFFORT = 0.2
 _MOST_ORDERED = 3  # labels of which every order is tried
 _POINT_SURCHARGE = 24.0  # a rule that names one point explains nothing, and no query can refute it
-_ALARM_BITS, _MISS_WEIGHT = 6.0, 3.0  # in approximate rules: a false alarm, and how many a miss is worth
 _TURNED_GROWTH, _TURNED_BITS = 1.3, 12.0  # what rules may cost so that the usual label is their default
 _SPARE_BITS, _SPARE_SHARE = 4.0, 0.1  # what independent rules may cost beyond the shortest list
 
@@ -62,12 +61,12 @@ class Evidence:
     def plan(self, certificate: Certificate[Any, Any]) -> Plan:
         return plan_of(certificate, self.task.labels)
 
-    def _without_points(self, plan: Plan) -> Plan:
+    def without_points(self, plan: Plan) -> Plan:
         domain = self.task.domain
         return [rule for rule in plan if len(rule[1]) != 1 or not names_a_point(domain, rule[1][0])]
 
     def _bits(self, plan: Plan) -> float:
-        points = len(plan) - len(self._without_points(plan))
+        points = len(plan) - len(self.without_points(plan))
         return plan_bits(plan, len(self.task.labels)) + _POINT_SURCHARGE * points
 
     def _searched(self, fit: Fit, start: Plan, effort: float) -> list[Plan]:
@@ -118,7 +117,7 @@ class Evidence:
         return min(plans, key=self._bits)
 
     def _best(self, earlier: Certificate[Any, Any] | None, effort: float) -> Plan:
-        start = [] if earlier is None else self._without_points(self.plan(earlier))
+        start = [] if earlier is None else self.without_points(self.plan(earlier))
         if self.explained:
             return self._layered(self.explained, start, effort)
         plan = self._shortest(start, effort)
@@ -147,25 +146,6 @@ class Evidence:
         if independent or self._bits(alone) <= self._bits(plan) * (1 + _SPARE_SHARE) + _SPARE_BITS:
             return self.counted(alone, independent=True)
         return self.counted(plan)
-
-    def approximated(self, rules: Certificate[Any, Any]) -> Certificate[Any, Any]:
-        """Rules without the parts that few observations need. Those observations are named instead.
-
-        Where the cause is beyond the language, an exact fit is a heap of accidents. A short rule that leaves
-        out no failure says more, though it has some false alarms.
-        """
-        exact, rows = self._without_points(self.plan(rules)), self.rows
-        usual = exact[0][0] if self.explained or self.usual is None else self.usual
-        weighted = Rows(rows.points, rows.labels, np.where(rows.labels == usual, 1.0, _MISS_WEIGHT))
-        fit = self.part_fitter(attrs.evolve(self.task, exact=False), weighted)
-        fit.objective = attrs.evolve(fit.objective, exception_bits=_ALARM_BITS)
-        ordered = [fit.solve(exact)] if len(self.task.labels) > 2 else []
-        plans = [plan for plan in (exact, *ordered) if plan[0][0] == usual]
-        best = min(
-            [*plans, independent_plan(fit, usual)],
-            key=lambda plan: fit.objective.cost(plan, line_counts(plan, weighted, len(self.task.labels))),
-        )
-        return rules if best is exact else self.counted(name_exceptions(self.task, best, rows))
 
     def patched(self, rules: Certificate[Any, Any]) -> Certificate[Any, Any]:
         """The rules as they are, with one more for each observation that they get wrong."""

@@ -19,6 +19,7 @@ import attrs
 
 from aether._discovery import repeats
 from aether._discovery.answers import Answers
+from aether._discovery.approximating import approximated
 from aether._discovery.chances import Chances
 from aether._discovery.chooser import Chooser, Purpose, Query
 from aether._discovery.committees import Test
@@ -51,7 +52,8 @@ _PATIENCE = 40  # with a tolerance: the fewest answers without a surprise before
 _EXHIBIT_SHARE = 0.25  # the most of the budget that is kept back for the exhibits of unsettled rules
 _FLAKY_ROUND = 6
 _FIRST_SAMPLES = 8
-_UNSETTLED = 2  # surprises in the later half of the calls
+_UNSETTLED = 2  # surprises after the first third of the calls
+_PRESUMED = 128
 _WORK_FOR_A_CALL = 2000  # conditions times observations, so that the time is in step with the budget
 _UNPREDICTED = object()
 _FULL_COLLECTIONS = 200  # Python's third threshold, which is 10 by default
@@ -131,7 +133,7 @@ class Inquiry(Generic[X, Y]):
         self.chooser.surprised = not is_right if self.jobs == 1 else None
         if not is_right:
             self._checked = []
-        if not is_right and self.chooser.space.is_opaque and purpose != "shrink":
+        if not is_right and self.chooser.space.is_opaque and purpose not in ("shrink", "bisect"):
             self._surprise = point if label != self._usual else self._surprise
             self._refuted.append(len(self.calls))
         if self.watch is not None:
@@ -234,9 +236,12 @@ class Inquiry(Generic[X, Y]):
     def _pruned(self) -> Certificate[X, Y]:
         """The rules after a full search; if answers keep refuting them, without their likely accidents."""
         rules = self._update(polish=True)
-        is_unsettled = sum(2 * at > len(self.calls) for at in self._refuted) >= _UNSETTLED
+        is_unsettled = sum(3 * at > len(self.calls) for at in self._refuted) >= _UNSETTLED
         if is_unsettled and rules is not self._approximate and isinstance(seen := self._evidence(), Evidence):
-            rules = self._rules = self._approximate = seen.approximated(rules)
+            plan, space = seen.plan(rules), self.chooser.space
+            if (shorter := approximated(seen, plan, space.draw(_PRESUMED, self.chooser.random))) != plan:
+                rules = self._rules = seen.counted(shorter)
+            self._approximate = rules
         return rules
 
     def _for_reading(self) -> Certificate[X, Y]:
