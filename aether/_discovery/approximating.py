@@ -6,11 +6,14 @@ alarms says more, and is right more often on new inputs. The observations that i
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import attrs
 import numpy as np
 
 from aether._discovery.evidence import Evidence
 from aether._discovery.space import sizes_of
+from aether._language.conditions import Condition
 from aether._search.independent import independent_plan
 from aether._search.points import Points
 from aether._search.rows import Rows
@@ -38,14 +41,32 @@ def _weighted(rows: Rows, usual: int, presumed: Batch) -> Rows:
     )
 
 
-def approximated(evidence: Evidence, plan: Plan, random_inputs: Batch) -> Plan:
-    """A plan with fewer conditions and its exceptions, if that describes the observations in fewer bits."""
+def _replaced(plan: Plan, by: Mapping[Condition, Condition]) -> Plan:
+    return [(label, [by.get(condition, condition) for condition in rule]) for label, rule in plan]
+
+
+def approximated(evidence: Evidence, plan: Plan, confirmed: set[Condition], random_inputs: Batch) -> Plan:
+    """A plan with fewer conditions and its exceptions, if that describes the observations in fewer bits.
+
+    A condition that queries have `confirmed` is no accident, so it is free.
+    """
     exact, task = evidence.without_points(plan), attrs.evolve(evidence.task, exact=False)
-    usual = exact[0][0] if evidence.usual is None else evidence.usual
+    if confirmed.issuperset(condition for _, rule in exact for condition in rule):
+        return plan
+    free = {each: attrs.evolve(each, bits=0.0) for _, rule in exact for each in rule if each in confirmed}
+    exact, usual = _replaced(exact, free), exact[0][0] if evidence.usual is None else evidence.usual
     rows = _weighted(evidence.rows, usual, random_inputs.take(Points(random_inputs).labels(exact) == usual))
     fit = evidence.part_fitter(task, rows)
     fit.objective = attrs.evolve(fit.objective, exception_bits=_ERROR_BITS, condition_bits=_CONDITION_BITS)
-    found = [independent_plan(fit, usual), *([fit.solve(exact)] if len(task.labels) > 2 else [])]
-    shorter = [each for each in found if each[0][0] == usual and 0 < condition_count(each) < condition_count(exact)]
-    best = min([exact, *shorter], key=lambda each: fit.objective.cost(each, line_counts(each, rows, len(task.labels))))
-    return plan if best is exact else name_exceptions(evidence.task, best, evidence.rows)
+    fit.vocabulary, _ = fit.vocabulary.adding(exact, rows, fit.layout)
+
+    def cost(found: Plan) -> float:
+        return fit.objective.cost(found, line_counts(found, rows, len(task.labels)))
+
+    found = [independent_plan(fit, usual), fit.solve(exact)]
+    shorter = [
+        each for each in found if each[0][0] == usual and 0 < condition_count(each) < condition_count(exact)
+    ]
+    if (best := min([exact, *shorter], key=cost)) is exact:
+        return plan
+    return name_exceptions(evidence.task, _replaced(best, {new: old for old, new in free.items()}), evidence.rows)

@@ -238,8 +238,9 @@ class Inquiry(Generic[X, Y]):
         rules = self._update(polish=True)
         is_unsettled = sum(3 * at > len(self.calls) for at in self._refuted) >= _UNSETTLED
         if is_unsettled and rules is not self._approximate and isinstance(seen := self._evidence(), Evidence):
-            plan, space = seen.plan(rules), self.chooser.space
-            if (shorter := approximated(seen, plan, space.draw(_PRESUMED, self.chooser.random))) != plan:
+            plan, random_inputs = seen.plan(rules), self.chooser.space.draw(_PRESUMED, self.chooser.random)
+            confirmed = self._neighbours.confirmed(self.answers)
+            if (shorter := approximated(seen, plan, confirmed, random_inputs)) != plan:
                 rules = self._rules = seen.counted(shorter)
             self._approximate = rules
         return rules

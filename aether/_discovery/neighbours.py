@@ -18,10 +18,14 @@ from numpy.random import Generator
 from aether._arrays import Doubles, Mask
 from aether._discovery.answers import Answers
 from aether._discovery.chooser import Query
-from aether._discovery.space import Space, sizes_of, unseen, written
+from aether._discovery.space import Space, sizes_of, some, unseen, written
+from aether._language.conditions import Condition
 from aether._learning.observations import points_of
 from aether._rules.certificate import Certificate
+from aether._rules.decision_list import Rule
 from aether._rules.model import Y
+from aether._search.points import Points
+from aether._search.rivals import without_each
 from aether.domains._base import X
 from aether.domains._batch import Batch, Key
 
@@ -29,7 +33,8 @@ _MOST_CALLS = 10  # to shrink one input
 _CULPRITS = 1.5  # the characters that a label is expected to depend on
 _LEAST_GAIN = 0.6  # the characters that a call must be expected to remove
 _MOST_SUSPICION = 0.95
-_ENCLOSINGS = 128
+_ENCLOSINGS, _EDITS = 128, 96
+_VIOLATIONS = 1
 _NEAR_MISSES = 2  # of one input
 
 
@@ -46,6 +51,12 @@ def _lost(text: str, edited: str) -> Mask:
     if (kept := text.find(middle, start, len(text) - end)) >= 0:
         lost[kept : kept + len(middle)] = False
     return lost
+
+
+def _distance(text: str, edited: str) -> int:
+    """About the characters that were removed and added."""
+    lost = int(_lost(text, edited).sum())
+    return 2 * lost + len(edited) - len(text)
 
 
 def _suspicions(text: str, innocent: Counter[str]) -> Doubles:
@@ -66,6 +77,8 @@ class Neighbours:
     random: Generator
     _shrunk: set[Key] = attrs.Factory(set)
     _tried: set[Key] = attrs.Factory(set)
+    _standing: set[Condition] = attrs.Factory(set)  # those of the last rules that were challenged
+    _asked: dict[Condition, tuple[object, list[Key]]] = attrs.Factory(dict)  # its rule's label, and its tests
 
     def shrinkings(self, point: Batch, rules: Certificate[X, Y], answers: Answers[X, Y]) -> Iterator[Query]:
         """Smaller inputs that may have the point's label, though the rules do not give it to them.
@@ -113,8 +126,35 @@ class Neighbours:
             for at in sizes_of(larger).argsort(kind="stable")[:_NEAR_MISSES].tolist():
                 yield larger.point(at), "discriminate"
 
+    def _violations(
+        self, centre: Batch, rule: Rule[Y], rules: Certificate[X, Y], answers: Answers[X, Y]
+    ) -> Iterator[Query]:
+        """For each condition that has outlived a round, the nearest inputs that fail only that one."""
+        due = [each for each in rule.conditions if each in self._standing and each not in self._asked]
+        if not due or (variation := self.space.variation) is None:
+            return
+        edits = variation.tweaked(some(centre, _EDITS, self.random), self.random)
+        edits = Batch.join([edits, variation.tweaked(edits, self.random), variation.shrunk(centre)])
+        edits = self.space.admitted(edits.distinct())
+        edits, text = edits.take(~_said(rules, edits, rule.label)), written(centre.exact_keys()[0])
+        keys, points = edits.exact_keys(), Points(edits)
+        distances = [_distance(text, written(key)) for key in keys]
+        for condition, rest in zip(rule.conditions, without_each(rule.conditions), strict=True):
+            near = np.flatnonzero(points.cover(rest) & ~points.holds(condition)).tolist()
+            if condition in due and (near := sorted(near, key=distances.__getitem__)[:_VIOLATIONS]):
+                self._asked[condition] = rule.label, [keys[at] for at in near]
+                yield from ((edits.point(at), "discriminate") for at in near)
+
+    def confirmed(self, answers: Answers[X, Y]) -> set[Condition]:
+        """The conditions without which the nearest inputs did lose their rule's label."""
+        return {
+            condition
+            for condition, (label, keys) in self._asked.items()
+            if all(label not in answers.given.get(key, [label]) for key in keys)
+        }
+
     def challenges(self, rules: Certificate[X, Y], usual: Y, answers: Answers[X, Y]) -> Iterator[Query]:
-        """The smallest input that needs each rule is shrunk. If it is as small as can be, it is enlarged."""
+        """The smallest input that needs each rule is shrunk, or else the rule is tried beside it."""
         seen = points_of(answers.domain, answers.given)
         sizes, keys = sizes_of(seen), list(answers.given)
         for rule in rules.rules:
@@ -125,5 +165,7 @@ class Neighbours:
                 at = int(min(support, key=sizes.__getitem__))
                 if keys[at] in self._shrunk:
                     yield from self._near_misses(seen.point(at), rules, answers)
+                    yield from self._violations(seen.point(at), rule, rules, answers)
                 else:
                     yield from self.shrinkings(seen.point(at), others, answers)
+        self._standing = {condition for rule in rules.rules for condition in rule.conditions}

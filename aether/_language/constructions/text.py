@@ -15,7 +15,7 @@ from aether._language.constructions.relations import remainders
 from aether._language.describing import applied
 from aether._language.evaluator import Evaluator
 from aether._language.expressions import Expression
-from aether._language.features import Endless, Feature, Priced, numbers
+from aether._language.features import Endless, Family, Feature, Priced, numbers
 from aether._language.offers import Offer, Site, derive
 from aether._language.patterns import CLASSES, Pattern, pattern_bits, set_bits
 from aether._language.substrings import Sought
@@ -43,7 +43,7 @@ def _alphabet(text: Feature) -> str | None:
     return text.scale._letters if isinstance(text.scale, Characters) else None
 
 
-def _price(text: Feature, expression: Expression) -> float | None:
+def _price(text: Feature, expression: Expression, surcharge: float = 0) -> float | None:
     """None unless it is one of the text's features."""
     op, k, alphabet = expression.op, expression.k, _alphabet(text)
     if op == "compare":
@@ -56,7 +56,7 @@ def _price(text: Feature, expression: Expression) -> float | None:
         bits = pattern_bits(k, alphabet) - math.log2(1 - _EMPTY_SHARE) if k else -math.log2(_EMPTY_SHARE)
     else:
         bits = 0 if op == "largest_number" else (set_bits if op == "has_only" else pattern_bits)(k, alphabet)
-    return bits - math.log2(_SHARES[op])
+    return surcharge + bits - math.log2(_SHARES[op])
 
 
 _OF_CLASSES: list[Sought] = [
@@ -90,11 +90,18 @@ def _members(text: Feature, site: Site, parts: int) -> Iterator[Priced]:
         yield from (spelt(*sought) for sought in _OF_CLASSES if sought not in found)
 
 
-def text_offer(text: Feature, site: Site, parts: int = _PARTS) -> Offer:
+def pattern_family(text: Feature, site: Site, parts: int = _PARTS, surcharge: float = 0) -> Family:
     """For any feature whose cells are `str`. A column of a table gets only words, prefixes and suffixes."""
-    family = Endless(
-        "text", partial(_members, text, site, parts), proposed=True, subject=text, price=partial(_price, text)
-    )
+
+    def members() -> Iterator[Priced]:
+        return ((price + surcharge, feature) for price, feature in _members(text, site, parts))
+
+    price = partial(_price, text, surcharge=surcharge)
+    return Endless("text", members, proposed=True, subject=text, price=price)
+
+
+def text_offer(text: Feature, site: Site) -> Offer:
+    family = pattern_family(text, site)
     if site.inferred:
         return Offer([], [text], [family])
     length = applied("text_length", text)

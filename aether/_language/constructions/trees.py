@@ -18,7 +18,7 @@ import attrs
 
 from aether._language.conditions import missing_flag
 from aether._language.constructions.records import scalar
-from aether._language.constructions.text import text_offer
+from aether._language.constructions.text import pattern_family
 from aether._language.describing import applied
 from aether._language.evaluator import Evaluator
 from aether._language.features import Each, Family, Feature, Priced, listed
@@ -33,7 +33,7 @@ from aether.domains._scalars import BOOLEAN, Categories, Decimals, Integers, Rea
 from aether.domains._trees import Field, Grammar, Json, Tree
 from aether.domains._trees.branching import Growth
 from aether.domains._trees.nodes import Node, Role, leaf, pieces, spelt_number
-from aether.domains._trees.symbols import MANY, symbols_in
+from aether.domains._trees.symbols import MANY, Symbols, symbols_in
 
 Steps = tuple[Role, ...]
 
@@ -41,12 +41,13 @@ _MOST_CHOICES = 128
 _TRIAL_TEXTS = 48
 _LEAST_NUMERIC_SHARE = 0.1
 _FIELD_LEVELS = 2
-_MOST_TEXTS = 4
+MOST_TEXTS = 4
 _FEWEST_LETTERS, _LETTER_BITS = 8, 3
 _PARTS = 4  # that propose patterns; a tree has several texts, and other conditions beside them
 _OF_A_WHOLE = ("kind_among", "breadth")
 _TESTS_OF_A_PATH = 24
 _MOST_PATHS, _LONGEST_PATH = 24, 4
+_FORM_BITS, _PROXY_BITS = 3, 5
 _STEP = rf"\[([0-9]{{1,9}}|{QUOTED})\]"
 
 
@@ -86,11 +87,11 @@ def _scope(source: Feature) -> Scope:
     return Scope(source, _PlacedNode(parts), math.inf)
 
 
-def _of_texts(texts: Sequence[Feature], site: Site) -> list[Family]:
+def of_texts(texts: Sequence[Feature], site: Site, surcharge: float = 0) -> list[Family]:
     """The conditions on some texts. Their lengths are not related to other numbers."""
-    offers = [text_offer(text, site, _PARTS // (1 + _is_member(site))) for text in texts]
-    lengths = [length for offer in offers for _, length in offer.scalars]
-    return [*listed("counts", lengths), *(offer.families[0] for offer in offers)]
+    lengths = [(surcharge + math.log2(len(texts)), applied("text_length", text)) for text in texts]
+    patterns = [pattern_family(text, site, _PARTS // (1 + _is_member(site)), surcharge) for text in texts]
+    return [Family("counts", lambda: lengths), *patterns] if texts else []
 
 
 def _is_member(site: Site) -> bool:
@@ -119,11 +120,10 @@ def _readings(node: Feature) -> Iterator[Priced]:
     texts, expansions = symbols.language(grammar.start, _MOST_CHOICES), symbols.rules[grammar.start]
     if scale := _number_scale(grammar):
         number = applied("spelt_number", node, k=isinstance(scale, Integers))
-        nests = symbols.recursive & symbols.below[grammar.start]  # then few of its texts are numbers
-        yield (
-            2 * bool(nests),
-            attrs.evolve(number, scale=scale, optional=symbols.least[grammar.start][0] == 0),
-        )
+        signs = "".join(piece for each in expansions for piece, role in pieces(each) if not role)
+        is_seldom_one = _nests(grammar) or bool(signs.strip("0123456789.eE+-"))
+        optional = symbols.least[grammar.start][0] == 0
+        yield 2 * is_seldom_one, attrs.evolve(number, scale=scale, optional=optional)
     elif texts and len(texts) > 1:
         yield 0, applied("text_among", node, k=tuple(map(str, texts)))
     if not texts and 1 < len(expansions) <= _MOST_CHOICES and grammar.start not in symbols.runs:
@@ -159,23 +159,32 @@ def _counts(whole: Feature, grammar: Grammar, is_member: bool) -> Iterator[Price
             yield from ((price, applied("occurrences", whole, k=(symbol, each))) for each in expansions)
 
 
+def _forms(whole: Feature, symbols: Symbols, optional: Sequence[str]) -> Iterator[Priced]:
+    """No test of an absent symbol holds, so these say that it is absent or else has another expansion."""
+    for symbol in optional:
+        price = _FORM_BITS + math.log2(len(optional) * len(symbols.rules[symbol]))
+        yield from ((price, applied("has_form", whole, k=(symbol, each))) for each in symbols.rules[symbol])
+
+
+def _grammar_of(node: Feature) -> Grammar:
+    assert isinstance(node.scale, Grammar)
+    return node.scale
+
+
+def _nests(grammar: Grammar) -> bool:
+    return bool(grammar._symbols.recursive & grammar._symbols.below[grammar.start])
+
+
+def _is_number(grammar: Grammar) -> bool:
+    return _number_scale(grammar) is not None and grammar.start not in grammar._symbols.recursive
+
+
 def _is_free_text(grammar: Grammar) -> bool:
     """Whether a symbol has endless texts of its own, and is no number."""
     symbols = grammar._symbols
     return (
         grammar.start not in symbols.aliases and symbols.is_endless(grammar.start) and not _is_number(grammar)
     )
-
-
-def _is_flat_text(node: Feature) -> bool:
-    """Whether it is free text in which nothing nests."""
-    assert isinstance(node.scale, Grammar)
-    symbols = node.scale._symbols
-    return _is_free_text(node.scale) and not symbols.recursive & symbols.below[node.scale.start]
-
-
-def _is_number(grammar: Grammar) -> bool:
-    return _number_scale(grammar) is not None and grammar.start not in grammar._symbols.recursive
 
 
 def _is_worth_a_scope(grammar: Grammar) -> bool:
@@ -186,38 +195,40 @@ def _is_worth_a_scope(grammar: Grammar) -> bool:
     return has_parts or (is_word and max(map(len, expansions)) > 1)
 
 
+def _texts(whole: Feature, nodes: Sequence[Feature], site: Site) -> list[Family]:
+    """The conditions on the text of the whole, and on those of its symbols that are free text."""
+    grammar = _grammar_of(whole)
+    symbols, free = grammar._symbols, [node for node in nodes if _is_free_text(_grammar_of(node))]
+    if not _is_member(site):
+        free = [node for node in free if node.expression.op == "inside"]
+        free = [node for node in free if not symbols.spans(grammar.start, _grammar_of(node).start)]
+        has_names = not _nests(grammar) and len(nodes) > 2  # then a test of the whole text is mostly a proxy
+        return of_texts([whole], site, _PROXY_BITS * has_names) + of_texts(free[:MOST_TEXTS], site)
+    if _nests(grammar):
+        return of_texts([node for node in free if not _nests(_grammar_of(node))][:MOST_TEXTS], site)
+    return of_texts([attrs.evolve(whole, name="text")] * symbols.is_endless(grammar.start), site)
+
+
 @derive.register(Grammar)
 def _grammar(domain: Grammar, site: Site) -> Offer:
     whole, symbols = scalar(domain, site).fields[0], domain._symbols
-    nodes = list(_placed(whole, domain))
-    measures = list(_readings(whole))
+    nodes, measures, optional = list(_placed(whole, domain)), list(_readings(whole)), list[str]()
     for node in nodes:
-        assert isinstance(node.scale, Grammar)
-        readings = list(_readings(node))
-        measures += readings
-        if node.scale.start not in symbols.certain[domain.start] or node.expression.op == "part":
+        measures += _readings(node)
+        symbol, is_part = _grammar_of(node).start, node.expression.op == "part"
+        if symbol not in symbols.certain[domain.start] or is_part:
             measures.append((1, missing_flag(node)))
+            optional += [symbol] if not is_part and 1 < len(symbols.rules[symbol]) <= _MOST_CHOICES else []
     offer = _offer(measures, [whole, *nodes])
     if counts := _shared_out(list(_counts(whole, domain, _is_member(site)))):
         offer.families.append(Family("counts", lambda: counts))
-    texts = [] if _is_member(site) else [node for node in nodes if node.expression.op == "inside"]
-    texts = [
-        node
-        for node in texts
-        if isinstance(node.scale, Grammar)
-        and _is_free_text(node.scale)
-        and not symbols.spans(domain.start, node.scale.start)
-    ]
+    offer.families += _texts(whole, nodes, site)
     if not _is_member(site):
-        offer.families += _of_texts([whole, *texts[:_MOST_TEXTS]], site)
-    elif symbols.is_endless(domain.start) and not symbols.recursive & symbols.below[domain.start]:
-        offer.families += _of_texts([attrs.evolve(whole, name="text")], site)
-    else:
-        offer.families += _of_texts(list(filter(_is_flat_text, nodes))[:_MOST_TEXTS], site)
-    repeated = [symbol for symbol in symbols.rules if symbols.most[domain.start].get(symbol) == MANY]
-    for symbol in repeated if not _is_member(site) else ():
-        if _is_worth_a_scope(domain._from(symbol)):
-            offer.scopes.append(_scope(applied("symbol_nodes", whole, k=symbol)))
+        if optional := [symbol for symbol in optional if symbol not in symbols.runs]:
+            offer.families.append(Family("sets", partial(_forms, whole, symbols, optional)))
+        for symbol in symbols.rules:
+            if symbols.most[domain.start].get(symbol) == MANY and _is_worth_a_scope(domain._from(symbol)):
+                offer.scopes.append(_scope(applied("symbol_nodes", whole, k=symbol)))
     return offer
 
 
@@ -271,7 +282,7 @@ def _tree(domain: Tree, site: Site) -> Offer:
         for _, node in nodes
         if isinstance(node.scale, Tree) and any(isinstance(each, Text) for each in node.scale.root.scalars)
     )
-    offer.families += _of_texts([applied("leaf_text", node) for node in islice(texts, _MOST_TEXTS)], site)
+    offer.families += of_texts([applied("leaf_text", node) for node in islice(texts, MOST_TEXTS)], site)
     if not is_parent and (names := domain._below):
         counts = [applied("occurrences", whole, k=name) for name in names]
         counts += [applied("nesting", whole, k=kinds) for kinds in dict.fromkeys([names, *zip(names)])]
@@ -344,7 +355,7 @@ def _along_paths(whole: Feature, site: Site) -> Iterator[Priced]:
         yield from ((_path_price(path) + 1 + math.log2(len(measures)), measure) for measure in measures)
         text = applied("leaf_text", node)
         if has_text:
-            members = text_offer(text, site, 1).families[0].members()
+            members = pattern_family(text, site, 1).members()
             yield from (
                 (_path_price(path) + 1 + price, each) for price, each in islice(members, _TESTS_OF_A_PATH)
             )
@@ -362,6 +373,6 @@ def _json(domain: Json, site: Site) -> Offer:
         counts += [applied("occurrences", whole, k=kind) for kind in domain._kinds]
         offer.scopes.append(_scope(applied("json_nodes", whole)))
     offer.families += listed("counts", counts)
-    offer.families += _of_texts([applied("leaf_text", whole)] if _is_member(site) else [], site)
+    offer.families += of_texts([applied("leaf_text", whole)] if _is_member(site) else [], site)
     offer.families.append(Family("values", partial(_along_paths, whole, site), proposed=True))
     return offer

@@ -45,6 +45,11 @@ def occurrences(tree: Any, *, k: Any) -> float:
     return float([each.value for each in of_kind(tree, k[0])].count(k[1]))
 
 
+def has_form(tree: Any, *, k: Sequence[str]) -> float:
+    """Whether a symbol stands with an expansion. Where the symbol is absent, that is false and not missing."""
+    return float(occurrences(tree, k=k) > 0) if tree == tree else nan
+
+
 def nesting(tree: Any, *, k: Sequence[str]) -> float:
     """The most nodes of these kinds that stand one inside the other."""
     if tree != tree:
@@ -229,6 +234,14 @@ OPERATIONS = (
             f"nesting({k})" if names[0] in (MEMBER, "x") else f"nesting({k} in {names[0]})"
         ),
         gives=lambda _, k: COUNT,
+    ),
+    _on(
+        Grammar,
+        has_form,
+        parameter=lambda k: _are_texts(k) and len(k) == 2,
+        spell=lambda _, k: f"{_plain(k[0])} as {k[1]!r}",
+        words=_own("there is a {k}", "{0} has a {k}"),
+        denial=_own("there is no {k}", "{0} has no {k}"),
     ),
     _count(breadth, Branching, "size", "size({0})"),
     _count(decimal_places, Decimals, "places", "places({0})"),
