@@ -12,18 +12,23 @@ import attrs
 import numpy as np
 
 from aether._discovery.evidence import Evidence
+from aether._discovery.neighbours import is_exclusion
 from aether._discovery.space import sizes_of
 from aether._language.conditions import Condition
 from aether._search.independent import independent_plan
+from aether._search.layout import Words
 from aether._search.points import Points
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, condition_count, line_counts
 from aether._search.solving import name_exceptions
+from aether._search.vocabulary import Vocabulary
 from aether.domains._batch import Batch
 
 _ERROR_BITS = 3.0  # for a false alarm on a large input
 _MISS_WEIGHT = 2  # a failure that no rule covers is worse than a false alarm
 _CONDITION_BITS = 8.0  # among thousands of conditions, some fit any few observations
+_MOST_KEPT = 0.7  # of the conditions; to spare fewer is not worth any error
+_EXCLUSION_BITS = 32.0  # more for an exclusion that no query has confirmed
 
 
 def _weighted(rows: Rows, usual: int, presumed: Batch) -> Rows:
@@ -45,28 +50,38 @@ def _replaced(plan: Plan, by: Mapping[Condition, Condition]) -> Plan:
     return [(label, [by.get(condition, condition) for condition in rule]) for label, rule in plan]
 
 
-def approximated(evidence: Evidence, plan: Plan, confirmed: set[Condition], random_inputs: Batch) -> Plan:
-    """A plan with fewer conditions and its exceptions, if that describes the observations in fewer bits.
+def _with_dear_exclusions(vocabulary: Vocabulary, random_rows: Words) -> Vocabulary:
+    counts = np.bitwise_count((vocabulary.masks & random_rows).view(np.uint64)).sum(axis=1)
+    is_broad = 2 * counts > np.bitwise_count(random_rows.view(np.uint64)).sum()
+    return attrs.evolve(
+        vocabulary, prices=vocabulary.prices + _EXCLUSION_BITS * np.stack([is_broad, ~is_broad])
+    )
+
+
+def approximated(evidence: Evidence, plan: Plan, confirmed: set[Condition], random_inputs: Points) -> Plan:
+    """A plan with far fewer conditions and its exceptions, if that describes the observations in fewer bits.
 
     A condition that queries have `confirmed` is no accident, so it is free.
     """
     exact, task = evidence.without_points(plan), attrs.evolve(evidence.task, exact=False)
-    if confirmed.issuperset(condition for _, rule in exact for condition in rule):
-        return plan
     free = {each: attrs.evolve(each, bits=0.0) for _, rule in exact for each in rule if each in confirmed}
     exact, usual = _replaced(exact, free), exact[0][0] if evidence.usual is None else evidence.usual
-    rows = _weighted(evidence.rows, usual, random_inputs.take(Points(random_inputs).labels(exact) == usual))
+    rows = _weighted(evidence.rows, usual, random_inputs.batch.take(random_inputs.labels(exact) == usual))
     fit = evidence.part_fitter(task, rows)
     fit.objective = attrs.evolve(fit.objective, exception_bits=_ERROR_BITS, condition_bits=_CONDITION_BITS)
-    fit.vocabulary, _ = fit.vocabulary.adding(exact, rows, fit.layout)
+    is_presumed = fit.layout.pack(np.arange(len(rows)) >= len(evidence.rows))
+    vocabulary = _with_dear_exclusions(fit.vocabulary, is_presumed)
+    fit.vocabulary, _ = vocabulary.adding([(usual, [each]) for each in free.values()], fit.points, fit.layout)
 
     def cost(found: Plan) -> float:
-        return fit.objective.cost(found, line_counts(found, rows, len(task.labels)))
+        exclusions = sum(is_exclusion(each, random_inputs) for _, rule in found for each in rule if each.bits)
+        counts = line_counts(found, rows, len(task.labels))
+        return fit.objective.cost(found, counts) + _EXCLUSION_BITS * exclusions
 
-    found = [independent_plan(fit, usual), fit.solve(exact)]
-    shorter = [
-        each for each in found if each[0][0] == usual and 0 < condition_count(each) < condition_count(exact)
-    ]
+    found = [independent_plan(fit, usual), *([fit.solve(exact)] if len(task.labels) > 2 else [])]
+    most = _MOST_KEPT * condition_count(exact)
+    shorter = [each for each in found if each[0][0] == usual and 0 < condition_count(each) <= most]
     if (best := min([exact, *shorter], key=cost)) is exact:
         return plan
-    return name_exceptions(evidence.task, _replaced(best, {new: old for old, new in free.items()}), evidence.rows)
+    priced = _replaced(best, {new: old for old, new in free.items()})
+    return name_exceptions(evidence.task, priced, evidence.rows)

@@ -52,8 +52,7 @@ _PATIENCE = 40  # with a tolerance: the fewest answers without a surprise before
 _EXHIBIT_SHARE = 0.25  # the most of the budget that is kept back for the exhibits of unsettled rules
 _FLAKY_ROUND = 6
 _FIRST_SAMPLES = 8
-_UNSETTLED = 2  # surprises after the first third of the calls
-_PRESUMED = 128
+_SETTLED = 50  # calls without a surprise, after which exact rules are taken at their word
 _WORK_FOR_A_CALL = 2000  # conditions times observations, so that the time is in step with the budget
 _UNPREDICTED = object()
 _FULL_COLLECTIONS = 200  # Python's third threshold, which is 10 by default
@@ -97,7 +96,7 @@ class Inquiry(Generic[X, Y]):
     _polished: bool = False
     _misses: int = 0  # answers that the current rules got wrong
     _surprise: Batch | None = None  # a text or tree that is still to be shrunk
-    _refuted: list[int] = attrs.Factory(list)  # the calls at which one refuted the rules
+    _refuted: int = 0  # the last call at which one refuted the rules
     _streak: int = 0  # answers since the last surprise
     _attempts: int = 0
     _checked: list[Key] = attrs.Factory(list)  # the inputs of the check that the current rules passed
@@ -135,7 +134,7 @@ class Inquiry(Generic[X, Y]):
             self._checked = []
         if not is_right and self.chooser.space.is_opaque and purpose not in ("shrink", "bisect"):
             self._surprise = point if label != self._usual else self._surprise
-            self._refuted.append(len(self.calls))
+            self._refuted = len(self.calls)
         if self.watch is not None:
             rules = self._rules or self._update()
             self._misses += said is _UNPREDICTED and rules(value) != label
@@ -236,11 +235,10 @@ class Inquiry(Generic[X, Y]):
     def _pruned(self) -> Certificate[X, Y]:
         """The rules after a full search; if answers keep refuting them, without their likely accidents."""
         rules = self._update(polish=True)
-        is_unsettled = sum(3 * at > len(self.calls) for at in self._refuted) >= _UNSETTLED
+        is_unsettled = self._refuted > 0 and len(self.calls) - self._refuted < _SETTLED
         if is_unsettled and rules is not self._approximate and isinstance(seen := self._evidence(), Evidence):
-            plan, random_inputs = seen.plan(rules), self.chooser.space.draw(_PRESUMED, self.chooser.random)
-            confirmed = self._neighbours.confirmed(self.answers)
-            if (shorter := approximated(seen, plan, confirmed, random_inputs)) != plan:
+            plan, confirmed = seen.plan(rules), self._neighbours.confirmed(self.answers)
+            if (shorter := approximated(seen, plan, confirmed, self._neighbours.random_inputs)) != plan:
                 rules = self._rules = seen.counted(shorter)
             self._approximate = rules
         return rules

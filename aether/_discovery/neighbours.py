@@ -10,6 +10,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 
 import attrs
 import numpy as np
@@ -18,6 +19,7 @@ from numpy.random import Generator
 from aether._arrays import Doubles, Mask
 from aether._discovery.answers import Answers
 from aether._discovery.chooser import Query
+from aether._discovery.probes import words_in
 from aether._discovery.space import Space, sizes_of, some, unseen, written
 from aether._language.conditions import Condition
 from aether._learning.observations import points_of
@@ -34,7 +36,8 @@ _CULPRITS = 1.5  # the characters that a label is expected to depend on
 _LEAST_GAIN = 0.6  # the characters that a call must be expected to remove
 _MOST_SUSPICION = 0.95
 _ENCLOSINGS, _EDITS = 128, 96
-_VIOLATIONS = 1
+_VIOLATIONS = 2
+_RANDOM_INPUTS = 128
 _NEAR_MISSES = 2  # of one input
 
 
@@ -65,6 +68,11 @@ def _suspicions(text: str, innocent: Counter[str]) -> Doubles:
     return np.asarray(np.minimum(_CULPRITS * weights / weights.sum(), 1 / 2))
 
 
+def is_exclusion(condition: Condition, random_inputs: Points) -> bool:
+    """Whether most inputs meet it. Some such condition can always be found to dodge a few false alarms."""
+    return bool(2 * random_inputs.holds(condition).sum() > random_inputs.batch.size)
+
+
 def _said(rules: Certificate[X, Y], points: Batch, label: Y) -> Mask:
     return np.array([said == label for said in rules._labels_of(rules._decide(points))], bool)
 
@@ -79,6 +87,10 @@ class Neighbours:
     _tried: set[Key] = attrs.Factory(set)
     _standing: set[Condition] = attrs.Factory(set)  # those of the last rules that were challenged
     _asked: dict[Condition, tuple[object, list[Key]]] = attrs.Factory(dict)  # its rule's label, and its tests
+
+    @cached_property
+    def random_inputs(self) -> Points:
+        return Points(self.space.draw(_RANDOM_INPUTS, self.random))
 
     def shrinkings(self, point: Batch, rules: Certificate[X, Y], answers: Answers[X, Y]) -> Iterator[Query]:
         """Smaller inputs that may have the point's label, though the rules do not give it to them.
@@ -115,7 +127,9 @@ class Neighbours:
                 chances[lost[best]] = raised.clip(max=_MOST_SUSPICION)
             key, point, chances = keys[best], simpler.point(best), chances[~lost[best]]
 
-    def _near_misses(self, centre: Batch, rules: Certificate[X, Y], answers: Answers[X, Y]) -> Iterator[Query]:
+    def _near_misses(
+        self, centre: Batch, rules: Certificate[X, Y], answers: Answers[X, Y]
+    ) -> Iterator[Query]:
         """Slightly larger inputs that the rules give another label. For `1 / 0`, one is `1 / (0)`."""
         (key,) = centre.exact_keys()
         if self.space.variation and key not in self._tried:
@@ -129,13 +143,18 @@ class Neighbours:
     def _violations(
         self, centre: Batch, rule: Rule[Y], rules: Certificate[X, Y], answers: Answers[X, Y]
     ) -> Iterator[Query]:
-        """For each condition that has outlived a round, the nearest inputs that fail only that one."""
+        """For each exclusion that has outlived a round, the nearest inputs that fail only that condition."""
         due = [each for each in rule.conditions if each in self._standing and each not in self._asked]
+        due = [each for each in due if is_exclusion(each, self.random_inputs)]
         if not due or (variation := self.space.variation) is None:
             return
         edits = variation.tweaked(some(centre, _EDITS, self.random), self.random)
         edits = Batch.join([edits, variation.tweaked(edits, self.random), variation.shrunk(centre)])
-        edits = self.space.admitted(edits.distinct())
+        if variation.texts and (words := words_in(due)):
+            edits = Batch.join(
+                [edits, variation.worded(some(centre, _EDITS, self.random), words, self.random)]
+            )
+        edits = unseen(self.space.admitted(edits.distinct()), answers.given)
         edits, text = edits.take(~_said(rules, edits, rule.label)), written(centre.exact_keys()[0])
         keys, points = edits.exact_keys(), Points(edits)
         distances = [_distance(text, written(key)) for key in keys]

@@ -128,7 +128,10 @@ def _flakiness(found: Discovered[X, Y]) -> Iterator[str]:
 
 
 def _claim(found: Discovered[X, Y]) -> Iterator[str]:
-    fitted = counted(len(found.observations), "observation")
+    fitted, rules = counted(len(found.observations), "observation"), found.certificate
+    is_open = not (found.exact or found.flaky or found.stopped in ("bounded", "too many labels"))
+    if named := is_open * sum(is_exception(rules, rule) for rule in rules.rules):
+        yield f"The rules are approximate: of {fitted}, they fit {named:,} only by naming the input."
     if found.flaky:
         yield from _flakiness(found)
     elif found.exact:
@@ -144,7 +147,8 @@ def _claim(found: Discovered[X, Y]) -> Iterator[str]:
             f"{CONFIDENCE:.0%} confidence they are wrong on at most {bound} of random inputs."
         )
     elif found.stopped != "too many labels":
-        yield f"The rules fit {fitted}. They passed no random check, so their error is unknown."
+        fit = "" if named else f"The rules fit {fitted}. "
+        yield f"{fit}They passed no random check, so their error is unknown."
 
 
 def _limits(found: Discovered[X, Y]) -> Iterator[str]:

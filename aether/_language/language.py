@@ -26,6 +26,7 @@ from aether.domains._collections import Grid
 from aether.domains._functions import Function, Functions, checked_functions
 from aether.domains._scalars import Scalar
 from aether.domains._table import is_inferred
+from aether.domains._trees import Branching
 
 constructions.load()
 
@@ -49,7 +50,7 @@ WEIGHTS: dict[Kind, float] = {
 }
 # Declaring a grid says that its arrangement matters, so what ignores the arrangement gives way.
 _IN_A_GRID: dict[Kind, float] = {"values": 3, "comparisons": 1, "multiplicities": 2, "counts": 2}
-# Few members decide a label, so one of many sums or products would often fit them by chance.
+# Few members or nodes decide a label, so one of many sums or products would often fit them by chance.
 _IN_A_MEMBER: dict[Kind, float] = {"differences": 1 / 8, "arithmetic": 1 / 8, "remainders": 1 / 4}
 _CLEVER: frozenset[Kind] = frozenset(
     ("comparisons", "differences", "arithmetic", "remainders", "count differences")
@@ -149,7 +150,10 @@ def families(
     own += [python_feature(name, function, domain, sample) for name, function in language.features]
     named = listed("named", own)
     derived = [*named, *offer.families, *_across(offer, site, language, list(promise))]
-    return _priced(offer, derived, language, WEIGHTS | _IN_A_GRID if isinstance(domain, Grid) else WEIGHTS)
+    own_weights = (
+        _IN_A_GRID if isinstance(domain, Grid) else _IN_A_MEMBER if isinstance(domain, Branching) else {}
+    )
+    return _priced(offer, derived, language, WEIGHTS | own_weights)
 
 
 def member_families(

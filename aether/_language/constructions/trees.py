@@ -47,7 +47,7 @@ _PARTS = 4  # that propose patterns; a tree has several texts, and other conditi
 _OF_A_WHOLE = ("kind_among", "breadth")
 _TESTS_OF_A_PATH = 24
 _MOST_PATHS, _LONGEST_PATH = 24, 4
-_FORM_BITS, _PROXY_BITS = 3, 5
+_FORM_BITS, _PROXY_BITS = 3, 10
 _STEP = rf"\[([0-9]{{1,9}}|{QUOTED})\]"
 
 
@@ -76,8 +76,9 @@ def _member(domain: _PlacedNode, site: Site) -> Offer:
     for place, (name, part) in enumerate(zip(domain.names, domain.parts, strict=True)):
         inside = _MemberSite(**attrs.asdict(site.at(place, name), recurse=False))
         offer.add(derive(part, inside), place + 1)
-    # Choices would form collections, and counting those is a riddle for naming one.
-    offer.fields = [field for field in offer.fields if not isinstance(field.scale, Categories)]
+    # Three fields of one type would form a collection, and counting those is a riddle for naming one.
+    alike = Counter(field.scale for field in offer.fields if field.is_coded)
+    offer.fields = [field for field in offer.fields if alike[field.scale] < 3 or field is offer.fields[0]]
     return offer
 
 
