@@ -140,9 +140,8 @@ class _Part:
         for label in np.unique(labels[self.stake]).tolist():
             own = has[self.stake & (labels == label)].any(axis=0)
             for items in _covers(list(compress(characters, own))):
-                mask = ~has[:, [each not in items and kind_of(each) not in items for each in characters]].any(
-                    axis=1
-                )
+                is_other = [each not in items and kind_of(each) not in items for each in characters]
+                mask = has[:, is_other].sum(axis=1) == 0
                 yield float(self.scores(mask, set_bits(items))), mask, ("has_only", items)
 
 

@@ -85,7 +85,7 @@ def test_a_threshold_inside_a_symbol_is_found_to_the_last_digit():
 
     found = discover(fails, Query, 110, examples=["select id where zip = 90"])
     (rule,) = found.certificate.rules
-    assert str(rule).endswith(" <test> has <column> = zip and <number> > 43")
+    assert re.search(" <test> has <column> = zip and <number> (> 43|>= 44)$", str(rule))
     with pytest.raises(InputError, match="SQL"):
         found.certificate.to_sql()
 

@@ -46,7 +46,7 @@ def occurrences(tree: Any, *, k: Any) -> float:
 
 
 def has_form(tree: Any, *, k: Sequence[str]) -> float:
-    """Whether a symbol stands with an expansion. Where the symbol is absent, that is false and not missing."""
+    """Whether a symbol stands with an expansion. If the symbol is absent, that is false, not missing."""
     return float(occurrences(tree, k=k) > 0) if tree == tree else nan
 
 
