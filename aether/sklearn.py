@@ -111,8 +111,11 @@ class _Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def predict_proba(self, X: object) -> Doubles:
         summaries = self._summaries(X)
-        chances = np.zeros((len(summaries), len(self.classes_)))
-        chances[:, self._positions()] = self._model()._chances_of(summaries)
+        own, positions = self._model()._chances_of(summaries), self._positions()
+        if positions.tolist() == list(range(len(self.classes_))):  # as usual, which spares a slow copy
+            return own
+        chances = np.zeros((len(own), len(self.classes_)))
+        chances[:, positions] = own
         return chances
 
 
