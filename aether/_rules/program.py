@@ -29,7 +29,7 @@ from aether.domains._table import Slots
 _CHUNK = 1 << 13
 _WORTH_COMPILING = 1 << 22  # steps times inputs; NumPy takes a few milliseconds for so many
 _MOST_CONSTANTS = 8  # each is a step, so a larger set is quicker to look up
-_WORD = 64
+_WORD = 48  # rules; whole bytes, and few enough bits for a double to hold
 _BITS = np.arange(256, dtype=np.int32)[:, None] >> np.arange(8, dtype=np.int32) & 1  # of each byte
 _ARITHMETIC = {
     "add": kinds.ADD,
@@ -103,15 +103,15 @@ class _Program:
         for place, rule in enumerate(rules):
             for operands, test in _joined(test for each in rule for test in _tests_of(each, in_doubles)):
                 users[operands][place // _WORD, test] |= 1 << place % _WORD
-        self._words = len(rules) // _WORD + 1
+        sizes = [min(len(rules) - first, _WORD) for first in range(0, len(rules), _WORD)]
+        self._all_alive = (1 << np.array(sizes, np.int64)[:, None]) - 1
         self._sources: dict[Source, int] = {}
         self._scratch = 0  # rows for results on the way, which are counted from the end
         self._lines: list[tuple[float, ...]] = []  # each a row of `steps`, and then its bounds
         for operands, tests in users.items():
             rows = [self._row(operand, depth) for depth, operand in enumerate(operands, 1)]
             for (word, (kind, lo, hi)), bits in tests.items():
-                others = (~bits + 2**63) % 2**64 - 2**63  # as a signed word
-                self._lines.append((kind, word, rows[0], rows[-1], others, lo, hi))
+                self._lines.append((kind, word, rows[0], rows[-1], ~bits, lo, hi))
         self.steps = np.array([line[:5] for line in self._lines], np.int64).reshape(-1, 5)
         self._bounds = np.array([line[5:] for line in self._lines], float).reshape(-1, 2)
 
@@ -142,9 +142,10 @@ class _Program:
         return list(map(column, self._sources))
 
     def run(self, columns: Sequence[Cells], count: int, *, compiled: bool) -> Indices:
-        memory = _aligned(self._words + len(columns) + self._scratch, count)
-        alive, values = memory[: self._words].view(np.int64), memory[self._words :]
-        alive.fill(-1)
+        words = len(self._all_alive)
+        memory = _aligned(words + len(columns) + self._scratch, count)
+        alive, values = memory[:words].view(np.int64), memory[words:]
+        alive[:] = self._all_alive
         for row, column in enumerate(columns):
             values[row, :count] = column
         if compiled:
@@ -174,14 +175,14 @@ class RuleTester:
 
     @cached_property
     def _in_doubles(self) -> _Program:
-        return _Program(self.rules[::-1], in_doubles=True)
+        return _Program(self.rules, in_doubles=True)
 
     @cached_property
     def _on_any_cells(self) -> _Program:
-        return _Program(self.rules[::-1], in_doubles=False)
+        return _Program(self.rules, in_doubles=False)
 
     def _words(self, slots: Slots | Codes) -> Iterator[tuple[slice, Indices]]:
-        """Each chunk, with a bit a rule from the last to the first, and then at least one bit that is set."""
+        """Each chunk, with a bit for each rule that is set where it holds."""
         size = len(slots[0])
         for chunk in (slice(start, start + _CHUNK) for start in range(0, size, _CHUNK)):
             part = slots if size <= _CHUNK else [slot[chunk] for slot in slots]
@@ -195,23 +196,23 @@ class RuleTester:
         """A row for each rule, which says where it holds."""
         found = np.empty((len(self.rules), len(slots[0])), bool)
         for chunk, words in self._words(slots):
-            for at, holds in enumerate(found[::-1]):
+            for at, holds in enumerate(found):
                 holds[chunk] = words[at // _WORD] >> at % _WORD & 1
         return found
 
     def deciders(self, slots: Slots | Codes) -> NDArray[np.int32]:
         """For each value, the index of the last rule that holds, or -1."""
-        found = np.full(len(slots[0]), len(self.rules) - 1, np.int32)
+        found = np.empty(len(slots[0]), np.int32)
         for chunk, words in self._words(slots):
-            *earlier, failed = np.bitwise_count(((words - 1) & ~words).view(np.uint64))  # the trailing zeros
-            for zeros in reversed(earlier):
-                failed = zeros + (zeros == _WORD) * failed.astype(np.int32)
-            found[chunk] -= failed
+            first, *later = np.frexp(words.astype(float))[1] if len(words) else [0]  # their lengths in bits
+            for word, length in enumerate(later, 1):
+                first = np.maximum(first, (length > 0) * np.int32(word * _WORD) + length)
+            found[chunk] = first - 1
         return found
 
     def totals(self, slots: Slots | Codes, points: NDArray[np.int32]) -> NDArray[np.int32]:
         """For each value, the sum of the rows of `points` whose rules hold. Eight rules take one look-up."""
-        octets = {at: points[::-1][at : at + 8] for at in range(0, len(points), 8)}
+        octets = {at: points[at : at + 8] for at in range(0, len(points), 8)}
         tables = {at: _BITS[:, : len(rows)] @ rows for at, rows in octets.items()}
         found = np.zeros((len(slots[0]), points.shape[1]), np.int32)
         for chunk, words in self._words(slots):

@@ -1,7 +1,7 @@
 """The steps of a program that tests rules, and the one function that runs them.
 
 `values` has a row for each number that is read or computed, and a column for each input. `alive` has a bit
-for each rule, 64 to a row, and a test clears the bits of its rules wherever it fails, as it does on NaN.
+for each rule, in rows of words, and a test clears the bits of its rules wherever it fails, as it does on NaN.
 """
 
 from __future__ import annotations

@@ -50,7 +50,7 @@ def check(rules, slots):
 
 
 @pytest.mark.parametrize("worth_compiling", [0, math.inf])
-@pytest.mark.parametrize(("count", "size"), [(1, 1), (5, 0), (63, 700), (64, 9), (200, 1), (130, 9000)])
+@pytest.mark.parametrize(("count", "size"), [(1, 1), (5, 0), (47, 700), (48, 9), (200, 1), (130, 9000)])
 def test_the_program_agrees_with_each_condition(monkeypatch, worth_compiling, count, size):
     monkeypatch.setattr(program, "_WORTH_COMPILING", worth_compiling)
     draw = random.Random(count)
