@@ -1,6 +1,6 @@
 """`learn_table` beside JRip, pruned CART, LightGBM and an MLP, on a folder of tables and on planted rules.
 
-    python -m benchmarks.tables {accuracy,speed,large,slow} FOLDER [--seed 0]
+    python -m benchmarks.tables {accuracy,seeds,speed,large,slow} FOLDER [--seed 0]
     python -m benchmarks.tables planted
 
 Each CSV has a header, the label last and `?` for missing. Tables are split into five stratified folds;
@@ -85,6 +85,15 @@ def accuracy(folder, seed):
     every = np.array(list(results.values()))
     summary = np.column_stack([every[..., 0].mean(axis=0), np.median(every[..., 1], axis=0)])
     print_scores(names, results | {"**mean / median**": summary})
+
+
+def seeds(folder, seed):
+    """aether alone, on the folds of five seeds."""
+    rows = []
+    for each in range(seed, seed + 5):
+        every = np.array([scores(["aether"], folds)[0] for _, folds in tables_in(folder, each, large=False)])
+        rows.append([each, f"{100 * every[:, 0].mean():.2f} %", f"{np.median(every[:, 1]):.1f}"])
+    print_table(["Seed", "Mean accuracy", "Median conditions"], rows)
 
 
 def speed(folder, seed):
@@ -195,7 +204,14 @@ def warm_up():
 
 
 def main():
-    parts = {"accuracy": accuracy, "speed": speed, "large": large, "slow": slow, "planted": planted_rules}
+    parts = {
+        "accuracy": accuracy,
+        "seeds": seeds,
+        "speed": speed,
+        "large": large,
+        "slow": slow,
+        "planted": planted_rules,
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from aether._jit import kernel, lean_kernel
-from aether._jit.instructions import LANES, bits_of, double_of, lanes_of, load, popcount, store
+from aether._jit.instructions import LANES, between, bits_of, double_of, lanes_of, load, popcount, store
 
 INNER = "from aether._jit import lean_kernel\n@lean_kernel\ndef inner(x):\n    return x + {}\n"
 OUTER = """
@@ -76,6 +76,11 @@ def mingle(table):
     store(table, 2, (a + b) ^ (a & b) << lanes_of(3) | a >> lanes_of(60))
 
 
+@lean_kernel
+def middling(values):
+    return between(values, 3, 0.0, 1.0)
+
+
 @kernel
 def total(step):
     return np.zeros(3).sum() + len(range(0, 6, step))
@@ -117,3 +122,8 @@ def test_lanes_do_what_arrays_do():
     mingle(compiled)
     mingle.__wrapped__(plain)
     assert compiled.tolist() == plain.tolist()
+
+
+def test_values_are_compared_as_arrays_compare_them():
+    values = np.random.default_rng(0).choice([np.nan, -np.inf, -1, 0, 0.5, 1, 2], 70)
+    assert middling(values) == middling.__wrapped__(values) != 0

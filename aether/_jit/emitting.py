@@ -11,7 +11,7 @@ from numba.core import cgutils
 from numba.core.base import BaseContext
 from numba.core.typing import Signature, templates
 
-from aether._jit.instructions import LANES, bits_of, double_of, lanes_of, load, popcount, store
+from aether._jit.instructions import LANES, between, bits_of, double_of, lanes_of, load, popcount, store
 
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, LANES)
@@ -32,25 +32,32 @@ class _LanesModel(extending.models.PrimitiveModel):  # type: ignore[misc]
 
 
 def _define(function: Callable[..., object], signature: Signature, emit: Callable[..., ir.Value]) -> None:
-    """`emit` gets a builder and the operands."""
+    """`emit` gets a builder and the operands, with an address in place of an array and its index."""
     template = templates.make_concrete_template(function.__name__, function, [signature])
     templates.infer_global(function)(template)
 
     def lower(
         context: BaseContext, builder: ir.IRBuilder, _: Signature, operands: list[ir.Value]
     ) -> ir.Value:
-        if signature.args[0] == _TABLE:
-            data = context.make_array(_TABLE)(context, builder, operands[0]).data
-            row = builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [operands[1]])
-            operands = [row, *operands[2:]]
+        if isinstance(kind := signature.args[0], types.Array):
+            data = context.make_array(kind)(context, builder, operands[0]).data
+            start = builder.bitcast(data, _VECTOR.as_pointer()) if kind == _TABLE else data
+            operands = [builder.gep(start, [operands[1]]), *operands[2:]]
         return emit(builder, *operands)
 
     extending.lower_builtin(function, *signature.args)(lower)
 
 
-def _repeated(builder: ir.IRBuilder, word: ir.Value) -> ir.Value:
-    first = builder.insert_element(_VECTOR(None), word, cgutils.int32_t(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, LANES)(None))
+def _repeated(builder: ir.IRBuilder, value: ir.Value, times: int = LANES) -> ir.Value:
+    first = builder.insert_element(ir.VectorType(value.type, times)(None), value, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, times)(None))
+
+
+def _between(builder: ir.IRBuilder, start: ir.Value, lo: ir.Value, hi: ir.Value) -> ir.Value:
+    lows, highs = _repeated(builder, lo, 64), _repeated(builder, hi, 64)
+    values = builder.load(builder.bitcast(start, lows.type.as_pointer()), align=8)
+    inside = builder.and_(builder.fcmp_ordered("<=", lows, values), builder.fcmp_ordered("<=", values, highs))
+    return builder.bitcast(inside, _WORD)
 
 
 def _store(builder: ir.IRBuilder, row: ir.Value, lanes: ir.Value) -> ir.Value:
@@ -61,6 +68,7 @@ def _store(builder: ir.IRBuilder, row: ir.Value, lanes: ir.Value) -> ir.Value:
 _define(popcount, types.int64(types.int64), ir.IRBuilder.ctpop)
 _define(bits_of, types.int64(types.float64), lambda builder, number: builder.bitcast(number, _WORD))
 _define(double_of, types.float64(types.int64), lambda builder, bits: builder.bitcast(bits, ir.DoubleType()))
+_define(between, types.int64(types.float64[::1], types.int64, types.float64, types.float64), _between)
 _define(lanes_of, _LANES(types.int64), _repeated)
 _define(load, _LANES(_TABLE, types.int64), lambda builder, row: builder.load(row, align=8))
 _define(store, types.none(_TABLE, types.int64, _LANES), _store)

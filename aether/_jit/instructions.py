@@ -22,6 +22,12 @@ def double_of(bits: int) -> float:
     return float(struct.unpack("d", struct.pack("q", bits))[0])
 
 
+def between(values: NDArray[np.float64], start: int, lo: float, hi: float) -> int:
+    """A bit for each of 64 values from `start` on, which is set where the value lies from `lo` to `hi`."""
+    some = values[start : start + 64]
+    return int(np.packbits((lo <= some) & (some <= hi), bitorder="little").view("<i8")[0])
+
+
 def lanes_of(word: int) -> Lanes:
     return np.full(LANES, word)
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from aether._arrays import Doubles, Indices
 from aether._jit import lean_kernel
-from aether._jit.instructions import bits_of, popcount
+from aether._jit.instructions import between, bits_of, popcount
 from aether._search.bitboard import GLANCE, KIN, ONE, ZERO, Bitboard
 from aether._search.count_kernels import count_kind
 from aether._search.layout import AMONG, BELOW, EQUAL, PRESENT, Words
@@ -25,12 +25,18 @@ _TIE = 1e-9
 
 
 class Tests(NamedTuple):
-    """The fields of some atoms."""
+    """Each holds where its feature lies in an interval or, if its set is not 0, has a code that is in it."""
 
     features: Indices
-    kinds: Indices
-    constants: Doubles
+    lows: Doubles
+    highs: Doubles
     sets: Indices
+
+    @classmethod
+    def of(cls, features: Indices, kinds: Indices, constants: Doubles, sets: Indices) -> Tests:
+        highs = np.where(kinds == BELOW, np.nextafter(constants, -np.inf), constants)
+        lows, highs = np.where(kinds == EQUAL, constants, -np.inf), np.where(kinds == PRESENT, np.inf, highs)
+        return cls(features.copy(), lows, highs, np.where(kinds == AMONG, sets, 0))
 
 
 @lean_kernel
@@ -40,20 +46,16 @@ def pack(values: Doubles, tests: Tests, masks: Words, first_feature: int, first_
         if not 0 <= tests.features[atom] - first_feature < len(values):
             continue
         row, out = values[tests.features[atom] - first_feature], masks[atom, first_word:]
-        test, constant, members = tests.kinds[atom], tests.constants[atom], tests.sets[atom]
-        lo = constant if test == EQUAL else -np.inf
-        hi, barred = np.inf if test == PRESENT else constant, constant if test == BELOW else np.nan
+        lo, hi, members = tests.lows[atom], tests.highs[atom], tests.sets[atom]
         for word in range(len(row) >> 6):
-            block, bits = row[word << 6 :], 0
-            if test == AMONG:
+            if members:
+                block, bits = row[word << 6 :], 0
                 for bit in range(64):
                     code = block[bit] if block[bit] >= 0 else 63.0
                     bits |= ((members >> np.int64(code)) & 1) << bit
+                out[word] = bits
             else:
-                for bit in range(64):
-                    value = block[bit]
-                    bits |= ((value >= lo) & (value <= hi) & (value != barred)) << bit
-            out[word] = bits
+                out[word] = between(row, word << 6, lo, hi)
 
 
 @lean_kernel

@@ -43,12 +43,15 @@ def _by_row(masks: Words) -> Words:
     Atom 64k + 8j + b of a block has bit k of byte b in word j, so that bytes that count them are in order.
     """
     blocks, words = -(-len(masks) // BLOCK), masks.shape[1] + 1
-    padded = np.zeros((blocks * BLOCK, words), np.int64)
-    padded[: len(masks), :-1] = masks
-    room = np.empty(padded.size + LANES, np.int64)
+    room = np.empty(blocks * BLOCK * words + LANES, np.int64)
     start = -room.ctypes.data // 8 % LANES  # so that a row lies in one line of the processor's cache
-    tiles = room[start : start + padded.size].reshape(blocks, words, 8, 8, LANES)
-    tiles[:] = padded.reshape(blocks, 8, LANES, 8, words).transpose(0, 4, 3, 1, 2)
+    tiles = room[start : start - LANES].reshape(blocks, words, 8, 8, LANES)
+    tiles[:, -1] = 0
+    for block, tile in enumerate(tiles):
+        some = masks[block * BLOCK : (block + 1) * BLOCK]
+        if len(some) < BLOCK:
+            some = np.concatenate([some, np.zeros((BLOCK - len(some), words - 1), np.int64)])
+        tile[:-1] = some.reshape(8, LANES, 8, words - 1).transpose(3, 2, 0, 1)
     _transpose(tiles.reshape(-1, LANES))
     return tiles.reshape(blocks, 64 * words, LANES)
 

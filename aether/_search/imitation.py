@@ -17,7 +17,7 @@ from aether._search.log_loss import LogLoss
 from aether._search.logistic import Targets, chances
 from aether._search.points import Points
 from aether._search.rows import Rows
-from aether._search.rule_lists import Plan, line_counts
+from aether._search.rule_lists import Plan
 from aether._search.teacher import Curves, teach
 from aether._search.tuning import TUNING
 
@@ -32,9 +32,12 @@ def _taught(fit: Fit, rows: Rows, plan: Plan, objective: LogLoss) -> Doubles | N
     slots, forbidden = fit.task.domain.slots, fit.vocabulary.features.forbidden.slots
     allowed = [at for at in range(len(slots)) if at not in forbidden]
     curves = Curves.of((rows.codes[at] for at in allowed), [slots[at] for at in allowed], targets)
-    lesson = teach(covers, bars, curves, targets)
-    counts = line_counts(plan, rows, objective.labels) + 1e-9
-    loss = -(counts * np.log(counts / counts.sum(axis=1, keepdims=True))).sum()
+    counts = points.counts(plan, rows, objective.labels) + 1e-9
+    rates = np.log(counts / counts.sum(axis=1, keepdims=True))
+    scores = (rates[:, 1:] - rates[:, :1] if objective.labels == 2 else rates).T
+    if curves.promise(targets, scores[:, points.deciders(plan)]) < TUNING.least_promise:
+        return None
+    lesson, loss = teach(covers, bars, curves, targets), -(counts * rates).sum()
     if loss + TUNING.luck * bars[~lesson.kept].sum() - lesson.loss - lesson.freedom < TUNING.teacher_lead:
         return None
     if len(plan) == 1 and curves.evidence(targets) < TUNING.bayes_factor:

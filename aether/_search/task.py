@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable
-from typing import TypeVar
 
 import attrs
 
@@ -19,16 +18,15 @@ from aether._search.rows import Rows
 from aether._search.tuning import TUNING, Breadth, Style
 from aether.domains._base import Domain, check_count
 
-T = TypeVar("T")
 CAPS = ("max_rules", "max_conditions")
 
 
-def _check_cap(_: object, field: attrs.Attribute[T], value: object) -> None:
+def _check_cap(_: object, field: attrs.Attribute[int | None], value: int | None) -> None:
     if value is not None:
         check_count(field.name, value)
 
 
-def _check_effort(_: object, field: attrs.Attribute[T], value: object) -> None:
+def _check_effort(_: object, field: attrs.Attribute[float], value: object) -> None:
     if not isinstance(value, int | float) or not 0 <= value < math.inf:
         raise InputError(f"effort is {value!r}; give a number, 0 or more, where 1 is the usual")
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from statistics import NormalDist
 
 import attrs
@@ -98,9 +99,8 @@ def _affordable(curves: list[_ColumnCurve], targets: Targets) -> list[_ColumnCur
 class Curves:
     """Smooth terms for the columns of some rows."""
 
-    design: Design
-    shapes: Doubles
-    owners: Indices  # the column of each term, counted among those that have terms
+    columns: list[_ColumnCurve]
+    size: int  # in rows
 
     @classmethod
     def of(cls, columns: Iterable[Doubles], slots: Sequence[Slot], targets: Targets) -> Curves:
@@ -108,13 +108,26 @@ class Curves:
             _ColumnCurve.of(values, targets.weights, slot)
             for values, slot in zip(columns, slots, strict=True)
         )
-        curves = _affordable([curve for curve in every if len(curve.shape)], targets)
-        terms = [curve.terms.astype(np.float32).take(curve.bins, axis=1) for curve in curves]
-        return cls(
-            np.concatenate([np.zeros((0, len(targets.weights)), np.float32), *terms]),
-            np.concatenate([np.zeros(0), *(curve.shape for curve in curves)]),
-            np.repeat(np.arange(len(curves)), list(map(len, terms))),
-        )
+        return cls(_affordable([curve for curve in every if len(curve.shape)], targets), len(targets.weights))
+
+    @cached_property
+    def design(self) -> Design:
+        terms = (curve.terms.astype(np.float32).take(curve.bins, axis=1) for curve in self.columns)
+        return np.concatenate([np.zeros((0, self.size), np.float32), *terms])
+
+    @cached_property
+    def shapes(self) -> Doubles:
+        return np.concatenate([np.zeros(0), *(curve.shape for curve in self.columns)])
+
+    @cached_property
+    def owners(self) -> Indices:
+        """The column of each term."""
+        return np.repeat(np.arange(len(self.columns)), [len(curve.shape) for curve in self.columns])
+
+    def promise(self, targets: Targets, scores: Doubles) -> float:
+        """About how many nats the columns would add to the `scores`, each alone. It takes no fit to see."""
+        slopes = targets.slopes(scores)
+        return sum(max(curve.promise(*slopes), 0) for curve in self.columns)
 
     def evidence(self, targets: Targets) -> float:
         """The log of the Bayes factor for these curves against none, under a prior fixed beforehand."""

@@ -147,6 +147,7 @@ class Tuning:
     risk_rounds: int = 2  # of ruining and regrowing; ten gain a thousandth of AUC
 
     # Lists that imitate a smooth model.
+    least_promise: float = 2  # nats that the curves must add, each alone, for the model to be fitted at all
     rows_for_teacher: int = 1 << 15  # enough for a few gentle terms a column
     luck: float = 0.35  # of its price: what a rule that the model does without has won by chance
     bayes_factor: float = 3  # with no rule yet, the curves must be e^3 = 20 times likelier than no pattern

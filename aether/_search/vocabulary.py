@@ -129,7 +129,7 @@ def _masks(
     presence = np.zeros(len(features.members), ATOM)
     presence["feature"], presence["test"] = np.arange(len(presence)), PRESENT
     every = np.concatenate([atoms, presence])
-    tests = Tests(*(np.ascontiguousarray(every[name]) for name in ("feature", "test", "constant", "members")))
+    tests = Tests.of(every["feature"], every["test"], every["constant"], every["members"])
     masks = np.empty((len(every), len(layout.valid)), np.int64)
     if values.shape[1] == len(rows):
         pack(values.take(layout.rows, axis=1), tests, masks, 0, 0)
@@ -143,14 +143,15 @@ def _masks(
     return masks[: len(atoms)], masks[len(atoms) :]
 
 
-def _classes(masks: Words) -> tuple[Indices, Indices]:
+def _classes(masks: Words, among: Indices) -> tuple[Indices, Indices]:
     """The first of each group of equal masks, and each mask's group. Hashes only find the candidates."""
     salt = mix(np.arange(1, masks.shape[1] + 1, dtype=np.uint64) * np.uint64(0xD6E8FEB86659FD93))
-    hashes = mix(masks.view(np.uint64) + salt).sum(axis=1, dtype=np.uint64)
+    blocks = np.array_split(masks.view(np.uint64), 1 + masks.size // _CACHED_CELLS)
+    hashes = np.concatenate([mix(block + salt).sum(axis=1, dtype=np.uint64) for block in blocks])[among]
     _, firsts, inverse = np.unique(hashes, return_index=True, return_inverse=True)
     leader = firsts[inverse]
-    followers = np.flatnonzero(leader != np.arange(len(masks)))
-    unequal = followers[(masks[followers] != masks[leader[followers]]).any(axis=1)]
+    followers = np.flatnonzero(leader != np.arange(len(among)))
+    unequal = followers[(masks[among[followers]] != masks[among[leader[followers]]]).any(axis=1)]
     leader[unequal] = unequal
     return np.unique(leader, return_inverse=True)
 
@@ -160,11 +161,11 @@ def _merged(
 ) -> Vocabulary:
     # Where a feature can be missing, a negation is not the complement and needs a mask of its own.
     gappy = np.flatnonzero((present != valid).any(axis=1)[atoms["feature"]])
-    masks = np.concatenate([holds, present[atoms["feature"][gappy]] & ~holds[gappy]])
+    masks = np.concatenate([holds, present[atoms["feature"][gappy]] & ~holds[gappy]]) if len(gappy) else holds
     flips = masks[:, 0] & 1
-    masks ^= -flips[:, None] & valid
+    np.bitwise_xor(masks, valid, out=masks, where=flips[:, None] > 0)
     useful = np.flatnonzero(masks.any(axis=1))
-    firsts, classes = _classes(masks[useful])
+    firsts, classes = _classes(masks, useful)
     own = np.full(len(masks), -1)
     own[useful] = 2 * classes + flips[useful]
     literals = np.stack([own[: len(atoms)], np.where(own < 0, -1, own ^ 1)[: len(atoms)]], axis=1)

@@ -120,7 +120,7 @@ def test_pack_sets_the_bit_of_each_row_on_which_an_atom_holds():
     features, masks = (tests == AMONG).astype(np.int64), np.empty((len(cases), 3), np.int64)
     for feature, word in product(range(2), range(3)):
         block = values[feature : feature + 1, 64 * word : 64 * word + 64].copy()
-        bit_kernels.pack(block, bit_kernels.Tests(features, tests, constants, sets), masks, feature, word)
+        bit_kernels.pack(block, bit_kernels.Tests.of(features, tests, constants, sets), masks, feature, word)
     for (test, *rest), row, mask in zip(cases, values[features].tolist(), masks, strict=True):
         assert bits_of(mask) == {at for at, value in enumerate(row) if meanings[test](value, *rest)}
 
