@@ -1,15 +1,13 @@
 """Random functions over small domains, on which a proof is held against enumeration.
 
-python -m proofs.generated_functions 2000    # a longer run than the tests make
+python -m benchmarks.generated_proofs 2000    # a longer run than the tests make
 """
 
-import collections
 import enum
 import functools
 import itertools
 import math
 import random
-import sys
 
 import crosshair.core_and_libs  # noqa: F401 - loaded once, rather than in each copy of the process
 import numpy as np
@@ -163,9 +161,3 @@ def trial(seed, seconds=4):
         here = is_at(prover._unknown, value)
         assert (solver.check(here, right), solver.check(here, wrong)) == (z3.sat, z3.unsat), (value, source)
     return "proved"
-
-
-if __name__ == "__main__":
-    first = int(sys.argv[2]) if sys.argv[2:] else 1000
-    for end, times in collections.Counter(map(trial, range(first, first + int(sys.argv[1])))).most_common():
-        print(f"{times:6,}  {end}")
