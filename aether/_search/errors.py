@@ -89,13 +89,13 @@ class Errors:
         self, masks: Words, costs: Doubles, groups: Indices, layout: Layout, start: Rules, effort: Effort
     ) -> list[Rules]:
         """On many rows, each step is dear. So the search starts from the best list for a sample."""
-        is_piloted = not len(start) and len(layout.valid) > TUNING.pilot_words and self.exception_bits is None
+        is_piloted = not len(start) and self.exception_bits is None and len(layout.valid) > TUNING.pilot_words
         if is_piloted:
             sample, kept = layout.thinned(TUNING.pilot_share)
-            total = float(sample.weights(sample.valid).sum())
-            pilot = attrs.evolve(self, total=total)
-            quiet = attrs.evolve(effort, watch=lambda _: effort.watch(0.0))
-            start = pilot._search(masks.take(kept, axis=1), costs, groups, sample, start, quiet)[0]
+            if is_piloted := 2 * len(kept) < len(layout.valid):  # each rare label keeps its word
+                pilot = attrs.evolve(self, total=float(sample.weights(sample.valid).sum()))
+                quiet = attrs.evolve(effort, watch=lambda _: effort.watch(0.0))
+                start = pilot._search(masks.take(kept, axis=1), costs, groups, sample, start, quiet)[0]
         board = Bitboard.of(masks, costs, groups, layout, 1 + math.log2(self.labels))
         return Search(self, board, layout, effort).run(start, is_piloted)
 

@@ -75,3 +75,17 @@ def test_a_time_is_cut_where_the_clock_shows_a_round_one(learn):
     cuts = [c.constants[0] for rule in rules for c in rule.conditions if c.feature.name == "at"]
     assert len(cuts) >= 2
     assert all(cut % 3600 == 0 for cut in cuts)
+
+
+def test_a_rule_too_rare_for_a_sample_is_found_among_all_the_rows():
+    random = np.random.default_rng(0)
+    a, b, c = random.integers(0, 40, (3, 60_000))
+    table, labels = {"a": a, "b": b, "c": c}, (a > 25) | ((b == 7) & (c == 9))
+    rules = learn_table(table, labels)
+    assert accuracy(rules, table, labels) == 1
+    assert rules.condition_count == 3
+
+
+def test_labels_that_are_all_rare_leave_no_smaller_sample_to_start_from():
+    table = {"x": np.arange(30 * 520)}
+    assert len(learn_table(table, [f"kind {x // 30}" for x in table["x"]], max_rules=3, effort=0).rules) == 3
