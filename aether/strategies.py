@@ -83,7 +83,7 @@ def _accepted(domain: Domain[object]) -> st.SearchStrategy[object]:
         case d.Bytes():
             return st.binary(min_size=domain.min_size, max_size=domain.max_size)
         case d.Maybe():
-            return st.none() | _accepted(domain.inner)
+            return st.just(domain._absent) | _accepted(domain.inner)
         case d.OneOf():
             return st.one_of(*map(values, domain.options))
         case d.Record():
@@ -150,7 +150,8 @@ def _containers(parts: st.SearchStrategy[Domain[object]]) -> st.SearchStrategy[D
     sizes, members = st.integers(1, 3), parts.filter(_suits_a_set)
     return st.one_of(
         st.builds(d.Record, st.dictionaries(st.sampled_from(_FIELDS), parts, min_size=1, max_size=3)),
-        st.builds(d.Maybe, parts.filter(lambda part: not isinstance(part, d.Json))),
+        st.builds(d.Maybe, parts.filter(lambda part: not isinstance(part, d.Json | d.Floats))),
+        st.builds(d.Floats, st.none() | st.floats(-9, 0)),
         st.builds(lambda part: d.OneOf(d.Nominal(["none"]), d.Record(some=part)), parts),
         st.builds(d.DictOf, st.sampled_from((d.Nominal("ab"), d.Integers())), parts, sizes),
         st.builds(d.Vector, parts, sizes),

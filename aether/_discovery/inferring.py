@@ -133,4 +133,7 @@ def inferred(values: Specimens, depth: int = 0, names: Sequence[str] = ()) -> Do
     domain = _first_found([of_each_class, lambda: _listed(present)])
     if domain is None:
         return d.Json() if not depth and all(value in d.Json() for value in values[:_LONGEST]) else None
-    return d.Maybe(domain) if len(present) < len(values) else domain
+    if len(present) == len(values):
+        return domain
+    has_only_nan = isinstance(domain, d.Reals) and all(isinstance(plain(each), float) for each in values)
+    return d.Floats() if has_only_nan else d.Maybe(domain)

@@ -28,7 +28,7 @@ from aether._language.features import (
 )
 from aether._language.operations import OPERATIONS
 from aether._limits import MAX_INTEGER
-from aether.domains._scalars import BOOLEAN, Categories, Dates, Integers, Ordinal, plain
+from aether.domains._scalars import BOOLEAN, Categories, Dates, Integers, Ordinal, Reals, plain
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">=", "in", "not in"]
 
@@ -198,7 +198,11 @@ def rule_bits(prices: Sequence[float], labels: int) -> float:
 
 
 def missing_flag(feature: Feature) -> Feature:
-    return applied("missing", Feature(feature.name, feature.expression.identity, feature.scale))
+    flag = applied("missing", Feature(feature.name, feature.expression.identity, feature.scale))
+    if isinstance(feature.scale, Reals) and feature.scale._beside_nan:
+        words = Flag(f"{feature.name} is not NaN", f"{feature.name} is NaN")
+        return attrs.evolve(flag, name=words.more, scale=words)
+    return flag
 
 
 def stays_on_scale(expression: Expression) -> bool:

@@ -34,6 +34,7 @@ Kind = Literal[
     "members",
     "text",
     "calendar",
+    "infinity",
 ]
 
 

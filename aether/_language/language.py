@@ -47,6 +47,7 @@ WEIGHTS: dict[Kind, float] = {
     "differences": 1,
     "arithmetic": 1,
     "remainders": 0.5,
+    "infinity": 0.125,
 }
 # Declaring a grid says that its arrangement matters, so what ignores the arrangement gives way.
 _IN_A_GRID: dict[Kind, float] = {"values": 3, "comparisons": 1, "multiplicities": 2, "counts": 2}

@@ -182,7 +182,8 @@ def stand_in(domain: Domain[object], slots: Sequence[Z3Term], start: int = 0) ->
                     return datetime.date(1970, 1, 1) + datetime.timedelta(days=units)
                 return datetime.datetime(1970, 1, 1) + datetime.timedelta(seconds=units)
         case Maybe():
-            return stand_in(domain.inner, slots, start + domain._flags) if _fork(term.present) else None
+            is_there = _fork(term.present)
+            return stand_in(domain.inner, slots, start + domain._flags) if is_there else domain._absent
         case Record():
             fields = [stand_in(part, slots, start + place.start) for part, place in domain._places]
             make = domain._maker

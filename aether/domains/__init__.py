@@ -3,7 +3,7 @@
 from aether.domains._annotations import of
 from aether.domains._base import Domain
 from aether.domains._collections import BagOf, DictOf, Grid, ListOf, SetOf, Vector
-from aether.domains._records import Maybe, OneOf, Record
+from aether.domains._records import Floats, Maybe, OneOf, Record
 from aether.domains._scalars import (
     Bytes,
     Cyclic,
@@ -29,6 +29,7 @@ __all__ = [
     "DictOf",
     "Domain",
     "Durations",
+    "Floats",
     "Grammar",
     "Grid",
     "Integers",

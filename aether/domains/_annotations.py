@@ -117,7 +117,7 @@ def _in_class(domain: Domain[object], annotation: object) -> Domain[object]:
     origin = typing.get_origin(annotation) or annotation
     kinds = [kind for kind in typing.get_args(annotation) if kind is not type(None)]
     if origin in (Union, types.UnionType) and len(kinds) == 1:
-        is_optional = isinstance(domain, Maybe)
+        is_optional = type(domain) is Maybe
         return Maybe(_in_class(domain.inner if is_optional else domain, kinds[0]))  # type: ignore[attr-defined]
     if isinstance(domain, Collection) and origin in _BUILDERS:
         if origin is str and not all(isinstance(member, str) for member in domain.element.sample(8)):
@@ -131,8 +131,8 @@ def _in_class(domain: Domain[object], annotation: object) -> Domain[object]:
 
 def _read_union(kinds: list[object], where: str, depth: int) -> Domain[object]:
     read = [_read(kind, where, depth + 1) for kind in kinds if kind is not type(None)]
-    is_optional = type(None) in kinds or any(isinstance(option, Maybe) for option in read)
-    present = (option.inner if isinstance(option, Maybe) else option for option in read)
+    is_optional = type(None) in kinds or any(type(option) is Maybe for option in read)
+    present = (option.inner if type(option) is Maybe else option for option in read)
     options = [
         each for option in present for each in (option.options if isinstance(option, OneOf) else [option])
     ]
@@ -150,7 +150,7 @@ def _read_union(kinds: list[object], where: str, depth: int) -> Domain[object]:
         union = OneOf(*options) if len(options) > 1 else options[0]
     except DomainError as error:
         raise DomainError(f"{where} is a union in which {error}") from None
-    return Maybe(union) if is_optional and None not in union else union
+    return Maybe(union) if is_optional and (isinstance(union, Maybe) or None not in union) else union
 
 
 def _listed(values: abc.Iterable[abc.Hashable], where: str) -> Domain[object]:

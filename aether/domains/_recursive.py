@@ -96,7 +96,7 @@ class _ClassReader:
         if any(_classes_in(annotation, where, [])):
             raise _unfit(where)
         domain = self.read(annotation, where)
-        inner = domain.inner if isinstance(domain, Maybe) else domain
+        inner = domain.inner if type(domain) is Maybe else domain
         options = inner.options if isinstance(inner, OneOf) else (inner,)
         scalars = [
             option for option in options if isinstance(option, Scalar) and not isinstance(option, Branching)

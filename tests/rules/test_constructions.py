@@ -111,7 +111,8 @@ def test_symmetric_cells_and_lines_cost_the_same():
 
 @pytest.mark.parametrize("kind", sorted(WEIGHTS.keys() - {"named"}))
 def test_a_family_is_switched_off_alone(kind):
-    domain = d.Record(grid=LIFE, dice=DICE, a=NUMBER, b=NUMBER, access=ACCESS, due=d.Dates(), note=d.Text())
+    open_ended = {"due": d.Dates(), "note": d.Text(), "mass": d.Reals()}
+    domain = d.Record(grid=LIFE, dice=DICE, a=NUMBER, b=NUMBER, access=ACCESS, **open_ended)
 
     def kinds(language):
         return {family.kind for _, family in families(domain, language)}

@@ -13,16 +13,19 @@ from aether._language.expressions import Expression, node
 from aether._language.features import (
     Family,
     Feature,
+    Flag,
     Kind,
     evenly,
     is_numeric,
     is_ordered,
     is_zero_or_one,
+    listed,
     numbers,
     span_of,
 )
 from aether._language.offers import Site, on_fields
-from aether.domains._scalars import BOOLEAN, Cyclic, Dates, Integers, Interval
+from aether._language.points import is_value
+from aether.domains._scalars import BOOLEAN, Cyclic, Dates, Integers, Interval, Reals
 
 _MODULI = (2, 3, 4, 5, 7, 8, 10, 100, 400)
 _MOST_FACTORS = 6
@@ -161,3 +164,15 @@ def remainders(scalars: Sequence[Feature], moduli: Sequence[int] = _MODULI) -> l
 def _remainders(fields: Sequence[Feature], site: Site) -> list[Family]:
     """In a table, a remainder that fits is nearly always an accident."""
     return [] if site.inferred else remainders(fields)
+
+
+@on_fields(Reals)
+def _infinities(fields: Sequence[Feature], site: Site) -> list[Family]:
+    """No threshold parts infinity from the greatest double."""
+    flags = []
+    for field in fields:
+        for end in span_of(field.scale) if field.expression.op == "slot" and not site.inferred else ():
+            if math.isinf(end):
+                words = Flag(f"{field.name} is not {end}", f"{field.name} is {end}")
+                flags.append(Feature(words.more, is_value(Reals(), [end], int(field.expression.k)), words))
+    return listed("infinity", flags)

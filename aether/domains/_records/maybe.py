@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from typing import Self
 
 import attrs
 import numpy as np
@@ -13,8 +15,9 @@ from aether._errors import DomainError
 from aether._orbits.keys import is_missing
 from aether.domains._base import Domain, Slot, X_co, check_parts, saved
 from aether.domains._batch import Batch, Cell
+from aether.domains._data import Data
 from aether.domains._paths import Aspect, Is, Match, Outside, Path, all_of
-from aether.domains._scalars import BOOLEAN, Opaque, Scalar
+from aether.domains._scalars import BOOLEAN, Opaque, Reals, Scalar
 
 _LEAST_MISSING_SHARE = 0.1
 
@@ -28,10 +31,17 @@ class Maybe(Domain[X_co | None]):
 
     def __attrs_post_init__(self) -> None:
         check_parts([self.inner])
+        if isinstance(self.inner, Floats):
+            raise DomainError("None cannot be told from NaN; use d.Maybe(d.Reals()) or d.Floats()")
         if isinstance(self.inner, Maybe):
             object.__setattr__(self, "inner", self.inner.inner)
         if isinstance(self.inner, Opaque) and not self.inner._is_absent(None):
             raise DomainError(f"None is a value of {self.inner} already; leave out d.Maybe")
+
+    @property
+    def _absent(self) -> X_co | None:
+        """The value that is missing."""
+        return None
 
     @property
     def _flags(self) -> int:
@@ -71,7 +81,7 @@ class Maybe(Domain[X_co | None]):
 
     def _decode(self, points: Batch) -> list[X_co | None]:
         inner = iter(self.inner._decode(self._present(points)[1]))
-        return [None if absent else next(inner) for absent in np.isnan(points.codes[0]).tolist()]
+        return [self._absent if absent else next(inner) for absent in np.isnan(points.codes[0]).tolist()]
 
     def _draw(self, n: int, random: Generator) -> Batch:
         share = max(_LEAST_MISSING_SHARE, 1 / self.count if self.count else 0)
@@ -98,3 +108,33 @@ class Maybe(Domain[X_co | None]):
         if not self._flags or cells[0] != 1:
             return first
         return all_of([first, self.inner._match(cells[1:], start + 1)])
+
+
+@saved
+@attrs.frozen(init=False, repr=False)
+class Floats(Maybe[float], Domain[float]):
+    """The values of `Reals(lo, hi)`, and NaN. Every comparison with NaN is false, even `!=`.
+
+    >>> float("nan") in Floats(), float("nan") in Reals()
+    (True, False)
+    """
+
+    inner: Reals
+
+    def __init__(self, lo: float | None = None, hi: float | None = None) -> None:
+        self.__attrs_init__(Reals(lo, hi)._altered(beside_nan=True))
+
+    def __repr__(self) -> str:
+        return f"Floats(lo={self.inner.lo}, hi={self.inner.hi})"
+
+    @property
+    def _absent(self) -> float:
+        return math.nan
+
+    def _arguments(self, save: Callable[[Domain[object]], Data]) -> dict[str, Data]:
+        return self.inner._arguments(save)
+
+    @classmethod
+    def _from_arguments(cls, arguments: dict[str, Data], load: Callable[[Data], Domain[object]]) -> Self:
+        reals = Reals._from_arguments(arguments, load)
+        return cls(reals.lo, reals.hi)

@@ -259,6 +259,9 @@ class Integers(Interval[int]):
 class Reals(Interval[float]):
     """Doubles from `lo` to `hi`, both included. None leaves an end open."""
 
+    _beside_nan: bool = attrs.field(default=False, init=False, eq=False, repr=False)
+    """Whether a missing one is NaN to the user."""
+
     def _is_end(self, end: object) -> bool:
         return isinstance(end, int | float) and abs(end) < 1.7e308
 
