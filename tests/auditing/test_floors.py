@@ -46,3 +46,14 @@ def test_gold_needs_room_for_every_answered_row():
     for counts in [(3, 2), (3, 1, 1), (1, 0, 5)]:
         with pytest.raises(PremiseError, match=f"{counts[0]} rows are answered, "):
             require_room(*counts)
+
+
+def test_narrow_counts_of_very_many_rows_do_not_overflow():
+    sizes = np.full(3, 2**31 - 1, np.int32)
+    assert Totals.of_blocks(2**33, sizes, np.zeros(3, np.int32)).outside == 3 * (2**31 - 1)
+
+
+def test_answers_are_all_outside_only_if_there_are_some():
+    blocks = [([], []), ([1], [0]), ([1, 1], [0, 1])]
+    found = [Totals.of_blocks(2, np.array(k, int), np.array(c, int)).all_outside for k, c in blocks]
+    assert found == [False, True, False]
