@@ -14,11 +14,11 @@ from types import CodeType, FrameType
 
 import crosshair
 import z3
-from crosshair.tracers import COMPOSITE_TRACER, TracingModule, frame_stack_read
+from crosshair.tracers import COMPOSITE_TRACER, TracingModule, frame_stack_read, is_tracing
 from crosshair.util import ControlFlowException
 
-Branches = dict[CodeType, set[tuple[int, int]]]
-"""For each piece of code, the places that its conditional jumps went from and to."""
+Steps = dict[tuple[CodeType, int], set[int | None]]
+"""For each instruction, where it jumped to or the whole numbers that it gave; None for any other value."""
 
 # What a stand-in, or a fault in CrossHair, raises where a real value would not.
 _ARTEFACTS = (
@@ -33,11 +33,12 @@ _SOLVER_FOLDERS = tuple(os.path.dirname(str(module.__file__)) + os.sep for modul
 _OWN_FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "")
 _HANDLER = dis.opmap["PUSH_EXC_INFO"]
 _JUMPS = {code for name, code in dis.opmap.items() if "_IF_" in name}
+_GIVING = {
+    code
+    for name, code in dis.opmap.items()
+    if name in ("CALL", "CALL_KW", "COMPARE_OP", "IS_OP", "CONTAINS_OP", "BINARY_OP", "BINARY_SUBSCR")
+}
 _MONITOR = 3  # one of the tool numbers that Python leaves free
-if sys.version_info >= (3, 12):
-    _NOT_AGAIN = sys.monitoring.DISABLE
-else:
-    _NOT_AGAIN = None
 
 
 def is_users(code: CodeType) -> bool:
@@ -52,46 +53,68 @@ def trace(module: TracingModule, stack: ExitStack) -> None:
 class Recorder(TracingModule):  # type: ignore[misc]
     """What one run did. `doubt` says that it handled an exception which a stand-in may have caused."""
 
-    # Where a jump went shows only at the next instruction. CrossHair's callbacks miss a jump that is taken.
+    # What an instruction did shows only at the next. CrossHair's own callbacks miss a jump that is taken.
     opcodes_wanted = frozenset(dis.opmap.values())
 
     def __init__(self, stack: ExitStack) -> None:
         self.restart()
-        if sys.version_info >= (3, 12):  # where CrossHair no longer sees these instructions
+        if sys.version_info >= (3, 12):  # where CrossHair no longer sees every instruction
             monitoring, events = sys.monitoring, sys.monitoring.events
+
+            def started(code: CodeType, offset: int) -> object:
+                if is_users(code):
+                    monitoring.set_local_events(_MONITOR, code, events.INSTRUCTION)
+                return monitoring.DISABLE
+
+            def reached(code: CodeType, offset: int) -> None:
+                if is_tracing():
+                    self._step(sys._getframe(1), code.co_code[offset])
+
             monitoring.use_tool_id(_MONITOR, "aether")
             monitoring.register_callback(_MONITOR, events.EXCEPTION_HANDLED, self._handled)
-            monitoring.register_callback(_MONITOR, events.BRANCH, self._branched)
-            monitoring.set_events(_MONITOR, events.EXCEPTION_HANDLED | events.BRANCH)
+            monitoring.register_callback(_MONITOR, events.PY_START, started)
+            monitoring.register_callback(_MONITOR, events.INSTRUCTION, reached)
+            monitoring.set_events(_MONITOR, events.EXCEPTION_HANDLED | events.PY_START)
         else:
             trace(self, stack)
 
     def restart(self) -> None:
         self.doubt: str | None = None
-        self.branches: Branches = defaultdict(set)
-        self._jumping: dict[FrameType, int] = {}
+        self.steps: Steps = defaultdict(set)
+        self._last: dict[FrameType, tuple[int, int]] = {}
 
     def trace_op(self, frame: FrameType, code: CodeType, opcode: int) -> None:
-        if frame in self._jumping:
-            self._branched(frame.f_code, self._jumping.pop(frame), frame.f_lasti)
-        if opcode in _JUMPS:
-            self._jumping[frame] = frame.f_lasti
-        elif opcode == _HANDLER:
+        if opcode == _HANDLER:
             self._handled(frame.f_code, frame.f_lasti, frame_stack_read(frame, -1))
+        if is_users(frame.f_code):
+            self._step(frame, opcode)
+
+    def _step(self, frame: FrameType, opcode: int) -> None:
+        if frame in self._last:
+            place, last = self._last.pop(frame)
+            outcome = frame.f_lasti if last in _JUMPS else frame_stack_read(frame, -1)
+            self.steps[frame.f_code, place].add(outcome if type(outcome) in (bool, int) else None)
+        if opcode in _JUMPS or opcode in _GIVING:
+            self._last[frame] = frame.f_lasti, opcode
 
     def _handled(self, code: CodeType, offset: int, error: BaseException) -> None:
         if issubclass(type(error), _ARTEFACTS) and not code.co_filename.startswith(_SOLVER_FOLDERS):
             event = f"{code.co_name} handles" if is_users(code) else "it raises"
             self.doubt = f"{event} {type(error).__name__}, which the solver may have caused"
 
-    def _branched(self, code: CodeType, start: int, end: int) -> object:
-        if not is_users(code):
-            return _NOT_AGAIN
-        self.branches[code].add((start, end))
+
+def strayed(symbolic: Steps, real: Steps) -> str | None:
+    """Where a real value took a turn, or gave a number, that its stand-in did not.
+
+    CrossHair's models may run other code, so only the instructions that both runs reached are compared.
+    """
+    unlike = [
+        (code.co_code[place] in _JUMPS, code.co_name)
+        for (code, place), outcomes in real.items()
+        if (seen := symbolic.get((code, place))) and None not in seen and outcomes - seen
+    ]
+    if not unlike:
         return None
-
-
-def strayed(symbolic: Branches, real: Branches) -> str | None:
-    """Where a real value took a turn that its stand-in did not. CrossHair's models may run other code."""
-    code = next((code for code in real if code in symbolic and real[code] - symbolic[code]), None)
-    return code and f"{code.co_name} takes another branch on a real value than on the solver's"
+    is_jump, name = max(unlike)
+    event = "takes another branch" if is_jump else "gets another result"
+    return f"{name} {event} on a real value than on the solver's"

@@ -88,7 +88,7 @@ def _following(root: RootNode, deadline: float) -> Iterator[StateSpace]:
 
 def _replayed(target: Target, point: Batch, watch: Watch, recorder: Recorder, deadline: float) -> str | None:
     """The doubt, if any, that real calls on a witness, with no models, cast on the path just followed."""
-    symbolic = recorder.branches
+    symbolic = recorder.steps
     recorder.restart()
     # A value that was stored without a branch shows only now, before a real call overwrites it.
     watch.compare()
@@ -102,7 +102,7 @@ def _replayed(target: Target, point: Batch, watch: Watch, recorder: Recorder, de
     recorder.restart()
     with _following(RootNode(), deadline), ResumedTracing():
         target.ask(make)
-    return strayed(symbolic, recorder.branches)
+    return strayed(symbolic, recorder.steps)
 
 
 def paths(target: Target, watch: Watch, deadline: float) -> Iterator[CodePath]:

@@ -59,6 +59,7 @@ def test_a_quirk_hides_no_needle(name):
     quirk = QUIRKS[name]
     assert quirk(NEEDLE)
     assert not prove(ALWAYS, lambda n: not (quirk(n) & (n == NEEDLE)))
+    assert not prove(ALWAYS, lambda n: quirk(n) * n != NEEDLE)
 
 
 @pytest.mark.parametrize("name", ["the message of an error", "the class of a duration"])
