@@ -204,12 +204,12 @@ def _chosen_numbers(scales: Sequence[Scale], values: Doubles, cuts: int) -> Atom
     times = np.diff(column, append=0)
     times = np.where(times > 0, times, present[owner] - column)
     wanted = np.array([is_whole(scale) for scale in scales])
-    spikes = np.flatnonzero(
-        wanted[owner] & ((times * sizes[owner] > 4 * present[owner]) | (sizes <= cuts)[owner])
-    )
+    is_spike = (times * sizes[owner] > 4 * present[owner]) | (sizes <= cuts)[owner]
+    is_common = (sizes <= TUNING.listed_numbers)[owner] & (times >= TUNING.common_number)
+    spikes = np.flatnonzero(wanted[owner] & (is_spike | is_common))
     spikes = spikes[np.lexsort((-times[spikes], owner[spikes]))]
     rank = np.arange(len(spikes)) - owner[spikes].searchsorted(owner[spikes])
-    spikes = spikes[rank < max(cuts // 4, TUNING.repeated_numbers)]
+    spikes = spikes[(rank < max(cuts // 4, TUNING.repeated_numbers)) | is_common[spikes]]
     lo, hi = np.append(lo, distinct[spikes]), np.append(hi, distinct[spikes])
     return number_atoms(scales, np.append(owners, owner[spikes]), lo, hi)
 

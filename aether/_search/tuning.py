@@ -59,6 +59,7 @@ class Tuning:
     categories: int = 256  # the commonest get a test of their own
     set_labels: int = 4  # the commonest get sets of categories ranked by their rate
     repeated_numbers: int = 4  # at least so many common whole numbers get a test for equality
+    common_number: int = 64  # rows, with which any number gets one, if its column has few, as hours do
     typical_labels: int = 16  # so many labels get a test for their typical value
     fewest_rare_rows: int = 5  # a label with fewer says nothing about where its rows lie
     screened_alike: int = 2  # atoms a feature, or near-copies of the best would take every place

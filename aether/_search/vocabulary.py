@@ -34,7 +34,7 @@ from aether._search.tuning import TUNING, Breadth
 _SAMPLED_CELLS = 1 << 23  # the values that are in memory at once
 _GLANCED_CELLS = 1 << 19  # those that place the few cuts of a table's derived features
 _CACHED_CELLS = 1 << 16  # those that stay in the processor's cache until they are packed
-_FEWEST_ROWS = 256
+_FEWEST_ROWS, _MOST_ROWS = 256, 8192  # in one chunk
 
 
 def _spans(expression: Expression) -> bool:
@@ -134,7 +134,7 @@ def _masks(
     if values.shape[1] == len(rows):
         pack(values.take(layout.rows, axis=1), tests, masks, 0, 0)
     else:
-        step = min(_rows_within(_SAMPLED_CELLS, features), _CACHED_CELLS // 4) // 64 * 64
+        step = min(_rows_within(_SAMPLED_CELLS, features), _MOST_ROWS) // 64 * 64
         for start in range(0, len(layout.rows), step):
             chunk = rows.points.take(layout.rows[start : start + step])
             for first, block in features.blocks(chunk, _CACHED_CELLS // chunk.size):
