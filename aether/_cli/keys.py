@@ -22,7 +22,8 @@ def read_with_paths(path: str, options: ReadOptions, names: Iterable[str | None]
 
 
 def texts(table: FileTable, name: str, *, exact: bool) -> TextCells:
-    return table.text(name, trim=not exact).tolist()
+    cells: TextCells = table.text(name, trim=not exact).tolist()
+    return cells
 
 
 def answers(table: FileTable, name: str, gold: Collection[str | None] = (), *, exact: bool) -> TextCells:

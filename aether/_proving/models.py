@@ -54,6 +54,16 @@ def _has_own_operators(operand: object) -> bool:
     return any(getattr(type(operand), name, None) is not getattr(base, name, None) for name in OPERATORS)
 
 
+def _naming_the_key(look_up: Callable[[object, object], object]) -> Callable[[object, object], object]:
+    def named(mapping: object, key: object) -> object:
+        try:
+            return look_up(mapping, key)
+        except KeyError:
+            raise KeyError(key) from None
+
+    return named
+
+
 class Models:
     """Corrects CrossHair for good, so it is made once, in a process that is thrown away."""
 
@@ -67,6 +77,8 @@ class Models:
         view, self._operate = opcode_intercept.SliceView, builtinslib.numeric_binop
         opcode_intercept.SliceView = lambda items, *ends: view(list(items), *ends)  # a slice is a copy
         builtinslib.numeric_binop = self._operated
+        for mapping in (opcode_intercept.MultiSubscriptableContainer, opcode_intercept.SimpleDict):
+            mapping.__getitem__ = _naming_the_key(mapping.__getitem__)
         SymbolicBool.__pos__ = SymbolicBool.__int__
         postpone_repr()
 

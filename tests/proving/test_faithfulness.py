@@ -78,5 +78,16 @@ def test_a_corrected_model_finds_a_needle_in_arithmetic(name):
     assert prove(ALWAYS, lambda n: quirk(n) * n != NEEDLE) == Counterexample(NEEDLE, True, False)
 
 
+@pytest.mark.parametrize("key", [lambda n: n, lambda n: (n, 1)])
+def test_a_key_error_holds_its_key(key):
+    def is_other(n):
+        try:
+            return {key(1): True}[key(n)]
+        except KeyError as error:
+            return error.args != (key(NEEDLE),)
+
+    assert prove(ALWAYS, is_other) == Counterexample(NEEDLE, True, False)
+
+
 def test_comparisons_without_a_branch_are_still_proved():
     assert isinstance(prove(ALWAYS, lambda n: (n > 5) + (n == NEEDLE) + (n < 9) >= 1), Proved)

@@ -76,13 +76,15 @@ class _TextRows:
         if isinstance(column, PackedText):
             self.missing = column.missing
             return 8, [(len(self.missing), column.offsets.ctypes.data, column.characters.ctypes.data)]
-        data = column.data
         if isinstance(column, PolarsText):
-            self.missing = data.is_null().to_numpy() if data.has_nulls() else None
+            series = column.data
+            self.missing = series.is_null().to_numpy() if series.has_nulls() else None
             # The view under a null may point anywhere.
-            if (chunks := view_chunks(data if self.missing is None else data.fill_null(""), self)) is None:
+            chunks = view_chunks(series if self.missing is None else series.fill_null(""), self)
+            if chunks is None:
                 raise InputError("This polars exports text in an unknown form; pass the column's to_list().")
             return 16, chunks
+        data = column.data
         self.missing = np.asarray(data.is_null()) if data.null_count else None
         size = 8 if str(data.type).startswith("large") else 4
         parts = ((chunk, *chunk.buffers()[1:]) for chunk in data.chunks if len(chunk))

@@ -90,7 +90,7 @@ def refute_objects(values: Word, text: Word, candidates: Positions, rows: Positi
         item, other = load64(items + u64(8 * row)), load64(items + u64(8) * u64(candidates[u64(row)]))
         if _is_ascii(item, text) and _is_ascii(other, text):
             size = load64(item + _LENGTH)
-            same = size == load64(other + _LENGTH) and not differ(
+            same = bool(size == load64(other + _LENGTH)) and not differ(
                 item + _CHARACTERS, other + _CHARACTERS, size
             )
         else:
