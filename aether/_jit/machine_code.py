@@ -46,11 +46,15 @@ def _engine() -> llvm.ExecutionEngine:
     return llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
 
 
-def _source(module: str, file: str) -> bytes:
-    """A file beside a module, which need not be imported and may lie in a zip archive."""
+def _source(module: str, file: str | None = None) -> bytes:
+    """A module's file, or one beside it. It need not be imported, and may lie in a zip archive."""
     spec = find_spec(module)
     assert spec is not None
-    return bytes(spec.loader.get_data(str(Path(str(spec.origin)).with_name(file))))  # type: ignore[union-attr]
+    path = Path(str(spec.origin))
+    try:
+        return bytes(spec.loader.get_data(str(path.with_stem(file or path.stem))))  # type: ignore[union-attr]
+    except (OSError, AttributeError):  # a frozen program has no files, and then finds nothing in the cache
+        return os.urandom(16)
 
 
 def _trace(value: object, user: str) -> str:
@@ -71,7 +75,7 @@ def _trace(value: object, user: str) -> str:
 def _fingerprint(name: str) -> str:
     """A hash of a module's text, and of the compiled code and constants that it imports."""
     module = sys.modules[name]
-    digest = hashlib.sha256(_source(name, Path(str(module.__file__)).name))
+    digest = hashlib.sha256(_source(name))
     for key, value in vars(module).items():
         if not key.startswith("__"):
             digest.update(_trace(value, name).encode())
@@ -84,10 +88,10 @@ def _toolchain() -> bytes:
     machine = llvm.get_process_triple(), llvm.get_host_cpu_name(), _features()
     facts = repr((versions, machine, os.environ.get("NUMBA_BOUNDSCHECK"))).encode()
     own = (
-        _source(__name__, f"{file}.py")
+        _source(__name__, file)
         for file in ("machine_code", "compiling", "arguments", "emitting", "instructions")
     )
-    return b"".join([facts, _source("numba", "_version.py"), *own])
+    return b"".join([facts, _source("numba", "_version"), *own])
 
 
 def _spelt(kind: Hashable) -> object:

@@ -30,9 +30,7 @@ class Outcomes:
 
     def by_label(self, chosen: Mask | bool, label_count: int) -> tuple[float, ...]:
         """The weight of each label among some of the groups."""
-        return tuple(
-            settled(np.bincount(self.labels, self.weights * chosen, label_count).astype(float)).tolist()
-        )
+        return tuple(self.tabulated(np.zeros_like(self.labels) + chosen, 2, label_count)[1].tolist())
 
     def tabulated(self, classes: Indices, class_count: int, label_count: int) -> Doubles:
         """The weight by class and label, given a class for each group."""
