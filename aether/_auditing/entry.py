@@ -6,8 +6,8 @@ from aether._auditing.answers import Audit, audit_buckets
 from aether._auditing.buckets import Capacity, Gold, assign_buckets, column_of
 from aether._auditing.encoding import ABSTAINS, Equivalence, Normalizer
 from aether._auditing.in_engine.result import TableAudit
-from aether._auditing.in_engine.tables import EngineFrame, audit_table
-from aether._engines.engine import dialect_of
+from aether._auditing.in_engine.tables import audit_table
+from aether._engines.engine import EngineFrame, dialect_of
 from aether._errors import InputError
 from aether._orbits.columns import Values
 

@@ -7,7 +7,7 @@ import attrs
 from aether._auditing.folding import fold
 from aether._engines.embedded import Embedded
 from aether._errors import InputError
-from aether._files.loading import LoadedFile
+from aether._files import FileTable
 from aether._files.numbers import is_number
 from aether._files.paths import leaf_path
 from aether._missing import MISSING, missing_words
@@ -32,10 +32,10 @@ def gap_note(name: str, words: Collection[str], count: int) -> str:
 
 
 def comparable(
-    file: LoadedFile, names: Sequence[str], gold_file: LoadedFile, gold: str, *, exact: bool
-) -> tuple[LoadedFile, LoadedFile]:
+    file: FileTable, names: Sequence[str], gold_file: FileTable, gold: str, *, exact: bool
+) -> tuple[FileTable, FileTable]:
     """The two files, which may be one, such that a right answer reads as its gold value does."""
-    columns = [*((file, name) for name in names), (gold_file, gold)]
+    columns = [*((file.source, name) for name in names), (gold_file.source, gold)]
     paths = [leaf_path(*column) for column in columns]
     for (source, name), path in zip(columns, paths, strict=True):
         if path and None in paths and source.format in ("json", "parquet"):
@@ -47,11 +47,12 @@ def comparable(
     return _narrowed(file, names), _narrowed(gold_file, [gold])
 
 
-def _narrowed(file: LoadedFile, names: Sequence[str]) -> LoadedFile:
+def _narrowed(file: FileTable, names: Sequence[str]) -> FileTable:
     """A number in 32 bits lacks the last digits of its equal in 64, so both lose them."""
-    folding = Embedded.of_file(file).function(fold)
-    narrow = {name: file.columns[name].narrowed(folding) for name in names}
-    return attrs.evolve(file, columns={**file.columns, **narrow})
+    folding = Embedded.of_file(file.source).function(fold)
+    columns = file.source.columns
+    narrow = {name: columns[name].narrowed(folding) for name in names}
+    return FileTable(attrs.evolve(file.source, columns={**columns, **narrow}), file.options)
 
 
 def require_same_notation(name: str, answers: Sequence[str | None], gold: Sequence[str | None]) -> None:

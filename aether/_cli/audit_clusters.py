@@ -8,7 +8,7 @@ from aether._cli import keys
 from aether._cli.audit_request import Request
 from aether._cli.output import note
 from aether._errors import InputError, PremiseError
-from aether._files import FileTable, ReadOptions
+from aether._files import FileTable, ReadOptions, read_table
 from aether._orbits.partition import Partition
 
 SourcedId: TypeAlias = tuple[str | None, str | None]  # a source and an ID within it
@@ -45,7 +45,7 @@ def _edges(
     request: Request, path: str, table: FileTable, rows: dict[SourcedId, int]
 ) -> list[tuple[int, int]]:
     options = ReadOptions(encoding=table.options.encoding, missing=table.options.missing)
-    file = keys.read_with_paths(path, options, [*(request.edge_ids or ()), *(request.edge_sources or ())])
+    file = read_table(path, options, [*(request.edge_ids or ()), *(request.edge_sources or ())])
     id_names = request.edge_ids or _paired(file, request.entity) or file.names[:2]
     if len(id_names) < 2:
         raise InputError(f"{path} has one column; it needs one for each end of a link.")

@@ -25,7 +25,7 @@ from aether._cli.audit_request import ONE_COLUMN, Request
 from aether._cli.output import note
 from aether._engines.embedded import Embedded
 from aether._errors import InputError
-from aether._files import FileTable, ReadOptions, read_list
+from aether._files import FileTable, ReadOptions, read_list, read_table
 from aether._limits import MOST_ROWS_IN_MEMORY
 from aether._missing import MISSING
 from aether._orbits.arrays import MAX_ROWS
@@ -53,13 +53,10 @@ def read(path: str, options: ReadOptions, request: Request) -> FileTable:
     """If the gold set is a column of the file, no row is left out as a guess at units or a total."""
     gold = None if request.gold_column else request.gold
     if gold is None or (Path(gold).exists() and path == "-"):
-        return keys.read_with_paths(path, options, request.columns)
-    if (
-        Path(gold).exists()
-        and gold not in (table := keys.read_with_paths(path, options, request.columns)).names
-    ):
+        return read_table(path, options, request.columns)
+    if Path(gold).exists() and gold not in (table := read_table(path, options, request.columns)).names:
         return table
-    return keys.read_with_paths(path, attrs.evolve(options, all_rows=True), request.columns)
+    return read_table(path, attrs.evolve(options, all_rows=True), request.columns)
 
 
 def run(request: Request, table: FileTable) -> AnyAudit:
@@ -69,12 +66,8 @@ def run(request: Request, table: FileTable) -> AnyAudit:
     capacity = keys.capacity(request.capacity, "--capacity")
     gold = _gold_column(request.gold, request.gold_column, table) if request.gold else None
     if gold and not request.normalize:
-        file, gold_file = comparable(table.source, names, gold.table.source, gold.name, exact=request.exact)
-        if file is not table.source:
-            table = FileTable(file, table.options)
-            gold = GoldColumn(
-                table if gold_file is file else FileTable(gold_file, gold.table.options), gold.name
-            )
+        table, gold_table = comparable(table, names, gold.table, gold.name, exact=request.exact)
+        gold = GoldColumn(gold_table, gold.name)
     if _uses_duckdb(request, table, gold, capacity):
         return _in_duckdb(request, table, gold, count_of(capacity, "capacity", 1))
     if request.source:

@@ -1,6 +1,6 @@
 """What `aether audit` and `aether resolve` share: a file's columns and some options, read as keys."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import TypeAlias
 
 from aether._auditing.buckets import Capacity
@@ -9,16 +9,9 @@ from aether._auditing.file_cells import gap_note, gap_words
 from aether._cli.loading import load
 from aether._cli.output import note
 from aether._errors import InputError
-from aether._files import FileTable, ReadOptions
-from aether._files.loading import load_file
-from aether._files.paths import with_paths
+from aether._files import FileTable
 
 TextCells: TypeAlias = list[str | None]
-
-
-def read_with_paths(path: str, options: ReadOptions, names: Iterable[str | None]) -> FileTable:
-    """The file, in which any of `names` may be the path of a nested value."""
-    return FileTable(with_paths(load_file(path, options), names), options)
 
 
 def texts(table: FileTable, name: str, *, exact: bool) -> TextCells:

@@ -13,7 +13,7 @@ from aether._cli.lines import write_rows
 from aether._cli.output import json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
 from aether._errors import InputError
-from aether._files import FileTable, ReadOptions
+from aether._files import FileTable, ReadOptions, read_table
 
 EXAMPLES = """\b
 Examples:
@@ -74,7 +74,7 @@ def command(
         for name in score:
             refuse_distances(name)
     with progress("Resolving"):
-        table = keys.read_with_paths(file, options, [left, *right, *score, *by])
+        table = read_table(file, options, [left, *right, *score, *by])
         if matrix:
             taken = {table.find(name) for name in (left, *by)}
             score = tuple(name for name in table.names if name not in taken)

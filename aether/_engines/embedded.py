@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 from typing import TYPE_CHECKING, Any, Literal
 
-from aether._engines.engine import Relation, SqlColumn, SqlKind
-from aether._files.database import Array, Database, ResultRow, SqlField, literal, parquet_scan, plain_errors
+from aether._engines.engine import Relation
+from aether._files.database import Array, Database, ResultRow, SqlColumn, literal, parquet_scan, plain_errors
 from aether._files.loading import LoadedFile
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
 
-_OPAQUE = ("BLOB", "STRUCT", "MAP", "UNION", "VARIANT", "INTERVAL")
 _numbers = count()
 
 
@@ -28,7 +27,7 @@ class Embedded:
 
     @classmethod
     def of_file(cls, file: LoadedFile) -> Embedded:
-        return cls(file.database, Relation("cells", sql_columns(file.columns), file.database.subject))
+        return cls(file.database, Relation("cells", file.columns, file.database.subject))
 
     @classmethod
     def of_relation(cls, relation: Any, names: Sequence[str]) -> Embedded:
@@ -64,7 +63,7 @@ class Embedded:
         # One string crosses from Python far faster than a list of them.
         load = f"""CREATE TABLE {name} AS SELECT unnest(from_json(?, '["VARCHAR"]')) AS c0"""
         self.database.rows(load, json.dumps(list(texts)))
-        return Relation(name, sql_columns({"value": SqlField("c0", "VARCHAR")}), "the values")
+        return Relation(name, {"value": SqlColumn.of("c0", "VARCHAR")}, "the values")
 
 
 def _copy(relation: DuckDBPyRelation, names: Sequence[str], database: Database) -> Relation:
@@ -72,31 +71,17 @@ def _copy(relation: DuckDBPyRelation, names: Sequence[str], database: Database) 
     path = database.folder / f"{name}.parquet"
     present, types = relation.columns, relation.types  # each builds its list anew
     places = {column: present.index(column) for column in names}
-    fields = {column: SqlField(f"c{at}", str(types[at])) for column, at in places.items()}
+    fields = {column: SqlColumn.of(f"c{at}", str(types[at])) for column, at in places.items()}
     # Parquet would store these as floats.
     casts = {at: "::DECIMAL(38, 0)" if "HUGEINT" in fields[c].type else "" for c, at in places.items()}
     with plain_errors(database.subject):
         chosen = relation.project(", ".join(f"#{at + 1}{cast} AS c{at}" for at, cast in casts.items()))
         chosen.write_parquet(str(path))
     database.rows(f"CREATE VIEW {name} AS FROM {parquet_scan(path)}")
-    return Relation(name, sql_columns(fields), "the relation")
-
-
-def sql_columns(fields: Mapping[str, SqlField]) -> dict[str, SqlColumn]:
-    return {name: SqlColumn(f.sql, f.text, _kind(f.type), f.type) for name, f in fields.items()}
+    return Relation(name, fields, "the relation")
 
 
 def columns_by_place(relation: DuckDBPyRelation) -> dict[str, SqlColumn]:
     """The columns of the user's own relation, for a projection of it."""
     typed = enumerate(zip(relation.columns, relation.types, strict=True), 1)
-    return sql_columns({name: SqlField(f"#{place}", str(sql_type)) for place, (name, sql_type) in typed})
-
-
-def _kind(sql_type: str) -> SqlKind:
-    if sql_type.endswith("]") or sql_type.startswith(_OPAQUE):
-        return "opaque"
-    if sql_type.startswith(("VARCHAR", "ENUM", "JSON")):
-        return "text"
-    if sql_type.endswith(("INT", "INTEGER")):
-        return "integer"
-    return "float" if sql_type in ("FLOAT", "DOUBLE") else "other"
+    return {name: SqlColumn.of(f"#{place}", str(sql_type)) for place, (name, sql_type) in typed}

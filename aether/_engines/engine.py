@@ -11,19 +11,7 @@ from typing import TYPE_CHECKING, Literal, Protocol, TypeGuard
 import attrs
 
 if TYPE_CHECKING:
-    from aether._files.database import Array, ResultRow
-
-# "other" values are equal exactly when the engine says so. "opaque" ones, as bytes and lists, may not be.
-SqlKind = Literal["text", "integer", "float", "other", "opaque"]
-
-
-@attrs.frozen
-class SqlColumn:
-    sql: str
-    text: str
-    """SQL for the column as text that is compared byte by byte."""
-    kind: SqlKind
-    type: str
+    from aether._files.database import Array, ResultRow, SqlColumn
 
 
 @attrs.frozen
@@ -64,14 +52,16 @@ class Engine(Protocol):
         """Make values from Python available to queries, as one column."""
 
 
-class EngineTable(Protocol):
-    """A user's DuckDB relation or Spark DataFrame."""
+class EngineFrame(Protocol):
+    """A DuckDB relation or a Spark DataFrame, described so that neither library has to be installed."""
 
     @property
     def columns(self) -> list[str]: ...
 
+    def limit(self, rows: int, /) -> object: ...
 
-def is_in_engine(table: object) -> TypeGuard[EngineTable]:
+
+def is_in_engine(table: object) -> TypeGuard[EngineFrame]:
     return dialect_of(table) is not None
 
 

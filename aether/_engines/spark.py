@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 
-from aether._engines.engine import Relation, SqlColumn, SqlKind
-from aether._files.database import Array, ResultRow
+from aether._engines.engine import Relation
+from aether._files.database import Array, ResultRow, SqlColumn, SqlKind
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame

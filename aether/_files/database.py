@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
 import numpy as np
@@ -25,11 +25,14 @@ LARGE_FILE = 256 << 20
 FIRST_INEXACT = {"FLOAT": 2**24, "DOUBLE": 2**53}
 # DuckDB would turn a long IN list into a join, after which rows no longer come in the order of the file.
 _KEEP_ORDER = "SET disabled_optimizers = 'in_clause'"
+_OPAQUE = ("BLOB", "STRUCT", "MAP", "UNION", "VARIANT", "INTERVAL")
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 # What these hold depends on the query.
 Array = NDArray[Any]
 ResultRow = tuple[Any, ...]
+# "other" values are equal exactly when the engine says so. "opaque" ones, as bytes and lists, may not be.
+SqlKind = Literal["text", "integer", "float", "other", "opaque"]
 
 
 class Database:
@@ -147,40 +150,52 @@ def parquet_scan(*paths: Path, schema: bool = False) -> str:
 
 
 @attrs.frozen
-class SqlField:
-    """A column in DuckDB."""
+class SqlColumn:
+    """A column in an engine."""
 
     sql: str
+    text: str
+    """SQL for the column as text that is compared byte by byte."""
+    kind: SqlKind
     type: str
 
-    @property
-    def is_double_or_integer(self) -> bool:
-        """Whether it can be fetched as numbers, with no detour through text."""
-        return self.type in ("DOUBLE", "BIGINT", "INTEGER", "SMALLINT", "TINYINT")
+    @classmethod
+    def of(cls, sql: str, sql_type: str) -> "SqlColumn":
+        """A column in DuckDB."""
+        return cls(sql, _as_text(sql, sql_type), _kind(sql_type), sql_type)
 
-    @property
-    def text(self) -> str:
-        """SQL for the column as it would stand in a CSV file: the float 12.0 is `12`, and NaN is NULL.
-
-        A float too large to be sure of its last digit keeps a point, so that it cannot pass for an ID.
-        """
-        text = f"CAST({self.sql} AS VARCHAR)"
-        if self.type not in FIRST_INEXACT:
-            return text
-        large = text if self.type == "DOUBLE" else f"printf('%.8e', {text}::DOUBLE)"
-        return (
-            f"CASE WHEN isnan({self.sql}) THEN NULL "
-            f"WHEN abs({self.sql}) >= {FIRST_INEXACT[self.type]} THEN {large} "
-            f"WHEN {self.sql} = trunc({self.sql}) THEN {self.sql}::BIGINT::VARCHAR ELSE {text} END"
-        )
-
-    def narrowed(self, respelling: str) -> "SqlField":
+    def narrowed(self, respelling: str) -> "SqlColumn":
         """The column as text, with each number as a 32-bit float would hold it.
 
         The SQL function `respelling` is asked about the cells that SQL cannot read, such as `1.234,5`.
         """
         respelt = f"CASE WHEN regexp_matches({self.text}, '[0-9]') THEN {respelling}({self.text}) END"
         number = f"COALESCE(TRY_CAST({self.text} AS DOUBLE), TRY_CAST({respelt} AS DOUBLE))"
-        rounded = SqlField(f"TRY_CAST({number} AS FLOAT)", "FLOAT").text
+        rounded = _as_text(f"TRY_CAST({number} AS FLOAT)", "FLOAT")
         fits = f"abs({number}) < {FIRST_INEXACT['FLOAT']}"
-        return SqlField(f"CASE WHEN {fits} THEN {rounded} ELSE {self.text} END", "VARCHAR")
+        return SqlColumn.of(f"CASE WHEN {fits} THEN {rounded} ELSE {self.text} END", "VARCHAR")
+
+
+def _as_text(sql: str, sql_type: str) -> str:
+    """SQL for a column as it would stand in a CSV file: the float 12.0 is `12`, and NaN is NULL.
+
+    A float too large to be sure of its last digit keeps a point, so that it cannot pass for an ID.
+    """
+    text = f"CAST({sql} AS VARCHAR)"
+    if sql_type not in FIRST_INEXACT:
+        return text
+    large = text if sql_type == "DOUBLE" else f"printf('%.8e', {text}::DOUBLE)"
+    return (
+        f"CASE WHEN isnan({sql}) THEN NULL WHEN abs({sql}) >= {FIRST_INEXACT[sql_type]} THEN {large} "
+        f"WHEN {sql} = trunc({sql}) THEN {sql}::BIGINT::VARCHAR ELSE {text} END"
+    )
+
+
+def _kind(sql_type: str) -> SqlKind:
+    if sql_type.endswith("]") or sql_type.startswith(_OPAQUE):
+        return "opaque"
+    if sql_type.startswith(("VARCHAR", "ENUM", "JSON")):
+        return "text"
+    if sql_type.endswith(("INT", "INTEGER")):
+        return "integer"
+    return "float" if sql_type in ("FLOAT", "DOUBLE") else "other"

@@ -8,7 +8,7 @@ from pathlib import Path
 import attrs
 
 from aether._errors import InputError
-from aether._files.database import LARGE_FILE, Database, SqlField
+from aether._files.database import LARGE_FILE, Database, SqlColumn
 from aether._files.delimited import load_delimited
 from aether._files.json_rows import load_json
 from aether._files.names import distinct_names
@@ -39,7 +39,7 @@ class LoadedFile:
     """The table or view `cells` of a database, with its rows in the order of the file."""
 
     database: Database
-    columns: Mapping[str, SqlField]
+    columns: Mapping[str, SqlColumn]
     types: Mapping[str, CellType]
     """What the format declares of columns that it spells as text."""
     format: Format
@@ -107,7 +107,7 @@ def _load(path: Path, format: Format, database: Database, options: ReadOptions) 
             layout = load_delimited(file, database, options, notes)
         separator = layout.separator
         header = list(layout.header or [""] * layout.width)
-    fields = [SqlField(name, sql_type) for name, sql_type, *_ in database.rows("DESCRIBE cells")]
+    fields = [SqlColumn.of(name, sql_type) for name, sql_type, *_ in database.rows("DESCRIBE cells")]
     margins = _margins(header, fields, database)
     names = distinct_names(header, notes)
     columns = {name: fields[i] for i, name in enumerate(names) if i not in margins}
@@ -117,7 +117,7 @@ def _load(path: Path, format: Format, database: Database, options: ReadOptions) 
     return LoadedFile(database, columns, types, format, separator, sheet, tuple(notes))
 
 
-def _margins(header: list[str], fields: list[SqlField], database: Database) -> set[int]:
+def _margins(header: list[str], fields: list[SqlColumn], database: Database) -> set[int]:
     """The columns at either edge that have neither a name nor a value."""
     found: set[int] = set()
     for side in (range(len(header)), range(len(header) - 1, -1, -1)):

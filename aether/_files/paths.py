@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import attrs
 
 from aether._errors import InputError
-from aether._files.database import SqlField, json_pointer
+from aether._files.database import SqlColumn, json_pointer
 from aether._files.loading import LoadedFile
 
 _STEP = re.compile(r"\.([^.\[\]]+)|\[([0-9]+)\]")
@@ -46,16 +46,16 @@ def _is_path(steps: str) -> bool:
     return not _STEP.sub("", steps)
 
 
-def _as_json(field: SqlField) -> str:
+def _as_json(field: SqlColumn) -> str:
     if field.type == "VARCHAR":
         return f"if(json_valid({field.sql}), {field.sql}, NULL)"
     return f"to_json({field.sql})::VARCHAR"
 
 
-def _value_at(file: LoadedFile, column: str, name: str) -> SqlField:
+def _value_at(file: LoadedFile, column: str, name: str) -> SqlColumn:
     steps = (key or index for key, index in _STEP.findall(name.removeprefix(column)))
     arguments = f"{_as_json(file.columns[column])}, {json_pointer(steps)}"
     if not file.database.rows(f"SELECT 1 FROM cells WHERE json_exists({arguments}) LIMIT 1"):
         example = leaf_path(file, column)
         raise InputError(f"No row of {file.database.subject} has {name!r}; one path there is {example!r}.")
-    return SqlField(f"json_extract_string({arguments})", "VARCHAR")
+    return SqlColumn.of(f"json_extract_string({arguments})", "VARCHAR")

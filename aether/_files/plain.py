@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 
 import attrs
 
-from aether._files.database import SqlField, is_among, trimmed
+from aether._files.database import SqlColumn, is_among, trimmed
 from aether._files.dates import looks_like_date
 from aether._files.numbers import Mark, is_number
 from aether._files.options import CellType
@@ -23,7 +23,7 @@ _LONG_WHOLE = re.compile(r"-?[1-9][0-9]{16,18}")
 @attrs.frozen
 class PlainCells:
     kind: CellType
-    field: SqlField
+    field: SqlColumn
     """The value of a plain cell, and NULL for any other."""
     witness: str
 
@@ -37,7 +37,7 @@ def plain_cells(
     if plain is None or not missing:
         return plain
     present = f"CASE WHEN NOT {is_among(trimmed(text), missing)} THEN {plain.field.sql} END"
-    return attrs.evolve(plain, field=SqlField(present, plain.field.type))
+    return attrs.evolve(plain, field=SqlColumn.of(present, plain.field.type))
 
 
 def _forms(text: str, values: list[str], marks: Collection[Mark]) -> Iterator[PlainCells]:
@@ -53,20 +53,20 @@ def _forms(text: str, values: list[str], marks: Collection[Mark]) -> Iterator[Pl
     if all(looks_like_date(value.strip()) for value in values):
         moment = f"CASE WHEN regexp_full_match({text}, '{_ISO_DATE}') THEN TRY_CAST({text} AS TIMESTAMP) END"
         for value in filter(re.compile(_ISO_DATE).fullmatch, values):
-            yield PlainCells("date", SqlField(moment, "TIMESTAMP"), value)
+            yield PlainCells("date", SqlColumn.of(moment, "TIMESTAMP"), value)
 
 
-def _decimals(text: str, mark: Mark) -> SqlField:
+def _decimals(text: str, mark: Mark) -> SqlColumn:
     """The cast would also take `+-1`, `1_0` and `nan`. A regular expression takes twice as long."""
     found = [f"contains({text}, '{character}')" for character in ("_nN" if mark == "." else "_nN.")]
     pointed = text if mark == "." else f"replace({text}, ',', '.')"
-    return SqlField(
+    return SqlColumn.of(
         f"TRY_CAST(if({text} < '-' OR {' OR '.join(found)}, NULL, {pointed}) AS DOUBLE)", "DOUBLE"
     )
 
 
-def _wholes(text: str, longest: int) -> SqlField:
+def _wholes(text: str, longest: int) -> SqlColumn:
     """Those that are written as DuckDB would write them, so with no leading zero."""
     whole = f"TRY_CAST({text} AS BIGINT)"
     is_plain = f"strlen({text}) <= {longest} AND {whole}::VARCHAR = {text}"
-    return SqlField(f"CASE WHEN {is_plain} THEN {whole} END", "BIGINT")
+    return SqlColumn.of(f"CASE WHEN {is_plain} THEN {whole} END", "BIGINT")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
 
 import numpy as np
@@ -17,6 +17,7 @@ from aether._files.loading import LoadedFile, load_file
 from aether._files.names import find_name
 from aether._files.numbers import Mark, marks_shown, may_be_versions, narrowed, rival_versions
 from aether._files.options import CellType, ReadOptions, type_option
+from aether._files.paths import with_paths
 from aether._files.plain import PlainCells, plain_cells
 from aether._missing import CODE, GAPS, MISSING, missing_words
 
@@ -26,6 +27,7 @@ _OPENING = 1_000
 _CELLS_PER_FETCH = 500_000
 # If most of this many cells differ, numbering the distinct ones costs more than it saves.
 _FEW = 50_000
+_NUMBER_TYPES = ("DOUBLE", "BIGINT", "INTEGER", "SMALLINT", "TINYINT")  # fetched with no detour through text
 
 
 class FileTable:
@@ -78,7 +80,7 @@ class FileTable:
         stored = {
             name: field.sql
             for name, field in fields.items()
-            if field.is_double_or_integer and kinds[name] in (None, "number") and not self.options.missing
+            if field.type in _NUMBER_TYPES and kinds[name] in (None, "number") and not self.options.missing
         }
         arrays = (
             self.source.database.arrays(f"SELECT {', '.join(stored.values())} FROM cells") if stored else ()
@@ -254,7 +256,12 @@ def _joined(judged: Cells, values: Array, is_plain: Mask) -> Array:
     return narrowed(joined) if values.dtype.kind == "f" else joined
 
 
-def read_table(source: str | os.PathLike[str], options: ReadOptions | None = None) -> FileTable:
-    """Open CSV, TSV, Parquet, JSON Lines, a workbook or ARFF, compressed or not. `-` is standard input."""
+def read_table(
+    source: str | os.PathLike[str], options: ReadOptions | None = None, paths: Iterable[str | None] = ()
+) -> FileTable:
+    """Open CSV, TSV, Parquet, JSON Lines, a workbook or ARFF, compressed or not. `-` is standard input.
+
+    Each of the `paths` that leads to a nested value becomes a column.
+    """
     options = options or ReadOptions()
-    return FileTable(load_file(source, options), options)
+    return FileTable(with_paths(load_file(source, options), paths), options)

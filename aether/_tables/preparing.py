@@ -10,7 +10,7 @@ from typing import Any
 
 import attrs
 
-from aether._engines.engine import EngineTable, dialect_of, is_in_engine
+from aether._engines.engine import EngineFrame, dialect_of, is_in_engine
 from aether._errors import InputError
 from aether._language.language import Language, texts_to_forbid
 from aether._rules.profile import Profile
@@ -31,7 +31,7 @@ from aether.domains._table import Table
 Target = str | int | Iterable[Hashable]
 """A column's name, or one label a row."""
 Weights = str | Iterable[float] | None
-_Opened = TableFile | EngineTable | Frame
+_Opened = TableFile | EngineFrame | Frame
 
 _PROFILED_ROWS = 1 << 14  # which give a share to within a percent
 

@@ -9,9 +9,10 @@ from functools import partial
 import attrs
 import numpy as np
 
-from aether._engines.engine import Engine, SqlColumn
+from aether._engines.engine import Engine
 from aether._errors import DomainError, InputError
 from aether._files import CellType
+from aether._files.database import SqlColumn
 from aether._language.predicates import portable
 from aether._rules.sql_dialects import Spelling, spelling_of
 from aether._tables.column_types import kind_for, scalars_of, without_row_numbers

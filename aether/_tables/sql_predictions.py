@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from aether._engines.embedded import Embedded, columns_by_place
-from aether._engines.engine import Engine, SqlColumn, dialect_of
+from aether._engines.engine import Engine, dialect_of
 from aether._engines.spark import Spark
-from aether._files.database import plain_errors
+from aether._files.database import SqlColumn, plain_errors
 from aether._rules.point_sum import Output
 from aether._rules.scorecard import AnyModel, Scorecard
 from aether._rules.scorecard_sql import to_sql

@@ -10,12 +10,12 @@ from itertools import count
 
 import attrs
 
-from aether._engines.embedded import Embedded, sql_columns
+from aether._engines.embedded import Embedded
 from aether._engines.engine import Relation
 from aether._errors import InputError
 from aether._files import CellType, FileTable
 from aether._files.column import Cells, TextColumn
-from aether._files.database import SqlField, is_among, literal, parquet_scan, trimmed
+from aether._files.database import SqlColumn, is_among, literal, parquet_scan, trimmed
 from aether._files.numbers import is_number
 from aether._files.plain import PlainCells
 from aether._language.predicates import portable
@@ -32,7 +32,7 @@ _numbers = count()
 
 @attrs.frozen
 class _TypedSql:
-    field: SqlField
+    field: SqlColumn
     join: str = ""
 
 
@@ -44,7 +44,7 @@ def _as_text(table: FileTable, name: str, scalar: Scalar[object] | None) -> _Typ
     # Trimming and composing are slow, and most text needs neither.
     tidied = f"nfc_normalize({trimmed(text)})"
     text = f"if(regexp_full_match({text}, '[!-~]([ -~]*[!-~])?'), {text}, {tidied})"
-    return _TypedSql(SqlField(f"CASE WHEN NOT {is_among(text, gone)} THEN {text} END", "VARCHAR"))
+    return _TypedSql(SqlColumn.of(f"CASE WHEN NOT {is_among(text, gone)} THEN {text} END", "VARCHAR"))
 
 
 def _other_spellings(table: FileTable, name: str, plain: PlainCells | None) -> Iterator[list[str]]:
@@ -100,7 +100,7 @@ def _as_scalars(
     sources = [plain.field.sql if plain else "NULL", f"{lookup}.reading" if looked_up else "NULL"]
     cell = f"coalesce({', '.join(f'CAST({each} AS {sql_type})' for each in sources)})"
     join = f"LEFT JOIN {lookup} ON {lookup}.spelling = {table.source.columns[name].text}" if looked_up else ""
-    return _TypedSql(SqlField(cell, sql_type), join)
+    return _TypedSql(SqlColumn.of(cell, sql_type), join)
 
 
 def _opens_with_words(table: FileTable, name: str) -> bool:
@@ -114,11 +114,10 @@ def _opens_with_words(table: FileTable, name: str) -> bool:
 
 def _reading(table: FileTable, name: str, scalar: Scalar[object] | None) -> _TypedSql:
     field, kind = table.source.columns[name], table.declared(name) if scalar is None else kind_for(scalar)
-    [column] = sql_columns({name: field}).values()
-    own = "text" if column.kind == "opaque" else TypedColumn.of(name, column, "duckdb").kind
+    own = "text" if field.kind == "opaque" else TypedColumn.of(name, field, "duckdb").kind
     if own != "text" and kind in (None, own) and not table.options.missing:
         # The reader goes by the digits of a single float, not by its bits.
-        return _TypedSql(SqlField(f"{field.text}::DOUBLE", "DOUBLE") if field.type == "FLOAT" else field)
+        return _TypedSql(SqlColumn.of(f"{field.text}::DOUBLE", "DOUBLE") if field.type == "FLOAT" else field)
     is_text = kind == "text" or (kind is None and _opens_with_words(table, name))
     if not is_text and (scalars := _as_scalars(table, name, kind, table.plain(name, kind))):
         return scalars
@@ -132,12 +131,8 @@ def typed_view(table: FileTable, wanted: Mapping[str, Scalar[object] | None]) ->
     joins = " ".join(reading.join for reading in readings.values() if reading.join)
     in_order = f"(SELECT *, row_number() OVER () AS place FROM cells) {joins} ORDER BY place"
     source = f"(SELECT {', '.join(chosen)} FROM {in_order if joins else 'cells'})"
-    fields = {
-        name: SqlField(f"v{at}", reading.field.type) for at, (name, reading) in enumerate(readings.items())
-    }
-    return Embedded(
-        table.source.database, Relation(source, sql_columns(fields), table.source.database.subject)
-    )
+    fields = {name: SqlColumn.of(f"v{at}", one.field.type) for at, (name, one) in enumerate(readings.items())}
+    return Embedded(table.source.database, Relation(source, fields, table.source.database.subject))
 
 
 def typed_copy(table: FileTable, wanted: Mapping[str, Scalar[object] | None], target: str) -> Embedded:
@@ -155,6 +150,6 @@ def typed_copy(table: FileTable, wanted: Mapping[str, Scalar[object] | None], ta
     unfit = f"SELECT 1 FROM {source.name} WHERE {cells.is_fine} OR abs({cells.key}) >= {MAX_INTEGER} LIMIT 1"
     coarse = {"number": "BIGINT", "date": "DATE"}.get(cells.kind)
     if coarse and not cells.is_whole and not database.rows(unfit):
-        whole = sql_columns({target: SqlField(f"TRY_CAST({cells.sql} AS {coarse})", coarse)})
-        source = attrs.evolve(source, columns={**source.columns, **whole})
+        whole = SqlColumn.of(f"TRY_CAST({cells.sql} AS {coarse})", coarse)
+        source = attrs.evolve(source, columns={**source.columns, target: whole})
     return Embedded(database, source)

@@ -12,8 +12,9 @@ from aether._auditing.file_cells import gap_words
 from aether._auditing.in_engine.counting import AuditedSide, Keyed
 from aether._auditing.in_engine.keys import among, matches, stripped, text_key
 from aether._auditing.rounding import ROUNDED_TEXT, whole_limit
-from aether._engines.engine import Engine, Relation, SqlColumn
+from aether._engines.engine import Engine, Relation
 from aether._errors import InputError
+from aether._files.database import SqlColumn
 from aether._files.names import find_name
 from aether._files.options import ReadOptions
 from aether._missing import CODE, MISSING

@@ -3,23 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from typing import Any, Protocol, cast
+from typing import Any, cast
 
 from aether._auditing.buckets import count_of
 from aether._auditing.encoding import Equivalence
 from aether._auditing.in_engine.result import TableAudit
-from aether._engines.engine import Engine, dialect_of
+from aether._engines.engine import Engine, EngineFrame, dialect_of
 from aether._errors import InputError
 from aether._orbits.columns import Values
-
-
-class EngineFrame(Protocol):
-    """A DuckDB relation or a Spark DataFrame, described so that neither library has to be installed."""
-
-    @property
-    def columns(self) -> list[str]: ...
-
-    def limit(self, rows: int, /) -> object: ...
 
 
 def audit_table(
@@ -58,10 +49,8 @@ def audit_table(
     from aether._auditing.in_engine.columns import Comparer, FileWords
     from aether._engines.embedded import Embedded
     from aether._engines.spark import Spark
-    from aether._files.loading import load_file
+    from aether._files import ReadOptions, read_table
     from aether._files.names import find_name
-    from aether._files.options import ReadOptions
-    from aether._files.paths import with_paths
 
     if isinstance(capacity, Mapping):
         raise InputError(
@@ -74,13 +63,10 @@ def audit_table(
     with ExitStack() as stack:
         if isinstance(table, str | os.PathLike):
             options = ReadOptions(**{"all_rows": isinstance(gold, str), **(reading or {})})
-            file = with_paths(load_file(table, options), used)
+            file = read_table(table, options, used)
             if isinstance(gold, str):
-                own, listed = (
-                    find_name(n, list(file.columns), file.database.subject) for n in (answers, gold)
-                )
-                file, _ = comparable(file, [own], file, listed, exact=exact)
-            engine, words, notes = Embedded.of_file(file), FileWords.of(options), file.notes
+                file, _ = comparable(file, [file.find(answers)], file, file.find(gold), exact=exact)
+            engine, words, notes = Embedded.of_file(file.source), FileWords.of(options), file.notes
         elif reading:
             raise InputError("reading says how to read a file, and this table is not one; leave it out.")
         elif dialect_of(table) == "spark":
