@@ -79,8 +79,8 @@ if TYPE_CHECKING:
     from aether._rules.decision_list import Doubt as Doubt, Question as Question
     from aether._rules.point_sum import Explanation as Explanation, ScoreRule as ScoreRule
     from aether._rules.scorecard import Scorecard as Scorecard
-    from aether._tables.learn_scorecard import learn_scorecard as learn_scorecard
-    from aether._tables.learn_table import learn_table as learn_table
+    from aether._tables.learning import learn_scorecard as learn_scorecard
+    from aether._tables.learning import learn_table as learn_table
     from aether._tables.predict_table import predict_table as predict_table
     from aether._tables.refit import refit as refit
     from aether._language.conditions import Condition as Condition
@@ -129,8 +129,7 @@ else:
         "._rules.decision_list": ["Doubt", "Question"],
         "._rules.point_sum": ["Explanation", "ScoreRule"],
         "._rules.scorecard": ["Scorecard"],
-        "._tables.learn_scorecard": ["learn_scorecard"],
-        "._tables.learn_table": ["learn_table"],
+        "._tables.learning": ["learn_scorecard", "learn_table"],
         "._tables.predict_table": ["predict_table"],
         "._tables.refit": ["refit"],
         "._language.conditions": ["Condition"],

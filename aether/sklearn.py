@@ -24,9 +24,8 @@ from aether._arrays import Doubles
 from aether._errors import InputError
 from aether._language.language import DEFAULT_LANGUAGE, Language
 from aether._rules.model import Summaries
-from aether._tables.learn_scorecard import Monotone, TableScorecard, learn_scorecard
-from aether._tables.learn_table import TableCertificate, learn_table
-from aether._tables.options import Costs, TableOptions
+from aether._tables.learning import Monotone, TableCertificate, TableScorecard, learn_scorecard, learn_table
+from aether._tables.preparing import Costs, TableOptions
 from aether.domains import Domain
 from aether.domains._frames import Frame, as_frame
 

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Unpack
 
 import attrs
 import click
@@ -20,10 +21,8 @@ from aether._language.language import WEIGHTS, Language
 from aether._rules.scorecard import AnyModel
 from aether._scoring.monotone import Direction
 from aether._tables.column_types import scalars_of
-from aether._tables.learn_scorecard import event_code, scorecard_for
-from aether._tables.learn_table import rules_for
-from aether._tables.options import TableOptions
-from aether._tables.preparing import Prepared, as_table, prepare
+from aether._tables.learning import event_code, rules_for, scorecard_for
+from aether._tables.preparing import Prepared, SearchLimits, TableOptions, as_table, prepare
 from aether._tables.table_file import EngineChoice, TableFile
 from aether.domains import from_json
 
@@ -112,10 +111,7 @@ def command(
     costs: tuple[str, ...],
     precision: tuple[str, ...],
     recall: tuple[str, ...],
-    max_rules: int | None,
-    max_conditions: int | None,
-    max_seconds: float | None,
-    effort: float,
+    **limits: Unpack[SearchLimits],
 ) -> None:
     """Find the shortest list of rules, or a scorecard, for a column of FILE, and test it on held-out rows."""
     if holds_reports(file):
@@ -137,18 +133,21 @@ def command(
         monotone = _directions(list(map(table.find, rises)), list(map(table.find, falls)))
 
         with prepare(
-            table, target, domain, names, weights, forbid=forbid, trust_copies=trust_copies
+            table,
+            target,
+            domain=domain,
+            columns=names,
+            weights=weights,
+            forbid=forbid,
+            language=language,
+            trust_copies=trust_copies,
         ) as prepared:
             settings = TableOptions(
-                language=language,
                 class_weights="balanced" if balanced else None,
                 costs=_by_label(costs, prepared.labels),
                 precision=_by_label(precision, prepared.labels),
                 recall=_by_label(recall, prepared.labels),
-                max_rules=max_rules,
-                max_conditions=max_conditions,
-                max_seconds=max_seconds,
-                effort=effort,
+                **limits,
             )
             # Chosen once, since a fold could find the other label rarer.
             scored = event_code(
@@ -185,7 +184,7 @@ def command(
                 f"Row {row['row']:,} is labelled {spell(row['label'])}; "
                 f"the rules say {spell(row['prediction'])}."
             )
-    if model.condition_count > _MOST_READABLE and not scorecard and max_conditions is None:
+    if model.condition_count > _MOST_READABLE and not scorecard and limits["max_conditions"] is None:
         note("for a shorter model, give --max-conditions N or --scorecard")
     if out:
         note(f"saved the rules to {out}")

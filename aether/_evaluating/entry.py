@@ -119,7 +119,7 @@ def evaluate(model: AnyModel, data: object, target: Target, *, weights: Weights 
     """
     if not isinstance(model, Certificate | Scorecard):
         raise InputError(f"model is a {type(model).__name__}; give a Certificate or a Scorecard")
-    with prepare(data, target, model.domain, None, weights, model.columns) as table:
+    with prepare(data, target, model.columns, domain=model.domain, weights=weights) as table:
         labels, places = _matched(model.labels, table.labels)
         cases = _tested(model, table)
         by_line = line_counts(model, table.examples) if isinstance(model, Scorecard) else cases.counts

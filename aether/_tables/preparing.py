@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, Literal, TypedDict, Unpack
 
 import attrs
 
 from aether._engines.engine import EngineFrame, dialect_of, is_in_engine
 from aether._errors import InputError
-from aether._language.language import Language, texts_to_forbid
+from aether._language.language import DEFAULT_LANGUAGE, Language, texts_to_forbid
 from aether._rules.profile import Profile
 from aether._search.examples import Examples
+from aether._search.objective import Watcher
 from aether._search.rows import Rows
 from aether._tables.frame_source import FrameSource
 from aether._tables.inference import infer
@@ -31,9 +32,38 @@ from aether.domains._table import Table
 Target = str | int | Iterable[Hashable]
 """A column's name, or one label a row."""
 Weights = str | Iterable[float] | None
+# A mapping is invariant in its keys, so `Hashable` would refuse a dict of texts.
+ByLabel = Mapping[Any, float]
+Costs = ByLabel | Literal["balanced"]
 _Opened = TableFile | EngineFrame | Frame
 
 _PROFILED_ROWS = 1 << 14  # which give a share to within a percent
+
+
+class SearchLimits(TypedDict, total=False):
+    max_rules: int | None
+    max_conditions: int | None
+    max_seconds: float | None
+    effort: float
+    watch: Watcher | None
+
+
+class TableOptions(SearchLimits, total=False):
+    """What `learn_table` and `learn_scorecard` share."""
+
+    # What is learned from.
+    domain: Domain[object] | None
+    columns: Sequence[str] | None
+    weights: Weights
+    trust_copies: bool
+    forbid: Iterable[str]
+    features: Functions | None
+    language: Language
+    # Which labels are given. At most one of these is.
+    costs: Costs | None
+    class_weights: Costs | None
+    precision: ByLabel | None
+    recall: ByLabel | None
 
 
 @attrs.frozen
@@ -44,14 +74,10 @@ class Prepared:
     labels: tuple[Any, ...]
     examples: Examples
     notes: tuple[str, ...]
-    forbid: tuple[str, ...] = ()
-    """What was forbidden, but for the columns that were simply left out."""
-    trust_copies: bool = False
+    language: Language
+    """The one to learn in, which lacks what was forbidden."""
+    trust_copies: bool
     """Whether the user says that rows which repeat were each observed."""
-
-    def restricted(self, language: Language) -> Language:
-        """The language to learn in."""
-        return attrs.evolve(language, forbid=(*language.forbid, *self.forbid)) if self.forbid else language
 
     def sampled(self) -> tuple[Rows, float]:
         """Some of the rows, and how many rows' worth of evidence they are."""
@@ -66,39 +92,32 @@ class Prepared:
 
 @contextmanager
 def prepare(
-    data: object,
-    target: Target,
-    domain: Domain[object] | None = None,
-    columns: Sequence[str] | None = None,
-    weights: Weights = None,
-    needed: Collection[str] | None = None,
-    forbid: Iterable[str] = (),
-    features: Functions | None = None,
-    trust_copies: bool = False,
+    data: object, target: Target, needed: Collection[str] | None = None, /, **options: Unpack[TableOptions]
 ) -> Iterator[Prepared]:
     """The rows that have a label and a weight. An engine holds them until the block ends.
 
     To test a model and not to learn one, give its `domain`, and the columns that it reads as `needed`.
     """
+    if unknown := options.keys() - TableOptions.__optional_keys__:
+        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
     if isinstance(target, int):  # pandas numbers the columns of a file that has no header
         target = str(target)
-    table = _opened(data)
+    table, weights = _opened(data), options.get("weights")
     present = list(table if isinstance(table, Frame) else table.columns)
     if isinstance(table, TableFile):
         target = table.find(target) if isinstance(target, str) else target
         weights = table.find(weights) if isinstance(weights, str) else weights
     roles = [role for role in (target, weights) if isinstance(role, str)]
-    declared, names = _chosen(present, roles, domain, columns)
-    functions = _new_functions(features, present, declared)
+    declared, names = _chosen(present, roles, options.get("domain"), options.get("columns"))
+    functions = _new_functions(options.get("features"), present, declared)
     names += functions
     if declared is not None:
         functions = declared._needing(declared.columns if needed is None else needed)
-    file = (
-        table.file if isinstance(table, TableFile) and table is not data else None
-    )  # else the caller has its notes
+    # A caller who opened the file has its notes.
+    file = table.file if isinstance(table, TableFile) and table is not data else None
     if functions:
         table = with_computed(_in_memory(table, functions, target), functions, roles)
-    forbidden = texts_to_forbid(forbid)
+    forbidden = texts_to_forbid(options.get("forbid", ()))
     if forbidden and declared is None:
         names = [name for name in names if name not in forbidden]
         forbidden = tuple(text for text in forbidden if text not in present)
@@ -119,8 +138,11 @@ def prepare(
             notes += remarks
             if computed := [name for name in functions if name in declared.columns]:
                 declared = attrs.evolve(declared, computed=computed)._computing(functions)
-        examples = source.examples(declared, unit)
-        yield Prepared(declared, found.labels, examples, tuple(notes), forbidden, trust_copies)
+        examples, language = source.examples(declared, unit), options.get("language", DEFAULT_LANGUAGE)
+        if forbidden:
+            language = attrs.evolve(language, forbid=(*language.forbid, *forbidden))
+        trust_copies = options.get("trust_copies", False)
+        yield Prepared(declared, found.labels, examples, tuple(notes), language, trust_copies)
 
 
 def _new_functions(given: Functions | None, present: Sequence[str], declared: Table | None) -> Functions:

@@ -46,7 +46,7 @@ def refit(
     """
     if not isinstance(rules, Certificate):
         raise InputError(f"rules is a {type(rules).__name__}; give a Certificate")
-    with prepare(data, target, rules.domain, weights=weights, needed=rules.columns) as table:
+    with prepare(data, target, rules.columns, domain=rules.domain, weights=weights) as table:
         if set(rules.labels).isdisjoint(table.labels):
             given, known = (", ".join(map(repr, each[:5])) for each in (table.labels, rules.labels))
             raise InputError(f"the target has {given}, but the labels of the rules are {known}")

@@ -14,7 +14,7 @@ from aether import InputError, evaluate, learn_scorecard, learn_table
 from aether import domains as d
 from aether._evaluating.entry import held_out
 from aether._search import examples
-from aether._tables.learn_table import rules_for
+from aether._tables.learning import rules_for
 from aether._tables.preparing import prepare
 from aether._tables.table_file import TableFile
 

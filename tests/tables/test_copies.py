@@ -7,7 +7,7 @@ import pytest
 
 from aether import learn_scorecard, learn_table
 from aether._evaluating.entry import held_out
-from aether._tables.learn_table import rules_for
+from aether._tables.learning import rules_for
 from aether._tables.preparing import prepare
 
 
