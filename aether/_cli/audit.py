@@ -10,11 +10,11 @@ from aether._auditing.in_engine.result import TableAudit
 from aether._cli import audit_baseline, audit_results, keys
 from aether._cli.audit_request import Request
 from aether._cli.audit_running import read, run
-from aether._cli.lines import write_rows
 from aether._cli.output import fail_checks, json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
 from aether._errors import InputError
 from aether._files import ReadOptions
+from aether._files.writing import write_rows
 from aether._limits import MOST_ROWS_IN_MEMORY
 
 EXAMPLES = """\b
@@ -105,8 +105,7 @@ def command(file: str, as_json: bool, options: ReadOptions, **asked: Any) -> Non
             extras.keys["since_baseline"] = attrs.asdict(changes)
         if request.out:
             write_rows(request.out, table, audit_results.flag_columns(result) | extras.columns)
-    for text in table.notes:
-        note(text)
+    note(*table.notes)
     if as_json:
         print_json(printed | extras.keys)
     else:

@@ -18,8 +18,8 @@ from aether._auditing.links import LinkAudit
 from aether._cli.audit_baseline import Changes
 from aether._cli.audit_request import Request
 from aether._cli.audit_running import AnyAudit
-from aether._cli.lines import Added
 from aether._files import FileTable
+from aether._files.writing import Added
 from aether._orbits.arrays import Positions
 
 _FLOORS = ("n", "answered", "abstained", "error_floor", "precision_floor", "recall_floor")

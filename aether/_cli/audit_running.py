@@ -80,8 +80,7 @@ def _gold_column(given: str, column: str | None, table: FileTable) -> GoldColumn
         if not Path(given).exists():
             raise InputError(f"--gold {given!r} is not a file, as --gold-column needs; check its spelling.")
         gold = GoldColumn(*read_list(given, table.options, column))
-        for text in gold.table.notes:
-            note(text)
+        note(*gold.table.notes)
         return gold
     if given not in table.names and Path(given).suffix:
         raise InputError(f"--gold {given!r} is neither a column nor a file; check its spelling.")
@@ -126,8 +125,7 @@ def _in_duckdb(request: Request, table: FileTable, gold: GoldColumn | None, capa
         entities=request.entity,
         top=min(request.top or MAX_ROWS, MAX_ROWS),
     )
-    for text in result.notes:
-        note(text)
+    note(*result.notes)
     return result
 
 

@@ -56,8 +56,7 @@ def command(
         with progress("Counting"):
             file = TableFile.open(table, options, engine)
             rules = refit(rules, file, target_in(file, target, rules), weights=weights)
-        for remark in file.file.notes:
-            note(remark)
+        note(*file.file.notes)
     if out:
         rules.save(out)
     if as_json:

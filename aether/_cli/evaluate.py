@@ -63,8 +63,7 @@ def command(
     failures = list(_failures(found, min_accuracy, min_auc, max_log_loss, fail_on_drift))
     if report:
         found.save_report(report, f"Model of {spell(target)}")
-    for text in table.file.notes:
-        note(text)
+    note(*table.file.notes)
     if as_json:
         print_json(found.as_json() | {"target": target, "failures": failures})
     else:

@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Unpack
 
 import attrs
 import click
@@ -22,7 +21,7 @@ from aether._rules.scorecard import AnyModel
 from aether._scoring.monotone import Direction
 from aether._tables.column_types import scalars_of
 from aether._tables.learning import event_code, rules_for, scorecard_for
-from aether._tables.preparing import Prepared, SearchLimits, TableOptions, as_table, prepare
+from aether._tables.preparing import Prepared, TableOptions, as_table, prepare
 from aether._tables.table_file import EngineChoice, TableFile
 from aether.domains import from_json
 
@@ -111,7 +110,10 @@ def command(
     costs: tuple[str, ...],
     precision: tuple[str, ...],
     recall: tuple[str, ...],
-    **limits: Unpack[SearchLimits],
+    max_rules: int | None,
+    max_conditions: int | None,
+    max_seconds: float | None,
+    effort: float,
 ) -> None:
     """Find the shortest list of rules, or a scorecard, for a column of FILE, and test it on held-out rows."""
     if holds_reports(file):
@@ -132,23 +134,23 @@ def command(
         domain = as_table(from_json(Path(schema).read_bytes()), None, names) if schema else None
         monotone = _directions(list(map(table.find, rises)), list(map(table.find, falls)))
 
-        with prepare(
-            table,
-            target,
+        settings = TableOptions(
             domain=domain,
             columns=names,
             weights=weights,
+            trust_copies=trust_copies,
             forbid=forbid,
             language=language,
-            trust_copies=trust_copies,
-        ) as prepared:
-            settings = TableOptions(
-                class_weights="balanced" if balanced else None,
-                costs=_by_label(costs, prepared.labels),
-                precision=_by_label(precision, prepared.labels),
-                recall=_by_label(recall, prepared.labels),
-                **limits,
-            )
+            class_weights="balanced" if balanced else None,
+            max_rules=max_rules,
+            max_conditions=max_conditions,
+            max_seconds=max_seconds,
+            effort=effort,
+        )
+        with prepare(table, target, **settings) as prepared:
+            settings["costs"] = _by_label(costs, prepared.labels)
+            settings["precision"] = _by_label(precision, prepared.labels)
+            settings["recall"] = _by_label(recall, prepared.labels)
             # Chosen once, since a fold could find the other label rarer.
             scored = event_code(
                 prepared, ... if event is None else _written(prepared.labels).get(event, event)
@@ -170,8 +172,7 @@ def command(
             tested = held_out(prepared, partial(learn, "Testing on held-out rows"), model)
     if report and tested:
         tested.save_report(report, f"Model of {spell(target)}")
-    for text in table.file.notes:
-        note(text)
+    note(*table.file.notes)
     suspected = _suspects(model, table, target, suspects) if suspects else []
     if as_json:
         extras = {"target": target, "held_out": tested and tested.as_json(), "suspects": suspected}
@@ -184,7 +185,7 @@ def command(
                 f"Row {row['row']:,} is labelled {spell(row['label'])}; "
                 f"the rules say {spell(row['prediction'])}."
             )
-    if model.condition_count > _MOST_READABLE and not scorecard and limits["max_conditions"] is None:
+    if model.condition_count > _MOST_READABLE and not scorecard and max_conditions is None:
         note("for a shorter model, give --max-conditions N or --scorecard")
     if out:
         note(f"saved the rules to {out}")

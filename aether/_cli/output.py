@@ -27,9 +27,10 @@ def say(text: object = "") -> None:
     click.echo("\n".join(map(safe, str(text).split("\n"))))
 
 
-def note(text: str) -> None:
+def note(*texts: str) -> None:
     """Tell the user something beside the result, without disturbing a pipe."""
-    click.echo(f"Note: {safe(text)}", err=True)
+    for text in texts:
+        click.echo(f"Note: {safe(text)}", err=True)
 
 
 def fail_checks(failures: Sequence[str]) -> None:

@@ -6,13 +6,13 @@ from collections import Counter
 import click
 import numpy as np
 
-from aether._cli.lines import lines_of
 from aether._cli.models import engine_option, read_model
 from aether._cli.output import json_option, note, print_json, progress
 from aether._cli.reading import read_options
-from aether._files import ReadOptions, write_csv
+from aether._files import ReadOptions
 from aether._files.database import Array
 from aether._files.names import distinct_names
+from aether._files.writing import lines_of, write_csv, write_header
 from aether._language.features import spell
 from aether._rules.model import Summaries
 from aether._rules.scorecard import AnyModel, Scorecard
@@ -64,13 +64,12 @@ def command(
     else:
         new, start = list(columns), 0
         names = distinct_names([*new, *table.columns], notes)  # the file's own column of that name gives way
-        write_csv(sys.stdout, [*names[len(new) :], *new], [()] * len(names))
+        write_header(sys.stdout, [*names[len(new) :], *new])
         for lines in lines_of(table.file):
             added = _part(model, columns, slice(start, start + len(lines)))
-            write_csv(sys.stdout, (), [lines, *added.values()], header=False)
+            write_csv(sys.stdout, [lines, *added.values()])
             start += len(lines)
-    for text in notes:
-        note(text)
+    note(*notes)
 
 
 def _predicted(model: AnyModel, table: TableFile, explain: bool) -> tuple[_Columns, Counter[str]]:

@@ -9,11 +9,11 @@ import numpy as np
 from aether._auditing.resolving.entry import refuse_distances, resolve
 from aether._auditing.resolving.resolution import Resolution
 from aether._cli import keys
-from aether._cli.lines import write_rows
 from aether._cli.output import json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
 from aether._errors import InputError
 from aether._files import FileTable, ReadOptions, read_table
+from aether._files.writing import write_rows
 
 EXAMPLES = """\b
 Examples:
@@ -96,8 +96,7 @@ def command(
         )
         written = _write(out, table, result, len(score), with_dropped) if out else 0
         printed = _as_json(result) if as_json else result.report(top=top or None)
-    for text in table.notes:
-        note(text)
+    note(*table.notes)
     if as_json:
         print_json(printed)
     else:

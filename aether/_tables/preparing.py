@@ -40,15 +40,7 @@ _Opened = TableFile | EngineFrame | Frame
 _PROFILED_ROWS = 1 << 14  # which give a share to within a percent
 
 
-class SearchLimits(TypedDict, total=False):
-    max_rules: int | None
-    max_conditions: int | None
-    max_seconds: float | None
-    effort: float
-    watch: Watcher | None
-
-
-class TableOptions(SearchLimits, total=False):
+class TableOptions(TypedDict, total=False):
     """What `learn_table` and `learn_scorecard` share."""
 
     # What is learned from.
@@ -64,6 +56,12 @@ class TableOptions(SearchLimits, total=False):
     class_weights: Costs | None
     precision: ByLabel | None
     recall: ByLabel | None
+    # How far the search goes.
+    max_rules: int | None
+    max_conditions: int | None
+    max_seconds: float | None
+    effort: float
+    watch: Watcher | None
 
 
 @attrs.frozen

@@ -9,9 +9,9 @@ import pytest
 from click.testing import CliRunner
 
 from aether import Certificate, learn_table
-from aether._cli import learn, lines, predict
+from aether._cli import learn, predict
 from aether._errors import InputError
-from aether._files import read_table
+from aether._files import read_table, writing
 from aether._files import table as table_module
 from aether._tables import table_file, typed_files
 
@@ -70,7 +70,7 @@ def test_both_engines_read_a_file_alike(tmp_path, monkeypatch, style):
         predicted = run(predict, saved, new, "--explain", "--engine", engine, *options)
         found.append((saved.read_text(), predicted.stdout, predicted.stderr))
     assert found[0] == found[1]
-    monkeypatch.setattr(lines, "_CELLS_A_BATCH", 700)
+    monkeypatch.setattr(writing, "_CELLS_A_BATCH", 700)
     assert run(predict, saved, new, "--explain", "--engine", "memory", *options).stdout == found[0][1]
     assert {"amount", "day", "paid", "town"} <= set(Certificate.load(saved).columns)
     assert "not seen in training" in found[1][2]

@@ -145,8 +145,8 @@ def test_counts_and_outcomes_are_those_of_the_whole_table(place, samples_of_512)
     table = loans(3_000)
     rules = learn_table(table[:500], "y", columns=COLUMNS, effort=0)
     conditions = [condition for rule in rules.rules for condition in rule.conditions] * 20
-    asked = {"domain": rules.domain, "weights": "w", "needed": COLUMNS}
-    with prepare(table, "y", **asked) as own, prepare(place(table), "y", **asked) as other:
+    asked = {"domain": rules.domain, "weights": "w"}
+    with prepare(table, "y", COLUMNS, **asked) as own, prepare(place(table), "y", COLUMNS, **asked) as other:
         assert other.examples.totals.tolist() == own.examples.totals.tolist()
         ours, theirs = (each.examples.outcomes(conditions) for each in (own, other))
         sample = other.examples.sample(512)

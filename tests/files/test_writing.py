@@ -4,11 +4,12 @@ import io
 import numpy as np
 import pytest
 
-from aether._files import write_csv
+from aether._files.writing import write_csv, write_header
 
 
 def written(names, columns, file=None):
-    write_csv(file := file or io.StringIO(), names, columns)
+    write_header(file := file or io.StringIO(), names)
+    write_csv(file, columns)
     return list(csv.reader(io.StringIO(file.getvalue())))
 
 
@@ -23,7 +24,7 @@ def test_other_text_is_unchanged(text):
 
 
 def test_no_other_separator_starts_a_cell():
-    write_csv(file := io.StringIO(), ["a"], [["x;=1"]])
+    write_csv(file := io.StringIO(), [["a", "x;=1"]])
     assert file.getvalue() == 'a\n"x;=1"\n'
 
 
