@@ -15,9 +15,13 @@ from aether._auditing.floors import Totals
 from aether._auditing.groups import Group, RowFloors
 from aether._auditing.witness import truth
 from aether._errors import InputError
-from aether._orbits.arrays import SAME_CONTENT, Counts, Positions, positions, rank_within, read_only
+from aether._orbits.arrays import Positions, positions, rank_within, read_only
 from aether._orbits.columns import KeyColumn, Values
-from aether._orbits.grouping import code_counts, marked_rows
+from aether._orbits.grouping import fit_rows, marked_rows
+
+
+def _same_sizes(a: Buckets, b: Buckets) -> bool:
+    return np.array_equal(a.sizes[a.cells], b.sizes[b.cells])
 
 
 @final
@@ -25,15 +29,13 @@ from aether._orbits.grouping import code_counts, marked_rows
 class Audit(RowFloors):
     """What `audit` proved. A row is flagged if its answer is given too often, or is outside the gold set."""
 
-    _sizes: Counts = attrs.field(eq=SAME_CONTENT, hash=False)  # of each bucket
-    _buckets: Buckets = attrs.field(eq=False)
+    _buckets: Buckets = attrs.field(eq=attrs.cmp_using(_same_sizes), hash=False)
     _answers: KeyColumn = attrs.field(eq=False)
 
     @property
     def outside(self) -> Positions:
         """The positions of the rows whose answer is outside the gold set. Each of them is wrong."""
-        capacities = self._buckets.capacity[self._buckets.cells[self._flagged]]
-        return read_only(self._flagged.compress(capacities == 0))
+        return read_only(_outside(self._buckets, self._flagged))
 
     @property
     def abstentions(self) -> Positions:
@@ -43,7 +45,7 @@ class Audit(RowFloors):
     @property
     def collision(self) -> NDArray[np.float64]:
         """For each row, the share of the other rows that give its answer: a score, not a bound."""
-        others = np.maximum(self._sizes[self._buckets.cells] - 1, 0)
+        others = np.maximum(self._buckets.sizes[self._buckets.cells] - 1, 0)
         return read_only(others / max(self.n - 1, 1))
 
     @functools.cached_property
@@ -54,10 +56,10 @@ class Audit(RowFloors):
     def _groups(self, limit: int | None) -> tuple[tuple[Group, ...], int]:
         """The first `limit` groups, and the number of all."""
         cells, by = self._buckets.cells, self._buckets.by
-        rows = self._flagged[self._sizes[cells[self._flagged]] > 1]
+        rows = self._flagged[self._buckets.sizes[cells[self._flagged]] > 1]
         rows = rows[np.argsort(cells[rows], kind="stable")]
         starts = np.flatnonzero(np.diff(cells[rows], prepend=-1))
-        sizes = self._sizes[cells[rows[starts]]]
+        sizes = self._buckets.sizes[cells[rows[starts]]]
         order = np.lexsort((rows[starts], -sizes))[:limit]
         firsts = rows[starts[order]]
         members = (
@@ -69,7 +71,7 @@ class Audit(RowFloors):
 
     def _strays(self, limit: int | None) -> tuple[list[object], int]:
         """The first `limit` answers that are never right and are given once, and the number of all."""
-        alone = self._flagged[self._sizes[self._buckets.cells[self._flagged]] == 1]
+        alone = self._flagged[self._buckets.sizes[self._buckets.cells[self._flagged]] == 1]
         return self._answers.take(alone[:limit]), len(alone)
 
     def suggest(self, scores: Values) -> Positions:
@@ -116,18 +118,29 @@ class Audit(RowFloors):
 
 
 def audit_buckets(answers: KeyColumn, buckets: Buckets) -> Audit:
-    sizes = code_counts(buckets.cells, len(buckets.capacity))
-    sizes[ABSTAINS] = 0
-    totals = Totals.of_blocks(buckets.n, sizes[1:], buckets.capacity[1:], _excused(buckets, sizes))
-    flagged = marked_rows(buckets.cells, sizes > buckets.capacity)
-    return Audit(totals, flagged, sizes, buckets, answers)
+    within, is_crowded = fit_rows(buckets.cells, buckets.capacity)
+    is_crowded[ABSTAINS] = False
+    flagged = marked_rows(buckets.cells, is_crowded)
+    totals = Totals(
+        n=buckets.n,
+        answered=int(np.count_nonzero(buckets.cells)),
+        within=within,
+        outside=0 if buckets.capacity[1:].all() else len(_outside(buckets, flagged)),
+        flagged=len(flagged),
+        duplicates=_excused(buckets),
+    )
+    return Audit(totals, flagged, buckets, answers)
 
 
-def _excused(buckets: Buckets, sizes: Counts) -> int:
+def _outside(buckets: Buckets, flagged: Positions) -> Positions:
+    return flagged.compress(buckets.capacity[buckets.cells[flagged]] == 0)
+
+
+def _excused(buckets: Buckets) -> int:
     """A tolerance that one group does not need is of no use to another."""
     if buckets.groups is None or not buckets.duplicates:
         return buckets.duplicates
-    group_of_bucket = np.zeros(len(sizes), np.int32)
+    group_of_bucket = np.zeros(len(buckets.capacity), np.int32)
     group_of_bucket[buckets.cells] = buckets.group_of(positions(buckets.n))
-    excess = np.maximum(sizes - buckets.capacity, 0) * (buckets.capacity > 0)
+    excess = np.maximum(buckets.sizes - buckets.capacity, 0) * (buckets.capacity > 0)
     return int(np.minimum(np.bincount(group_of_bucket, excess), buckets.duplicates).sum())

@@ -4,6 +4,7 @@ A *cell* is one answer of one row. A *bucket* is one value within one group of r
 share a bucket. Bucket `ABSTAINS` holds the cells without an answer, and has no capacity.
 """
 
+import functools
 import itertools
 import reprlib
 from collections.abc import Mapping, Sequence
@@ -88,6 +89,13 @@ class Buckets:
     gold: GoldEntries | None
     duplicates: int  # the rows of each group that may be right beyond these capacities
     premise: str
+
+    @functools.cached_property
+    def sizes(self) -> Counts:
+        """The answers in each bucket."""
+        sizes = code_counts(self.cells, len(self.capacity))
+        sizes[ABSTAINS] = 0
+        return sizes
 
     def group_of(self, rows: Positions) -> Positions:
         return np.zeros(len(rows), np.int32) if self.groups is None else self.groups[rows]
@@ -175,7 +183,7 @@ def _require_digits(buckets: Buckets, answers: Sequence[Encoded]) -> None:
         rows = _repeated(rounded_rows(buckets.by), buckets.groups, buckets.groups)
         doubts.append(("the group labels", buckets.by, rows))
     for name, column, rows in doubts:
-        if len(rows) and (code_counts(buckets.cells, len(buckets.capacity)) > buckets.capacity)[1:].any():
+        if len(rows) and (buckets.sizes > buckets.capacity).any():
             raise refusal(column.take(rows[:1])[0], name)
 
 

@@ -86,5 +86,5 @@ def audit_clusters(clusters: Partition | Values, sources: Values, *, unique: Val
         raise refusal(labels.take(doubtful[:1])[0], "the clusters", "convert them to integers")
     # A cluster with k records of one source falls into k parts or more, and each cut needs a false link.
     parts = np.ones(len(result._buckets.capacity), np.int32)
-    np.maximum.at(parts, result._buckets.codes, result._sizes[result._buckets.cells])
+    np.maximum.at(parts, result._buckets.codes, result._buckets.sizes[result._buckets.cells])
     return ClusterAudit(result._totals, result.flagged, int((parts - 1).sum()), result, tuple(declared))

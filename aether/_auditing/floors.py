@@ -1,11 +1,8 @@
 """From grouped counts to floors. This step sees no answers, so any engine can supply the counts."""
 
 import attrs
-import numpy as np
 
-from aether._arrays import Mask
 from aether._errors import InputError, PremiseError
-from aether._orbits.arrays import MAX_ROWS, Counts
 from aether._orbits.bounds import capacity_error_bound, flagged_precision_bound, flagged_recall_bound
 from aether._orbits.ratio import Ratio
 
@@ -20,31 +17,6 @@ class Totals:
     outside: int  # Σ k_v where c_v = 0
     flagged: int  # Σ k_v where k_v > c_v
     duplicates: int = 0  # rows that may be right beyond their answer's capacity
-
-    @classmethod
-    def of_blocks(cls, n: int, sizes: Counts, capacities: Counts | int, duplicates: int = 0) -> "Totals":
-        """From each answer's k_v and c_v.
-
-        >>> Totals.of_blocks(7, np.array([3, 1, 2]), np.array([1, 1, 0])).error_floor
-        4
-        """
-        total = np.int32 if n <= MAX_ROWS else np.int64  # no sum exceeds n, and the narrow one is faster
-
-        def sum_of(counts: Counts | int, marks: Mask) -> int:
-            return int(
-                np.einsum("i,i", *np.broadcast_arrays(counts, marks), dtype=total, casting="same_kind")
-            )
-
-        answered, is_flagged = int(sizes.sum(dtype=total)), sizes > capacities
-        flagged = sum_of(sizes, is_flagged)
-        return cls(
-            n=n,
-            answered=answered,
-            within=answered - flagged + sum_of(capacities, is_flagged),
-            outside=0 if np.all(capacities) else sum_of(sizes, np.equal(capacities, 0)),
-            flagged=flagged,
-            duplicates=duplicates,
-        )
 
     @property
     def all_outside(self) -> bool:

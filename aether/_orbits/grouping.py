@@ -38,6 +38,17 @@ def code_counts(codes: Positions, size: int) -> Counts:
     return counts
 
 
+def fit_rows(codes: Positions, capacity: Counts) -> tuple[int, Mask]:
+    """How many rows fit the capacity of their code, and which codes have more rows than that."""
+    if len(codes) < COMPILE_FROM:
+        sizes = code_counts(codes, len(capacity))
+        return int(np.minimum(sizes, capacity).sum()), sizes > capacity
+    from aether._orbits.native import blocks
+
+    room = capacity.copy()
+    return blocks.take_room(codes, room), room < 0
+
+
 def block_sizes(firsts: Positions) -> Counts:
     """The size of each row's block."""
     sizes = code_counts(firsts, len(firsts))

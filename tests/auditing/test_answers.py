@@ -182,7 +182,7 @@ def test_an_audit_is_a_value_that_its_input_cannot_change(form):
 
 
 def test_totals_need_no_answers():
-    huge = Totals.of_blocks(2**40, np.array([2**39, 2**39]), 1)
+    huge = Totals(n=2**40, answered=2**40, within=2, outside=0, flagged=2**40)
     assert (huge.error_floor, huge.flagged) == (2**40 - 2, 2**40)
     with pytest.raises(InputError, match="No answers have the counts"):
         _ = Totals(n=3, answered=3, within=4, outside=0, flagged=0).error_floor

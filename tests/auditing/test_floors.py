@@ -6,21 +6,25 @@ import pytest
 from aether import audit
 from aether._auditing.floors import Floors, Totals, require_room
 from aether._errors import InputError, PremiseError
+from aether._orbits.grouping import COMPILE_FROM, fit_rows
 
 
-def test_totals_of_blocks():
-    sizes = np.array([4, 2, 3, 1])
-    assert Totals.of_blocks(12, sizes, np.array([2, 2, 0, 5])) == Totals(
-        n=12, answered=10, within=5, outside=3, flagged=7, duplicates=0
-    )
-    assert Totals.of_blocks(10, sizes, 2, 1) == Totals(
-        n=10, answered=10, within=7, outside=0, flagged=7, duplicates=1
-    )
+@pytest.mark.parametrize("copies", [1, COMPILE_FROM // 4])
+@pytest.mark.parametrize("dtype", [np.int8, np.int32])
+def test_rows_fit_the_capacity_of_their_code(copies, dtype):
+    codes = (np.repeat([0, 1, 2, 3], [4, 2, 3, 1]) + 5 * np.arange(copies)[:, None]).ravel().astype(np.int32)
+    within, is_crowded = fit_rows(codes, np.tile(np.array([2, 2, 0, 127, 0], dtype), copies))
+    assert (within, is_crowded.tolist()) == (5 * copies, [True, False, True, False, False] * copies)
 
 
-def test_totals_past_32_bits():
-    totals = Totals.of_blocks(2**32, np.array([2**31, 2**31]), np.array([2**31, 0]))
-    assert totals == Totals(n=2**32, answered=2**32, within=2**31, outside=2**31, flagged=2**31)
+def test_a_narrow_capacity_does_not_wrap_around():
+    within, is_crowded = fit_rows(np.zeros(COMPILE_FROM, np.int32), np.array([127], np.int8))
+    assert (within, is_crowded.tolist()) == (127, [True])
+
+
+def test_totals_of_an_audit():
+    result = audit([*"aaaabbcccd", None, ""], capacity={"a": 2, "b": 2, "c": 0, "d": 5}, duplicates=1)
+    assert result._totals == Totals(n=12, answered=10, within=5, outside=3, flagged=7, duplicates=1)
 
 
 def test_an_answer_outside_gold_lends_no_tolerance_to_another_group():
@@ -48,12 +52,8 @@ def test_gold_needs_room_for_every_answered_row():
             require_room(*counts)
 
 
-def test_narrow_counts_of_very_many_rows_do_not_overflow():
-    sizes = np.full(3, 2**31 - 1, np.int32)
-    assert Totals.of_blocks(2**33, sizes, np.zeros(3, np.int32)).outside == 3 * (2**31 - 1)
-
-
 def test_answers_are_all_outside_only_if_there_are_some():
-    blocks = [([], []), ([1], [0]), ([1, 1], [0, 1])]
-    found = [Totals.of_blocks(2, np.array(k, int), np.array(c, int)).all_outside for k, c in blocks]
-    assert found == [False, True, False]
+    totals = (
+        Totals(n=2, answered=k, within=k - o, outside=o, flagged=o) for k, o in [(0, 0), (1, 1), (2, 1)]
+    )
+    assert [each.all_outside for each in totals] == [False, True, False]

@@ -18,6 +18,17 @@ def count_codes(codes: Positions, sizes: Counts) -> None:
 
 
 @lean_kernel
+def take_room(codes: Positions, room: Counts) -> int:
+    """Count the rows that find room under their code. It ends at -1 where any found none."""
+    fitted = 0
+    for code in codes:
+        left = room[u64(code)]
+        fitted += left > 0
+        room[u64(code)] = left - (left >= 0)
+    return fitted
+
+
+@lean_kernel
 def spread_counts(representatives: Positions, sizes: Counts) -> None:
     """Give each row the count at its representative."""
     base, last = u64(sizes.ctypes.data), len(sizes) - 1

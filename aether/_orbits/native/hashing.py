@@ -105,7 +105,7 @@ def _first_words(keys: Words, missing: Mask | None) -> Positions:
         keys, _SEED, np.full(words.FEW_PLACES, -1, np.int32), firsts
     ):
         return firsts
-    room = np.empty(min(n * 3 // 2 + _SPARE_PLACES, MAX_ROWS), np.int32)
+    room = np.empty(min(n * 3 // 2 + _SPARE_PLACES, MAX_ROWS), np.uint32)
     held, seeds = np.zeros(words.BATCH + AHEAD, np.uint64), random.Random(int(_SEED))
     while len(rows):
         table, seed = room[: len(rows) * 3 // 2 + _SPARE_PLACES], np.uint64(seeds.getrandbits(64))

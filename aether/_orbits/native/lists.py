@@ -54,7 +54,7 @@ def hash_objects(values: Word, kinds: tuple[Word, ...], seed: Word, hashes: Word
     """
     text, integer, real, none = kinds
     state = lock()
-    known = load64(values + _LENGTH) >= u64(len(hashes))
+    known = bool(load64(values + _LENGTH) >= u64(len(hashes)))
     items = load64(values + _ITEMS)
     for i in range(len(hashes) if known else 0):
         prefetch(load64(items + u64(8 * min(i + AHEAD, len(hashes) - 1))) + _STATE)
@@ -70,7 +70,7 @@ def hash_objects(values: Word, kinds: tuple[Word, ...], seed: Word, hashes: Word
             known = False
             break
     unlock(state)
-    return bool(known)
+    return known
 
 
 @lean_kernel
