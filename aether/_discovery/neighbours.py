@@ -73,8 +73,12 @@ def is_exclusion(condition: Condition, random_inputs: Points) -> bool:
     return bool(2 * random_inputs.holds(condition).sum() > random_inputs.batch.size)
 
 
-def _said(rules: Certificate[X, Y], points: Batch, label: Y) -> Mask:
-    return np.array([said == label for said in rules._labels_of(rules._decide(points))], bool)
+def _said(rules: Certificate[X, Y], points: Points, label: Y) -> Mask:
+    """Where the rules give a label."""
+    said = np.full(points.batch.size, rules.default == label)
+    for rule in rules.rules:
+        said[points.cover(rule.conditions)] = rule.label == label
+    return said
 
 
 @attrs.define(eq=False)
@@ -108,7 +112,7 @@ class Neighbours:
             fresh = _suspicions(text, innocent)
             chances = np.maximum(fresh, chances) if len(chances) == len(text) else fresh
             simpler = space.admitted(space.variation.shrunk(point))
-            simpler = simpler.take(~_said(rules, simpler, label))
+            simpler = simpler.take(~_said(rules, Points(simpler), label))
             keys, removed = simpler.exact_keys(), len(text) - sizes_of(simpler)
             lost = np.array([_lost(text, written(each)) for each in keys], bool).reshape(-1, len(text))
             while True:
@@ -136,7 +140,7 @@ class Neighbours:
             self._tried.add(key)
             larger = self.space.variation.enclosed(centre, _ENCLOSINGS, self.random)
             larger = unseen(self.space.admitted(larger.distinct()), answers.given)
-            larger = larger.take(~_said(rules, larger, answers.given[key][0]))
+            larger = larger.take(~_said(rules, Points(larger), answers.given[key][0]))
             for at in sizes_of(larger).argsort(kind="stable")[:_NEAR_MISSES].tolist():
                 yield larger.point(at), "discriminate"
 
@@ -155,11 +159,11 @@ class Neighbours:
                 [edits, variation.worded(some(centre, _EDITS, self.random), words, self.random)]
             )
         edits = unseen(self.space.admitted(edits.distinct()), answers.given)
-        edits, text = edits.take(~_said(rules, edits, rule.label)), written(centre.exact_keys()[0])
-        keys, points = edits.exact_keys(), Points(edits)
+        keys, points, text = edits.exact_keys(), Points(edits), written(centre.exact_keys()[0])
+        is_outside = ~_said(rules, points, rule.label)
         distances = [_distance(text, written(key)) for key in keys]
         for condition, rest in zip(rule.conditions, without_each(rule.conditions), strict=True):
-            near = np.flatnonzero(points.cover(rest) & ~points.holds(condition)).tolist()
+            near = np.flatnonzero(is_outside & points.cover(rest)).tolist()
             if condition in due and (near := sorted(near, key=distances.__getitem__)[:_VIOLATIONS]):
                 self._asked[condition] = rule.label, [keys[at] for at in near]
                 yield from ((edits.point(at), "discriminate") for at in near)
@@ -174,8 +178,8 @@ class Neighbours:
 
     def challenges(self, rules: Certificate[X, Y], usual: Y, answers: Answers[X, Y]) -> Iterator[Query]:
         """The smallest input that needs each rule is shrunk, or else the rule is tried beside it."""
-        seen = points_of(answers.domain, answers.given)
-        sizes, keys = sizes_of(seen), list(answers.given)
+        seen, keys = Points(points_of(answers.domain, answers.given)), list(answers.given)
+        sizes = sizes_of(seen.batch)
         for rule in rules.rules:
             others = attrs.evolve(rules, rules=tuple(other for other in rules.rules if other is not rule))
             is_needed = _said(rules, seen, rule.label) & ~_said(others, seen, rule.label)
@@ -183,8 +187,8 @@ class Neighbours:
             if rule.label != usual and support:
                 at = int(min(support, key=sizes.__getitem__))
                 if keys[at] in self._shrunk:
-                    yield from self._near_misses(seen.point(at), rules, answers)
-                    yield from self._violations(seen.point(at), rule, rules, answers)
+                    yield from self._near_misses(seen.batch.point(at), rules, answers)
+                    yield from self._violations(seen.batch.point(at), rule, rules, answers)
                 else:
-                    yield from self.shrinkings(seen.point(at), others, answers)
+                    yield from self.shrinkings(seen.batch.point(at), others, answers)
         self._standing = {condition for rule in rules.rules for condition in rule.conditions}
