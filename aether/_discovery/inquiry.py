@@ -6,12 +6,9 @@ order of their questions, so the calls do not depend on which of them finishes f
 
 from __future__ import annotations
 
-import gc
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from functools import partial
+from contextlib import nullcontext
 from itertools import chain, islice
 from typing import Generic, get_args
 
@@ -19,7 +16,6 @@ import attrs
 
 from aether._discovery import repeats
 from aether._discovery.answers import Answers
-from aether._discovery.approximating import approximated
 from aether._discovery.chances import Chances
 from aether._discovery.chooser import Chooser, Purpose, Query
 from aether._discovery.committees import Test
@@ -31,16 +27,15 @@ from aether._discovery.neighbours import Neighbours
 from aether._discovery.plain_rules import as_a_person_would
 from aether._discovery.referee import Referee
 from aether._discovery.result import Discovery
-from aether._discovery.space import unseen, written
+from aether._discovery.scrutiny import FIRST_SAMPLES, Scrutiny, seldom_collecting
+from aether._discovery.space import unseen
 from aether._discovery.subject import Ask, Judge
-from aether._discovery.vocabularies import KeptFeatures, Renewal
 from aether._learning.observations import Contradiction
 from aether._learning.observations import checked_label as as_label
 from aether._limits import MAX_LABELS
 from aether._proving.results import Proved, Unproved
 from aether._rules.certificate import Certificate
 from aether._rules.model import Y
-from aether._search.fitting import Fit
 from aether._search.rule_lists import Plan, condition_count
 from aether.domains._base import X, encode, standard
 from aether.domains._batch import Batch, Key
@@ -51,22 +46,8 @@ _FEWEST_CHECKS = 10
 _PATIENCE = 40  # with a tolerance: the fewest answers without a surprise before a check
 _EXHIBIT_SHARE = 0.25  # the most of the budget that is kept back for the exhibits of unsettled rules
 _FLAKY_ROUND = 6
-_FIRST_SAMPLES = 8
-_SETTLED = 50  # calls without a surprise, after which exact rules are taken at their word
 _WORK_FOR_A_CALL = 2000  # conditions times observations, so that the time is in step with the budget
 _UNPREDICTED = object()
-_FULL_COLLECTIONS = 200  # Python's third threshold, which is 10 by default
-
-
-@contextmanager
-def _seldom_collecting() -> Iterator[None]:
-    """Trees are many small objects, and full collections of garbage would take a fifth of the time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(*usual[:2], max(usual[2], _FULL_COLLECTIONS))
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 @attrs.define(eq=False, kw_only=True)
@@ -89,27 +70,23 @@ class Inquiry(Generic[X, Y]):
     calls: list[Call[X, Y]] = attrs.Factory(list)
     _repeats: repeats.Repeats = attrs.field(init=False)
     _exhibits: Exhibits = attrs.field(init=False)
-    _neighbours: Neighbours = attrs.field(init=False)
+    _scrutiny: Scrutiny[X, Y] | None = None
     _rules: Certificate[X, Y] | None = None
-    _features: KeptFeatures = attrs.Factory(KeptFeatures)
-    _votes: defaultdict[Y, float] = attrs.Factory(lambda: defaultdict(float))
     _polished: bool = False
     _misses: int = 0  # answers that the current rules got wrong
-    _surprise: Batch | None = None  # a text or tree that is still to be shrunk
-    _refuted: int = 0  # the last call at which one refuted the rules
     _streak: int = 0  # answers since the last surprise
     _attempts: int = 0
     _checked: list[Key] = attrs.Factory(list)  # the inputs of the check that the current rules passed
     _conflict: Contradiction[X, Y] | None = None
     _halted: bool = False
     _unproved: Certificate[X, Y] | None = None
-    _approximate: Certificate[X, Y] | None = None
     _restated: Certificate[X, Y] | None = None
 
     def __attrs_post_init__(self) -> None:
         self._repeats = repeats.Repeats(self.chooser, frozenset(self.answers.given))
         self._exhibits = Exhibits(self.chooser, self.budget)
-        self._neighbours = Neighbours(self.chooser.space, self.chooser.random)
+        if self.chooser.space.is_opaque:
+            self._scrutiny = Scrutiny(Neighbours(self.chooser.space, self.chooser.random))
         self.chooser.jobs = self.jobs
 
     @property
@@ -125,16 +102,14 @@ class Inquiry(Generic[X, Y]):
             self._conflict, self._halted = Contradiction(value, (self.answers.given[key][0], label)), True
             return
         self.answers.add(key, label)
-        self._votes[label] += 1 / (1 + len(written(key))) * (purpose in ("example", "sample", "check"))
         self.calls.append(Call(value, label, purpose))
         is_right = said is _UNPREDICTED or bool(label == said)
         self._streak, self._misses = (self._streak + 1) * is_right, self._misses + (not is_right)
         self.chooser.surprised = not is_right if self.jobs == 1 else None
         if not is_right:
             self._checked = []
-        if not is_right and self.chooser.space.is_opaque and purpose not in ("shrink", "bisect"):
-            self._surprise = point if label != self._usual else self._surprise
-            self._refuted = len(self.calls)
+        if self._scrutiny:
+            self._scrutiny.hear(query, label, is_right)
         if self.watch is not None:
             rules = self._rules or self._update()
             self._misses += said is _UNPREDICTED and rules(value) != label
@@ -197,12 +172,6 @@ class Inquiry(Generic[X, Y]):
         rules = self._rules
         return self.setting.focus.explained(rules.labels if rules else self.answers.labels)
 
-    @property
-    def _usual(self) -> Y:
-        """The label that needs no explaining: that of most random inputs, and the small ones count most."""
-        labels = [label for label in self.answers.labels if label not in self._explained]
-        return max(labels or self.answers.labels, key=lambda label: self._votes[label])
-
     def _evidence(self, polish: bool = False) -> Evidence | Chances:
         if renaming := self.judge.merged(self.answers.labels):
             self.answers, self._rules = self.answers.relabelled(renaming), None
@@ -213,15 +182,15 @@ class Inquiry(Generic[X, Y]):
         if answers.flaky:
             return Chances.of(answers.tally, language, explained)
         evidence = Evidence.of(answers.observations, language, explained)
-        if not self.chooser.space.is_opaque:
+        if self._scrutiny is None:
             return evidence
-        usual = evidence.task.labels.index(self._usual)
+        if self.independent is not False:
+            usual = self._scrutiny.usual(answers, explained)
+            evidence = attrs.evolve(evidence, usual=evidence.task.labels.index(usual))
         is_full = polish and (self._misses or not self._polished)
-        renewal: Renewal = "all" if is_full else "some" if self._misses else "none"
-        plan = evidence.plan(self._rules) if self._rules else []
-        fitter = partial(self._features.fit, renewal=renewal, plan=plan)
-        part_fitter = Fit.of if is_full else partial(fitter, renewal="none")
-        return attrs.evolve(evidence, usual=usual, fitter=fitter, part_fitter=part_fitter)
+        return self._scrutiny.fitted(
+            evidence, self._rules, "all" if is_full else "some" if self._misses else "none"
+        )
 
     def _update(self, polish: bool = False, evidence: Evidence | Chances | None = None) -> Certificate[X, Y]:
         if self._misses or self._rules is None:
@@ -235,12 +204,11 @@ class Inquiry(Generic[X, Y]):
     def _pruned(self) -> Certificate[X, Y]:
         """The rules after a full search; if answers keep refuting them, without their likely accidents."""
         rules = self._update(polish=True)
-        is_unsettled = self._refuted > 0 and len(self.calls) - self._refuted < _SETTLED
-        if is_unsettled and rules is not self._approximate and isinstance(seen := self._evidence(), Evidence):
-            plan, confirmed = seen.plan(rules), self._neighbours.confirmed(self.answers)
-            if (shorter := approximated(seen, plan, confirmed, self._neighbours.random_inputs)) != plan:
-                rules = self._rules = seen.counted(shorter)
-            self._approximate = rules
+        may_change = self.independent is None and not self._checked
+        if may_change and self._scrutiny and self._scrutiny.would_prune(rules):
+            evidence = self._evidence()
+            if isinstance(evidence, Evidence):
+                rules = self._rules = self._scrutiny.pruned(rules, evidence, self.answers)
         return rules
 
     def _for_reading(self) -> Certificate[X, Y]:
@@ -282,11 +250,18 @@ class Inquiry(Generic[X, Y]):
 
     # Choosing
 
-    def _examine(self, queries: Iterator[tuple[Batch, Purpose]]) -> None:
-        self._surprise = None
-        self._follow(query for query in queries if self.chooser.take(query[0]))
+    def _scrutinise(self, is_revised: bool) -> None:
+        """Shrink a failure that the rules missed; or, once they are revised, try them on small inputs."""
+        scrutiny, rules, answers = self._scrutiny, self._rules, self.answers
+        if scrutiny and rules and not answers.flaky:
+            queries = scrutiny.neighbours.challenges if is_revised else scrutiny.shrinkings
+            usual = scrutiny.usual(answers, self._explained)
+            self._follow(query for query in queries(rules, answers, usual) if self.chooser.take(query[0]))
 
     def _round(self) -> Stop | None:
+        self._scrutinise(is_revised=False)
+        if not self._left or self._is_closing():
+            return None
         plan: Plan = []
         agreeing, before = None, len(self.calls)
         first: Iterable[Query] = ()
@@ -299,11 +274,10 @@ class Inquiry(Generic[X, Y]):
             rules = self._update(is_at_rest, evidence)
             plan = evidence.plan(rules)
             agreeing = evidence.agreeing(plan)
+            self._scrutinise(is_revised=True)
+            if self._misses or not self._left:
+                return None
             first = self._repeats.due(before, rules, self.answers)
-            if self.chooser.space.is_opaque and not self.answers.flaky:
-                self._examine(self._neighbours.challenges(rules, self._usual, self.answers))
-                if self._misses:
-                    return None
             if is_at_rest:
                 self.chooser.survey.add(self.chooser.space.near(plan))
                 first = chain(first, self._exhibits.queries(rules, self._explained, self.answers))
@@ -404,8 +378,8 @@ class Inquiry(Generic[X, Y]):
     def _inquire(self) -> Stop:
         if self.tolerance is None and (rest := self._unasked()) is not None:
             self._ask_all(rest)
-        if self.chooser.space.is_opaque and len(self.answers) < _FIRST_SAMPLES * 2:  # or any rule would fit
-            self._follow(self.chooser.samples(_FIRST_SAMPLES, "sample"))
+        if self._scrutiny and len(self.answers) < 2 * FIRST_SAMPLES:  # or any rule would fit
+            self._follow(self.chooser.samples(FIRST_SAMPLES, "sample"))
         while self._left:
             if self._is_complete() and not self.answers.flaky:
                 self._repeat(repeats.BEFORE_EXACT)
@@ -420,8 +394,6 @@ class Inquiry(Generic[X, Y]):
                     return "tolerance" if self._bound() <= (self.tolerance or 0) else "budget"
             elif self._is_closing():
                 self._close_unsettled()
-            elif self._surprise is not None and self._rules and not self.answers.flaky:
-                self._examine(self._neighbours.shrinkings(self._surprise, self._rules, self.answers))
             elif stop := self._round():
                 return stop
         return "watch" if self._halted else "budget"
@@ -449,7 +421,7 @@ class Inquiry(Generic[X, Y]):
 
     def run(self) -> Discovery[X, Y] | Contradiction[X, Y] | None:
         """The result; None if there was nothing to observe."""
-        with _seldom_collecting() if self.chooser.space.is_opaque else nullcontext():
+        with seldom_collecting() if self._scrutiny else nullcontext():
             stop = self._inquire()
         if self._conflict or not len(self.answers):
             return self._conflict

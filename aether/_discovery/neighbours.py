@@ -176,7 +176,7 @@ class Neighbours:
             if all(label not in answers.given.get(key, [label]) for key in keys)
         }
 
-    def challenges(self, rules: Certificate[X, Y], usual: Y, answers: Answers[X, Y]) -> Iterator[Query]:
+    def challenges(self, rules: Certificate[X, Y], answers: Answers[X, Y], usual: Y) -> Iterator[Query]:
         """The smallest input that needs each rule is shrunk, or else the rule is tried beside it."""
         seen, keys = Points(points_of(answers.domain, answers.given)), list(answers.given)
         sizes = sizes_of(seen.batch)
