@@ -1,23 +1,24 @@
 """Where two parsers that we did not write disagree, in rules.
 
-    python benchmarks/parsers.py json dates
+    python -m benchmarks.parsers json dates toml
 
 `json` writes and reads a value with the standard library and with orjson. `dates` reads texts of a loose
-grammar of ISO 8601 with `datetime.fromisoformat` and with dateutil's `isoparse`.
+grammar of ISO 8601 with `datetime.fromisoformat` and with dateutil's `isoparse`. `toml` reads one line of a
+loose grammar of TOML with `tomllib` and with tomlkit.
 """
 
 import argparse
 import json
-import time
-from collections import Counter
+import operator
+import tomllib
+from contextlib import suppress
 from datetime import datetime
-
-import numpy as np
+from functools import partial
 
 from aether import discover
 from aether import domains as d
-
-JUDGED = 10_000
+from benchmarks.judging import said_and_true
+from benchmarks.reporting import duration, print_table, timed
 
 
 def two_digits(*ranges):
@@ -42,52 +43,87 @@ MOMENTS = {
     "<digit>": list("0123456789"),
     "<zone>": ["Z", "z", "+01", "+0130", "-01:30", "+01:30:15"],
 }
+SETTINGS = {
+    "<start>": ["<key> = <value>"],
+    "<key>": ["a", "1", '"a b"', "a.b", '""'],
+    "<value>": ["<number>", "<string>", "<moment>", "true"],
+    "<number>": [
+        "<sign><digits>",
+        "<sign><digits>.<digits>",
+        "<sign><digits>e<digits>",
+        "<sign>0x<digits>",
+        "<sign>inf",
+    ],
+    "<sign>": ["", "+", "-"],
+    "<digits>": ["<digit>", "<digit><digits>"],
+    "<digit>": ["0", "1", "7", "9", "_", "٣"],
+    "<string>": ['"<letters>"', "'<letters>'"],
+    "<letters>": ["", "<letter><letters>"],
+    "<letter>": ["a", " ", "é", "\t", r"\n", r"\e", r"\x41", r"\u00e9", r"\ud800", "\x7f"],
+    "<moment>": ["1979-05-27", "<time>", "1979-05-27T<time>", "1979-05-27T<time><zone>"],
+    "<time>": ["07:32", "07:32:00", "07:32:60", "07:32:00.5"],
+    "<zone>": ["Z", "z", "+01:00", "+24:00"],
+}
 
 
-def outcome(parse, value):
-    try:
-        return parse(value)
-    except (ValueError, TypeError, OverflowError):
-        return None
-
-
-def verdict(ours, theirs, standard, other):
-    if (ours is None) != (theirs is None):
-        return f"only {other if ours is None else standard} takes it"
-    return "same" if ours == theirs else "they differ"
-
-
-def dates(text):
-    from dateutil.parser import isoparse
-
-    return verdict(
-        outcome(datetime.fromisoformat, text), outcome(isoparse, text), "fromisoformat", "dateutil"
-    )
+def verdict(value, **parsers):
+    results = {}
+    for name, parse in parsers.items():
+        with suppress(ValueError, TypeError, OverflowError):
+            results[name] = parse(value)
+    if len(results) == 1:
+        return f"only {next(iter(results))} takes it"
+    return "they differ" if results and operator.ne(*results.values()) else "same"
 
 
 def round_trips(value):
     import orjson
 
-    ours = outcome(lambda x: repr(json.loads(json.dumps(x))), value)
-    return verdict(ours, outcome(lambda x: repr(orjson.loads(orjson.dumps(x))), value), "json", "orjson")
+    return verdict(
+        value,
+        json=lambda x: repr(json.loads(json.dumps(x))),
+        orjson=lambda x: repr(orjson.loads(orjson.dumps(x))),
+    )
 
 
-TASKS = {"json": (round_trips, d.Json()), "dates": (dates, d.Grammar(MOMENTS))}
+def dates(text):
+    from dateutil.parser import isoparse
+
+    return verdict(text, fromisoformat=datetime.fromisoformat, dateutil=isoparse)
+
+
+def settings(text):
+    import tomlkit
+
+    return verdict(text, tomllib=tomllib.loads, tomlkit=lambda x: tomlkit.loads(x).unwrap())
+
+
+TASKS = {
+    "json": (round_trips, d.Json(), 300),
+    "dates": (dates, d.Grammar(MOMENTS), 600),
+    "toml": (settings, d.Grammar(SETTINGS), 500),
+}
+
+
+def report(name, seeds):
+    """The rules of the first seed, and the errors of each."""
+    function, domain, budget = TASKS[name]
+    runs = [timed(partial(discover, function, domain, budget, seed=seed)) for seed in seeds]
+    print(f"```text\n{runs[0][0]}\n```\n")
+    rows = []
+    for seed, (found, seconds) in zip(seeds, runs, strict=True):
+        said, truth = said_and_true(found.certificate, function, seed)
+        is_same = truth == "same"
+        errors = [f"{(said != truth)[part].mean():.1%}" for part in (~is_same, is_same)]
+        rows.append([seed, found.certificate.condition_count, *errors, duration(seconds)])
+    print_table(["Seed", "Conditions", "Differences missed", "False alarms", "Time"], rows)
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="+", choices=TASKS)
-    parser.add_argument("--budget", type=int, default=500)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
-    for name in options.tasks:
-        function, domain = TASKS[name]
-        start = time.process_time()
-        found = discover(function, domain, options.budget, seed=options.seed)
-        print(f"{found}\n{time.process_time() - start:.0f} s")
-        points = domain._draw(JUDGED, np.random.default_rng(10**6))  # with their trees, to spare parsing
-        truth = list(map(function, domain._decode(points)))
-        said = found.certificate._labels_of(found.certificate._decide(points))
-        wrong = Counter(label for label, guess in zip(truth, said, strict=True) if label != guess)
-        for label, count in Counter(truth).most_common():
-            print(f"{label}: wrong on {wrong[label]:,} of {count:,} random inputs", flush=True)
+    for task in options.tasks:
+        report(task, range(options.first_seed, options.first_seed + options.seeds))

@@ -83,12 +83,12 @@ def _said(rules: Certificate[X, Y], points: Points, label: Y) -> Mask:
 
 @attrs.define(eq=False)
 class Neighbours:
-    """An input is shrunk at most once, and has its near misses tried at most once."""
+    """An input is shrunk once. Its near misses are tried once, and again for each rule that lasts."""
 
     space: Space[object]
     random: Generator
     _shrunk: set[Key] = attrs.Factory(set)
-    _tried: set[Key] = attrs.Factory(set)
+    _tried: set[object] = attrs.Factory(set)
     _standing: set[Condition] = attrs.Factory(set)  # those of the last rules that were challenged
     _asked: dict[Condition, tuple[object, list[Key]]] = attrs.Factory(dict)  # its rule's label, and its tests
 
@@ -132,15 +132,16 @@ class Neighbours:
             key, point, chances = keys[best], simpler.point(best), chances[~lost[best]]
 
     def _near_misses(
-        self, centre: Batch, rules: Certificate[X, Y], answers: Answers[X, Y]
+        self, centre: Batch, rule: Rule[Y], rules: Certificate[X, Y], answers: Answers[X, Y]
     ) -> Iterator[Query]:
         """Slightly larger inputs that the rules give another label. For `1 / 0`, one is `1 / (0)`."""
         (key,) = centre.exact_keys()
-        if self.space.variation and key not in self._tried:
-            self._tried.add(key)
+        occasion = (key, rule.conditions) if self._standing.issuperset(rule.conditions) else key
+        if self.space.variation and occasion not in self._tried:
+            self._tried.add(occasion)
             larger = self.space.variation.enclosed(centre, _ENCLOSINGS, self.random)
             larger = unseen(self.space.admitted(larger.distinct()), answers.given)
-            larger = larger.take(~_said(rules, Points(larger), answers.given[key][0]))
+            larger = larger.take(~_said(rules, Points(larger), rule.label))
             for at in sizes_of(larger).argsort(kind="stable")[:_NEAR_MISSES].tolist():
                 yield larger.point(at), "discriminate"
 
@@ -187,7 +188,7 @@ class Neighbours:
             if rule.label != usual and support:
                 at = int(min(support, key=sizes.__getitem__))
                 if keys[at] in self._shrunk:
-                    yield from self._near_misses(seen.batch.point(at), rules, answers)
+                    yield from self._near_misses(seen.batch.point(at), rule, rules, answers)
                     yield from self._violations(seen.batch.point(at), rule, rules, answers)
                 else:
                     yield from self.shrinkings(seen.batch.point(at), others, answers)
