@@ -1,7 +1,7 @@
 """How many calls `discover` needs, beside random sampling and a random forest's uncertainty sampling.
 
-    python benchmarks/discover.py tic-tac-toe poker faults --seeds 10
-    python benchmarks/discover.py tic-tac-toe poker faults --seeds 3 --peers
+    python -m benchmarks.discover tic-tac-toe poker faults --seeds 10
+    python -m benchmarks.discover tic-tac-toe poker faults --seeds 3 --peers
 
 Every run starts from no labels. The games are judged on every input. A planted fault is judged on one input
 from each cell that its conditions and the learned ones cut, which is exact; learned rules that are not on
@@ -11,9 +11,7 @@ plain fields count as wrong. Times are process CPU time, after the kernels have 
 import argparse
 import itertools
 import statistics
-import time
-from collections import Counter
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -22,6 +20,7 @@ from aether import domains as d
 from aether.domains._base import encode, every_point
 from aether.domains._batch import as_batch
 from aether.examples import Board, Hand, legal, poker
+from benchmarks.reporting import duration, print_table, timed
 
 FLAGS, NUMBERS, TOP = 40, 4, 1000
 Settings = d.Record(
@@ -119,15 +118,13 @@ def problem(name, seed):
 
 def run(task, seed):
     """The result, the rules in force after each call, and the time taken."""
-    history, start = {}, time.process_time()
-    found = discover(
-        task.function,
-        task.domain,
-        budget=task.budget,
-        seed=seed,
-        watch=lambda state: history.update({state.queries - 1: state.certificate}),
-    )
-    return found, history | {found.queries: found.certificate}, time.process_time() - start
+    history = {}
+
+    def watch(state):
+        history[state.queries - 1] = state.certificate
+
+    found, seconds = timed(partial(discover, task.function, task.domain, task.budget, seed=seed, watch=watch))
+    return found, history | {found.queries: found.certificate}, seconds
 
 
 def settled_after(history, is_good):
@@ -140,26 +137,16 @@ def settled_after(history, is_good):
     return calls
 
 
-def recovery(name, seeds, verbose):
+def recovery(name, seeds):
     needed, times = [], []
     for seed in seeds:
         task = problem(name, seed)
         found, history, seconds = run(task, seed)
         needed.append(settled_after(history, task.is_exact))
-        times.append(1000 * seconds / found.queries)
-        if verbose:
-            print(
-                seed, needed[-1], f"{times[-1]:.0f} ms", dict(Counter(call.purpose for call in found.calls))
-            )
-        if verbose and needed[-1] is None:
-            print(found, getattr(task, "rules", ""))
-    exact = sorted(calls for calls in needed if calls is not None) or [0]
-    print(
-        f"{name}: exact on {sum(calls is not None for calls in needed)} of {len(needed)} seeds "
-        f"with a budget of {task.budget}, after {exact[0]} to {exact[-1]} calls "
-        f"(median {statistics.median(exact):.0f}); "
-        f"{statistics.mean(times):.0f} ms a call, {max(times):.0f} on the slowest seed"
-    )
+        times.append(seconds / found.queries)
+    exact = sorted(calls for calls in needed if calls is not None)
+    calls = f"{statistics.median(exact):.0f} ({exact[0]} to {exact[-1]})" if exact else ""
+    return name, task.budget, f"{len(exact)} of {len(needed)}", calls, duration(statistics.mean(times))
 
 
 def sizes(limit):
@@ -207,29 +194,30 @@ def comparison(name, seeds, limit, levels=(0.01, 0.001, 0)):
         for method, curve in (("random sampling", random_curve), ("random forest", forest_curve)):
             errors = [(size, (labels != truth).mean()) for size, labels in curve(task, seed, codes, limit)]
             needed[method].append([next((n for n, e in errors if e <= at), np.inf) for at in levels])
-    print(f"{name}: calls to reach an error of {', '.join(f'{level:.1%}' for level in levels)}")
     for method, counts in needed.items():
         medians = (f"{n:,.0f}" if n < np.inf else f"over {limit:,}" for n in np.median(counts, axis=0))
-        print(f"  {method:16}", *(f"{text:>11}" for text in medians))
+        yield name, method, *medians
 
 
-def main():
+if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tasks", nargs="+", choices=["tic-tac-toe", "poker", "faults"])
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--peers", action="store_true", help="compare the calls needed to reach an error")
     parser.add_argument("--limit", type=int, default=2000, help="the most calls that a peer gets")
-    parser.add_argument("--verbose", action="store_true")
     options = parser.parse_args()
     discover(legal, Board, budget=100)
     seeds = range(options.first_seed, options.first_seed + options.seeds)
-    for name in options.tasks:
-        if options.peers:
-            comparison(name, seeds, options.limit)
-        else:
-            recovery(name, seeds, options.verbose)
-
-
-if __name__ == "__main__":
-    main()
+    if options.peers:
+        rows = (row for name in options.tasks for row in comparison(name, seeds, options.limit))
+        print_table(["Task", "Method", "1%", "0.1%", "No error"], rows)
+    else:
+        header = [
+            "Task",
+            "Budget",
+            "Exact runs",
+            "Calls until exact: median (range)",
+            "Time to choose a call",
+        ]
+        print_table(header, (recovery(name, seeds) for name in options.tasks))

@@ -6,7 +6,7 @@ JUDGED, TOLERATED = 20_000, 0.005
 
 
 def said_and_true(rules, function, seed):
-    """The labels of random inputs, by the rules and by the function. They keep their trees, to spare parsing."""
+    """The labels of random inputs, by the rules and by the function. Drawn trees need no parsing."""
     points = rules.domain._draw(JUDGED, np.random.default_rng(10**6 + seed))
     truth = list(map(function, rules.domain._decode(points)))
     return np.array(rules._labels_of(rules._decide(points))), np.array(truth)

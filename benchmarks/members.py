@@ -1,6 +1,6 @@
 """`some` and `every`: planted rules over lists of records, and the card game SET.
 
-    python -m benchmarks.members [planted set] [--seed 0]
+    python -m benchmarks.members [--seed 0]
 
 The peers see each value as its padded row of slots. A run succeeds if under 0.5 % of each class is wrong.
 """
@@ -8,16 +8,17 @@ The peers see each value as its padded row of slots. A run succeeds if under 0.5
 import argparse
 import itertools
 import random
-import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from aether import Language, learn, observe
 from aether import domains as d
 from aether.domains._base import encode
 from benchmarks import peers
+from benchmarks.judging import class_errors, successes
+from benchmarks.reporting import duration, print_table, timed
 
 SEEDS = 10
 COLOURS, SIZES = ["red", "green", "blue", "black"], ["S", "M", "L", "XL"]
@@ -72,33 +73,21 @@ def planted(draw):
     }
 
 
-def worst_class(said, truth):
-    said, truth = np.array(said), np.array(truth)
-    return max((said[truth == label] != label).mean() for label in np.unique(truth))
-
-
 def trial(domain, pairs, fresh, truth):
-    """For each learner, its error on the worse class, and its seconds."""
-    seen, results = observe(domain, pairs), {}
-    for name, language in (("aether", Language()), ("without `members`", Language(without="members"))):
-        start = time.process_time()
-        rules = learn(seen, language=language)
-        seconds = time.process_time() - start
-        results[name] = worst_class(rules.predict(fresh), truth), seconds, rules.condition_count
+    """Each learner's errors on the two classes, and aether's conditions and seconds."""
+    seen = observe(domain, pairs)
+    rules, seconds = timed(partial(learn, seen))
+    said = [rules.predict(fresh), learn(seen, language=Language(without="members")).predict(fresh)]
     train, test = (pd.DataFrame(encode(domain, x).codes.T).fillna(-1) for x in ([x for x, _ in pairs], fresh))
-    for name, peer in (("pruned tree", peers.pruned_tree), ("LightGBM", peers.lightgbm)):
-        said = peer(train, np.array([label for _, label in pairs]))[0](test)
-        results[name] = worst_class(said, truth), 0, 0
-    return results
+    labels = np.array([label for _, label in pairs])
+    said += [peer(train, labels)[0](test) for peer in (peers.pruned_tree, peers.lightgbm)]
+    return [class_errors(each, truth) for each in said], rules.condition_count, seconds
 
 
-def report(title, trials):
-    cells = []
-    for name in trials[0]:
-        errors = np.array([results[name][0] for results in trials])
-        cells.append(f"{(errors < 0.005).sum()}; {np.median(errors):.1%}")
-    seconds, conditions = np.median([results["aether"][1:] for results in trials], axis=0)
-    print(f"| {title} | {' | '.join(cells)} | {conditions:g} | {seconds:.2f} s |", flush=True)
+def row(title, trials):
+    errors, conditions, seconds = zip(*trials, strict=True)
+    cells = [f"{successes(own)}; {np.median(np.max(own, axis=1)):.1%}" for own in zip(*errors, strict=True)]
+    return title, *cells, f"{np.median(conditions):g}", duration(np.median(seconds))
 
 
 def planted_rules(first):
@@ -109,7 +98,7 @@ def planted_rules(first):
             pairs = [(x, label(x)) for x in domain.sample(200, seed=seed)]
             fresh = domain.sample(10_000, seed=10**6 + seed)
             trials.append(trial(domain, pairs, fresh, list(map(label, fresh))))
-        report(f"{name}, 200 labels", trials)
+        yield row(f"{name}, 200 labels", trials)
 
 
 def is_set(cards):
@@ -127,16 +116,12 @@ def card_game(first):
             draw = random.Random(seed)
             chosen = [tuple(draw.sample(hand, 3)) for each in classes for hand in draw.sample(each, 40)]
             trials.append(trial(domain, [(x, is_set(x)) for x in chosen], fresh, list(map(is_set, fresh))))
-        report(f"SET as {name}, 40 a class", trials)
+        yield row(f"SET as {name}, 40 a class", trials)
 
 
 if __name__ == "__main__":
-    parts = {"planted": planted_rules, "set": card_game}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    print("| Rule | aether | without `members` | pruned tree | LightGBM | Conditions | Fit |")
-    with threadpool_limits(1):
-        for part in options.parts:
-            parts[part](options.seed)
+    parser.add_argument("--seed", type=int, default=0, help="the first of ten")
+    first = parser.parse_args().seed
+    header = ["Rule", "aether", "Without `members`", "Pruned tree", "LightGBM", "Conditions", "Fit"]
+    print_table(header, itertools.chain(planted_rules(first), card_game(first)))

@@ -8,15 +8,15 @@ Each seed plants another fault. The oracles read the input with code of their ow
 import argparse
 import random
 import re
-import time
-
-import numpy as np
+import sys
+from functools import partial
+from statistics import median
 
 from aether import discover
 from aether import domains as d
+from benchmarks.judging import class_errors, said_and_true, successes
+from benchmarks.reporting import duration, print_table, timed
 from tests.nested import QUERIES, Binary, Call, Num, Query, Term, Var, terms_in
-
-JUDGED, TOLERATED = 20_000, 0.005
 
 
 def tests_in(query):
@@ -83,24 +83,26 @@ def term_fault(draw, shape):
     ][shape % 5]
 
 
-TASKS = {"grammar": (Query, query_fault), "class": (d.of(Term), term_fault)}
+TASKS = {
+    "grammar": ("a recursive grammar of queries", Query, query_fault),
+    "class": ("four recursive classes of terms", d.of(Term), term_fault),
+}
 
 
-def run(name, seed, budget, show):
-    domain, plant = TASKS[name]
-    words, fails = plant(random.Random(seed), seed)
-    start = time.process_time()
-    found = discover(fails, domain, budget, seed=seed)
-    seconds = time.process_time() - start
-    points = domain._draw(JUDGED, np.random.default_rng(10**6 + seed))  # with their trees, to spare parsing
-    truth = np.array(list(map(fails, domain._decode(points))))
-    said = np.array(found.certificate._labels_of(found.certificate._decide(points)))
-    missed, false = (said != truth)[truth].mean(), (said != truth)[~truth].mean()
-    errors = f"missed {missed:.2%}, false {false:.2%}"
-    print(f"{name} {seed}: {words} ({truth.mean():.1%}); {errors}, {seconds:.1f} s", flush=True)
-    if show:
-        print("\n".join(f"    {rule}" for rule in found.certificate.rules), flush=True)
-    return max(missed, false) < TOLERATED
+def row(name, seeds, budget):
+    title, domain, plant = TASKS[name]
+    errors, shares, times = [], [], []
+    for seed in seeds:
+        words, fails = plant(random.Random(seed), seed)
+        found, seconds = timed(partial(discover, fails, domain, budget, seed=seed))
+        said, truth = said_and_true(found.certificate, fails, seed)
+        errors.append(class_errors(said, truth))
+        shares.append(truth.mean())
+        times.append(seconds)
+        print(
+            f"{seed}: {words}; worse class {max(errors[-1]):.2%}", *found.certificate.rules, file=sys.stderr
+        )
+    return title, f"{min(shares):.1%} to {max(shares):.1%}", successes(errors), duration(median(times))
 
 
 if __name__ == "__main__":
@@ -109,9 +111,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--budget", type=int, default=400)
-    parser.add_argument("--show", action="store_true", help="print the rules")
     options = parser.parse_args()
-    for task in options.tasks:
-        seeds = range(options.first_seed, options.first_seed + options.seeds)
-        good = sum(run(task, seed, options.budget, options.show) for seed in seeds)
-        print(f"{task}: under {TOLERATED:.1%} error on each class on {good} of {options.seeds} seeds")
+    seeds = range(options.first_seed, options.first_seed + options.seeds)
+    header = ["Input", "Share that fails", "Seeds that succeed", "Median time"]
+    print_table(header, (row(task, seeds, options.budget) for task in options.tasks))

@@ -1,11 +1,10 @@
 """`discover` beside Avicenna on four faulty programs, each given only its grammar and its example inputs.
 
-    python benchmarks/subjects.py SUBJECTS peer.json --peer   # in Avicenna's environment
-    python benchmarks/subjects.py SUBJECTS peer.json
+    python -m benchmarks.subjects SUBJECTS PEER_PYTHON
 
 SUBJECTS is a folder with `debugging_benchmark` and `debugging_framework`, from Martin Eberlein's
-debugging-benchmark. Avicenna pins an old z3, so it runs first, in an environment of its own, and leaves its
-results in a file. So do the inputs that judge both tools, which come from the subjects' own grammar fuzzer.
+debugging-benchmark. Avicenna pins an old z3, so it runs in an environment of its own, whose interpreter is
+PEER_PYTHON. The inputs that judge both tools come from there too, out of the subjects' own grammar fuzzer.
 An input fails unless the subject's oracle says that it passes. `discover` gets half of Avicenna's calls.
 """
 
@@ -14,11 +13,15 @@ import importlib
 import json
 import random
 import signal
+import subprocess
 import sys
-import time
+import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import median
 from unittest.mock import MagicMock
+
+from benchmarks.reporting import duration, print_table, timed
 
 NAMES = ("calculator", "middle", "markup", "expression")
 JUDGED = 500
@@ -53,17 +56,22 @@ def avicenna_run(program, fails, inputs, seed):
         calls.append(text)
         return OracleResult.BUG if fails(text) else OracleResult.NO_BUG
 
+    def explain():
+        signal.signal(signal.SIGPROF, give_up)
+        signal.setitimer(signal.ITIMER_PROF, PATIENCE)
+        try:
+            return Avicenna(program.grammar, oracle, program.get_initial_inputs()).explain()[0]
+        except (Exception, SystemExit) as error:
+            print(f"Avicenna gave no rule: {error!r}", file=sys.stderr)
+            return None
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+
     random.seed(seed)
-    signal.signal(signal.SIGPROF, give_up)
-    signal.setitimer(signal.ITIMER_PROF, PATIENCE)
-    start = time.process_time()
-    try:
-        formula = Avicenna(program.grammar, oracle, program.get_initial_inputs()).explain()[0]
-    except (Exception, SystemExit) as error:
-        return {"calls": len(calls), "seconds": time.process_time() - start, "rules": f"none: {error!r}"}
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-    result = {"calls": len(calls), "seconds": time.process_time() - start, "rules": str(formula)}
+    formula, seconds = timed(explain)
+    result = {"calls": len(calls), "seconds": seconds}
+    if formula is None:
+        return result
     parser = EarleyParser(program.grammar)
     trees = (DerivationTree.from_parse_tree(next(parser.parse(text))) for text in inputs)
     said = [evaluate(formula, tree, program.grammar).is_true() for tree in trees]
@@ -86,80 +94,70 @@ def mend_avicenna():
     SHAPRelevanceLearner.get_shap_values = staticmethod(both_classes)
 
 
-def run_peer(names, seeds, path):
+def run_peer(name, seeds, path):
     from debugging_framework.fuzzingbook.fuzzer import GrammarFuzzer
 
     mend_avicenna()
-    results = json.loads(path.read_text()) if path.exists() else {}
-    for name in names:
-        program, fails = subject(name)
-        random.seed(0)
-        fuzzer = GrammarFuzzer(program.grammar)
-        inputs = [fuzzer.fuzz() for _ in range(JUDGED)]
-        results[name] = {"inputs": inputs, "runs": []}
-        for seed in seeds:
-            results[name]["runs"].append(avicenna_run(program, fails, inputs, seed))
-            report(name, "Avicenna", results[name]["runs"][-1:])
-            path.write_text(json.dumps(results))
+    program, fails = subject(name)
+    random.seed(0)
+    fuzzer = GrammarFuzzer(program.grammar)
+    inputs = [fuzzer.fuzz() for _ in range(JUDGED)]
+    runs = [avicenna_run(program, fails, inputs, seed) for seed in seeds]
+    path.write_text(json.dumps({"inputs": inputs, "runs": runs}))
 
 
 def aether_run(program, fails, inputs, seed, budget):
     from aether import discover
     from aether import domains as d
 
-    start = time.process_time()
-    found = discover(
-        fails, d.Grammar(program.grammar), budget, seed=seed, examples=program.get_initial_inputs()
-    )
-    result = {"calls": found.queries, "seconds": time.process_time() - start}
+    domain, examples = d.Grammar(program.grammar), program.get_initial_inputs()
+    found, seconds = timed(partial(discover, fails, domain, budget, seed=seed, examples=examples))
+    print(found, file=sys.stderr)
     said = found.certificate.predict(inputs)
-    return (
-        result
-        | scores(said, list(map(fails, inputs)))
-        | {"rules": "; ".join(map(str, found.certificate.rules))}
-    )
+    return {"calls": found.queries, "seconds": seconds} | scores(said, list(map(fails, inputs)))
 
 
-def run_both(names, seeds, path):
-    for module in ("dill", "isla", "isla.derivation_tree", "isla.parser"):  # which the oracles do not use
-        sys.modules[module] = MagicMock()
-    results = json.loads(path.read_text())
-    aether_run(*subject(names[0]), results[names[0]]["inputs"][:200], 0, 30)  # loads the compiled kernels
-    for name in names:
-        theirs = results[name]["runs"]
-        budget = int(median(run["calls"] for run in theirs)) // 2
-        report(name, "Avicenna", theirs)
-        report(
-            name,
-            "aether",
-            [aether_run(*subject(name), results[name]["inputs"], seed, budget) for seed in seeds],
-        )
+def row(name, tool, runs):
+    """Medians, and the range of those that are shares. A run that gave no rule has neither."""
+
+    def shares(key):
+        values = [run[key] for run in runs if key in run]
+        return f"{median(values):.0%} ({min(values):.0%} to {max(values):.0%})" if values else "no rule"
+
+    calls, seconds = (median(run[key] for run in runs) for key in ("calls", "seconds"))
+    return name, tool, len(runs), shares("precision"), shares("recall"), f"{calls:.0f}", duration(seconds)
 
 
-def report(name, tool, runs):
-    """Medians, in which a run that gave no rule counts as zero."""
-    middle = {
-        key: median(run.get(key, 0) for run in runs) for key in ("precision", "recall", "calls", "seconds")
-    }
-    print(
-        "| {} | {} | {precision:.1%} | {recall:.1%} | {calls:.0f} | {seconds:.1f} s |".format(
-            name, tool, **middle
-        )
-    )
-    for run in runs:
-        print(f"    {run.get('precision', 0):.3f} {run.get('recall', 0):.3f} {run['rules']}", flush=True)
+def rows(name, options):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "peer.json")
+        command = [options.peer, "-B", "-m", __spec__.name, *sys.argv[1:], "--only", name, "--into", path]
+        subprocess.run(command, stdout=sys.stderr, check=True)
+        peer = json.loads(path.read_text())
+    yield row(name, "Avicenna", peer["runs"])
+    budget = int(median(run["calls"] for run in peer["runs"])) // 2
+    seeds = range(options.first_seed, options.first_seed + options.seeds)
+    yield row(name, "aether", [aether_run(*subject(name), peer["inputs"], seed, budget) for seed in seeds])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("subjects", type=Path)
-    parser.add_argument("results", type=Path)
-    parser.add_argument("--peer", action="store_true")
+    parser.add_argument("peer", help="a Python that has Avicenna")
     parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=9)
+    parser.add_argument("--peer-seeds", type=int, default=1)
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--into", type=Path, help="run only Avicenna, and leave its results in this file")
     options = parser.parse_args()
     sys.path.insert(0, str(options.subjects))
     sys.dont_write_bytecode = True
-    seeds = range(options.first_seed, options.first_seed + options.seeds)
-    (run_peer if options.peer else run_both)(options.only, seeds, options.results)
+    if options.into:
+        run_peer(
+            options.only[0], range(options.first_seed, options.first_seed + options.peer_seeds), options.into
+        )
+    else:
+        for module in ("dill", "isla", "isla.derivation_tree", "isla.parser"):  # which the oracles do not use
+            sys.modules[module] = MagicMock()
+        header = ["Subject", "Tool", "Runs", "Precision", "Recall", "Calls", "Time"]
+        print_table(header, (each for name in options.only for each in rows(name, options)))

@@ -1,6 +1,6 @@
 """Planted faults on text, real parsers and a fault of real date arithmetic, found by `discover`.
 
-    python benchmarks/text.py planted months --seeds 10 --first-seed 9000
+    python -m benchmarks.text planted months --seeds 10 --first-seed 9000
 
 Each seed plants another fault. The rules are judged on inputs that this file edits with code of its own.
 """
@@ -12,16 +12,18 @@ import datetime
 import ipaddress
 import random
 import string
-import time
+import sys
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from packaging.version import Version
 
 from aether import discover
 from aether import domains as d
+from benchmarks.judging import JUDGED, class_errors, successes
+from benchmarks.reporting import duration, print_table, timed
 
-JUDGED, TOLERATED = 20_000, 0.005
 FORMATS = [
     ["https://example.org/a?x=1", "ftp://user@host:21/pub/", "/docs/index.html#top"],
     ["<b>bold</b> text", '<a href="x">y</a>', "1 &lt; 2 <br/>"],
@@ -163,32 +165,29 @@ def tree(function: Callable, arguments: dict, judged: list, seed: int) -> np.nda
     return DecisionTreeClassifier(random_state=0).fit(known, list(map(function, asked))).predict(unknown)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tasks", nargs="+", choices=list(TASKS))
-    parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--first-seed", type=int, default=9000)
-    parser.add_argument("--show", action="store_true", help="print the rules of the runs that miss")
-    options = parser.parse_args()
-    for task in options.tasks:
-        met, seconds, peers = 0, [], []
-        for seed in range(options.first_seed, options.first_seed + options.seeds):
-            words, function, arguments, judged = TASKS[task](seed)
-            start = time.process_time()
-            rules = discover(function, seed=seed, **arguments).certificate
-            seconds.append(time.process_time() - start)
-            truth, said = np.array(list(map(function, judged))), np.array(rules.predict(judged))
-            missed, alarms = (~said[truth]).mean(), said[~truth].mean()
-            peer = tree(function, arguments, judged, seed)
-            peers.append(((~peer[truth]).mean(), peer[~truth].mean()))
-            met += (is_met := max(missed, alarms) < TOLERATED)
-            print(f"{seed}  missed {missed:6.2%}  false alarms {alarms:6.2%}  {seconds[-1]:4.1f} s  {words}")
-            if options.show and not is_met:
-                print(rules)
-        print(f"{task}: {met} of {options.seeds} seeds; median {np.median(seconds):.1f} CPU seconds")
-        (missed, alarms), met = np.mean(peers, axis=0), (np.max(peers, axis=1) < TOLERATED).sum()
-        print(f"  a decision tree: {met} seeds; on average it missed {missed:.1%}, false alarms {alarms:.1%}")
+def row(task: str, seeds: range) -> list[str]:
+    ours, theirs, times = [], [], []
+    for seed in seeds:
+        words, function, arguments, judged = TASKS[task](seed)
+        found, seconds = timed(partial(discover, function, seed=seed, **arguments))
+        truth = list(map(function, judged))
+        ours.append(class_errors(found.certificate.predict(judged), truth))
+        theirs.append(class_errors(tree(function, arguments, judged, seed), truth))
+        times.append(seconds)
+        print(f"{seed}: {words}; worse class {max(ours[-1]):.2%}\n{found}", file=sys.stderr)
+    cells = [
+        f"{successes(errors)}; {np.mean(errors, axis=0)[0]:.1%}; {np.mean(errors, axis=0)[1]:.1%}"
+        for errors in (ours, theirs)
+    ]
+    return [task, arguments["budget"], *cells, duration(np.median(times))]
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tasks", nargs="+", choices=list(TASKS))
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--first-seed", type=int, default=0)
+    options = parser.parse_args()
+    seeds = range(options.first_seed, options.first_seed + options.seeds)
+    header = ["Task", "Calls", "aether", "Decision tree", "aether's median time"]
+    print_table(header, (row(task, seeds) for task in options.tasks))

@@ -79,7 +79,7 @@ def approximated(evidence: Evidence, plan: Plan, confirmed: set[Condition], rand
         return fit.objective.cost(found, counts) + _EXCLUSION_BITS * exclusions
 
     found = [independent_plan(fit, usual), *([fit.solve(exact)] if len(task.labels) > 2 else [])]
-    most = _MOST_KEPT * condition_count(exact)
+    most = min(_MOST_KEPT * condition_count(exact) + 1, condition_count(exact) - 1)
     shorter = [each for each in found if each[0][0] == usual and 0 < condition_count(each) <= most]
     if (best := min([exact, *shorter], key=cost)) is exact:
         return plan

@@ -124,6 +124,7 @@ _ON_TREES: dict[str, Callable[..., object]] = {
         sum(each.kind in k for each in (node, *above)) for node, _, above in _lineage(a)
     ),
     "has_form": lambda k, a: int(bool(_of_kind(k, a))),
+    "has_only_form": lambda k, a: int(all(entry[0].value == k[1] for entry in _of_kind(k[0], a))),
     "breadth": lambda k, a: len(a.parts) if a.kind in ("list", "dict") else MISSING,
     "kind_among": lambda k, a: _place(k, a.kind),
     "text_among": _place,

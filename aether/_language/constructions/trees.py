@@ -10,7 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial, reduce
-from itertools import islice
+from itertools import islice, product
 from random import Random
 from typing import Any
 
@@ -161,10 +161,11 @@ def _counts(whole: Feature, grammar: Grammar, is_member: bool) -> Iterator[Price
 
 
 def _forms(whole: Feature, symbols: Symbols, optional: Sequence[str]) -> Iterator[Priced]:
-    """No test of an absent symbol holds, so these say that it is absent or else has another expansion."""
+    """No test of an absent symbol holds, so these say what it is, or is not, unless it is absent."""
     for symbol in optional:
         price = _FORM_BITS + math.log2(len(optional) * len(symbols.rules[symbol]))
-        yield from ((price, applied("has_form", whole, k=(symbol, each))) for each in symbols.rules[symbol])
+        for op, expansion in product(("has_form", "has_only_form"), symbols.rules[symbol]):
+            yield price + (op == "has_only_form"), applied(op, whole, k=(symbol, expansion))
 
 
 def _grammar_of(node: Feature) -> Grammar:

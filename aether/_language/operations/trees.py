@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from math import nan
 from typing import Any
 
-from aether._language.features import Each, Feature, Scale
+from aether._language.features import Each, Feature, Flag, Scale
 from aether._language.operations.arithmetic import double
 from aether._language.operations.record import Operation
 from aether.domains._scalars import Decimals, Integers, Nominal, Reals, Text
@@ -48,6 +48,11 @@ def occurrences(tree: Any, *, k: Any) -> float:
 def has_form(tree: Any, *, k: Sequence[str]) -> float:
     """Whether a symbol stands with an expansion. If the symbol is absent, that is false, not missing."""
     return float(occurrences(tree, k=k) > 0) if tree == tree else nan
+
+
+def has_only_form(tree: Any, *, k: Sequence[str]) -> float:
+    """Whether a symbol stands with no other expansion, which is true if it is absent."""
+    return float(occurrences(tree, k=k) == occurrences(tree, k=k[0])) if tree == tree else nan
 
 
 def nesting(tree: Any, *, k: Sequence[str]) -> float:
@@ -203,6 +208,23 @@ def _count(
     return _on(takes, python, gives=lambda _, k: COUNT, words=_own(word, otherwise), **record)
 
 
+def _of_a_form(python: Callable[..., float], words: str, denial: str) -> Operation:
+    """A flag whose k is a symbol and one of its expansions."""
+
+    def gives(args: Sequence[Feature], k: tuple[str, str]) -> Flag:
+        symbol = _part_words([args[0].name], _plain(k[0]))
+        return Flag(f"{symbol} {denial.format(k[1])}", f"{symbol} {words.format(k[1])}")
+
+    return _on(
+        Grammar,
+        python,
+        parameter=lambda k: _are_texts(k) and len(k) == 2,
+        spell=lambda args, k: gives(args, k).more,
+        words="{k}",
+        gives=gives,
+    )
+
+
 def _is_flag(k: object) -> bool:
     return isinstance(k, bool)
 
@@ -235,14 +257,8 @@ OPERATIONS = (
         ),
         gives=lambda _, k: COUNT,
     ),
-    _on(
-        Grammar,
-        has_form,
-        parameter=lambda k: _are_texts(k) and len(k) == 2,
-        spell=lambda args, k: f"{_part_words([args[0].name], _plain(k[0]))} is {k[1]!r}",
-        words="{k}",
-        denial=lambda _, k: k.replace("> is ", "> is not ", 1),
-    ),
+    _of_a_form(has_form, "is {!r}", "is not {!r}"),
+    _of_a_form(has_only_form, "in {{{!r}, missing}}", "not in {{{!r}, missing}}"),
     _count(breadth, Branching, "size", "size({0})"),
     _count(decimal_places, Decimals, "places", "places({0})"),
     _on(Branching, kind_among, parameter=_are_texts, words=_own("type", "type({0})"), gives=_listed_scale),
