@@ -36,8 +36,10 @@ class _Translation(codegen.JITCodeLibrary):  # type: ignore[misc]
 
     def add_ir_module(self, module: ir.Module) -> None:
         for function in module.functions:
-            if self._loops and not function.is_declaration and "alwaysinline" not in function.attributes:
-                function.attributes.add("noinline")  # a call costs little beside the loop
+            if not function.is_declaration and not function.linkage:
+                function.linkage = "weak_odr"  # or numba would copy the module to make it linkable
+                if self._loops:  # a call costs little beside the loop
+                    function.attributes.add("noinline")
         super().add_ir_module(module)
 
     def _optimize_functions(self, module: llvm.ModuleRef) -> None:
@@ -139,3 +141,8 @@ def compiled(
         module = llvm.parse_assembly(str(_entry(result, name)))
         module.link_in(result.library._final_module, preserve=True)
         return _assembled(module, name)
+
+
+# CPython maps and unmaps a piece of its stack whenever a call crosses the end of one, which took a seventh of
+# numba's deep recursion. A large frame makes it take one piece with room for all.
+compiled.__code__ = compiled.__code__.replace(co_stacksize=1 << 16)

@@ -119,16 +119,30 @@ def _score(
 
 
 @lean_kernel
-def _next_above(savings: Doubles, best: float, ranks: Doubles, floor: float, start: int) -> int:
-    """The first atom from `start` on whose saving or rank is higher, or else the end. Few atoms are."""
-    while start < len(savings) - GLANCE:
-        some_savings, some_ranks, found = savings[start:], ranks[start:], 0
+def _next_above(scores: Doubles, least: float, start: int) -> int:
+    """The first atom from `start` on whose score is above `least`, or -1. Few atoms are."""
+    while start < len(scores) - GLANCE:
+        some, found = scores[start:], 0
         for at in range(GLANCE):
-            found |= ((some_savings[at] > best) | (some_ranks[at] > floor)) << at
+            found |= (some[at] > least) << at
         if found:
             return start + popcount(~found & found - 1)
         start += GLANCE
-    return len(savings)
+    return -1
+
+
+@lean_kernel
+def _best_literal(board: Bitboard, breaks: int, best: float) -> tuple[float, int]:
+    """The literal just scored that saves most above `best`, and keeps out some of any `breaks`."""
+    literal = -1
+    for flip in range(2):
+        savings = board.scratch.scores[0, flip]
+        atom = _next_above(savings, best + _TIE, ZERO)
+        while atom >= 0:
+            if breaks < 0 or board.scratch.counts[1, atom] != (1 - flip) * breaks:
+                best, literal = savings[atom], 2 * atom + flip
+            atom = _next_above(savings, best + _TIE, atom + 1)
+    return best, literal
 
 
 @lean_kernel
@@ -150,6 +164,27 @@ def _copy(literals: Indices, length: int, out: Indices) -> None:
 
 
 @lean_kernel
+def _admit(
+    board: Bitboard, literals: Indices, depth: int, parent: int, nodes: Indices, ranks: Doubles
+) -> None:
+    """Seat the best of the children just scored, whose parent has these `literals`."""
+    for flip in range(2):
+        own, atom = board.scratch.scores[1, flip], -ONE
+        while True:
+            floor = np.inf
+            for seat in range(len(ranks)):
+                floor = ranks[seat] if ranks[seat] < floor else floor
+            atom = _next_above(own, floor, atom + 1)
+            if atom < 0:
+                break
+            kin = (board.groups[atom] * 2 + flip) * len(ranks) + parent
+            seat = _seat(nodes, ranks, kin, own[atom])
+            if ranks[seat] < own[atom] - _TIE:
+                _copy(literals, depth, nodes[seat])
+                nodes[seat, depth], nodes[seat, KIN], ranks[seat] = 2 * atom + flip, kin, own[atom]
+
+
+@lean_kernel
 def beam(
     board: Bitboard,
     stake: Words,
@@ -166,13 +201,13 @@ def beam(
     Returns the saving and the length of the conjunction written to `out`, or 0 if none beat `best`.
     Partial conjunctions are ranked by information gain less bits.
     """
-    atoms, price = len(board.groups), board.error_price
+    price = board.error_price
     cover, counts, scores = board.scratch.cover, board.scratch.counts, board.scratch.scores
     parents, children, ranks = board.scratch.nodes[0], board.scratch.nodes[1], board.scratch.ranks[:width]
     _copy(rule, length, parents[0])
     alive, found, record, stale, rate = 1, 0, -np.inf, 0, 0.0
     for depth in range(length, longest):
-        floor, before = -np.inf if depth + 1 < longest else np.inf, best
+        before = best
         for seat in range(width):
             ranks[seat] = -np.inf
         for parent in range(alive):
@@ -190,27 +225,12 @@ def beam(
                     best, found = (fixes - breaks) * price - bits, depth
                     _copy(literals, depth, out)
             _score(board, counts, fixes, breaks, rate, bits - math.log2(depth + 1), best, scores)
-            for flip in range(2):
-                savings, rank, unbroken = scores[0, flip], scores[1, flip], (1 - flip) * breaks
-                atom = -1
-                while True:
-                    atom = _next_above(savings, best + _TIE, rank, floor, atom + 1)
-                    if atom >= atoms:
-                        break
-                    if savings[atom] > best + _TIE and (counts[1, atom] != unbroken or depth == 0):
-                        best, found = savings[atom], depth + 1
-                        _copy(literals, depth, out)
-                        out[depth] = 2 * atom + flip
-                    if rank[atom] <= floor:
-                        continue
-                    kin = (board.groups[atom] * 2 + flip) * width + parent
-                    seat = _seat(children, ranks, kin, rank[atom])
-                    if ranks[seat] < rank[atom] - _TIE:
-                        _copy(literals, depth, children[seat])
-                        children[seat, depth], children[seat, KIN] = 2 * atom + flip, kin
-                        ranks[seat] = floor = rank[atom]
-                        for other in range(width):
-                            floor = ranks[other] if ranks[other] < floor else floor
+            best, literal = _best_literal(board, breaks if depth else -ONE, best)
+            if literal >= 0:
+                _copy(literals, depth, out)
+                out[depth], found = literal, depth + 1
+            if depth + 1 < longest:
+                _admit(board, literals, depth, parent, children, ranks)
         alive, stale = 0, 0 if best > before else stale + 1
         for seat in range(width):
             alive += ranks[seat] > -np.inf

@@ -20,7 +20,6 @@ from aether._search.layout import (
     FIRST,
     LABEL,
     LENGTH,
-    LONGEST_RULE,
     SIGNATURE,
     Layout,
     Rules,
@@ -28,7 +27,7 @@ from aether._search.layout import (
     as_rules,
     lines_of,
 )
-from aether._search.list_kernels import grow, revise
+from aether._search.list_kernels import Workspace, grow_or_revise
 from aether._search.objective import Effort
 from aether._search.rule_lists import Plan, condition_count, plan_bits
 from aether._search.tuning import TUNING
@@ -37,6 +36,7 @@ from aether._search.vocabulary import Vocabulary, spans_columns
 _WAYS = ("one", "any", "any", "label", "atom", "atom", "swap", "swap", "default")
 _TIE = 1e-6
 _MOST_BATCHES = 200
+_NOTHING = np.empty(0)
 
 
 @attrs.frozen
@@ -130,28 +130,22 @@ class Search:
     def _marginal(self, errors: int) -> float:
         return self.objective.marginal(errors * self.layout.unit, self.layout.unit)
 
-    def _room(self, rules: Rules) -> int:
-        return self.effort.max_conditions - sum(rules[:, LENGTH].tolist())
-
-    def _scratch(self, count: int) -> tuple[Indices, Indices]:
-        return np.empty((count, len(self.board.valid) + 1), np.int64), np.arange(count)
+    def _worked_on(
+        self, rules: Rules, count: int, hopes: Doubles, places: Doubles
+    ) -> tuple[Rules, float, int]:
+        space, room = Workspace.of(self.board, rules, hopes, places), self.effort.max_conditions
+        count, bits, errors = grow_or_revise(self.board, space, count, room - sum(rules[:, LENGTH].tolist()))
+        return rules[space.order[:count]], bits, errors
 
     def _revise(self, rules: Rules) -> _State:
-        covers, order = self._scratch(len(rules))
-        free, notes = np.empty_like(covers), np.empty((2, len(rules)), np.int64)
-        count, bits, errors = revise(self.board, rules, covers, order, free, notes, self._room(rules))
+        rules, bits, errors = self._worked_on(rules, len(rules), _NOTHING, _NOTHING)
         cost = bits * self.objective.thrift + self.objective.exceptions(errors * self.layout.unit)
-        return _State(rules[order[:count]], errors, cost)
+        return _State(rules, errors, cost)
 
     def _grow(self, rules: Rules, hopes: Doubles, places: Doubles, most: int) -> Rules:
-        spare = np.zeros(
-            (max(min(most, self.effort.max_rules + 1 - len(rules)), 0), rules.shape[1]), np.int64
-        )
-        longer = np.concatenate([rules, spare])
-        covers, order = self._scratch(len(longer))
-        found, room = np.zeros((hopes.size, LONGEST_RULE + 2), np.int64), self._room(rules)
-        count = grow(self.board, longer, covers, order, len(rules), hopes.ravel(), places, found, room)
-        return np.asarray(longer[order[:count]])
+        spare = max(min(most, self.effort.max_rules + 1 - len(rules)), 0)
+        longer = np.concatenate([rules, np.zeros((spare, rules.shape[1]), np.int64)])
+        return self._worked_on(longer, len(rules), hopes.ravel(), places)[0]
 
     def _hopes(self, labels: Sequence[int] | range, places: int) -> Doubles:
         hopes = np.zeros((self.objective.labels, places))

@@ -6,6 +6,8 @@ that every move is judged by two counts.
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from aether._arrays import Doubles, Indices
@@ -228,3 +230,30 @@ def revise(
     for at in range(1, count):
         bits += _cover(board, rules[order[at]], covers[order[at]])
     return count, bits, errors
+
+
+class Workspace(NamedTuple):
+    """The arrays that `grow` and `revise` take."""
+
+    rules: Rules
+    covers: Words
+    order: Indices
+    hope: Doubles
+    places: Doubles
+    found: Indices
+    free: Words
+    notes: Indices
+
+    @classmethod
+    def of(cls, board: Bitboard, rules: Rules, hope: Doubles, places: Doubles) -> Workspace:
+        covers, free = np.empty((2, len(rules), len(board.valid) + 1), np.int64)
+        found, notes = np.zeros((len(hope), LONGEST_RULE + 2), np.int64), np.empty((2, len(rules)), np.int64)
+        return cls(rules, covers, np.arange(len(rules)), hope, places, found, free, notes)
+
+
+@lean_kernel
+def grow_or_revise(board: Bitboard, at: Workspace, count: int, room: int) -> tuple[int, float, int]:
+    """Grows if there is any option to hope for. With an entry for each, the beam would be compiled twice."""
+    if len(at.hope):
+        return grow(board, at.rules, at.covers, at.order, count, at.hope, at.places, at.found, room), 0.0, 0
+    return revise(board, at.rules, at.covers, at.order, at.free, at.notes, room)
