@@ -42,7 +42,7 @@ class _Option(NamedTuple):
     upper: bool
 
 
-class _Gap(NamedTuple):
+class _Opening(NamedTuple):
     """A place for a cut, the conditions that it would replace, and what it gains before its own price."""
 
     gain: float
@@ -94,7 +94,7 @@ class _Cutter:
 
     def _gaps(
         self, conditions: list[Condition], cut: Condition, stake: Mask, gains: Doubles
-    ) -> Iterator[_Gap]:
+    ) -> Iterator[_Opening]:
         """Those that could pay for their price."""
         now = gains[self.points.cover(conditions) & stake].sum()
         for replaced, options in self._trials(conditions, cut):
@@ -112,9 +112,9 @@ class _Cutter:
                 passing, lo, hi = (each.tolist() for each in self._best_gaps(option, at, gains))
                 for gain, below, above in zip(passing, lo, hi, strict=True):
                     if gain - old > self.features.prices[option.feature]:
-                        yield _Gap(gain - old, below, above, option, replaced)
+                        yield _Opening(gain - old, below, above, option, replaced)
 
-    def _natural(self, gap: _Gap, roundest: np.void) -> np.void:
+    def _natural(self, gap: _Opening, roundest: np.void) -> np.void:
         """The cut that a person would put in a gap: where the calendar has one, or else near the middle."""
         scale, ends = self.features.members[gap.option.feature].scale, (gap.lo, gap.hi)
         if isinstance(scale, Dates) and (natural := _calendar_gap(scale, *ends)) != ends:
