@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 from typing import Any
 
 import attrs
@@ -37,4 +36,4 @@ class Evaluation(Findings):
 
     def save_report(self, path: str | os.PathLike[str], title: str = _TITLE) -> None:
         """Write `to_html` atomically: a failure leaves any earlier file whole."""
-        write_atomically(Path(path), self.to_html(title))
+        write_atomically(path, self.to_html(title))

@@ -99,17 +99,13 @@ def _rules(found: Findings) -> str:
     top = round_top(max(rates, default=0))
 
     def row(line: Line) -> str:
-        (share, rate), (old_share, old_rate) = wording.figures(line.tested), wording.figures(line.trained)
-        cells, bars = (
-            [_tag("td", old_share), _tag("td", old_rate)],
-            _bar(line.trained, top, "earlier" * is_new),
-        )
+        share, old_share, rate, old_rate = wording.figures(line)
         if is_new:
-            now = [
-                _tag("td", wording.MOVED_MARK + text, "moved") if has_moved else _tag("td", text)
-                for text, has_moved in ((share, line.coverage_moved), (rate, line.rate_moved))
-            ]
-            cells, bars = [now[0], cells[0], now[1], cells[1]], _bar(line.tested, top, "") + bars
+            texts = [share, old_share, rate, old_rate]
+            bars = _bar(line.tested, top, "") + _bar(line.trained, top, "earlier")
+        else:
+            texts, bars = [old_share, old_rate], _bar(line.trained, top, "")
+        cells = (_tag("td", text, "moved" * text.startswith(wording.MOVED_MARK)) for text in texts)
         start = _tag("td", str(line.number or "")) + _tag("td", line.text, "words")
         return f"<tr>{start}{''.join(cells)}<td>{bars}</td></tr>\n"
 

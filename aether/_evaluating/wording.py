@@ -59,21 +59,22 @@ def rate_heading(found: Findings) -> str:
     return f"rate of {spell(labels.pop())}" if len(labels) == 1 else "rate of its label"
 
 
-def figures(coverage: Coverage | None) -> tuple[str, str]:
-    """A line's share of the rows, and its rate."""
-    if coverage is None:
-        return "", ""
-    return percent(coverage.share), "" if coverage.rate is None else percent(coverage.rate)
+def figures(line: Line) -> tuple[str, str, str, str]:
+    """A line's share of the rows, now and in training; and then its rate. One that moved is marked."""
+
+    def share_and_rate(coverage: Coverage | None) -> tuple[str, str]:
+        if coverage is None:
+            return "", ""
+        return percent(coverage.share), "" if coverage.rate is None else percent(coverage.rate)
+
+    (share, rate), (old_share, old_rate) = share_and_rate(line.tested), share_and_rate(line.trained)
+    return MOVED_MARK * line.coverage_moved + share, old_share, MOVED_MARK * line.rate_moved + rate, old_rate
 
 
 def _lines_sheet(found: Findings) -> Sheet:
-    def cells(line: Line) -> tuple[str, ...]:
-        (share, rate), (old_share, old_rate) = figures(line.tested), figures(line.trained)
-        share, rate = MOVED_MARK * line.coverage_moved + share, MOVED_MARK * line.rate_moved + rate
-        return str(line.number or ""), share, old_share, rate, old_rate, line.text
-
     header = "rule", "share", "in training", rate_heading(found), "in training", ""
-    return Sheet([header, *map(cells, found.lines)], ">>>>><")
+    lines = [(str(line.number or ""), *figures(line), line.text) for line in found.lines]
+    return Sheet([header, *lines], ">>>>><")
 
 
 def any_moved(found: Findings) -> bool:

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import datetime
 import re
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable
 
 import numpy as np
 
 from aether._errors import InputError
 from aether._language.features import spell
+from aether._language.substrings import words
+from aether._language.text_proposals import Texts, has_telling_gaps, has_telling_word
 from aether._limits import MAX_END, MAX_INTEGER
 from aether._orbits.keys import is_missing
-from aether._tables.source import MOST_CATEGORIES, Summary
-from aether._tables.warning_signs import misread_text
+from aether._tables.source import MOST_CATEGORIES, Source, Summary
+from aether._tables.warning_signs import misread_text, spelt_kind
 from aether.domains._base import Domain
-from aether.domains._batch import objects
+from aether.domains._batch import as_objects, objects
 from aether.domains._open_columns import is_duration, plain_cells
 from aether.domains._records import Maybe, Record
 from aether.domains._scalars import (
@@ -44,6 +46,13 @@ _ID_NAME = re.compile(
     r"|^unnamed|^level_0_*$)|[a-z]I[Dd]$|^#$"
 )
 _NAMELESS_FIRST_COLUMN = ("", "c1", "column0", "_c0")  # as polars, our reader, DuckDB and Spark call it
+
+# For telling free text from categories and IDs.
+_FEWEST_VALUES = 20
+_LEAST_SHARE = 0.02  # values a row; below it a column is not worth a count of its gaps
+_MOST_ROWS_A_VALUE = 3  # with more, each value can have a rule of its own
+_VALUES_LOOKED_AT = 512
+_ROWS_LOOKED_AT = 1 << 13
 
 
 def _is_small_and_whole(number: float) -> bool:
@@ -130,15 +139,41 @@ def _is_id(name: str, scalar: Scalar[object], summary: Summary, rows: int) -> bo
     return bool(is_named_so) and summary.count_distinct() > _RARELY_REPEATED * rows
 
 
-def infer(
-    summaries: Mapping[str, Summary], rows: int, has_words: Callable[[str, Summary], bool]
-) -> tuple[Table, list[str]]:
-    """The domain of a table with so many rows, and notes on the columns. One that `has_words` is text."""
+def _is_free_text(summary: Summary, rows: int) -> bool:
+    """Whether its values seldom repeat, though their words do. This spares a look at the labels."""
+    if summary.order or summary.values.dtype.kind != "O":
+        return False
+    texts = [value for value in summary.values.tolist() if isinstance(value, str)]
+    if summary.is_crowded:
+        return bool(texts)
+    if len(texts) < max(_FEWEST_VALUES, _LEAST_SHARE * rows):
+        return False
+    some = sorted(texts)[:: 1 + len(texts) // _VALUES_LOOKED_AT]
+    if spelt_kind(some) or not (np.bincount(words(some).candidates) < len(some)).any():
+        return False
+    return (
+        summary.count_present() <= _MOST_ROWS_A_VALUE * len(texts) and len(texts) == summary.count_distinct()
+    )
+
+
+def _has_words_that_pay(name: str, summary: Summary, source: Source, unit: float) -> bool:
+    """Whether a column's gaps, or some word, prefix or suffix, tell more of the labels than luck would."""
+    if not _is_free_text(summary, int(source.target.rows.sum())):
+        return False
+    alone = Table(Record({name: Maybe(Text())}), [name], open=True)
+    rows = source.examples(alone, unit).sample(_ROWS_LOOKED_AT)
+    cells = as_objects(rows.points[0]).tolist()
+    return has_telling_gaps(cells, rows) or has_telling_word(Texts.of(cells, rows, in_table=True))
+
+
+def infer(source: Source, unit: float) -> tuple[Table, list[str]]:
+    """The domain of a table whose weights are in this unit, and notes on the columns."""
+    summaries, rows = source.summaries(), int(source.target.rows.sum())
     fields: dict[str, Domain[object]] = {}
     notes = []
     for name in sorted(summaries, key=natural_key):
         summary = summaries[name]
-        if not _ID_NAME.search(name) and has_words(name, summary):
+        if not _ID_NAME.search(name) and _has_words_that_pay(name, summary, source, unit):
             has_gaps = _has_gaps(summary.values) or "" in summary.values.tolist()
             fields[name] = Maybe(Text()) if has_gaps else Text()
             continue

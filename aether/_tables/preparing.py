@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from typing import Any, Literal, TypedDict, Unpack
 
 import attrs
@@ -21,7 +20,6 @@ from aether._tables.frame_source import FrameSource
 from aether._tables.inference import infer
 from aether._tables.source import Source
 from aether._tables.table_file import TableFile
-from aether._tables.text_columns import has_words_that_pay
 from aether._tables.warning_signs import refuse_quantity
 from aether._words import require_name
 from aether.domains._base import Domain
@@ -131,8 +129,7 @@ def prepare(
         # Weights that average below 1, such as shares that add up to 1, are relative: each row was seen once.
         unit = min(float(found.totals.sum() / found.rows.sum()), 1.0)
         if declared is None:
-            has_words = partial(has_words_that_pay, source=source, unit=unit)
-            declared, remarks = infer(source.summaries(), int(found.rows.sum()), has_words)
+            declared, remarks = infer(source, unit)
             notes += remarks
             if computed := [name for name in functions if name in declared.columns]:
                 declared = attrs.evolve(declared, computed=computed)._computing(functions)
