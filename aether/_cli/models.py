@@ -6,6 +6,7 @@ import click
 
 from aether._cli.output import note
 from aether._errors import FormatError, InputError
+from aether._files.names import fold_name
 from aether._limits import MOST_ROWS_IN_MEMORY
 from aether._rules.scorecard import AnyModel, load_model
 from aether._tables.table_file import MOST_CELLS_IN_MEMORY, EngineChoice, TableFile
@@ -30,7 +31,9 @@ def target_in(table: TableFile, given: str | None, model: AnyModel) -> str:
     if given is not None:
         return table.find(given)
     inputs = {slot.name for slot in model.domain.slots}
-    if not (others := [name for name in table.columns if name not in inputs]):
+    respelt = set(map(fold_name, inputs.difference(table.columns)))
+    others = [name for name in table.columns if name not in inputs and fold_name(name) not in respelt]
+    if not others:
         raise InputError("every column of the file is an input of the model; add one with the true labels")
     if len(others) > 1:
         note(f"took the labels from the column {others[-1]!r}; --target names another")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 from collections.abc import Hashable
 
 import attrs
@@ -119,7 +120,12 @@ def _line_data(line: Line) -> dict[str, object]:
 def as_data(found: Findings) -> dict[str, object]:
     recall, precision = found.recall, found.precision
     classes = [
-        {"label": label, "rows": _whole(rows), "accuracy": recall[label], "precision": precision.get(label)}
+        {
+            "label": label.isoformat() if isinstance(label, datetime.date) else value_to_data(label),
+            "rows": _whole(rows),
+            "accuracy": recall[label],
+            "precision": precision.get(label),
+        }
         for label, rows in found.rows.items()
     ]
     measures = ("method", "accuracy", "baseline", "auc", "log_loss", "baseline_log_loss")

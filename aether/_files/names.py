@@ -28,8 +28,8 @@ def find_name(name: str, names: Sequence[str], subject: str, noun: str = "column
     """The column of this name, or the only one that differs from it in case or spacing."""
     if name in names:
         return name
-    folded = [_fold(other) for other in names]
-    matches = [other for other, key in zip(names, folded, strict=True) if key == _fold(name)]
+    folded = [fold_name(other) for other in names]
+    matches = [other for other, key in zip(names, folded, strict=True) if key == fold_name(name)]
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -38,14 +38,15 @@ def find_name(name: str, names: Sequence[str], subject: str, noun: str = "column
         return f"c{name}"
     if noun == "column" and len(names) == 1 and len(names[0].split()) > 1:
         hint = f"it was read as the one column {names[0][:60]!r}; --separator says what separates cells"
-    elif nearest := difflib.get_close_matches(_fold(name), folded):
+    elif nearest := difflib.get_close_matches(fold_name(name), folded):
         hint = f"did you mean {_listed([names[folded.index(key)] for key in nearest], 'or')}?"
     else:
         hint = f"it has {_listed(names, 'and')}"
     raise InputError(f"{subject} has no {noun} {name!r}; {hint}")
 
 
-def _fold(name: str) -> str:
+def fold_name(name: str) -> str:
+    """What is left of a name without its letter case and spacing."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 

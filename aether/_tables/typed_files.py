@@ -140,7 +140,7 @@ def typed_copy(table: FileTable, wanted: Mapping[str, Scalar[object] | None], ta
     engine = typed_view(table, wanted)
     database, source, label = engine.database, engine.source, engine.source.columns[target]
     if table.source.format != "parquet" or any(
-        table.source.columns[name].type != column.type or column.kind == "text"
+        table.source.columns[table.find(name)].type != column.type or column.kind == "text"
         for name, column in source.columns.items()
     ):
         path = database.folder / f"typed_{next(_numbers)}.parquet"

@@ -76,3 +76,13 @@ def test_drift_and_a_missing_auc_fail_their_gates(aether, files):
     assert "drift in income" in aether("evaluate card.json cents.csv --fail-on-drift", 1).stderr
     files.assign(late="no").to_csv("calm.csv", index=False)
     assert "no AUC" in aether("evaluate card.json calm.csv --min-auc 0", 1).stderr
+
+
+@pytest.mark.parametrize("engine", ["memory", "duckdb"])
+def test_evaluate_knows_an_input_whose_name_differs_in_case(aether, files, engine):
+    files[["late", "income", "debt"]].rename(columns=str.upper).to_parquet("upper.parquet")
+    card = learn_scorecard(files[["late", "income", "debt"]], "late")
+    card.save("small.json")
+    found = json.loads(aether(f"evaluate small.json upper.parquet --engine {engine} --json").stdout)
+    assert card.columns and found["target"] == "LATE"
+    assert found["accuracy"] == evaluate(card, files, "late").accuracy

@@ -1,3 +1,7 @@
+import datetime
+import enum
+import json
+
 import attrs
 import duckdb
 import numpy as np
@@ -138,3 +142,16 @@ def test_an_evaluation_gives_the_rate_of_the_label_that_the_printed_rules_do():
     rules = learn_table({"age": ages}, answers)
     assert "rate of yes" in str(rules)
     assert "rate of yes" in str(evaluate(rules, {"age": ages}, answers))
+
+
+@pytest.mark.parametrize(
+    ("labels", "first"),
+    [
+        ([datetime.date(2024, 1, 1), datetime.date(2024, 1, 2)], "2024-01-01"),
+        (list(enum.Enum("Side", "LEFT RIGHT")), {"enum": ["Side", "LEFT"]}),
+    ],
+)
+def test_the_figures_are_plain_data_whatever_the_labels(labels, first):
+    table, target = {"x": range(40)}, [labels[x >= 20] for x in range(40)]
+    data = json.loads(json.dumps(evaluate(learn_table(table, target), table, target).as_json()))
+    assert data["classes"][0]["label"] == first
