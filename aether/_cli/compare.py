@@ -6,10 +6,10 @@ import click
 
 from aether._cli.calling import FOR_COMMANDS, calling_options, command_of, run
 from aether._cli.loading import load
+from aether._cli.models import read_model
 from aether._cli.output import aside
 from aether._discovery.comparing import compare
 from aether._errors import InputError
-from aether._rules.scorecard import load_model
 
 EXAMPLES = """\b
 Examples:
@@ -40,7 +40,7 @@ def command(old: str, new: str, arguments: tuple[str, ...], **options: object) -
     def side(name: str) -> object:
         if arguments or any(options[option] for option in FOR_COMMANDS):
             return command_of([*_program(name), *arguments], options)
-        return load_model(name) if name.lower().endswith(".json") else load(name, "the function")
+        return read_model(name) if name.lower().endswith(".json") else load(name, "the function")
 
     with aside():
         sides = [side(old), side(new)]

@@ -1,5 +1,6 @@
 """What the commands on rules and scorecards share."""
 
+from pathlib import Path
 from typing import get_args
 
 import click
@@ -8,8 +9,10 @@ from aether._cli.output import note
 from aether._errors import FormatError, InputError
 from aether._files.names import fold_name
 from aether._limits import MOST_ROWS_IN_MEMORY
-from aether._rules.scorecard import AnyModel, load_model
+from aether._rules.certificate import Certificate
+from aether._rules.scorecard import AnyModel, Scorecard
 from aether._tables.table_file import MOST_CELLS_IN_MEMORY, EngineChoice, TableFile
+from aether.domains._schema import parse, reading
 
 engine_option = click.option(
     "--engine",
@@ -20,8 +23,13 @@ engine_option = click.option(
 
 
 def read_model(path: str) -> AnyModel:
+    """Saved rules or a saved scorecard, whichever the file holds."""
+    text = Path(path).read_bytes()
     try:
-        return load_model(path)
+        with reading("certificate"):
+            body = parse(text)
+        is_card = isinstance(body, dict) and body.get("format") == "aether scorecard"
+        return Scorecard.from_json(text) if is_card else Certificate.from_json(text)
     except FormatError as error:
         raise FormatError(f"cannot read {path}: {error}") from None
 

@@ -41,8 +41,8 @@ def _tested(model: AnyModel, table: Prepared) -> Cases:
     return Cases(model._codes_of(summaries), model._chances_of(summaries), counts)
 
 
-def _measured(tests: Sequence[Cases], labels: tuple[Hashable, ...], event: int | None) -> Evaluation:
-    every = Cases.joined(tests)
+def _measured(tests: Sequence[Cases], labels: tuple[Hashable, ...], model: AnyModel) -> Evaluation:
+    every, event = Cases.joined(tests), event_of(model)
 
     def curve(label: int) -> Iterable[Curve]:
         if (auc := area_under_roc(tests, label)) is not None:
@@ -50,6 +50,7 @@ def _measured(tests: Sequence[Cases], labels: tuple[Hashable, ...], event: int |
             yield Curve(labels[label], auc, ranking.roc(), ranking.calibration())
 
     return Evaluation(
+        model=model,
         labels=labels,
         confusion=tuple(map(tuple, settled(every.confusion()).tolist())),
         log_loss=abs(every.log_loss()),
@@ -73,8 +74,7 @@ def held_out(table: Prepared, learner: Callable[[Prepared], AnyModel], model: An
     ]
     if not tests:
         return None
-    found = _measured(tests, table.labels, event_of(model))
-    return attrs.evolve(found, method=method, model=model, lines=lines_of(model))
+    return attrs.evolve(_measured(tests, table.labels, model), method=method, lines=lines_of(model))
 
 
 def _folded(label: Hashable) -> str:
@@ -126,7 +126,7 @@ def evaluate(model: AnyModel, data: object, target: Target, *, weights: Weights 
         drift = tuple(drift_of(model, table.domain.slots, *table.sampled()))
     relabel, unknown = np.eye(len(labels))[places], labels[len(model.labels) :]
     cases = Cases(cases.said, np.pad(cases.chances, [(0, 0), (0, len(unknown))]), cases.counts @ relabel)
-    found = _measured([cases], labels, event_of(model))
+    found = _measured([cases], labels, model)
     lines = lines_of(model, (by_line @ relabel).tolist(), found.total)
     notes = [f"The model never saw {_named(unknown)} as a label, so those rows are wrong."] if unknown else []
-    return attrs.evolve(found, model=model, lines=lines, drift=drift, notes=(*table.notes, *notes))
+    return attrs.evolve(found, lines=lines, drift=drift, notes=(*table.notes, *notes))

@@ -38,7 +38,7 @@ class Findings:
     """Of two labels the event's, and otherwise one for each label that occurs."""
     method: str | None = None
     """How rows were held out of training. None for new rows."""
-    model: AnyModel | None = None
+    model: AnyModel
     lines: tuple[Line, ...] = ()
     drift: tuple[Drift, ...] = ()
     notes: tuple[str, ...] = ()

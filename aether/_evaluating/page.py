@@ -126,8 +126,7 @@ def _rules(found: Findings) -> str:
 
 
 def _model(found: Findings) -> str:
-    if (model := found.model) is None:
-        return ""
+    model = found.model
     if not isinstance(model, Scorecard):
         report = report_of(model)
         opening = f"{report.summary.partition('. ')[0].rstrip('.')}. The first line that holds decides."

@@ -18,7 +18,6 @@ from aether._rules.python import scorecard_to_python
 from aether._rules.saved import scorecard_from_json, scorecard_to_json
 from aether.domains._base import X
 from aether.domains._functions import Functions
-from aether.domains._schema import parse, reading
 
 
 @attrs.frozen(repr=False)
@@ -72,12 +71,3 @@ class Scorecard(PointSum[X, Y]):
 
 
 AnyModel = Certificate[Any, Any] | Scorecard[Any, Any]
-
-
-def load_model(path: str | os.PathLike[str]) -> Certificate[object, Hashable] | Scorecard[object, Hashable]:
-    """Saved rules or a saved scorecard, whichever the file holds."""
-    text = Path(path).read_bytes()
-    with reading("certificate"):
-        body = parse(text)
-    is_card = isinstance(body, dict) and body.get("format") == "aether scorecard"
-    return Scorecard.from_json(text) if is_card else Certificate.from_json(text)
