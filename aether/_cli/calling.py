@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from aether._cli.loading import exception_named, load, named_domain
-from aether._cli.model_json import model_json
+from aether._cli.models import model_json
 from aether._cli.output import aside, json_option, note, print_json, progress, say
 from aether._discovery.explanations import ExplainedRule
 from aether._discovery.journal import save_observations

@@ -21,7 +21,7 @@ from aether import (
     learn_scorecard,
     observe,
 )
-from aether._cli.model_json import model_json
+from aether._cli.models import model_json
 from aether._cli.output import json_option, print_json, progress, say
 from aether._discovery.plain_rules import as_a_person_would
 from aether.domains._base import X, every_point

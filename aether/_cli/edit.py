@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from aether._cli.model_json import model_json
-from aether._cli.models import engine_option, target_in
+from aether._cli.models import model_json
 from aether._cli.output import json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
+from aether._cli.tables import engine_option, target_in
 from aether._errors import InputError
 from aether._files import ReadOptions
 from aether._files.streams import open_text

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import click
 
-from aether._cli.models import engine_option, read_model, target_in
+from aether._cli.models import read_model
 from aether._cli.output import fail_checks, json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
+from aether._cli.tables import engine_option, target_in
 from aether._evaluating.entry import evaluate
 from aether._evaluating.evaluation import Evaluation
 from aether._files import ReadOptions

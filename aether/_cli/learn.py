@@ -7,11 +7,11 @@ from pathlib import Path
 import attrs
 import click
 
-from aether._cli.model_json import model_json
-from aether._cli.models import engine_option
+from aether._cli.models import model_json
 from aether._cli.output import json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
 from aether._cli.reports import explain_reports, holds_reports
+from aether._cli.tables import engine_option
 from aether._errors import InputError
 from aether._evaluating.entry import held_out
 from aether._files import ReadOptions

@@ -1,25 +1,14 @@
-"""What the commands on rules and scorecards share."""
+"""Rules or a scorecard: read from a file, and as `--json` prints them."""
 
 from pathlib import Path
-from typing import get_args
 
-import click
-
-from aether._cli.output import note
-from aether._errors import FormatError, InputError
-from aether._files.names import fold_name
-from aether._limits import MOST_ROWS_IN_MEMORY
+from aether._errors import FormatError
 from aether._rules.certificate import Certificate
+from aether._rules.model import Y
 from aether._rules.scorecard import AnyModel, Scorecard
-from aether._tables.table_file import MOST_CELLS_IN_MEMORY, EngineChoice, TableFile
+from aether.domains._base import X
+from aether.domains._data import value_to_data
 from aether.domains._schema import parse, reading
-
-engine_option = click.option(
-    "--engine",
-    type=click.Choice(get_args(EngineChoice)),
-    help=f"duckdb takes any size. It is chosen past {MOST_ROWS_IN_MEMORY:,} rows "
-    f"or {MOST_CELLS_IN_MEMORY:,} cells.",
-)
 
 
 def read_model(path: str) -> AnyModel:
@@ -34,15 +23,39 @@ def read_model(path: str) -> AnyModel:
         raise FormatError(f"cannot read {path}: {error}") from None
 
 
-def target_in(table: TableFile, given: str | None, model: AnyModel) -> str:
-    """The column with the true labels. A model does not keep its name, but knows those of its inputs."""
-    if given is not None:
-        return table.find(given)
-    inputs = {slot.name for slot in model.domain.slots}
-    respelt = set(map(fold_name, inputs.difference(table.columns)))
-    others = [name for name in table.columns if name not in inputs and fold_name(name) not in respelt]
-    if not others:
-        raise InputError("every column of the file is an input of the model; add one with the true labels")
-    if len(others) > 1:
-        note(f"took the labels from the column {others[-1]!r}; --target names another")
-    return others[-1]
+def _certificate_json(certificate: Certificate[X, Y]) -> dict[str, object]:
+    def outcome(label: object, counts: tuple[float, ...]) -> dict[str, object]:
+        right = counts[certificate.labels.index(label)] if counts else 0
+        return {"label": value_to_data(label), "rows": sum(counts), "wrong": sum(counts) - right}
+
+    rules = [
+        outcome(rule.label, rule.counts) | {"conditions": list(map(str, rule.conditions))}
+        for rule in certificate.rules
+    ]
+    marks = ("bits", "condition_count", "proven_shortest", "capped", "notes")
+    default = outcome(certificate.default, certificate.default_counts)
+    return {"default": default, "rules": rules, **{name: getattr(certificate, name) for name in marks}}
+
+
+def _scorecard_json(card: Scorecard[X, Y]) -> dict[str, object]:
+    rules = [
+        {"points": rule.points, "rows": sum(rule.counts), "conditions": list(map(str, rule.conditions))}
+        for rule in card.rules
+    ]
+    marks = ("unit", "offsets", "head_starts", "threshold", "condition_count", "capped", "notes")
+    risks = (
+        [{"total": total, "chance": risk} for total, risk in card.risk_table().items()]
+        if card.is_binary
+        else []
+    )
+    return {
+        "scored": list(map(value_to_data, card.scored)),
+        "rules": rules,
+        "risks": risks,
+        **{name: getattr(card, name) for name in marks},
+    }
+
+
+def model_json(model: AnyModel) -> dict[str, object]:
+    """Unlike the saved form, this cannot be loaded."""
+    return _scorecard_json(model) if isinstance(model, Scorecard) else _certificate_json(model)

@@ -6,9 +6,10 @@ from collections import Counter
 import click
 import numpy as np
 
-from aether._cli.models import engine_option, read_model
+from aether._cli.models import read_model
 from aether._cli.output import json_option, note, print_json, progress
 from aether._cli.reading import read_options
+from aether._cli.tables import engine_option
 from aether._files import ReadOptions
 from aether._files.database import Array
 from aether._files.names import distinct_names

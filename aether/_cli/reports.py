@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from aether._cli.model_json import model_json
+from aether._cli.models import model_json
 from aether._cli.output import note, print_json, say
 from aether._errors import InputError
 from aether._suites.junit import read_results, reports_at

@@ -5,8 +5,7 @@ from typing import get_args
 
 import click
 
-from aether._cli.model_json import model_json
-from aether._cli.models import read_model
+from aether._cli.models import model_json, read_model
 from aether._cli.output import json_option, print_json, say
 from aether._errors import InputError
 from aether._rules.model import Dialect

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,7 +14,7 @@ from aether._errors import InputError
 from aether._files.column import Cells, Conventions, TextColumn, read_column
 from aether._files.database import Array
 from aether._files.dates import DAY_ZERO, coarsened
-from aether._files.loading import LoadedFile, load_file
+from aether._files.loading import LoadedFile, load_file, suffix_of
 from aether._files.names import find_name
 from aether._files.numbers import Mark, marks_shown, may_be_versions, narrowed, rival_versions
 from aether._files.options import CellType, ReadOptions, type_option
@@ -265,3 +266,27 @@ def read_table(
     """
     options = options or ReadOptions()
     return FileTable(with_paths(load_file(source, options), paths), options)
+
+
+def read_list(
+    path: str | os.PathLike[str], options: ReadOptions, column: str | None = None
+) -> tuple[FileTable, str]:
+    """A file that lists values, such as a gold set, and the name of their column. None is lost to a guess.
+
+    With `column`, every row below the header is a value. Without it, every line of text and every row of a
+    workbook is one, since a header taken for a value does less harm than a value taken for a header.
+    Of `options`, only those about words apply.
+    """
+    options = ReadOptions(encoding=options.encoding, missing=options.missing, all_rows=True)
+    if column:
+        table = read_table(path, attrs.evolve(options, header=True))
+        return table, table.find(column)
+    options = attrs.evolve(options, header=False, skip=0)
+    if suffix_of(os.fspath(path)) not in (".csv", ".tsv", ""):
+        options = attrs.evolve(options, separator="\t", quote="none")
+    table = read_table(path, options)
+    if len(table.names) > 1:
+        raise InputError(f"{path} has {len(table.names)} columns; choose one with --gold-column.")
+    if table.source.format in ("csv", "xlsx"):
+        table.note(f"every line of {path} is taken as a value; if one is a header, give it as --gold-column")
+    return table, table.names[0]
