@@ -39,7 +39,7 @@ def test_nested_domains_and_the_tests_of_their_members():
         every = families(domain, Language(), sample=rows)
         assert share(prices_of(every)) + points_share(domain) <= ONE, domain
         for family in (family for _, family in every if isinstance(family, Quantified)):
-            members = as_batch(Evaluator(rows.points).spread(family.scope.source.expression, []).columns)
+            members = as_batch(Evaluator(rows.points).members(family.scope.source.expression).evaluate.slots)
             assert 0 < share(prices_of(member_families(family, Language(), labelled(members)))) <= ONE, domain
             scopes += 1
     assert scopes >= 2 * len(NESTED)

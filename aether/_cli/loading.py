@@ -54,8 +54,9 @@ def named_domain(name: str, option: str) -> Any:
     data = Path(name).read_bytes()
     with reading("schema or grammar"):
         symbols = parse(data)
-    is_grammar = isinstance(symbols, dict) and "<start>" in symbols
-    return aether.domains.Grammar(symbols) if is_grammar else aether.domains.from_json(data)
+    if isinstance(symbols, dict) and "<start>" in symbols:
+        return aether.domains.Grammar(symbols)
+    return aether.domains.from_json(data)
 
 
 def exception_named(name: str) -> Any:

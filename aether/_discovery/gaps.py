@@ -95,8 +95,7 @@ def _with_test(condition: Condition, place: int, test: Condition) -> Condition:
             return attrs.evolve(expression, args=(expression.args[0], changed(expression.args[1])))
         return attrs.evolve(expression, k=(*expression.k[:place], test, *expression.k[place + 1 :]))
 
-    feature = attrs.evolve(condition.feature, expression=changed(condition.expression))
-    return attrs.evolve(condition, feature=feature)
+    return condition._reading(changed(condition.expression))
 
 
 def _member_gap(
@@ -104,14 +103,12 @@ def _member_gap(
 ) -> Iterator[Gap]:
     """How far a test's threshold can move each way before the condition changes on some observation."""
     test, within = quantifier.k[place], partial(_with_test, condition, place)
-    if not len(observed.evaluate.members(quantifier).owners):
+    if not len((members := observed.evaluate.members(*quantifier.args)).owners):
         return
-    column = observed.evaluate.members(quantifier).evaluate.exact(test.expression).tolist()
+    column = members.evaluate.exact(test.expression).tolist()
     values = [-math.inf, *sorted({value for value in column if value is not None and abs(value) < math.inf})]
-    cut, now = (
-        attrs.evolve(test, operator=">" if test.operator in (">", ">=") else "<="),
-        observed.holds(condition),
-    )
+    cut = attrs.evolve(test, operator=">" if test.operator in (">", ">=") else "<=")
+    now = observed.holds(condition)
 
     def changes(value: float) -> Mask:
         return np.asarray(near & (observed.holds(within(attrs.evolve(cut, constants=(value,)))) != now))

@@ -93,16 +93,15 @@ def _readable(domain: Domain[object], point: Batch) -> Any:
     """In an open table, a point may have gaps and categories that the domain does not list."""
     if not is_inferred(domain):
         return domain._decode(point)[0]
-    row = {}
+    row: dict[str, object] = {}
     for at, slot in enumerate(domain.slots):
         cell = point.cells(0)[at]
         if cell != cell or isinstance(slot.scalar, Integers | Reals):
             row[slot.name] = None if cell != cell else cell
+        elif isinstance(slot.scalar, Categories) and float(cell) < 0:
+            row[slot.name] = f"new category {-float(cell):.0f}"
         else:
-            is_new = cell < 0 and isinstance(slot.scalar, Categories)
-            row[slot.name] = (
-                f"new category {-cell:.0f}" if is_new else slot.scalar._decode(point[at : at + 1])[0]
-            )
+            row[slot.name] = slot.scalar._decode(point[at : at + 1])[0]
     return row
 
 

@@ -58,14 +58,9 @@ def passes(value: object, operator: Operator, constants: Sequence[object]) -> bo
     return (value in constants) == (operator in ("=", "in"))
 
 
-def _constant(value: object) -> object:
-    """Numbers are doubles wherever that is exact."""
-    value = plain(value)
-    return float(value) if isinstance(value, int) and abs(value) < MAX_INTEGER else value
-
-
 def _constants(values: Iterable[object]) -> tuple[object, ...]:
-    return tuple(map(_constant, values))
+    """Numbers are doubles wherever that is exact."""
+    return tuple(float(v) if isinstance(v, int) and abs(v) < MAX_INTEGER else v for v in map(plain, values))
 
 
 @attrs.frozen(repr=False, cache_hash=True)
@@ -96,6 +91,10 @@ class Condition:
     @cached_property
     def text(self) -> str:
         return _words(self)
+
+    def _reading(self, expression: Expression) -> Condition:
+        """The same test, under the same name, of another expression."""
+        return attrs.evolve(self, feature=attrs.evolve(self.feature, expression=expression))
 
     def _outcomes(self, *values: float) -> tuple[bool, ...]:
         return tuple(passes(value, self.operator, self.constants) for value in values)
@@ -192,9 +191,14 @@ def _has_tests(expression: Expression) -> bool:
     return _has_tests(expression.args[1]) if expression.op == "given" else expression.op in QUANTIFIERS
 
 
+def conjunction_bits(prices: Sequence[float]) -> float:
+    """Some atoms, each with a flag, in no order."""
+    return math.fsum(price + 1 for price in prices) - math.log2(math.factorial(len(prices)))
+
+
 def rule_bits(prices: Sequence[float], labels: int) -> float:
-    """A flag that a rule follows, its label, and its atoms, each with a flag, in no order."""
-    return 1 + math.log2(labels) + math.fsum(prices) + len(prices) - math.log2(math.factorial(len(prices)))
+    """A flag that a rule follows, its label, and its atoms."""
+    return 1 + math.log2(labels) + conjunction_bits(prices)
 
 
 def missing_flag(feature: Feature) -> Feature:

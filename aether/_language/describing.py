@@ -128,7 +128,7 @@ class Describer:
         if op not in OPERATIONS:
             raise InputError(f"{op!r} is not an operation")
         operation, args = OPERATIONS[op], list(map(self, expression.args))
-        if not operation.fits(len(args)) or not all(isinstance(arg.scale, operation.takes) for arg in args):
+        if not operation.accepts(args):
             raise InputError(f"{listing([arg.name for arg in args])} are not the arguments of {op}")
         if not (operation.parameter or is_number)(k):
             raise InputError(f"{k!r} is not a parameter of {op}")

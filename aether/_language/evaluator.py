@@ -21,7 +21,7 @@ from aether._language.operations import OPERATIONS
 from aether._language.operations.arithmetic import double
 from aether._language.operations.record import Operation, is_number, unless
 from aether._limits import MAX_INTEGER
-from aether.domains._batch import Cells
+from aether.domains._batch import Cells, as_objects
 
 _NUMBERS = {int, float, bool, type(None)}
 
@@ -66,29 +66,21 @@ def _in_python(operation: Operation, columns: Iterable[Cells], k: object) -> lis
 
 
 class Spread(NamedTuple):
-    """The members of all values in turn: the value that each belongs to, and a column for each slot."""
-
-    owners: NDArray[np.intp]
-    columns: list[Cells]
-    sizes: Doubles  # for each value; missing where its members are
-
-
-class SpreadOut(NamedTuple):
-    """A `Spread`, with an evaluator on its columns."""
+    """The members of all values in turn: the value that each belongs to, and an evaluator on their slots."""
 
     owners: NDArray[np.intp]
     evaluate: Evaluator
-    sizes: Doubles
+    sizes: Doubles  # for each value; missing where its members are
 
 
 class Evaluator:
     """The values of expressions on one batch, each computed once."""
 
     def __init__(self, slots: Sequence[Cells] | Cells) -> None:
-        self._slots = slots
+        self.slots = slots
         self._values: dict[Expression, Cells] = {}
         self._rounded: dict[Expression, Doubles] = {}
-        self._members: dict[tuple[Expression, ...], SpreadOut] = {}
+        self._members: dict[tuple[Expression, ...], Spread] = {}
         self._distinct: dict[Expression, _Shared] = {}
         self._prepared: dict[object, Sequence[Doubles]] = {}
 
@@ -108,32 +100,33 @@ class Evaluator:
             values = self._values[expression] = self._compute(expression)
         return values
 
-    def spread(self, source: Expression, outside: Sequence[Expression]) -> Spread:
-        """The members that `source` gives. Each has its own cells, and then its value's from `outside`."""
+    def members(self, source: Expression, *outside: Expression) -> Spread:
+        """The members that `source` gives. Each has its own cells, and then its value's from `outside`.
+
+        All quantifiers over the same ones share their measures.
+        """
+        if (key := (source, *outside)) not in self._members:
+            self._members[key] = self._spread(source, outside)
+        return self._members[key]
+
+    def _spread(self, source: Expression, outside: Sequence[Expression]) -> Spread:
         if source.op == "listed":  # the cells are in columns already
             (size, *cells), width = source.args, len(source.k) - 1
             sizes = np.ceil(self(size)).clip(0, len(cells) // width)
             owners, places = np.nonzero(np.arange(len(cells) // width) < sizes[:, None])
-            columns = [
-                np.stack(list(map(self.exact, cells[at::width])))[places, owners] for at in range(width)
-            ]
+            blocks = (np.stack(list(map(self.exact, cells[at::width]))) for at in range(width))
+            columns = [block[places, owners] for block in blocks]
         else:
             lists = _cells(self.exact(source))
             sizes = np.array([len(members) if members == members else math.nan for members in lists], float)
             owners = np.arange(len(lists)).repeat(np.nan_to_num(sizes).astype(int))
             rows = chain.from_iterable(members for members in lists if members == members)
             columns = list(map(_column, zip(*rows, strict=True)))
-        return Spread(owners, [*columns, *(self.exact(field)[owners] for field in outside)], sizes)
-
-    def members(self, quantifier: Expression) -> SpreadOut:
-        """Those that a quantifier speaks of. All quantifiers over the same ones share their measures."""
-        if quantifier.args not in self._members:
-            owners, columns, sizes = self.spread(quantifier.args[0], quantifier.args[1:])
-            self._members[quantifier.args] = SpreadOut(owners, Evaluator(columns), sizes)
-        return self._members[quantifier.args]
+        columns += [self.exact(field)[owners] for field in outside]
+        return Spread(owners, Evaluator(columns), sizes)
 
     def _quantify(self, expression: Expression) -> Doubles:
-        owners, inner, sizes = self.members(expression)
+        owners, inner, sizes = self.members(*expression.args)
         if len(owners):
             owners = owners[np.logical_and.reduce([test._holds(inner) for test in expression.k])]
         passing = np.bincount(owners, minlength=len(sizes))
@@ -146,9 +139,9 @@ class Evaluator:
 
     def _compute(self, expression: Expression) -> Cells:
         if expression.op == "slot":  # a column of a matrix is several times slower to compare than its copy
-            return np.ascontiguousarray(self._slots[int(expression.k)])
+            return np.ascontiguousarray(self.slots[int(expression.k)])
         if expression.op == "constant":
-            return _column([expression.k]).repeat(len(self._slots[0]))
+            return _column([expression.k]).repeat(len(self.slots[0]))
         if expression.op in QUANTIFIERS:
             return self._quantify(expression)
         operation, columns = OPERATIONS[expression.op], list(map(self.exact, expression.args))
@@ -168,11 +161,9 @@ class Evaluator:
         # Few rows hold a number that doubles may have rounded, so only those go the slow way.
         large = np.flatnonzero((np.abs([*doubles, result]) >= MAX_INTEGER / len(doubles)).any(axis=0))
         mended = _column(_in_python(operation, (column[large] for column in columns), expression.k))
-        result = (
-            np.where(np.isnan(result), np.array(None), result) if mended.dtype == object else result.copy()
-        )
-        result[large] = mended
-        return result
+        cells: Cells = as_objects(result) if mended.dtype == object else result.copy()
+        cells[large] = mended
+        return cells
 
     def _arguments(
         self, operation: Operation, expression: Expression, doubles: Sequence[Doubles]

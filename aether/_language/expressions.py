@@ -25,6 +25,12 @@ class Expression:
         for arg in self.args:
             yield from arg.slots()
 
+    def parts(self) -> Iterator[Expression]:
+        """This expression, and then all within its arguments."""
+        yield self
+        for arg in self.args:
+            yield from arg.parts()
+
     def moved(self, place: Callable[[int], int]) -> Expression:
         """The same expression on other slots."""
         if self.op == "slot":

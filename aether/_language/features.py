@@ -109,6 +109,12 @@ def evenly(kind: Kind, count: int, members: Callable[[], Iterable[Feature]]) -> 
     return [Family(kind, lambda: ((math.log2(count), member) for member in members()))] if count else []
 
 
+def shared_out(features: Sequence[Priced]) -> list[Priced]:
+    """From relative prices, those whose shares make a whole."""
+    total = sum(2**-price for price, _ in features)
+    return [(price + math.log2(total), feature) for price, feature in features]
+
+
 def listed(kind: Kind, members: Sequence[Feature]) -> list[Family]:
     return evenly(kind, len(members), lambda: members)
 
@@ -166,11 +172,8 @@ def spell(value: object) -> str:
     if isinstance(value, float):
         return repr(float(value)).removesuffix(".0")
     text = str(value)
-    return (
-        text
-        if text.isprintable() and not (isinstance(value, str) and _NEEDS_QUOTES.search(text))
-        else repr(text)
-    )
+    is_plain = text.isprintable() and not (isinstance(value, str) and _NEEDS_QUOTES.search(text))
+    return text if is_plain else repr(text)
 
 
 def spell_code(scale: Scale, code: object) -> str:

@@ -17,7 +17,7 @@ from aether._language import constructions
 from aether._language.constructions.aggregates import set_relations
 from aether._language.constructions.quantifiers import Quantified, quantifiers
 from aether._language.constructions.relations import relations
-from aether._language.features import Family, Kind, listed
+from aether._language.features import Family, Kind, listed, shared_out
 from aether._language.named import named_feature, python_feature
 from aether._language.offers import ON_FIELDS, Offer, Sample, Site, derive
 from aether._language.points import POINT_SHARE
@@ -121,8 +121,7 @@ def _across(offer: Offer, site: Site, language: Language, promise: Sequence[floa
 def _priced(
     offer: Offer, derived: Sequence[Family], language: Language, weights: Mapping[Kind, float]
 ) -> list[tuple[float, Family]]:
-    total = sum(2**-price for price, _ in offer.scalars)
-    values = [(price + math.log2(total), scalar) for price, scalar in offer.scalars]
+    values = shared_out(offer.scalars)
     every = [Family("values", lambda: values), *derived] if values else derived
     without = language.without | _CLEVER if language.plain else language.without
     chosen = [family for family in every if family.kind not in without]
@@ -163,6 +162,5 @@ def member_families(
     """The families of the tests inside a quantifier, with their prices. `sample` is one of members."""
     site = Site(sample=sample, words=words)
     offer = family.offer(site)
-    return _priced(
-        offer, [*offer.families, *_across(offer, site, language, ())], language, WEIGHTS | _IN_A_MEMBER
-    )
+    derived = [*offer.families, *_across(offer, site, language, ())]
+    return _priced(offer, derived, language, WEIGHTS | _IN_A_MEMBER)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import math
 import reprlib
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 import attrs
 
@@ -59,9 +59,9 @@ def _translate(tree: ast.expr, slots: Sequence[Slot]) -> Expression:
             return product
         case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
             return node(_OPERATORS[type(operator)], _translate(left, slots), _translate(right, slots))
-        case ast.Call(ast.Name(id="abs" as op), [_] as args, []) | ast.Call(
-            ast.Name(id="min" | "max" as op), [_, _, *_] as args, []
-        ):
+        case ast.Call(ast.Name(id="abs"), [operand], []):
+            return node("abs", _translate(operand, slots))
+        case ast.Call(ast.Name(id="min" | "max" as op), [_, _, *_] as args, []):
             return node(op, *(_translate(arg, slots) for arg in args))
     raise InputError(
         f"cannot read {ast.unparse(tree)!r}; use fields, 'quoted columns', numbers, + - * /, "
@@ -128,27 +128,18 @@ def python_feature(name: str, function: Function, domain: Domain[object], sample
     return attrs.evolve(feature, optional=any(result is None for result in results))
 
 
-def _calls(expression: Expression) -> Iterator[str]:
-    if expression.op == "python_feature":
-        yield expression.k[0]
-    for arg in expression.args:
-        yield from _calls(arg)
-
-
 def names_called(conditions: Iterable[Condition]) -> set[str]:
-    return {name for condition in conditions for name in _calls(condition.feature.expression)}
+    parts = (part for condition in conditions for part in condition.expression.parts())
+    return {part.k[0] for part in parts if part.op == "python_feature"}
 
 
 def bound(condition: Condition, functions: Functions, domain: Domain[object]) -> Condition:
     """A loaded condition, with the code of the features that it names."""
 
     def joined(part: Expression) -> Expression:
-        k = (
-            Bound.of(part.k[0], part.k[1], functions[part.k[0]], domain)
-            if part.op == "python_feature"
-            else part.k
-        )
+        k = part.k
+        if part.op == "python_feature":
+            k = Bound.of(k[0], k[1], functions[k[0]], domain)
         return Expression(part.op, tuple(map(joined, part.args)), k)
 
-    feature = attrs.evolve(condition.feature, expression=joined(condition.feature.expression))
-    return attrs.evolve(condition, feature=feature)
+    return condition._reading(joined(condition.feature.expression))

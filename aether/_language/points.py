@@ -41,9 +41,8 @@ def spell_value(value: object) -> str:
 def _held_bits(cell: Cell) -> int:
     if isinstance(cell, float):
         return 0
-    return BITS_OF_A_BYTE * (
-        cell.bit_length() // 8 + 1 if isinstance(cell, int) else len(repr(cell).encode())
-    )
+    size = cell.bit_length() // 8 + 1 if isinstance(cell, int) else len(repr(cell).encode())
+    return BITS_OF_A_BYTE * size
 
 
 def point_condition(domain: Domain[object], point: Batch) -> Condition:
@@ -73,10 +72,10 @@ def _expression(test: Match) -> Expression:
         slot = node("slot", k=test.slot)
         if _is_plain(test.cell):
             return node("count", slot, k=test.cell)
-        if math.isnan(test.cell):
+        if test.cell != test.cell:
             return node("missing", slot)
         # JSON has no infinity, but only that lies beyond the largest double.
-        sign = math.copysign(1, test.cell)
+        sign = 1.0 if test.cell == math.inf else -1.0
         return node("count", node("compare", slot, node("constant", k=sign * sys.float_info.max)), k=sign)
     each = [part for part in test.tests if isinstance(part, Is) and _is_plain(part.cell)]
     if len(each) == len(test.tests) and len({part.cell for part in each}) == 1:

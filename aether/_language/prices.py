@@ -81,9 +81,8 @@ def _category_menu(scale: Scale, count: int) -> list[Entry]:
             sets.update(combinations(range(count), size))
         elif isinstance(scale, Cyclic) and count <= _MOST_LISTED_FOR_ARCS:
             sets.update(tuple(sorted((at + step) % count for step in range(size))) for at in range(count))
-    return [category_entry(count, code) for code in range(count)] + [
-        set_entry(scale, s) for s in sorted(sets)
-    ]
+    singles = [category_entry(count, code) for code in range(count)]
+    return singles + [set_entry(scale, codes) for codes in sorted(sets)]
 
 
 @lru_cache(maxsize=1024)
@@ -163,6 +162,5 @@ def number_prices(
         grid = 3 / ((depth + 3) * (depth + 4)) / (np.floor(width / _STEPS[top - depth - _LOWEST_LEVEL]) + 1)
         bounded = (universal + grid + whole / (width + 1)) / (2 + whole)
         inside = (lo <= numbers) & (numbers <= hi)
-        return np.asarray(
-            -np.log2(np.where(np.isfinite(width), np.where(inside, bounded, universal / 3), universal))
-        )
+        shares = np.where(np.isfinite(width), np.where(inside, bounded, universal / 3), universal)
+        return np.asarray(-np.log2(shares))

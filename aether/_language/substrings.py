@@ -62,9 +62,8 @@ class _Corpus:
         sizes = np.array([len(text) + 2 for text in texts])
         self.rows, ends = np.arange(len(texts)).repeat(sizes), sizes.cumsum()
         for view, items in self.views.items():
-            items[ends - sizes], items[ends - 1] = (
-                np.arange(-2, 0) + len(self.items) if view == "-" else (-1, -1)
-            )
+            marks = np.arange(-2, 0) + len(self.items) if view == "-" else (-1, -1)
+            items[ends - sizes], items[ends - 1] = marks
 
     def _extended(self, found: _Found, view: str) -> _Found:
         shape, width = found.shape + view, len(self.items)

@@ -51,9 +51,8 @@ class Texts:
     def of(cls, cells: Sequence[str | None], sample: Sample, in_table: bool) -> Texts:
         rows = np.flatnonzero([cell is not None for cell in cells])
         sizes = np.array([len(cells[row] or "") for row in rows.tolist()])
-        read = np.minimum(sizes, _LONGEST_READ).cumsum() <= (
-            _MOST_IN_A_TABLE if in_table else _MOST_CHARACTERS
-        )
+        most = _MOST_IN_A_TABLE if in_table else _MOST_CHARACTERS
+        read = np.minimum(sizes, _LONGEST_READ).cumsum() <= most
         rows, half = rows[read], _LONGEST_READ // 2
         texts = [str.__str__(cells[row] or "") for row in rows.tolist()]
         texts = [text if len(text) <= _LONGEST_READ else text[:half] + text[-half:] for text in texts]
@@ -123,9 +122,8 @@ class _Part:
         firsts[:, self.stake] = [[text.find(piece) for text in texts] for piece, _ in pieces]
         lasts[:, self.stake] = [[text.rfind(piece) for text in texts] for piece, _ in pieces]
         sizes, bits = np.array([(len(piece), own) for piece, own in pieces]).T
-        masks = ((firsts >= 0)[:, None] & ((firsts + sizes[:, None])[:, None] <= lasts)).reshape(
-            -1, len(self.stake)
-        )
+        ends = firsts + sizes[:, None]
+        masks = ((firsts >= 0)[:, None] & (ends[:, None] <= lasts)).reshape(-1, len(self.stake))
         scores = self.scores(masks, (bits[:, None] + bits).ravel() + 4)
         scores[:: len(pieces) + 1] = -np.inf  # a count says that
         found: list[tuple[float, Mask, Sought]] = []
@@ -170,9 +168,8 @@ def _proposed_by(part: _Part, in_table: bool) -> tuple[list[Sought], Mask]:
     cuts = part.scores(part.sample.cuts, _SPLIT_BITS)
     splits = [(cuts.max(), part.sample.cuts[cuts.argmax()]), *(each[:2] for each in others)]
     splits = [split for split in splits if 0 < (split[1] & part.stake).sum() < part.stake.sum()]
-    return [sought for *_, sought in ranked], max(
-        splits, key=lambda split: split[0], default=(0, part.stake)
-    )[1]
+    _, split = max(splits, key=lambda split: split[0], default=(0, part.stake))
+    return [sought for *_, sought in ranked], split
 
 
 def proposals(sample: Texts, alphabet: str | None, in_table: bool, parts: int) -> list[Sought]:

@@ -78,17 +78,14 @@ def _feature_ceiling(domain: Domain[object], language: Language, rows: Rows) -> 
     every = [family for _, family in families(domain, language)]
     if any(family.proposed for family in every):  # those cannot be listed, and may tell any two points apart
         return _ceiling(_join(blocks, rows.points.ranks()), rows)
+    at_once = max(1, _CELLS_AT_ONCE // len(rows) // 8)
     for family in every:
         members = (feature for _, feature in family.members())
-        while blocks.max() < points and (
-            batch := list(islice(members, max(1, _CELLS_AT_ONCE // len(rows) // 8)))
-        ):
+        while blocks.max() < points and (batch := list(islice(members, at_once))):
             evaluate = Evaluator(rows.points)
             values = as_batch([evaluate.exact(feature.expression) for feature in batch]).ranks()
-            blocks = _join(
-                blocks,
-                [np.sign(v) if isinstance(f.scale, Flag) else v for f, v in zip(batch, values, strict=True)],
-            )
+            pairs = zip(batch, values, strict=True)
+            blocks = _join(blocks, [np.sign(v) if isinstance(f.scale, Flag) else v for f, v in pairs])
     return _ceiling(blocks, rows)
 
 
@@ -110,10 +107,7 @@ def occam_bound(certificate: Certificate[X, Y], *, confidence: float = 0.95) -> 
         raise InputError("this domain was inferred from the same rows, so no bound holds; declare one")
     if not 0 < confidence < 1:
         raise InputError(f"confidence is {confidence!r}; give a number between 0 and 1")
-    decided = [
-        (certificate.default, certificate.default_counts),
-        *((r.label, r.counts) for r in certificate.rules),
-    ]
+    decided = [(line.label, line.counts) for line in certificate._lines]
     if not all(counts and all(float(count).is_integer() for count in counts) for _, counts in decided):
         raise InputError("the bound needs whole counts of independent observations, not weights")
     n = sum(sum(counts) for _, counts in decided)
@@ -150,17 +144,12 @@ def diagnose(
     if (unavoidable := limit.errors - ceiling_of(rows.points.ranks(), rows).errors) > 1e-9:
         reason = f"no rule over these features can avoid {unavoidable:,g} errors; add structure or a feature."
         return Diagnosis("wrong type", reason, limit)
-    task = Task(
-        domain=observations.domain,
-        labels=labels,
-        exact=isinstance(observations, ObservationSet),
-        language=language,
-    )
+    exact = isinstance(observations, ObservationSet)
+    task = Task(domain=observations.domain, labels=labels, exact=exact, language=language)
     rare = float(rows.weights.sum() - np.bincount(rows.labels, rows.weights).max())
     if rare < _FEWEST_TO_BLAME_THE_TYPE and len(rows) != observations.domain.count:
-        return Diagnosis(
-            "too few labels", f"only {rare:,g} observations are not of the commonest label.", limit
-        )
+        reason = f"only {rare:,g} observations are not of the commonest label."
+        return Diagnosis("too few labels", reason, limit)
     half = rows.take(slice(0, None, 2))
     lengths, plans = [], []
     for part in (half, rows):
@@ -170,14 +159,9 @@ def diagnose(
     growth = f"{lengths[0]:,.0f} bits describe half of the observations and {lengths[1]:,.0f} all of them"
     unexplained = Errors(len(labels), limit.n).exceptions(rare)
     if lengths[1] > _STEADY_GROWTH * lengths[0] and lengths[1] > unexplained / 2:
-        return Diagnosis(
-            "wrong type",
-            f"{growth}, so the rules memorise: the type lacks structure, or the labels are noisy.",
-            limit,
-        )
-    if (
-        float(rows.weights[mistakes(plans[0], rows) & ~mistakes(plans[1], rows)].sum())
-        > _SETTLED_ERROR * rare
-    ):
+        reason = f"{growth}, so the rules memorise: the type lacks structure, or the labels are noisy."
+        return Diagnosis("wrong type", reason, limit)
+    mended = mistakes(plans[0], rows) & ~mistakes(plans[1], rows)
+    if rows.weights[mended].sum() > _SETTLED_ERROR * rare:
         return Diagnosis("too few labels", f"{growth}, and the second half still changed the rules.", limit)
     return Diagnosis("enough", f"{growth}, and the first half already predicts the second.", limit)

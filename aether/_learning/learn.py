@@ -120,8 +120,7 @@ def learn(
 
 
 def plan_of(certificate: Certificate[X, Y], labels: tuple[Y, ...]) -> Plan:
-    rules = [(labels.index(rule.label), list(rule.conditions)) for rule in certificate.rules]
-    return [(labels.index(certificate.default), []), *rules]
+    return [(labels.index(line.label), list(line.conditions)) for line in certificate._lines]
 
 
 def _resume(
@@ -130,11 +129,8 @@ def _resume(
     if not isinstance(observations, ObservationSet) or observations.domain != certificate.domain:
         raise InputError("give an ObservationSet over the certificate's own domain")
     rows, labels = rows_of(observations, certificate.labels)
-    return (
-        Task(domain=certificate.domain, labels=labels, exact=True, language=language),
-        rows,
-        plan_of(certificate, labels),
-    )
+    task = Task(domain=certificate.domain, labels=labels, exact=True, language=language)
+    return task, rows, plan_of(certificate, labels)
 
 
 def repair(
@@ -162,9 +158,6 @@ def recompress(
     if mistakes(plan, rows).any():
         raise InputError("the certificate does not fit the observations; call repair() first")
     reworked = name_exceptions(task, Fit.of(task, rows).solve(plan), rows)
-    candidates = [
-        fit_certificate(task, rows)[0],
-        as_certificate(task, reworked, rows),
-        as_certificate(task, plan, rows),
-    ]
+    fresh, _ = fit_certificate(task, rows)
+    candidates = [fresh, as_certificate(task, reworked, rows), as_certificate(task, plan, rows)]
     return min(candidates, key=lambda candidate: candidate.bits)

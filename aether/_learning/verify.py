@@ -37,11 +37,9 @@ def _is_missing(value: object) -> bool:
 
 
 def _double(number: float) -> float:
-    return (
-        float(number)
-        if abs(number) < _OVERFLOW or _is_missing(number)
-        else math.inf * (1 if number > 0 else -1)
-    )
+    if abs(number) < _OVERFLOW or _is_missing(number):
+        return float(number)
+    return math.inf if number > 0 else -math.inf
 
 
 def _rounding(combine: Callable[[float, float], float]) -> Callable[..., float]:
@@ -101,10 +99,8 @@ def _leaf_number(whole: bool, tree: Node) -> float:
 
 
 def _spelt_number(whole: bool, text: str) -> float:
-    if (
-        not set(text) <= set("+-0123456789" if whole else "+-0123456789.eE")
-        or len(text.lstrip("+-")) * whole > 600
-    ):
+    signs = "+-0123456789" if whole else "+-0123456789.eE"
+    if not set(text) <= set(signs) or (whole and len(text.lstrip("+-")) > 600):
         return MISSING
     try:
         return int(text) if whole else float(text)
@@ -248,10 +244,8 @@ def verify(
     if not isinstance(observations, ObservationSet | Tally) or observations.domain != certificate.domain:
         raise InputError("give an ObservationSet or a Tally over the certificate's own domain")
     points, labels, _ = observations._entries()
-    failures = []
-    for slots, value, label in zip(
-        points.matrix().T.tolist(), observations.domain._decode(points), labels, strict=True
-    ):
+    values, failures = observations.domain._decode(points), []
+    for slots, value, label in zip(points.matrix().T.tolist(), values, labels, strict=True):
         said = certificate.default
         for rule in certificate.rules:
             if all(holds(condition, slots) for condition in rule.conditions):

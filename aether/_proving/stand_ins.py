@@ -23,7 +23,6 @@ from crosshair.util import CrosshairUnsupported, CrossHairValue
 
 from aether._proving.results import Undecided
 from aether._proving.terms import Z3Term, any_of
-from aether._proving.unknowns import member_starts
 from aether.domains._base import Domain
 from aether.domains._collections import Collection, Grid, SetOf
 from aether.domains._records import Maybe, Record
@@ -144,11 +143,7 @@ def _category(domain: Categories[Hashable], code: z3.ExprRef) -> object:
 
 
 def _members(domain: Collection[object], slots: Sequence[Z3Term], start: int) -> object:
-    build, starts, element = (
-        domain._build or type(domain)._usual,
-        member_starts(domain, start),
-        domain.element,
-    )
+    build, starts, element = domain._build or type(domain)._usual, domain._starts(start), domain.element
     if isinstance(domain, SetOf) and isinstance(element, Categories):
 
         def has(code: int) -> z3.BoolRef:

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 import operator
-import struct
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -24,25 +23,17 @@ from aether._rules.decision_list import DecisionList
 from aether._rules.model import Y
 from aether.domains._alias import Alias
 from aether.domains._base import Domain, X
-from aether.domains._batch import Batch, Cell, as_batch, objects
+from aether.domains._batch import Batch, Cell, one_point
 from aether.domains._collections import Collection, SetOf
 from aether.domains._records import Maybe, Record
 from aether.domains._scalars import Categories, Dates, Integers, Reals, Scalar
 from aether.domains._table import is_inferred
 
 
-def member_starts(domain: Collection[object], start: int) -> list[int]:
-    width = len(domain.element.slots)
-    return [start + domain.varies + place * width for place in range(domain.lengths[-1])]
-
-
 def _whole(name: str, lo: float, hi: float, there: z3.BoolRef, facts: list[z3.BoolRef]) -> Z3Term:
     value = z3.Int(name)
-    facts += [
-        relation(value, int(end))
-        for relation, end in ((operator.ge, lo), (operator.le, hi))
-        if abs(end) != math.inf
-    ]
+    bounds = ((operator.ge, lo), (operator.le, hi))
+    facts += [relation(value, int(end)) for relation, end in bounds if abs(end) != math.inf]
     return Z3Term(value, there, max(abs(lo), abs(hi)))
 
 
@@ -95,7 +86,7 @@ def _declare_members(
     domain: Collection[object], start: int, there: z3.BoolRef, facts: list[z3.BoolRef]
 ) -> list[Z3Term]:
     length = _whole(f"length{start}", domain.lengths[0], domain.lengths[-1], there, facts)
-    starts = member_starts(domain, start)
+    starts = domain._starts(start)
     presence = [z3.And(there, length.value > place) for place in range(len(starts))]
     members = [_declare(domain.element, *pair, facts) for pair in zip(starts, presence, strict=True)]
     if not domain.ordered and _is_modelled(domain.element):
@@ -118,9 +109,9 @@ def _cell(model: z3.ModelRef, term: Z3Term) -> Cell:
         return math.nan
     value = model.eval(term.value, model_completion=True)
     if z3.is_fp(value):
-        return struct.unpack("<d", z3.simplify(z3.fpToIEEEBV(value)).as_long().to_bytes(8, "little"))[0]
+        return float(np.uint64(z3.simplify(z3.fpToIEEEBV(value)).as_long()).view(np.float64))
     if z3.is_int_value(value) and abs(value.as_long()) >= MAX_INTEGER:
-        return value.as_long()
+        return int(value.as_long())
     return float(value.as_long() if z3.is_int_value(value) else value.as_fraction())
 
 
@@ -147,7 +138,7 @@ class Unknown:
 
     def point(self, cells: Sequence[Cell]) -> Batch:
         """The value with these cells or, where the variables admit too much, one near them."""
-        point = as_batch([objects([cell]) for cell in cells])
+        point = one_point(cells)
         if is_inferred(self.domain):
             return point
         opaque = np.array([[z3.is_real(term.value)] for term in self.slots])

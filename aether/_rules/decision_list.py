@@ -78,11 +78,16 @@ class DecisionList(Model[X, Y]):
         labels = set(self.labels)
         if len(labels) < len(self.labels):
             raise InputError(f"the labels {reprlib.repr(self.labels)} list one twice")
-        for line in (Rule((), self.default, self.default_counts), *self.rules):
+        for line in self._lines:
             if line.label not in labels:
                 raise InputError(f"{line.label!r} is not one of the labels {reprlib.repr(self.labels)}")
             if len(line.counts) not in (0, len(labels)) or min(line.counts, default=0) < 0:
                 raise InputError(f"the counts {reprlib.repr(line.counts)} are not one weight a label")
+
+    @property
+    def _lines(self) -> tuple[Rule[Y], ...]:
+        """The default, as a rule with no condition, and then the rules."""
+        return Rule((), self.default, self.default_counts), *self.rules
 
     @property
     def bits(self) -> float:
@@ -98,8 +103,7 @@ class DecisionList(Model[X, Y]):
     @property
     def _counts(self) -> NDArray[np.float64]:
         """The training rows of the default and then of each rule, by label. Uncounted lines have none."""
-        every = (self.default_counts, *(rule.counts for rule in self.rules))
-        return np.array([counts or (0.0,) * len(self.labels) for counts in every], float)
+        return np.array([line.counts or (0.0,) * len(self.labels) for line in self._lines], float)
 
     def _decide(self, slots: Slots | Codes) -> Summaries:
         return self._tester.deciders(slots)
@@ -115,9 +119,8 @@ class DecisionList(Model[X, Y]):
 
     def _label_codes(self) -> NDArray[np.int64]:
         """The position in `labels` of each rule's label, then of the default, so that -1 indexes it."""
-        return np.array(
-            [self.labels.index(label) for label in (*(rule.label for rule in self.rules), self.default)]
-        )
+        labels = (*(rule.label for rule in self.rules), self.default)
+        return np.array(list(map(self.labels.index, labels)))
 
     def decide(self, inputs: Inputs) -> NDArray[np.int32]:
         """For each input, the index in `rules` of the rule that decides it; -1 for the default.

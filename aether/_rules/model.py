@@ -100,9 +100,12 @@ class Model(ABC, Generic[X, Y]):
             predicted += self._named(summaries[start : start + CHUNK], labels).tolist()
         return predicted
 
+    def _said(self, points: Slots) -> list[Y]:
+        return self._labels_of(self._decide(points))
+
     def predict(self, inputs: Inputs) -> list[Y]:
         """The label of each value, or of each row of a table, whose columns are matched by name."""
-        return self._labels_of(self._summaries(inputs))
+        return self._said(encode_any(self.domain, inputs, self._needed))
 
     def __call__(self, x: X) -> Y:
         return self.predict([x])[0]

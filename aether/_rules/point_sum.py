@@ -98,9 +98,7 @@ class PointSum(Model[X, Y]):
         points = [self.head_starts, *(rule.points for rule in self.rules)]
         if any(len(each) != len(self.scored) for each in (self.offsets, *points)):
             raise InputError("points, offsets and head starts need one number for each scored label")
-        if any(
-            len(each) not in (0, len(self.labels)) for each in (self.counts, *(r.counts for r in self.rules))
-        ):
+        if not {len(self.counts), *(len(rule.counts) for rule in self.rules)} <= {0, len(self.labels)}:
             raise InputError("counts need one number for each label, or none")
         if not all(type(number) is int for each in points for number in each):
             raise InputError("points and head starts must be whole numbers, of type int")

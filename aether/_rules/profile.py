@@ -40,11 +40,9 @@ class Profile:
         if is_unordered(slot.scalar) or not len(distinct):
             chosen = np.argsort(-sizes, kind="stable")[:_MARKS]
         else:
-            chosen = np.unique(
-                sizes.cumsum().searchsorted(np.arange(1, _MARKS + 1) / (_MARKS + 1) * sizes.sum())
-            )
+            levels = np.arange(1, _MARKS + 1) / (_MARKS + 1)
+            chosen = np.unique(sizes.cumsum().searchsorted(levels * sizes.sum()))
         marks = tuple(distinct[chosen].tolist())
         missing = round(float(weights @ (values != values) / weights.sum()), 6)
-        return cls(
-            place, rows, missing, marks, tuple(shares_at(marks, values, weights, slot).round(6).tolist())
-        )
+        shares = shares_at(marks, values, weights, slot).round(6)
+        return cls(place, rows, missing, marks, tuple(shares.tolist()))

@@ -132,9 +132,8 @@ class Readings:
                 assert isinstance(domain, Categories)
                 self.slots[start] = attrs.evolve(self.slots[start], scalar=type(domain)(folded.values()))
                 shared = tuple(sorted(ambiguous_folds(domain)))
-                reading = (
-                    f"folded({source}, {self.listing(shared, 'EXACT')})" if shared else f"folded({source})"
-                )
+                exact = f", {self.listing(shared, 'EXACT')}" if shared else ""
+                reading = f"folded({source}{exact})"
             self.variables[start] = self._assign(reading, path)
             return
         opened = self._open(domain, source)
@@ -147,8 +146,12 @@ class Readings:
         if isinstance(scalar, Grammar):
             productions = self.listing(scalar._symbols.productions, "GRAMMAR")
             return f"grammar_tree({source}, {productions}, {literal(scalar.start)})"
-        reader = _READERS.get(type(scalar))
-        return f"{reader}({source})" if reader else _scalar(scalar, source)
+        if isinstance(scalar, Categories) and any(portable(value) != value for value in scalar.values):
+            return f"category(by_name({source}))"
+        if isinstance(scalar, Dates):
+            return f"{'days' if scalar.unit == 'D' else 'seconds'}({source})"
+        usual = "number" if isinstance(scalar, Interval) else "category"
+        return f"{_READERS.get(type(scalar), usual)}({source})"
 
     def _open(self, domain: Domain[object], source: str) -> str:
         if isinstance(domain, Record):
@@ -160,9 +163,8 @@ class Readings:
         # Sums of fractions depend on their order, so members that have none are put in the usual one.
         if domain.ordered or not any(isinstance(slot.scalar, Reals) for slot in domain.slots):
             return f"members({source})"
-        return (
-            f"members({source}, key=lambda m: missing_first({', '.join(self._codes(domain.element, 'm'))}))"
-        )
+        codes = ", ".join(self._codes(domain.element, "m"))
+        return f"members({source}, key=lambda m: missing_first({codes}))"
 
     def _codes(self, domain: Domain[object], source: str) -> list[str]:
         """One expression for the code of each slot."""
@@ -180,15 +182,6 @@ def _plainest(domain: Domain[object]) -> Domain[object]:
     if isinstance(domain, Table):
         return domain._flat
     return _plainest(domain._nested) if isinstance(domain, Alias) else domain
-
-
-def _scalar(scalar: Scalar[object], source: str) -> str:
-    if isinstance(scalar, Categories):
-        has_enums = any(portable(value) != value for value in scalar.values)
-        return f"category(by_name({source}))" if has_enums else f"category({source})"
-    if isinstance(scalar, Dates):
-        return f"{'days' if scalar.unit == 'D' else 'seconds'}({source})"
-    return f"number({source})" if isinstance(scalar, Interval) else f"category({source})"
 
 
 def _parts(domain: Domain[object], whole: str) -> list[tuple[tuple[Step, ...], Domain[object], str]]:

@@ -11,9 +11,9 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from aether._language.conditions import Condition, conjunction
+from aether._language.conditions import conjunction
 from aether._language.features import spell
-from aether._rules.decision_list import DecisionList
+from aether._rules.decision_list import DecisionList, Rule
 from aether._rules.layouts import Sheet, notebook_html, percent, weight
 from aether._rules.model import Y
 from aether._words import counted, one_line
@@ -54,17 +54,11 @@ class _PrintedLine:
 
 
 def _lines(rules: DecisionList[X, Y]) -> list[_PrintedLine]:
-    def line(
-        number: int, conditions: Sequence[Condition], label: object, counts: tuple[float, ...]
-    ) -> _PrintedLine:
-        right = counts[rules.labels.index(label)] if counts else 0
-        return _PrintedLine(number, conjunction(conditions), label, counts, right)
+    def printed(number: int, rule: Rule[Y]) -> _PrintedLine:
+        right = rule.counts[rules.labels.index(rule.label)] if rule.counts else 0
+        return _PrintedLine(number, conjunction(rule.conditions), rule.label, rule.counts, right)
 
-    numbered = reversed(list(enumerate(rules.rules, 1)))
-    return [
-        *(line(number, rule.conditions, rule.label, rule.counts) for number, rule in numbered),
-        line(0, (), rules.default, rules.default_counts),
-    ]
+    return [printed(number, rule) for number, rule in enumerate(rules._lines)][::-1]
 
 
 def _is_noisy(lines: Sequence[_PrintedLine]) -> bool:

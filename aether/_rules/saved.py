@@ -88,9 +88,8 @@ def _sealed(
         "expressions": write.expressions,
         **{name: getattr(model, name) for name in fields},
     }
-    return seal(
-        kind, body | {"profiles": list(map(attrs.asdict, model.profiles))} if model.profiles else body
-    )
+    profiles = {"profiles": list(map(attrs.asdict, model.profiles))} if model.profiles else {}
+    return seal(kind, body | profiles)
 
 
 def certificate_to_json(model: DecisionList[X, Y]) -> str:
@@ -133,10 +132,8 @@ class _ModelReader:
         return tuple(map(self._read, rule["conditions"]))
 
     def _profile(self, data: Any) -> Profile:
-        place, marks = (
-            index(data["slot"], len(self.domain.slots), "a slot"),
-            tuple(map(number, data["marks"])),
-        )
+        place = index(data["slot"], len(self.domain.slots), "a slot")
+        marks = tuple(map(number, data["marks"]))
         shares = tuple(number(each, 0, 1) for each in data["shares"])
         require(len(marks) == len(shares), "one share a mark", shares)
         return Profile(place, number(data["rows"], 0), number(data["missing"], 0, 1), marks, shares)

@@ -19,9 +19,8 @@ class _Writer(Generic[X, Y]):
     def __init__(self, card: PointSum[X, Y], translator: SqlTranslator) -> None:
         self._card, self._spelling = card, spelling_of(translator.dialect)
         self._tests = [translator.all_of(rule.conditions) for rule in card.rules]
-        self._greatest, self._least = (
-            ("MAX", "MIN") if translator.dialect == "sqlite" else ("GREATEST", "LEAST")
-        )
+        is_sqlite = translator.dialect == "sqlite"
+        self._greatest, self._least = ("MAX", "MIN") if is_sqlite else ("GREATEST", "LEAST")
 
     def total(self, place: int, start: int = 0) -> str:
         pairs = zip(self._tests, (rule.points[place] for rule in self._card.rules), strict=True)

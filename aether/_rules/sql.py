@@ -68,12 +68,7 @@ class SqlTranslator:
         is_open = is_inferred(domain)
         self._columns = {
             place: ColumnReader(
-                columns[slot.name],
-                slot.scalar,
-                self._spelling,
-                is_open or slot.optional,
-                is_open and not exact_text,
-                is_open,
+                columns[slot.name], slot.scalar, self._spelling, slot.optional, is_open, exact_text
             )
             for place, slot in enumerate(self._slots)
             if slot.name in columns
@@ -118,24 +113,20 @@ class SqlTranslator:
                 return self._bounded(test)
 
     def _bounded(self, test: Bounded) -> list[str]:
-        expression, operator = test.expression, test.operator
+        expression, operator, constants = test.expression, test.operator, test.constants
         slot = int(expression.k) if expression.op == "slot" else -1
-        literals = list(map(self.literal, test.constants))
+        literals = list(map(self.literal, constants))
         if expression.op == "slot" and isinstance(dates := self._slots[slot].scalar, Dates):
-            if bounds := self._period(self._columns[slot].source, operator, test.constants[0], dates):
+            if bounds := self._period(self._columns[slot].source, operator, constants[0], dates):
                 return bounds
         elif expression.op == "slot":
             # An engine would round a large integer in the column to compare it with a double.
-            whole = [
-                int(c) if isinstance(c, float) and MAX_INTEGER <= abs(c) < 1e38 else c for c in test.constants
-            ]
-            is_integer = isinstance(self._slots[slot].scalar, Integers)
-            return self._on_column(slot, operator, list(map(self.literal, whole)) if is_integer else literals)
-        elif _is_test(expression) and passes(0, operator, test.constants) != passes(
-            1, operator, test.constants
-        ):
+            if isinstance(self._slots[slot].scalar, Integers):
+                literals = [self.literal(int(c) if MAX_INTEGER <= abs(c) < 1e38 else c) for c in constants]
+            return self._on_column(slot, operator, literals)
+        elif _is_test(expression) and passes(0, operator, constants) != passes(1, operator, constants):
             sql = self._operation(expression)
-            return [sql if passes(1, operator, test.constants) else f"NOT ({sql})"]
+            return [sql if passes(1, operator, constants) else f"NOT ({sql})"]
         unscreened = _is_arithmetic(expression) and operator in _FALSE_FOR_NAN
         sql = self.double(expression) if unscreened else self.number(expression)
         return [self._compared(sql, operator, literals)]

@@ -22,8 +22,8 @@ class ColumnReader:
     scalar: Scalar[object]
     spelling: Spelling
     optional: bool
-    folds: bool  # whether text matches a category in any letter case
     is_open: bool
+    exact_text: bool  # whether even an open table spells each category as the domain does
 
     @cached_property
     def _kind(self) -> str:
@@ -36,17 +36,15 @@ class ColumnReader:
 
     @cached_property
     def _folded(self) -> dict[str, str]:
-        return folded_values(self.scalar) if self.folds else {}
+        return folded_values(self.scalar) if self.is_open and not self.exact_text else {}
 
     def _spellings(self, text: str) -> list[str]:
         """An engine's LOWER may know only ASCII, so other text is listed in each usual case."""
         text = text.strip(" ")
         if text.isascii():
             return [self.spelling.text(text.lower())]
-        cases = (
-            case for case in (text, text.lower(), text.upper(), text.title()) if case.lower() == text.lower()
-        )
-        return [f"LOWER({self.spelling.text(case)})" for case in dict.fromkeys(cases)]
+        cases = dict.fromkeys((text, text.lower(), text.upper(), text.title()))
+        return [f"LOWER({self.spelling.text(case)})" for case in cases if case.lower() == text.lower()]
 
     @cached_property
     def plain(self) -> str:
@@ -69,7 +67,7 @@ class ColumnReader:
     @cached_property
     def is_gap(self) -> str | None:
         """The test for what is missing without being NULL, if the column could hold that."""
-        if not self.optional:
+        if not (self.is_open or self.optional):
             return None
         if self._kind == "number":
             return self.spelling.is_nan and self.spelling.is_nan.format(self.source)
@@ -96,12 +94,10 @@ class ColumnReader:
 
     def literals(self, categories: Iterable[object]) -> list[str]:
         """What `plain` equals where it holds one of these."""
-        return [
-            literal
-            for value in categories
-            for literal in (
-                self._spellings(value)
-                if isinstance(value, str) and value in self._folded and value not in self._ambiguous
-                else [self._exact_literals[value]]
-            )
-        ]
+        literals = []
+        for value in categories:
+            if isinstance(value, str) and value in self._folded and value not in self._ambiguous:
+                literals += self._spellings(value)
+            else:
+                literals.append(self._exact_literals[value])
+        return literals

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aether._arrays import Doubles, Indices, Mask
-from aether._language.conditions import CUTS, Condition
+from aether._language.conditions import CUTS, Condition, conjunction_bits
 from aether._language.constructions.quantifiers import Quantified, Quantifier
 from aether._language.evaluator import Evaluator
 from aether._language.features import Flag, Priced
@@ -43,7 +43,7 @@ _QUANTIFIER_BITS = np.array([2.0, 6.0, 6.0, 3.0])[:, None]
 
 
 def _bits(tests: Tests) -> float:
-    return sum(test.bits + 1 for test in tests) - math.log2(math.factorial(len(tests)))
+    return conjunction_bits([test.bits for test in tests])
 
 
 class _Proposal(NamedTuple):
@@ -79,13 +79,13 @@ class _MemberAtoms:
     @classmethod
     def of(cls, family: Quantified, language: Language, rows: Rows, breadth: Breadth) -> _MemberAtoms | None:
         outside = [field.expression.identity for field in family.outside]
-        owners, columns, sizes = Evaluator(rows.points).spread(family.scope.source.expression, outside)
+        owners, inner, sizes = Evaluator(rows.points).members(family.scope.source.expression, *outside)
         if len(owners) > TUNING.most_members:  # whole rows only
             kept = max(int(owners[TUNING.most_members]), 1)
             return cls.of(family, language, rows.take(slice(kept)), breadth) if kept < len(rows) else None
         if not len(owners):
             return None
-        members, copies = _distinct(Rows(as_batch(columns), rows.labels[owners], np.ones(len(owners))))
+        members, copies = _distinct(Rows(as_batch(inner.slots), rows.labels[owners], np.ones(len(owners))))
         features = features_of(member_families(family, language, members), breadth, closed=True)
         if not features.members:
             return None

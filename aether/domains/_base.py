@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 from aether._arrays import Indices, Mask
 from aether._errors import DomainError, FormatError
 from aether._limits import MAX_INTEGER, MAX_NESTING, MAX_SLOTS
-from aether.domains._batch import Batch, Cell, Cells, as_batch, objects
+from aether.domains._batch import Batch, Cell, Cells, as_batch, objects, one_slot
 from aether.domains._data import Data, plain, value_from_data, value_to_data
 from aether.domains._paths import Is, Match, Outside, Path, Step, brief, path_text, refusing
 
@@ -149,7 +149,7 @@ class Domain(ABC, Generic[X_co]):
         """Values that are each a step simpler than one value. Repeated shrinking comes to an end."""
 
     @abstractmethod
-    def _match(self, cells: Sequence[Cell], start: int = 0) -> Match:
+    def _match(self, cells: Sequence[Cell], start: int) -> Match:
         """The test that the value from slot `start` on has these cells, up to the order of a set."""
 
     @property
@@ -196,9 +196,9 @@ class Domain(ABC, Generic[X_co]):
         def data(value: object) -> Data:
             if isinstance(value, Domain):
                 return save(value)
-            return (
-                list(map(value_to_data, value)) if isinstance(value, tuple) else value_to_data(plain(value))
-            )
+            if isinstance(value, tuple):
+                return list(map(value_to_data, value))
+            return value_to_data(plain(value))
 
         given = ((field, getattr(self, field.name)) for field in attrs.fields(type(self)) if field.eq)
         return {field.name: data(value) for field, value in given if value != field.default}
@@ -238,7 +238,7 @@ class Motion:
 
 
 class Scalar(Domain[X_co]):
-    """A domain of one slot."""
+    """A domain of one slot. Each kind is given only its own cells, and states their type."""
 
     __slots__ = ()
 
@@ -264,49 +264,41 @@ class Scalar(Domain[X_co]):
     def _motion(self) -> Motion: ...
 
     @abstractmethod
-    def _simpler(self, cell: Cell) -> Iterable[Cell]:
+    def _simpler(self, cell: Any) -> Iterable[Cell]:
         """Cells that are a step simpler, the simplest first. Those outside the domain are dropped."""
 
     @abstractmethod
     def _random(self, random: Random) -> Cell:
         """One random cell, for a leaf of a tree."""
 
-    def _edit(self, cell: Cell, other: Cell, random: Random) -> Cell:
+    def _edit(self, cell: Any, other: Any, random: Random) -> Cell:
         """A cell near one cell. It may take a part of `other`, and may leave the domain."""
         return self._random(random)
 
     def _neighbour(self, cell: Cell, random: Random) -> Cell:
         """An edit, a landmark or a random cell, within the domain."""
-        fresh, roll = self._random(random), random.random()
-        near = (
-            random.choice(self._motion.landmarks)
-            if roll < _LANDMARK_SHARE
-            else self._edit(cell, fresh, random)
-        )
-        return near if near == near and self._holds(as_batch([objects([near])])[0])[0] else fresh
+        fresh, is_landmark = self._random(random), random.random() < _LANDMARK_SHARE
+        near = random.choice(self._motion.landmarks) if is_landmark else self._edit(cell, fresh, random)
+        return near if near == near and self._holds(one_slot([near])[0])[0] else fresh
 
     @property
     def _edges(self) -> Sequence[Cell]:
         """The cells at which programs often go wrong and which a draw all but never gives."""
         return ()
 
-    def _renumbered(self, cell: Cell, old: float, numbers: Sequence[float]) -> Iterable[Cell]:
+    def _renumbered(self, cell: Any, old: float, numbers: Sequence[float]) -> Iterable[Cell]:
         """The cell with each of `numbers` in place of `old`, if it has that number in it."""
         return numbers if self._motion.ordered and cell == old else ()
 
-    def _value(self, cell: Cell) -> X_co:
-        return self._decode(as_batch([objects([cell])]))[0]
+    def _value(self, cell: Any) -> X_co:
+        return self._decode(one_slot([cell]))[0]
 
     def _standard(self, cell: Cell) -> Cell:
         """A cell that was drawn or edited, as `_read` would give it."""
         return cell
 
-    def _save(self, cell: Cell) -> Data:
-        return (
-            int(cell)
-            if isinstance(cell, float) and abs(cell) < MAX_INTEGER and cell.is_integer()
-            else value_to_data(cell)
-        )
+    def _save(self, cell: Any) -> Data:
+        return value_to_data(int(cell) if is_whole_cell(cell) else cell)
 
     def _load(self, data: Data) -> Cell:
         """The inverse of `_save`. What it gives is checked by `_settle`."""
@@ -329,11 +321,18 @@ class Scalar(Domain[X_co]):
         return points.replaced(invalid, self._draw(len(invalid), random)) if len(invalid) else points
 
     def _shrink(self, point: Batch) -> Batch:
-        simpler = as_batch([objects(self._simpler(point.cells(0)[0]))])
+        simpler = one_slot(self._simpler(point.cells(0)[0]))
         return simpler.take(self._holds(simpler[0])).distinct()
 
-    def _match(self, cells: Sequence[Cell], start: int = 0) -> Match:
+    def _match(self, cells: Sequence[Cell], start: int) -> Match:
         return Is(start, cells[0])
+
+
+def is_whole_cell(cell: object) -> bool:
+    """A double from 2^53 on is not, since it may have lost digits."""
+    return isinstance(cell, int) or (
+        isinstance(cell, float) and abs(cell) < MAX_INTEGER and cell.is_integer()
+    )
 
 
 def towards(goal: int, start: int) -> Iterable[int]:
@@ -364,6 +363,10 @@ def every_point(domain: Domain[object]) -> Iterator[Batch]:
     if count is None or count > MAX_ENUMERATED:
         raise DomainError("this domain has too many values to enumerate; use sample(n)")
     return (domain._unrank(np.arange(at, min(at + CHUNK, count))) for at in range(0, count, CHUNK))
+
+
+def all_points(domain: Domain[object]) -> Batch:
+    return Batch.join(list(every_point(domain)))
 
 
 def check_parts(parts: Iterable[object], copies: int = 1) -> None:

@@ -24,7 +24,7 @@ from aether._limits import MAX_INTEGER
 Codes = NDArray[np.float64]  # cells that are doubles
 Objects = NDArray[np.object_]
 Cells = NDArray[Any]  # doubles, or objects if some cell is held
-Cell = Any
+Cell = float | str  # an integer passes for a float, and a tree is a text
 Key = tuple[bytes, tuple[tuple[int, Cell], ...]]  # the codes of a point, and what it holds in which slot
 
 
@@ -43,7 +43,7 @@ def is_held(codes: Codes) -> Mask:
     return np.abs(codes) >= MAX_INTEGER
 
 
-def _code(cell: Cell) -> float:
+def _code(cell: object) -> float:
     if cell is None:
         return math.nan
     if isinstance(cell, float) or (isinstance(cell, int) and abs(cell) <= sys.float_info.max):
@@ -175,6 +175,10 @@ class Batch(Sequence[Cells]):
         copies = self.take([0] * parts.size)
         return Batch.stack([copies[: slots.start], parts, copies[slots.stop :]])
 
+    def with_slot(self, slot: int, cells: Iterable[Cell | None]) -> Batch:
+        """These points, each with another cell in one slot."""
+        return Batch.stack([self[:slot], one_slot(cells), self[slot + 1 :]])
+
     def mixed(self, chosen: Mask, other: Batch) -> Batch:
         """The cells of `other` where `chosen`, which has the shape of the codes, and elsewhere these."""
         slots = {*self.held, *other.held}
@@ -192,6 +196,11 @@ class Batch(Sequence[Cells]):
     def cells(self, at: int) -> list[Cell]:
         """The cells of one point, with NaN for missing ones."""
         return list(self.point(at).matrix()[:, 0].tolist())
+
+    def key(self) -> Key:
+        """That of a single point."""
+        (key,) = self.exact_keys()
+        return key
 
     def exact_keys(self) -> list[Key]:
         """A key for each point. Two points have one key exactly if all their cells are equal."""
@@ -216,6 +225,16 @@ class Batch(Sequence[Cells]):
         """The first of each group of equal points, in their order."""
         firsts = dict(zip(reversed(self.exact_keys()), range(self.size - 1, -1, -1), strict=True))
         return self.take(sorted(firsts.values()))
+
+
+def one_slot(cells: Iterable[object]) -> Batch:
+    """A point for each cell."""
+    return as_batch([objects(cells)])
+
+
+def one_point(cells: Iterable[object]) -> Batch:
+    """A slot for each cell."""
+    return as_batch([objects([cell]) for cell in cells])
 
 
 def as_batch(columns: Sequence[Cells] | Cells, chosen: Indices | None = None) -> Batch:

@@ -14,7 +14,7 @@ import numpy as np
 
 from aether._errors import FormatError, InputError
 
-Data = Any  # what `json.loads` gives
+Data = object  # what `json.loads` gives, which each reader checks
 
 LONGEST_DECIMAL_BITS = 2000  # Python may refuse to read or write an integer of more than 640 digits
 

@@ -26,9 +26,9 @@ Step = str | int | Aspect
 Path = tuple[Step, ...]
 
 
-def path_text(path: Sequence[Step], root: str = "x") -> str:
+def path_text(path: Sequence[Step]) -> str:
     """A path as Python would spell it: `user.roles[2]`."""
-    text = "" if path and isinstance(path[0], str) else root
+    text = "" if path and isinstance(path[0], str) else "x"
     for step in path:
         name = step.value if isinstance(step, Aspect) else step
         text += f"[{name}]" if isinstance(step, int) or step is Aspect.EACH else f"{'.' * bool(text)}{name}"

@@ -25,7 +25,7 @@ from aether.domains._records import Maybe, OneOf
 from aether.domains._scalars import Scalar
 from aether.domains._trees import Branching, Field, Tree
 
-Reader = Callable[[Any, str], Domain[Any]]
+Reader = Callable[[Any, str], Domain[object]]
 
 
 def _classes_in(annotation: object, where: str, seen: list[object]) -> Iterator[type]:
@@ -123,7 +123,7 @@ def _merged(fields: list[Field], where: str) -> Field:
     return attrs.evolve(shaped[0] if shaped else Field(), options=options)
 
 
-def read_tree(annotation: object, where: str, read: Reader) -> Domain[Any]:
+def read_tree(annotation: object, where: str, read: Reader) -> Domain[object]:
     reading, classes = _ClassReader(read), {}
     root = reading.field(annotation, where)
     while pending := [cls for name, cls in reading.classes.items() if name not in classes]:

@@ -163,7 +163,7 @@ def _rows_as_frame(domain: Table, rows: list[Any], needed: Collection[int]) -> F
                 raise Outside(index, row, f"which lacks the column {absent[0]!r}")
             for name in names:
                 columns[name].append(row[name])
-    return Frame(columns, {name: name for name in names}, len(rows))
+    return Frame.of(columns, len(rows))
 
 
 def encode_any(domain: Domain[object], data: Any, needed: Collection[int]) -> Slots:

@@ -7,7 +7,7 @@ Working across the slots lets an edit relate fields that lie far apart, as by co
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -17,8 +17,9 @@ from numpy.random import Generator
 
 from aether._arrays import Indices, Mask
 from aether.domains._base import Domain
-from aether.domains._batch import Batch, Cells, Codes, as_batch, as_objects, is_held, objects
-from aether.domains._scalars.opaque import Opaque, one_at_a_time
+from aether.domains._batch import Batch, Cell, Cells, Codes, as_batch, as_objects, is_held, objects, one_slot
+from aether.domains._scalars import Scalar
+from aether.domains._scalars.opaque import has_opaque, one_at_a_time
 from aether.domains._scalars.text import Characters
 from aether.domains._scalars.text_edits import reworded
 from aether.domains._trees import Branching
@@ -35,9 +36,9 @@ _LONGEST_EXAMPLE = 2_000
 _EDITS_OF_AN_EXAMPLE = (0.15, 0.5)
 
 
-def donors(domain: Domain[Any], n: int, random: Generator) -> Batch:
+def donors(domain: Domain[object], n: int, random: Generator) -> Batch:
     """Random points to take cells from. Texts and trees are slow to make, so a few of them serve for all."""
-    if n <= _MOST_OPAQUE_DONORS or not any(isinstance(slot.scalar, Opaque) for slot in domain.slots):
+    if n <= _MOST_OPAQUE_DONORS or not has_opaque(domain):
         return domain._draw(n, random)
     return domain._draw(_MOST_OPAQUE_DONORS, random).take(random.integers(_MOST_OPAQUE_DONORS, size=n))
 
@@ -46,7 +47,7 @@ def donors(domain: Domain[Any], n: int, random: Generator) -> Batch:
 class Variation:
     """The edits that suit one domain, with the `Motion` of every slot as arrays."""
 
-    domain: Domain[Any]
+    domain: Domain[object]
     landmarks: Batch  # three points: the low ends, the high ends, and zero
     whole: Mask
     ordered: Mask
@@ -60,7 +61,7 @@ class Variation:
     """What random texts are made from, where there are texts."""
 
     @classmethod
-    def of(cls, domain: Domain[Any]) -> Variation:
+    def of(cls, domain: Domain[object]) -> Variation:
         motions = [slot.scalar._motion for slot in domain.slots]
         groups: dict[Hashable, list[int]] = defaultdict(list)
         for place, motion in enumerate(motions):
@@ -146,13 +147,8 @@ class Variation:
 
         before, fresh = parents.matrix(), drawn.matrix()[slot, each]
         stepped = self._stepped(parents, slot, step, edit == _STEP, drawn, random)
-        options = [
-            fresh,
-            stepped,
-            self.landmarks.matrix()[slot, mark],
-            before[other, each],
-            before[other, each],
-        ]
+        of_kin = before[other, each]
+        options = [fresh, stepped, self.landmarks.matrix()[slot, mark], of_kin, of_kin]
         cells, swapped = before.astype(np.result_type(*options)), edit == _SWAP
         cells[other[swapped], each[swapped]] = before[slot, each][swapped]
         cells[slot, each] = np.choose(edit, options)
@@ -208,7 +204,7 @@ class Variation:
             for _ in range(edits if cells[at] is not None and others[at] is not None else 0):
                 edited = scalar._edit(cells[at], others[at], single)
                 cells[at] = edited if scalar._holds(objects([edited]))[0] else cells[at]
-        return Batch.stack([fresh[:place], as_batch([cells]), fresh[place + 1 :]])
+        return fresh.with_slot(place, cells)
 
     def at_landmarks(self, parents: Batch, shares: Codes, random: Generator) -> Batch:
         """Each parent with about its share of the numbers moved to an end of their range, or to zero."""
@@ -236,20 +232,25 @@ class Variation:
 
     def renumbered(self, point: Batch, old: float, numbers: Sequence[float]) -> Batch:
         """One point with each of `numbers` in place of the number `old`, wherever in it that stands."""
-        found = [point.take([])]
-        for place, (slot, cell) in enumerate(zip(self.domain.slots, point.cells(0), strict=True)):
-            if cell == cell and len(cells := objects(slot.scalar._renumbered(cell, old, numbers))):
-                found.append(point.around(slice(place, place + 1), as_batch([cells])))
-        return self.domain._settle(Batch.join(found), np.random.default_rng(0))
+        edited = self._slot_by_slot(point, lambda scalar, cell: scalar._renumbered(cell, old, numbers))
+        return self.domain._settle(edited, np.random.default_rng(0))
 
     def enclosed(self, point: Batch, n: int, random: Generator) -> Batch:
         """One point, up to `n` times for each of its trees, with some node put inside a new one."""
-        found, single = [point.take([])], one_at_a_time(random)
+        single = one_at_a_time(random)
+
+        def enclosings(scalar: Scalar[object], cell: Any) -> Iterable[Cell]:
+            return scalar._enclosings(cell, n, single) if isinstance(scalar, Branching) else ()
+
+        return self.domain._settle(self._slot_by_slot(point, enclosings), random)
+
+    def _slot_by_slot(self, point: Batch, edits: Callable[[Scalar[object], Cell], Iterable[Cell]]) -> Batch:
+        """One point with each edit of each of its cells."""
+        found = [point.take([])]
         for place, (slot, cell) in enumerate(zip(self.domain.slots, point.cells(0), strict=True)):
-            if isinstance(slot.scalar, Branching) and cell == cell:
-                cells = objects(slot.scalar._enclosings(cell, n, single))
-                found += [point.around(slice(place, place + 1), as_batch([cells]))] if len(cells) else []
-        return self.domain._settle(Batch.join(found), random)
+            if cell == cell and (cells := list(edits(slot.scalar, cell))):
+                found.append(point.around(slice(place, place + 1), one_slot(cells)))
+        return Batch.join(found)
 
     def shrunk(self, parents: Batch) -> Batch:
         """Every value that is a step simpler than one of the parents."""

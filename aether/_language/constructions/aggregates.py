@@ -146,9 +146,8 @@ def _runs(members: Members) -> Iterator[Feature]:
             run = node("min", run, node("constant", k=longest))
         yield Feature(f"longest run of {members.noun}{remark}", run, numbers(not members.varies, longest))
         if not (members.varies or remark or isinstance(scale, Cyclic)):
-            yield Feature(
-                f"top of the full run of {members.noun}", Expression("run_top", arguments, n), scale
-            )
+            top = Expression("run_top", arguments, n)
+            yield Feature(f"top of the full run of {members.noun}", top, scale)
 
 
 def _order(members: Members) -> list[Family]:
@@ -157,25 +156,16 @@ def _order(members: Members) -> list[Family]:
     features: list[Feature] = []
     if n > 1 and is_ordered(scale):
         least, most = members.measure("min", scale), members.measure("max", scale)
-        features += [
-            least,
-            most,
-            attrs.evolve(difference(most, least), scale=numbers(0, hi - lo, is_whole(scale))),
-        ]
+        spread = attrs.evolve(difference(most, least), scale=numbers(0, hi - lo, is_whole(scale)))
+        features += [least, most, spread]
         if is_numeric(scale):
             features.append(members.total())
         if members.ordered:
-            for word, places in (
-                ("sorted", members.expressions),
-                ("sorted downwards", members.expressions[::-1]),
-            ):
+            for word, step in (("sorted", 1), ("sorted downwards", -1)):
                 words = Flag(f"{noun} is not {word}", f"{noun} is {word}")
-                features.append(Feature(words.more, Expression("sorted", places), words))
+                features.append(Feature(words.more, node("sorted", *members.expressions[::step]), words))
     runs = (is_ordered(scale) or isinstance(scale, Cyclic)) and is_whole(scale) and 1 < n <= _LONGEST_RUN
-    return [
-        *listed("order", features),
-        *listed("order", list(_runs(members)) if runs and hi - lo > 1 else []),
-    ]
+    return listed("order", features) + listed("order", list(_runs(members)) if runs and hi - lo > 1 else [])
 
 
 def aggregates(members: Members) -> list[Family]:
@@ -200,9 +190,8 @@ def equal_neighbours(members: Members) -> list[Family]:
 
 def _two_collections(a: Members, b: Members) -> Iterator[Feature]:
     def found(inner: Members, outer: Members, answer: int) -> Expression:
-        return node(
-            "count", *(node("among", member, *outer.identities) for member in inner.identities), k=answer
-        )
+        tests = (node("among", member, *outer.identities) for member in inner.identities)
+        return node("count", *tests, k=answer)
 
     for inner, outer in ((a, b), (b, a)):
         words = Flag(f"all of {inner.noun} is in {outer.noun}", f"not all of {inner.noun} is in {outer.noun}")
@@ -214,20 +203,16 @@ def _two_collections(a: Members, b: Members) -> Iterator[Feature]:
 
 def set_relations(scalars: Sequence[Feature], collections: Sequence[Members]) -> list[Family]:
     """An element in a collection; inclusion, overlap and disjointness of two."""
-    types = [type_of(Feature("", members.expressions[0], members.scale)) for members in collections]
+    typed = [(members, type_of(members.scale)) for members in collections]
     elements = [
         (scalar, members)
-        for members, kind in zip(collections, types, strict=True)
+        for members, kind in typed
         for scalar in scalars
-        if type_of(scalar) == kind
+        if type_of(scalar.scale) == kind
         and scalar.expression not in members.expressions
         and scalar.name != f"{members.noun}[-1]"
     ]
-    pairs = [
-        (collections[a], collections[b])
-        for a, b in combinations(range(len(types)), 2)
-        if types[a] == types[b]
-    ]
+    pairs = [(a, b) for (a, kind), (b, other) in combinations(typed, 2) if kind == other]
 
     def memberships() -> Iterator[Feature]:
         for scalar, members in elements:

@@ -73,23 +73,15 @@ def _is_count(feature: Feature) -> bool:
 def _most_alike(element: Domain[object], field: Feature) -> float:
     """How many different values of `element` can agree in one of its scalars."""
     is_product = isinstance(element, Record) and all(isinstance(part, Scalar) for part in element.parts)
-    return (
-        (element.count or 0) // (span_of(field.scale)[1] - span_of(field.scale)[0] + 1)
-        if is_product
-        else math.inf
-    )
+    lo, hi = span_of(field.scale)
+    return (element.count or 0) // (hi - lo + 1) if is_product else math.inf
 
 
 def _last(element: Scalar[object], site: Site, starts: Sequence[int]) -> Feature:
     """The last member of a list; missing if it is empty."""
-    ends = (
-        node(
-            "given",
-            node("equal", site.slot, node("constant", k=length)),
-            derive(element, site.at(start)).fields[0].expression,
-        )
-        for length, start in enumerate(starts, 1)
-    )
+    members = (derive(element, site.at(start)).fields[0].expression for start in starts)
+    lengths = (node("equal", site.slot, node("constant", k=at + 1)) for at in range(len(starts)))
+    ends = (node("given", *pair) for pair in zip(lengths, members, strict=True))
     return Feature(f"{site.name}[-1]", node("max", *ends), element)
 
 
@@ -97,7 +89,7 @@ def _collection(
     domain: Collection[object], site: Site, shape: Shape, steps: Sequence[Sequence[int]]
 ) -> Offer:
     offer, element = Offer(), domain.element
-    starts = [domain.varies + place * len(element.slots) for place in range(len(steps))]
+    starts = domain._starts(0)
     there = [node("subtract", site.slot, node("constant", k=place)) for place in range(len(steps))]
     if domain.varies:
         length = Feature(f"len({site.name})", site.slot, numbers(0, len(steps)))
@@ -178,7 +170,7 @@ def _compound_members(
         text = f"({', '.join(map(spell, element._fields_of(0, value)))})"
         codes = element._encode([value]).cells(0)
         tests = [is_value(element, codes, site.start + start) for start in starts]
-        if domain.varies and all(map(math.isnan, codes)):  # or the padding would pass for this member
+        if domain.varies and all(code != code for code in codes):  # or the padding would pass for this member
             tests = [node("given", *pair) for pair in zip(there, tests, strict=True)]
         words = Flag(f"{text} not in {site.name}", f"{text} in {site.name}")
         features.append(Feature(words.more, node("count", *tests, k=1), words))

@@ -8,15 +8,15 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import attrs
 
-from aether._language.conditions import Condition
+from aether._language.conditions import Condition, conjunction_bits
 from aether._language.constructions.relations import type_of
 from aether._language.describing import applied, constant, listing, over, quantified, slot_name
 from aether._language.expressions import Expression, node
-from aether._language.features import Each, Family, Feature, is_numeric, is_ordered, listed, numbers
+from aether._language.features import Each, Family, Feature, Scale, is_numeric, is_ordered, listed, numbers
 from aether._language.offers import Offer, Scope, Site, derive
 from aether._language.prices import is_short
 from aether.domains._base import Domain
@@ -30,7 +30,7 @@ _FEWEST_ALIKE = 3
 _MOST_OUTSIDE = 32
 
 
-def each(noun: str, element: Domain[Any]) -> Each:
+def each(noun: str, element: Domain[object]) -> Each:
     """The scale of an operation that gives values of `element`, each as a tuple of cells."""
     names = (slot_name(slot) if slot.path else "value" for slot in element.slots)
     return Each(noun, tuple(zip(names, (slot.scalar for slot in element.slots), strict=True)))
@@ -41,7 +41,7 @@ def _listed(scale: Each, size: Expression, cells: Sequence[Sequence[Expression]]
     return Feature(scale.noun, Expression("listed", args, (scale.noun, *dict(scale.slots))), scale)
 
 
-def _is_worth_it(element: Domain[Any]) -> bool:
+def _is_worth_it(element: Domain[object]) -> bool:
     """Of a few values, `count` already says all that there is to say."""
     scalar = element.slots[0].scalar
     is_few = isinstance(scalar, Categories) or (isinstance(scalar, Interval) and is_short(scalar))
@@ -54,7 +54,7 @@ def _measures(cells: Sequence[Feature]) -> list[Feature]:
     return [over(op, "field", cells) for op in ops]
 
 
-def _over_fields(element: Domain[Any], starts: Sequence[int], name: str) -> Iterator[Scope]:
+def _over_fields(element: Domain[object], starts: Sequence[int], name: str) -> Iterator[Scope]:
     """The members' fields of one type, as members themselves. Categories need only be equally many."""
     groups: dict[object, list[int]] = defaultdict(list)
     for place, slot in enumerate(element.slots):
@@ -73,19 +73,19 @@ def _over_fields(element: Domain[Any], starts: Sequence[int], name: str) -> Iter
 
 
 def scopes(
-    element: Domain[Any], starts: Sequence[int], size: Expression, noun: str, name: str
+    element: Domain[object], starts: Sequence[int], size: Expression, noun: str, name: str
 ) -> list[Scope]:
     """For members laid out from these `starts`, of which the first `size` are there."""
+    if len(starts) < 2 or not _is_worth_it(element):
+        return []
     cells = [[node("slot", k=start + at) for at in range(len(element.slots))] for start in starts]
     members = Scope(_listed(each(noun, element), size, cells), element, len(starts))
-    return (
-        [members, *_over_fields(element, starts, name)] if len(starts) > 1 and _is_worth_it(element) else []
-    )
+    return [members, *_over_fields(element, starts, name)]
 
 
-def alike_parts(parts: Sequence[Domain[Any]], sites: Sequence[Site]) -> list[Scope]:
+def alike_parts(parts: Sequence[Domain[object]], sites: Sequence[Site]) -> list[Scope]:
     """The fields of a record that have one type are members too."""
-    groups: dict[Domain[Any], list[Site]] = defaultdict(list)
+    groups: dict[Domain[object], list[Site]] = defaultdict(list)
     for part, site in zip(parts, sites, strict=True):
         groups[part].append(site)
     found = []
@@ -104,7 +104,7 @@ class Quantified(Family):
     outside: tuple[Feature, ...]
 
     @property
-    def slots(self) -> tuple[tuple[str, Any], ...]:
+    def slots(self) -> tuple[tuple[str, Scale], ...]:
         assert isinstance(self.scope.source.scale, Each)
         return self.scope.source.scale.slots
 
@@ -117,19 +117,18 @@ class Quantified(Family):
         for place, field in enumerate(self.outside, width):
             slot = node("slot", k=place)
             name = f"x.{field.name}" if field.name in own else field.name
-            other = Feature(
-                name, slot if field.expression.op == "slot" else node("position", slot), field.scale
-            )
+            expression = slot if field.expression.op == "slot" else node("position", slot)
+            other = Feature(name, expression, field.scale)
             comparisons += [
                 applied("compare" if is_ordered(other.scale) else "equal", inner, other)
                 for inner in offer.fields
-                if type_of(inner) == type_of(other)
+                if type_of(inner.scale) == type_of(other.scale)
             ]
         return attrs.evolve(offer, families=[*offer.families, *listed("comparisons", comparisons)], scopes=[])
 
     def feature(self, quantifier: Quantifier, tests: Sequence[Condition]) -> tuple[float, Feature]:
-        """With its price: the quantifier, then the tests, each with a flag, in no order."""
-        price = math.fsum(test.bits + 1 for test in tests) - math.log2(math.factorial(len(tests)))
+        """With its price: the quantifier, then the tests."""
+        price = conjunction_bits([test.bits for test in tests])
         source, outside, tests = self._narrowed(tests)
         feature = quantified("failing" if quantifier == "every" else "passing", source, outside, tests)
         if quantifier == "count":
@@ -152,11 +151,8 @@ class Quantified(Family):
             inner = list(range(width))
         places = {old: new for new, old in enumerate(inner + outer)}
 
-        def moved(test: Condition) -> Condition:
-            expression = test.feature.expression.moved(places.__getitem__)
-            return attrs.evolve(test, feature=attrs.evolve(test.feature, expression=expression))
-
-        return source, [self.outside[at - width].expression.identity for at in outer], list(map(moved, tests))
+        moved = [test._reading(test.feature.expression.moved(places.__getitem__)) for test in tests]
+        return source, [self.outside[at - width].expression.identity for at in outer], moved
 
 
 def quantifiers(offer: Offer) -> list[Family]:
@@ -164,12 +160,12 @@ def quantifiers(offer: Offer) -> list[Family]:
     families: list[Family] = []
     for scope in offer.scopes:
         inside = set(scope.source.expression.slots())
-        types = {type_of(Feature("", node("slot"), slot.scalar)) for slot in scope.element.slots}
+        types = {type_of(slot.scalar) for slot in scope.element.slots}
         outside = [
             field
             for field in offer.fields
             if field.expression.identity.op == "slot"
-            and type_of(field) in types
+            and type_of(field.scale) in types
             and field.scale != BOOLEAN  # `gift and gift = express` is a riddle for `express`
             and inside.isdisjoint(field.expression.slots())
         ]

@@ -1,4 +1,4 @@
-"""What scalars, records, optional parts and tables offer."""
+"""What scalars, records, unions, optional parts and tables offer."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ from aether._language.describing import applied
 from aether._language.expressions import node
 from aether._language.features import CODED, Feature, listed, spell
 from aether._language.offers import Offer, Site, derive
-from aether.domains._records import Maybe, Record
+from aether.domains._paths import Aspect
+from aether.domains._records import Maybe, OneOf, Record
 from aether.domains._scalars import BOOLEAN, Decimals, Ordinal, Scalar
 from aether.domains._table import Table
 
@@ -49,12 +50,22 @@ def _maybe(domain: Maybe[object], site: Site) -> Offer:
 
 @derive.register(Record)
 def _record(domain: Record, site: Site) -> Offer:
-    offer, offset, sites = Offer(), 0, []
-    for name, part in zip(domain.names, domain.parts, strict=True):
-        sites.append(site.at(offset, name))
+    offer, sites = Offer(), []
+    for name, (part, place) in zip(domain.names, domain._places, strict=True):
+        sites.append(site.at(place.start, name))
         offer.add(derive(part, sites[-1]), math.log2(len(domain.parts)))
-        offset += len(part.slots)
     offer.scopes += [] if site.inferred else alike_parts(domain.parts, sites)
+    return offer
+
+
+@derive.register(OneOf)
+def _one_of(domain: OneOf, site: Site) -> Offer:
+    """Which option a value is, and what each option offers where it is that one."""
+    offer = Offer()
+    offer.add(derive(domain.slots[0].scalar, site.at(0, Aspect.TYPE)), 1)
+    for tag, (name, (option, place)) in enumerate(zip(domain.names, domain._places, strict=True)):
+        own = derive(option, site.at(place.start, name)).guarded(node("count", site.slot, k=float(tag)))
+        offer.add(own, 1 + math.log2(len(domain.options)))
     return offer
 
 

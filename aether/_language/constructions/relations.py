@@ -6,7 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import combinations, starmap
+from itertools import chain, combinations, starmap, zip_longest
 
 from aether._language.describing import applied
 from aether._language.expressions import Expression, node
@@ -15,6 +15,7 @@ from aether._language.features import (
     Feature,
     Flag,
     Kind,
+    Scale,
     evenly,
     is_numeric,
     is_ordered,
@@ -54,14 +55,12 @@ def _steps(a: Feature, b: Feature) -> Feature:
 
 def _steps_apart(a: Feature, b: Feature) -> Feature:
     expression = node("min", _steps(a, b).expression, _steps(b, a).expression)
-    return Feature(
-        f"steps between {a.name} and {b.name}", expression, numbers(0, (span_of(a.scale)[1] + 1) // 2)
-    )
+    half = (span_of(a.scale)[1] + 1) // 2
+    return Feature(f"steps between {a.name} and {b.name}", expression, numbers(0, half))
 
 
-def type_of(feature: Feature) -> object:
+def type_of(scale: Scale) -> object:
     """Scalars of one type can be compared. All numbers are of one type, and all dates of one unit."""
-    scale = feature.scale
     return "number" if is_numeric(scale) else scale.unit if isinstance(scale, Dates) else scale
 
 
@@ -75,13 +74,8 @@ def _pairs(group: Sequence[Feature]) -> Iterator[tuple[Feature, Feature]]:
 def _over_pairs(kind: Kind, groups: Sequence[Sequence[Feature]], *pairings: Pairing) -> list[Family]:
     def members() -> Iterator[Feature]:
         # Groups take turns, so that a wide one does not use up the budget.
-        pending = [_pairs(group) for group in groups]
-        while pending:
-            for pairs in pending[:]:
-                if (pair := next(pairs, None)) is None:
-                    pending.remove(pairs)
-                else:
-                    yield from (pairing(*pair) for pairing in pairings)
+        pairs = filter(None, chain.from_iterable(zip_longest(*map(_pairs, groups))))
+        return (pairing(*pair) for pair in pairs for pairing in pairings)
 
     return evenly(kind, len(pairings) * sum(math.comb(len(group), 2) for group in groups), members)
 
@@ -126,7 +120,7 @@ def relations(scalars: Sequence[Feature]) -> list[Family]:
     """Every family over pairs of scalars of one type."""
     by_type: dict[object, list[Feature]] = defaultdict(list)
     for scalar in filter(_varies, scalars):
-        by_type["flag" if is_zero_or_one(scalar) else type_of(scalar)].append(scalar)
+        by_type["flag" if is_zero_or_one(scalar) else type_of(scalar.scale)].append(scalar)
     flags = [by_type.pop(kind, []) for kind in ("flag", BOOLEAN)]
     groups = [group for group in by_type.values() if len(group) > 1]
     ordered = [group for group in groups if is_ordered(group[0].scale)]

@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from itertools import starmap
-from typing import Any
 
 import attrs
 
@@ -112,5 +111,5 @@ def text_offer(text: Feature, site: Site) -> Offer:
 
 
 @derive.register(Characters)
-def _text(domain: Characters[Any], site: Site) -> Offer:
+def _text(domain: Characters[object], site: Site) -> Offer:
     return text_offer(scalar(domain, site).fields[0], site)

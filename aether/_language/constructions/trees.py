@@ -21,7 +21,7 @@ from aether._language.constructions.records import scalar
 from aether._language.constructions.text import pattern_family
 from aether._language.describing import applied
 from aether._language.evaluator import Evaluator
-from aether._language.features import Each, Family, Feature, Priced, listed
+from aether._language.features import Each, Family, Feature, Priced, listed, shared_out
 from aether._language.offers import Offer, Scope, Site, derive
 from aether._language.operations.trees import MEMBER
 from aether._language.patterns import pattern_bits
@@ -51,15 +51,9 @@ _FORM_BITS, _PROXY_BITS = 3, 10
 _STEP = rf"\[([0-9]{{1,9}}|{QUOTED})\]"
 
 
-def _shared_out(measures: Sequence[Priced]) -> list[Priced]:
-    """From relative prices, those whose shares make a whole."""
-    total = sum(2**-price for price, _ in measures)
-    return [(price + math.log2(total), measure) for price, measure in measures]
-
-
-def _offer(measures: Sequence[Priced], nodes: Iterable[Feature] = ()) -> Offer:
+def _offer(measures: Sequence[Priced], nodes: Iterable[Feature]) -> Offer:
     """Measures at their relative prices. The `nodes` are only compared with each other."""
-    return Offer(_shared_out(measures), [*(measure for price, measure in measures if price <= 1), *nodes])
+    return Offer(shared_out(measures), [*(measure for price, measure in measures if price <= 1), *nodes])
 
 
 class _PlacedNode(Record):
@@ -222,7 +216,7 @@ def _grammar(domain: Grammar, site: Site) -> Offer:
             measures.append((1, missing_flag(node)))
             optional += [symbol] if not is_part and 1 < len(symbols.rules[symbol]) <= _MOST_CHOICES else []
     offer = _offer(measures, [whole, *nodes])
-    if counts := _shared_out(list(_counts(whole, domain, _is_member(site)))):
+    if counts := shared_out(list(_counts(whole, domain, _is_member(site)))):
         offer.families.append(Family("counts", lambda: counts))
     offer.families += _texts(whole, nodes, site)
     if not _is_member(site):
@@ -241,11 +235,11 @@ def _kinds(field: Field) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=1024)
-def _typical(domain: Scalar[Any]) -> Sequence[object]:
+def _typical(domain: Scalar[object]) -> Sequence[object]:
     return domain.values if isinstance(domain, Categories) else domain.sample(1)
 
 
-def _leaf_measures(node: Feature, domain: Scalar[Any]) -> Iterator[Feature]:
+def _leaf_measures(node: Feature, domain: Scalar[object]) -> Iterator[Feature]:
     if isinstance(domain, Categories):
         texts = tuple(str(leaf(value)) for value in domain.values)
         yield attrs.evolve(applied("text_among", node, k=texts), scale=domain)
@@ -324,11 +318,8 @@ def _common_paths(whole: Feature, site: Site) -> list[tuple[Steps, bool]]:
     """The paths that most of the sampled values have, if several do, and whether each leads to texts."""
     if site.sample is None:
         return []
-    trees, seen = (
-        as_objects(Evaluator(site.sample.points).exact(whole.expression)),
-        Counter[Steps](),
-    )
-    texts = Counter[Steps]()
+    trees = as_objects(Evaluator(site.sample.points).exact(whole.expression))
+    seen, texts = Counter[Steps](), Counter[Steps]()
     for tree in filter(None, trees):
         level: list[tuple[Steps, Node]] = [((), tree)]
         for _ in range(1 if _is_member(site) else _LONGEST_PATH):

@@ -98,12 +98,9 @@ def _part(
 
     def in_sql(sql: SqlWriter, expression: Expression) -> str:
         date = _DATES[sql.dialect].format(_whole_sql(sql, expression, FIRST_DAY, DAY_AFTER_LAST))
-        parts = {
-            field: f"STRFTIME('{code}', {date})"
-            if sql.dialect == "sqlite"
-            else f"EXTRACT({field} FROM {date})"
-            for field, code in (("DAY", "%d"), ("MONTH", "%m"), ("YEAR", "%Y"))
-        }
+        form = "STRFTIME('{1}', {2})" if sql.dialect == "sqlite" else "EXTRACT({0} FROM {2})"
+        codes = {"DAY": "%d", "MONTH": "%m", "YEAR": "%Y"}
+        parts = {field: form.format(field, code, date) for field, code in codes.items()}
         return f"CAST({sql_form.format(**parts)} AS INT)"
 
     return Operation(

@@ -11,7 +11,7 @@ from aether._errors import InputError
 from aether._language.features import Scale, spell
 from aether._language.operations.record import Operation
 from aether.domains._base import REFUSED, Domain
-from aether.domains._batch import as_batch, objects
+from aether.domains._batch import one_point
 from aether.domains._functions import Function, result_of
 from aether.domains._scalars import BOOLEAN, Integers, Nominal, Reals, is_number
 
@@ -35,7 +35,7 @@ class Bound(tuple[str, Results]):
 
     def __call__(self, cells: Sequence[object]) -> float:
         name, results = self
-        [value] = self.domain._built(as_batch([objects([cell]) for cell in cells]))
+        [value] = self.domain._built(one_point(cells))
         if value is REFUSED or (result := result_of(self.function, value)) is None:
             return nan
         if isinstance(results, tuple):

@@ -13,8 +13,6 @@ from aether._language.expressions import Expression
 from aether._language.features import Comparison
 from aether._language.operations.record import Operation, SqlWriter, unless_missing
 
-_ANYTHING = (object,)
-
 
 def if_known(code: float) -> float:
     """A category that the domain does not list has a negative code, and no position."""
@@ -76,7 +74,7 @@ OPERATIONS = (
     ),
     Operation(
         name="missing",
-        takes=_ANYTHING,
+        takes=(object,),
         words="{0} is missing",
         denial="{0} is not missing",
         python=absence,
@@ -86,7 +84,7 @@ OPERATIONS = (
     Operation(
         name="given",
         arity=2,
-        takes=_ANYTHING,
+        takes=(object,),
         gives=lambda a, _: a[1].scale,
         words="({1} if {0} > 0)",
         python=given,
@@ -96,7 +94,7 @@ OPERATIONS = (
     Operation(
         name="equal",
         arity=2,
-        takes=_ANYTHING,
+        takes=(object,),
         words="{0} = {1}",
         denial="{0} != {1}",
         binds=1,
@@ -119,7 +117,7 @@ OPERATIONS = (
         name="among",  # skips the later arguments that are missing
         arity=None,
         fewest=2,
-        takes=_ANYTHING,
+        takes=(object,),
         words="{0} in {1}",
         denial="{0} not in {1}",
         python=among,

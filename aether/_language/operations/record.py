@@ -122,6 +122,9 @@ class Operation:
     def fits(self, arguments: int) -> bool:
         return arguments >= self.fewest if self.arity is None else arguments == self.arity
 
+    def accepts(self, args: Sequence[Feature]) -> bool:
+        return self.fits(len(args)) and all(isinstance(arg.scale, self.takes) for arg in args)
+
 
 def is_number(k: object) -> TypeGuard[float]:
     """A finite double, or an integer of any size."""

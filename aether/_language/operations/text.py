@@ -88,14 +88,8 @@ def _is_counted(k: Any) -> bool:
 
 def _on_text(python: Callable[..., float], words: str, **record: Any) -> Operation:
     name = python.__name__
-    return Operation(
-        name=name,
-        takes=(Characters, Grammar),
-        python=python,
-        words=words,
-        sql=getattr(text_sql, name),
-        **record,
-    )
+    sql = getattr(text_sql, name)
+    return Operation(name=name, takes=(Characters, Grammar), python=python, words=words, sql=sql, **record)
 
 
 def _seeking(

@@ -140,10 +140,8 @@ def times_in(sql: SqlWriter, expression: Expression) -> str:
         return lost if len(k) == 1 else f"({lost} / {len(k)})"
     if sql.dialect == "sqlite" or k == ("surrogate",):  # which `_matches` refuses
         return _WALK.format(text, f"SUM({_matches(sql, 'rest', [CLASSES[k[0]]], '^')})")
-    pattern, everywhere = (
-        _literal(sql, _regular(CLASSES[k[0]], sql.dialect)),
-        ", 'g'" * (sql.dialect != "spark"),
-    )
+    pattern = _literal(sql, _regular(CLASSES[k[0]], sql.dialect))
+    everywhere = ", 'g'" * (sql.dialect != "spark")
     return f"(LENGTH({text}) - LENGTH(REGEXP_REPLACE({text}, {pattern}, ''{everywhere})))"
 
 

@@ -117,9 +117,8 @@ def class_nodes(tree: Any, *, k: str) -> Any:
     while pending:
         each, owner = pending.pop()
         found += [(each, owner)] if each.kind == k else []
-        pending += [
-            (child, owner if each.kind in ("list", "dict") else each) for child in each.parts.values()
-        ]
+        owner = owner if each.kind in ("list", "dict") else each
+        pending += [(child, owner) for child in each.parts.values()]
     return found
 
 
@@ -152,6 +151,10 @@ def _role_words(args: Sequence[Feature], k: str | int) -> str:
     return f"[{k!r}]" if is_indexed else _plain(str(k))
 
 
+def _kinds_words(_: Sequence[Feature], k: Sequence[str]) -> str:
+    return " or ".join(map(_plain, k))
+
+
 def _counted_words(_: Sequence[Feature], k: Any) -> str:
     return _plain(k) if isinstance(k, str) else f"{_plain(k[0])} as {k[1]!r}"
 
@@ -162,6 +165,10 @@ def _is_text(k: object) -> bool:
 
 def _are_texts(k: object) -> bool:
     return isinstance(k, tuple) and bool(k) and all(map(_is_text, k))
+
+
+def _is_form(k: object) -> bool:
+    return isinstance(k, tuple) and len(k) == 2 and _are_texts(k)
 
 
 def _below(args: Sequence[Feature], k: str | int) -> Scale:
@@ -197,15 +204,16 @@ def _json_scale(args: Sequence[Feature], _: object) -> Scale:
 
 
 def _on(takes: type | tuple[type, ...], python: Callable[..., Any], **record: Any) -> Operation:
-    return Operation(
-        name=python.__name__, takes=takes if isinstance(takes, tuple) else (takes,), python=python, **record
-    )
+    scales = takes if isinstance(takes, tuple) else (takes,)
+    return Operation(name=python.__name__, takes=scales, python=python, **record)
 
 
-def _count(
-    python: Callable[..., object], takes: type, word: str, otherwise: str, **record: object
-) -> Operation:
-    return _on(takes, python, gives=lambda _, k: COUNT, words=_own(word, otherwise), **record)
+def _count(takes: type, python: Callable[..., object], **record: object) -> Operation:
+    return _on(takes, python, gives=lambda _, k: COUNT, **record)
+
+
+def _within(word: str) -> Callable[[Sequence[str], str], str]:
+    return lambda names, k: f"{word}({k})" if names[0] in (MEMBER, "x") else f"{word}({k} in {names[0]})"
 
 
 def _of_a_form(python: Callable[..., float], words: str, denial: str) -> Operation:
@@ -218,7 +226,7 @@ def _of_a_form(python: Callable[..., float], words: str, denial: str) -> Operati
     return _on(
         Grammar,
         python,
-        parameter=lambda k: _are_texts(k) and len(k) == 2,
+        parameter=_is_form,
         spell=lambda args, k: gives(args, k).more,
         words="{k}",
         gives=gives,
@@ -229,38 +237,23 @@ def _is_flag(k: object) -> bool:
     return isinstance(k, bool)
 
 
+_A_PART = {"spell": _role_words, "words": _part_words, "gives": _below}
+
 OPERATIONS = (
-    _on(
-        Branching,
-        part,
-        parameter=lambda k: type(k) in (str, int),
-        spell=_role_words,
-        words=_part_words,
-        gives=_below,
-    ),
-    _on(Grammar, inside, parameter=_is_text, spell=_role_words, words=_part_words, gives=_below),
-    _on(
+    _on(Branching, part, parameter=lambda k: type(k) in (str, int), **_A_PART),
+    _on(Grammar, inside, parameter=_is_text, **_A_PART),
+    _count(
         Branching,
         occurrences,
-        parameter=lambda k: _is_text(k) or (_are_texts(k) and len(k) == 2),
+        parameter=lambda k: _is_text(k) or _is_form(k),
         spell=_counted_words,
-        words=lambda names, k: f"count({k})" if names[0] in (MEMBER, "x") else f"count({k} in {names[0]})",
-        gives=lambda _, k: COUNT,
+        words=_within("count"),
     ),
-    _on(
-        Branching,
-        nesting,
-        parameter=_are_texts,
-        spell=lambda _, k: " or ".join(map(_plain, k)),
-        words=lambda names, k: (
-            f"nesting({k})" if names[0] in (MEMBER, "x") else f"nesting({k} in {names[0]})"
-        ),
-        gives=lambda _, k: COUNT,
-    ),
+    _count(Branching, nesting, parameter=_are_texts, spell=_kinds_words, words=_within("nesting")),
     _of_a_form(has_form, "is {!r}", "is not {!r}"),
     _of_a_form(has_only_form, "in {{{!r}, missing}}", "not in {{{!r}, missing}}"),
-    _count(breadth, Branching, "size", "size({0})"),
-    _count(decimal_places, Decimals, "places", "places({0})"),
+    _count(Branching, breadth, words=_own("size", "size({0})")),
+    _count(Decimals, decimal_places, words=_own("places", "places({0})")),
     _on(Branching, kind_among, parameter=_are_texts, words=_own("type", "type({0})"), gives=_listed_scale),
     _on(Branching, text_among, parameter=_are_texts, words=_own("text"), gives=_listed_scale),
     _on(Grammar, form_among, parameter=_are_texts, words=_own("form", "form({0})"), gives=_listed_scale),

@@ -28,13 +28,13 @@ from aether.domains._table import is_inferred
 _OPERATOR = re.compile(r"<=|>=|!=|==?|<|>| not in | in ")
 _MIRRORED: dict[Operator, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 # The test of a comparison's -1, 0 or 1 that each relation is.
-_AS_TEST: dict[Operator, tuple[Operator, int]] = {
-    "<": ("<=", -1),
-    "<=": ("<=", 0),
-    ">=": (">", -1),
-    ">": (">", 0),
-    "=": ("=", 0),
-    "!=": ("!=", 0),
+_AS_TEST: dict[Operator, tuple[Operator, list[int]]] = {
+    "<": ("<=", [-1]),
+    "<=": ("<=", [0]),
+    ">=": (">", [-1]),
+    ">": (">", [0]),
+    "=": ("=", [0]),
+    "!=": ("!=", [0]),
 }
 _POINT = "x is "
 
@@ -178,15 +178,13 @@ class ConditionParser:
             return
         text, lexicon = f"{left} {operator} {right}", self.lexicon
         if phrase := lexicon.listed((left, right)):
-            yield self._test(phrase, _AS_TEST[operator][0], _AS_TEST[operator][1:], text)
+            yield self._test(phrase, *_AS_TEST[operator], text)
         if phrase := lexicon.listed((right, left)):
-            test, cut = _AS_TEST[_MIRRORED[operator]]
-            yield self._test(phrase, test, [cut], text)
+            yield self._test(phrase, *_AS_TEST[_MIRRORED[operator]], text)
         a, b = lexicon.phrase(left), lexicon.phrase(right)
-        if a and b and is_ordered(a.feature.scale) and type_of(a.feature) == type_of(b.feature):
+        if a and b and is_ordered(a.feature.scale) and type_of(a.feature.scale) == type_of(b.feature.scale):
             compared = applied("compare", a.feature, b.feature)
-            phrase = Phrase(lexicon.price(compared, text), compared)
-            yield self._test(phrase, _AS_TEST[operator][0], _AS_TEST[operator][1:], text)
+            yield self._test(Phrase(lexicon.price(compared, text), compared), *_AS_TEST[operator], text)
 
     def _flag(self, phrase: Phrase, text: str) -> Condition:
         return self._test(phrase, ">" if phrase.holds else "<=", [0], text)

@@ -194,7 +194,7 @@ def _words_of(feature: Feature) -> list[tuple[str, bool | None]]:
 
 def _suits(operation: Operation, args: Sequence[Feature]) -> bool:
     """Codes would allow more, such as a sum of towns, than has a meaning."""
-    if not operation.fits(len(args)) or not all(isinstance(arg.scale, operation.takes) for arg in args):
+    if not operation.accepts(args):
         return False
     unordered = [arg.scale for arg in args if prices.is_unordered(arg.scale) and arg.scale != BOOLEAN]
     if unordered and operation.takes == CODED and not (operation.arity is None and operation.parameter):

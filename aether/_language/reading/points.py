@@ -15,7 +15,7 @@ from aether._language.points import spell_value
 from aether._language.reading.values import quoted, read_code, read_list, read_number, read_text, unquoted
 from aether.domains._alias import Alias
 from aether.domains._base import Domain
-from aether.domains._batch import as_batch, objects
+from aether.domains._batch import one_slot
 from aether.domains._collections import Collection, DictOf
 from aether.domains._records import Maybe, OneOf, Record
 from aether.domains._scalars import Categories, Dates, Decimals, Durations, Integers, Reals
@@ -113,7 +113,7 @@ def read_value(domain: Domain[object], text: str) -> object:
         case Integers() | Reals():
             return read_code(domain, text)
         case Categories() | Dates() | Characters():
-            return domain._decode(as_batch([objects([read_code(domain, text)])]))[0]
+            return domain._decode(one_slot([read_code(domain, text)]))[0]
         case Grammar():
             return read_text(text)
     # The words for a tree could stand for several.

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from aether._language import prices
-from aether._language.conditions import CUTS, Operator, passes
+from aether._language.conditions import CUTS, Operator, conjunction_bits, passes
 from aether._language.features import CODED, Comparison, Flag, Scale, is_whole, numbers, span_of
 from aether._language.points import BITS_OF_A_BYTE
 from aether._limits import MAX_INTEGER
@@ -35,10 +35,8 @@ def price_of_condition(
         test = price_of_test(scale, operator, constants)
         return None if test is None else feature_price + test
     each = [price_of_test(scale, "=" if operator == "in" else "!=", [constant]) for constant in constants]
-    if None in each:
-        return None
-    flagged = math.fsum(feature_price + test + 1 for test in each if test is not None)
-    return flagged - 1 - math.log2(math.factorial(len(each)))
+    known = [feature_price + test for test in each if test is not None]
+    return None if None in each else conjunction_bits(known) - 1
 
 
 def price_of_test(scale: Scale, operator: Operator, constants: Sequence[Any]) -> float | None:

@@ -64,14 +64,18 @@ class Collection(Domain[X_co]):
         own = [Slot((Aspect.LENGTH,), Integers(lengths[0], lengths[-1]), True)] if self.varies else []
         return (*own, *(slot.under(at, optional=self.varies) for at in range(lengths[-1]) for slot in each))
 
+    def _starts(self, start: int) -> list[int]:
+        """The first slot of each member, where the whole begins at `start`."""
+        width = len(self.element.slots)
+        return [start + self.varies + place * width for place in range(self.lengths[-1])]
+
     @cached_property
     def count(self) -> int | None:
         universe, shortest, longest = self.element.count, self.lengths[0], self.lengths[-1]
         if universe is None or not self.varies:
             return universe and self._ways(universe, longest)
-        return self._ways_up_to(universe, longest) - (
-            self._ways_up_to(universe, shortest - 1) if shortest else 0
-        )
+        too_short = self._ways_up_to(universe, shortest - 1) if shortest else 0
+        return self._ways_up_to(universe, longest) - too_short
 
     @property
     def _children(self) -> Sequence[tuple[Path, Domain[object]]]:
@@ -173,15 +177,14 @@ class Collection(Domain[X_co]):
         places = np.arange(members.size)
         options = [members.take(places != at) for at in places] if members.size > self.lengths[0] else []
         for at, member in enumerate(members.points()):
-            options += [
-                members.replaced(places == at, each) for each in self.element._shrink(member).points()
-            ]
+            simpler = self.element._shrink(member).points()
+            options += [members.replaced(places == at, each) for each in simpler]
         lengths = np.array([option.size for option in options], np.int64)
         return self._pack(lengths, Batch.join([members.take([]), *options])).distinct()
 
-    def _match(self, cells: Sequence[Cell], start: int = 0) -> Match:
+    def _match(self, cells: Sequence[Cell], start: int) -> Match:
         width, length = len(self.element.slots), int(cells[0]) if self.varies else self.lengths[-1]
-        offsets = [self.varies + place * width for place in range(length)]
+        offsets = self._starts(0)[:length]
         members = [cells[offset : offset + width] for offset in offsets]
         tests: list[Match] = [Is(start, float(length))] if self.varies else []
         if self.ordered:

@@ -63,10 +63,8 @@ class DictOf(Distinct[dict[K, V]]):
 
     def _unrank_members(self, length: int, ranks: Indices) -> Batch:
         key_ranks, value_ranks = np.divmod(ranks, (self._values.count or 0) ** length)
-        keys, values = (
-            Distinct._unrank_members(self, length, key_ranks),
-            unrank_product([self._values] * length, value_ranks),
-        )
+        keys = Distinct._unrank_members(self, length, key_ranks)
+        values = unrank_product([self._values] * length, value_ranks)
         a, b = len(self._identity.slots), len(self._values.slots)
         pairs = (
             half for at in range(length) for half in (keys[at * a : at * a + a], values[at * b : at * b + b])
@@ -90,6 +88,6 @@ class DictOf(Distinct[dict[K, V]]):
         return {"key": save(self._identity), "value": save(self._values), **sizes}
 
     @classmethod
-    def _from_arguments(cls, arguments: dict[str, Data], load: Callable[[Data], Domain[Any]]) -> Self:
+    def _from_arguments(cls, arguments: dict[str, Any], load: Callable[[Data], Domain[Any]]) -> Self:
         sizes = {name: size for name, size in arguments.items() if name not in ("key", "value")}
         return cls(load(arguments["key"]), load(arguments["value"]), **sizes)

@@ -103,7 +103,7 @@ class Maybe(Domain[X_co | None]):
         simpler = self.inner._shrink(inner)
         return self._spread(1 + np.arange(simpler.size), simpler, 1 + simpler.size)
 
-    def _match(self, cells: Sequence[Cell], start: int = 0) -> Match:
+    def _match(self, cells: Sequence[Cell], start: int) -> Match:
         first = Is(start, cells[0])
         if not self._flags or cells[0] != 1:
             return first

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
 from functools import cached_property, partial
-from itertools import accumulate, combinations
+from itertools import combinations
 from typing import Any, Self
 
 import attrs
@@ -20,7 +20,7 @@ from aether.domains._batch import Batch, Cell
 from aether.domains._data import Data
 from aether.domains._paths import Aspect, Is, Match, Outside, Path, all_of
 from aether.domains._records.maybe import Maybe
-from aether.domains._records.record import Record, named_row
+from aether.domains._records.record import Record, laid_out, named_row
 from aether.domains._scalars import Categories, Integers, Nominal, Reals
 from aether.domains._trees import Tree
 
@@ -88,12 +88,7 @@ def _overlap(first: Domain[object], second: Domain[object]) -> bool:
     if isinstance(first, Categories) or isinstance(second, Categories):
         listed, other = (first, second) if isinstance(first, Categories) else (second, first)
         return any(option_of(value, [_sign("", other)]) == "" and is_own(value, other) for value in listed)
-    if (
-        isinstance(first, Integers | Reals)
-        and isinstance(second, Integers | Reals)
-        and _sign("", first)[4]
-        and type(first) is type(second)
-    ):
+    if isinstance(first, Integers | Reals) and type(second) is type(first) and _sign("", first)[4]:
         return max(first.span[0], second.span[0]) <= min(first.span[1], second.span[1])
     if isinstance(first, Record) or isinstance(second, Record):
         return False
@@ -156,11 +151,8 @@ class OneOf(Domain[Any]):
         return [((name,), option) for name, option in zip(self.names, self.options, strict=True)]
 
     @cached_property
-    def _places(self) -> list[slice]:
-        widths = [len(option.slots) for option in self.options]
-        return [
-            slice(1 + end - width, 1 + end) for width, end in zip(widths, accumulate(widths), strict=True)
-        ]
+    def _places(self) -> list[tuple[Domain[object], slice]]:
+        return laid_out(self.options, 1)
 
     def _joined(self, tags: Indices, part: Callable[[int, Indices], Batch]) -> Batch:
         """Points of these options. `part` gives those of one option, from where they stand."""
@@ -184,10 +176,8 @@ class OneOf(Domain[Any]):
 
     def _decode(self, points: Batch) -> list[object]:
         tags = points.codes[0].astype(np.int64)
-        parts = zip(self.options, self._places, strict=True)
-        each = [
-            iter(option._decode(points[place].take(tags == tag))) for tag, (option, place) in enumerate(parts)
-        ]
+        parts = enumerate(self._places)
+        each = [iter(option._decode(points[place].take(tags == tag))) for tag, (option, place) in parts]
         return [next(each[tag]) for tag in tags.tolist()]
 
     def _draw(self, n: int, random: Generator) -> Batch:
@@ -202,18 +192,18 @@ class OneOf(Domain[Any]):
     def _settle(self, points: Batch, random: Generator) -> Batch:
         tags = self.slots[0].scalar._settle(points[:1], random).codes[0].astype(np.int64)
         return self._joined(
-            tags, lambda tag, rows: self.options[tag]._settle(points[self._places[tag]].take(rows), random)
+            tags, lambda tag, rows: self.options[tag]._settle(points[self._places[tag][1]].take(rows), random)
         )
 
     def _shrink(self, point: Batch) -> Batch:
         """A value of each earlier option, then the simpler ones of its own."""
         own, random = int(point.codes[0, 0]), np.random.default_rng(0)
         earlier = self._joined(np.arange(own), lambda tag, rows: self.options[tag]._draw(len(rows), random))
-        place = self._places[own]
-        return Batch.join([earlier, point.around(place, self.options[own]._shrink(point[place]))])
+        option, place = self._places[own]
+        return Batch.join([earlier, point.around(place, option._shrink(point[place]))])
 
-    def _match(self, cells: Sequence[Cell], start: int = 0) -> Match:
-        option, place = self.options[int(cells[0])], self._places[int(cells[0])]
+    def _match(self, cells: Sequence[Cell], start: int) -> Match:
+        option, place = self._places[int(cells[0])]
         return all_of([Is(start, cells[0]), option._match(cells[place], start + place.start)])
 
     def _arguments(self, save: Callable[[Domain[object]], Data]) -> dict[str, Data]:

@@ -7,7 +7,7 @@ from collections import namedtuple
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise, starmap
 from operator import itemgetter
 from typing import Any, Self
 
@@ -37,6 +37,12 @@ def _row_class(names: tuple[str, ...], title: str) -> Any:
 
 def _make_row(names: tuple[str, ...], parts: Iterable[object], title: str) -> object:
     return _row_class(names, title)._make(parts)
+
+
+def laid_out(parts: Sequence[Domain[object]], start: int) -> list[tuple[Domain[object], slice]]:
+    """Each part with its slots, where they follow each other from `start`."""
+    ends = accumulate((len(part.slots) for part in parts), initial=start)
+    return list(zip(parts, starmap(slice, pairwise(ends)), strict=True))
 
 
 def named_row(title: str, /, **fields: object) -> object:
@@ -74,8 +80,7 @@ class Record(Domain[Any]):
 
     @cached_property
     def slots(self) -> tuple[Slot, ...]:
-        fields = zip(self.names, self.parts, strict=True)
-        return tuple(slot.under(name) for name, part in fields for slot in part.slots)
+        return tuple(slot.under(*path) for path, part in self._children for slot in part.slots)
 
     @cached_property
     def count(self) -> int | None:
@@ -88,9 +93,7 @@ class Record(Domain[Any]):
 
     @cached_property
     def _places(self) -> list[tuple[Domain[object], slice]]:
-        """Each field's domain, with its slots."""
-        ends = accumulate(len(part.slots) for part in self.parts)
-        return [(part, slice(end - len(part.slots), end)) for part, end in zip(self.parts, ends, strict=True)]
+        return laid_out(self.parts, 0)
 
     def _fields_of(self, index: int, value: object) -> Sequence[object]:
         if isinstance(value, _POSITIONAL) and np.iterable(value) and not self._named_by(value):
@@ -124,9 +127,8 @@ class Record(Domain[Any]):
         is_shared = self._build is None and len(counts) == len(self.parts)
         if is_shared and (count := math.prod(counts)) < points.size // 2 and (points.codes >= 0).all():
             every = objects(self._decode(self._unrank(np.arange(count))))
-            return list(
-                every.take(np.ravel_multi_index(tuple(points.codes.astype(np.intp)), counts)).tolist()
-            )
+            ranks = np.ravel_multi_index(tuple(points.codes.astype(np.intp)), counts)
+            return list(every.take(ranks).tolist())
         columns = [part._decode(points[place]) for part, place in self._places]
         return list(map(self._maker, zip(*columns, strict=True)))
 
@@ -160,7 +162,7 @@ class Record(Domain[Any]):
     def _shrink(self, point: Batch) -> Batch:
         return Batch.join([point.around(place, part._shrink(point[place])) for part, place in self._places])
 
-    def _match(self, cells: Sequence[Cell], start: int = 0) -> Match:
+    def _match(self, cells: Sequence[Cell], start: int) -> Match:
         return all_of([part._match(cells[place], start + place.start) for part, place in self._places])
 
     def _arguments(self, save: Callable[[Domain[object]], Data]) -> dict[str, Data]:

@@ -18,7 +18,7 @@ from aether._errors import DomainError
 from aether._limits import MAX_SLOTS
 from aether._orbits.keys import is_missing
 from aether.domains._base import Column, Motion, Scalar, Unseen, checked_flag, saved, towards
-from aether.domains._batch import Batch, Cell, Cells, Codes
+from aether.domains._batch import Batch, Cells, Codes
 from aether.domains._data import plain
 from aether.domains._paths import Outside
 
@@ -116,13 +116,13 @@ class Categories(Scalar[H]):
             kin=self, reach=(self.count - 1) / 4, period=self.count, ordered=isinstance(self, Ordinal)
         )
 
-    def _random(self, random: Random) -> Cell:
+    def _random(self, random: Random) -> float:
         return float(random.randrange(self.count))
 
-    def _value(self, cell: Cell) -> H:
+    def _value(self, cell: float) -> H:
         return self.values[int(cell)]
 
-    def _simpler(self, cell: Cell) -> Iterable[Cell]:
+    def _simpler(self, cell: float) -> Iterable[float]:
         return towards(0, int(cell))
 
 

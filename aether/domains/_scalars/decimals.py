@@ -12,7 +12,6 @@ import attrs
 
 from aether._errors import DomainError
 from aether.domains._base import check_count, saved
-from aether.domains._batch import Cell
 from aether.domains._paths import brief
 from aether.domains._scalars.numbers import Reals
 from aether.domains._scalars.opaque import Opaque
@@ -77,10 +76,10 @@ class Decimals(Opaque[Decimal]):
             raise ValueError(f"not {self._expected}")
         return str(Decimal(value))
 
-    def _value(self, cell: Cell) -> Decimal:
+    def _value(self, cell: str) -> Decimal:
         return Decimal(cell)
 
-    def _admits(self, cell: Cell) -> bool:
+    def _admits(self, cell: str) -> bool:
         number = Decimal(cell)
         is_within = (self.lo is None or self.lo <= number) and (self.hi is None or number <= self.hi)
         return is_within and (self.places is None or _places(number) <= self.places)
@@ -97,7 +96,7 @@ class Decimals(Opaque[Decimal]):
         places = random.choice(_USUAL_PLACES) if self.places is None else self.places
         return self._rounded(self._reals._random(random), places)
 
-    def _edit(self, cell: Cell, other: Cell, random: Random) -> str:
+    def _edit(self, cell: str, other: str, random: Random) -> str:
         number, roll = Decimal(cell), random.random()
         if abs(number.adjusted()) > _MOST_PLACES:
             return self._random(random)
@@ -106,18 +105,13 @@ class Decimals(Opaque[Decimal]):
             return self._rounded(_EXACT.add(number, Decimal(random.choice((-1, 1))).scaleb(-places)), places)
         if roll < 0.4:
             return self._rounded(number, random.randint(0, places + 1))
-        return self._rounded(self._reals._neighbour(float(number), random), places)
+        return self._rounded(float(self._reals._neighbour(float(number), random)), places)
 
-    def _renumbered(self, cell: Cell, old: float, numbers: Sequence[float]) -> Iterable[str]:
-        places = _places(Decimal(cell))
-        return (
-            self._rounded(number, places + more)
-            for number in numbers
-            for more in (0, 1)
-            if float(cell) == old
-        )
+    def _renumbered(self, cell: str, old: float, numbers: Sequence[float]) -> Iterable[str]:
+        places, wanted = _places(Decimal(cell)), numbers if float(cell) == old else ()
+        return (self._rounded(number, places + more) for number in wanted for more in (0, 1))
 
-    def _simpler(self, cell: Cell) -> Iterable[str]:
+    def _simpler(self, cell: str) -> Iterable[str]:
         number = Decimal(cell)
         fewer = range(min(_places(number), _MOST_PLACES)) if number.adjusted() <= _MOST_PLACES else ()
         options = [self._rounded(0, 0), *(self._rounded(number, places) for places in fewer)]

@@ -19,8 +19,8 @@ from aether._arrays import Indices, Mask
 from aether._errors import DomainError
 from aether._limits import MAX_END, MAX_INTEGER
 from aether._orbits.keys import is_missing
-from aether.domains._base import Column, Motion, Scalar, Unseen, X_co, saved, towards
-from aether.domains._batch import Batch, Cell, Cells, Codes, as_batch, is_held, objects
+from aether.domains._base import Column, Motion, Scalar, Unseen, X_co, is_whole_cell, saved, towards
+from aether.domains._batch import Batch, Cells, Codes, as_batch, is_held, objects, one_slot
 from aether.domains._data import plain
 from aether.domains._paths import Outside, brief
 from aether.domains._scalars.opaque import one_at_a_time
@@ -44,7 +44,7 @@ def is_number(value: object) -> bool:
     return isinstance(value, _NUMBERS)
 
 
-def _exact(number: Any) -> Cell:
+def _exact(number: Any) -> float | None:
     """A double that is given stays one, since it may have lost digits on its way here."""
     if number is None or isinstance(number, float | np.floating):
         return None if number is None or math.isnan(number) else float(number)
@@ -130,7 +130,7 @@ class Interval(Scalar[X_co]):
     def _holds(self, column: Cells) -> Mask:
         lo, hi = self._limits
         if column.dtype == object:
-            return np.array([_is_whole(cell) and lo <= cell <= hi for cell in column.tolist()], bool)
+            return np.array([is_whole_cell(cell) and lo <= cell <= hi for cell in column.tolist()], bool)
         whole: Mask = column == np.floor(column)
         return (
             whole & (column >= float(max(lo, 1 - MAX_INTEGER))) & (column <= float(min(hi, MAX_INTEGER - 1)))
@@ -138,15 +138,13 @@ class Interval(Scalar[X_co]):
 
     def _draw(self, n: int, random: Generator) -> Batch:
         if self.count is None:
-            end = int(self._open_start)
-            least, most = self._extremes
-            return _shifted(
-                np.trunc(self._open_steps(n, random)).clip(least - end, most - end).astype(np.int64), end
-            )
+            end, (least, most) = int(self._open_start), self._extremes
+            steps = np.trunc(self._open_steps(n, random)).clip(least - end, most - end)
+            return _shifted(steps.astype(np.int64), end)
         if self.count < 2**63:
             return self._unrank(random.integers(self.count, size=n))
         single = one_at_a_time(random)
-        return as_batch([objects(self._random(single) for _ in range(n))])
+        return one_slot(self._random(single) for _ in range(n))
 
     @property
     def _open_start(self) -> float:
@@ -179,17 +177,17 @@ class Interval(Scalar[X_co]):
             landmarks=(low, high, zero),
         )
 
-    def _open_at(self, edges: Sequence[float]) -> list[Cell]:
+    def _open_at(self, edges: Sequence[float]) -> list[float]:
         """Those of the edges that the range has, if an end of it is open."""
         lo, hi = self.span
         return [edge for edge in edges if lo <= edge <= hi] if None in (self.lo, self.hi) else []
 
-    def _landmark(self, number: float) -> Cell:
+    def _landmark(self, number: float) -> float:
         if math.isinf(number):
             return math.nan
         return number if abs(number) >= MAX_INTEGER and not isinstance(self, Reals) else float(number)
 
-    def _random(self, random: Random) -> Cell:
+    def _random(self, random: Random) -> float:
         if self.count is not None:
             return int(self.span[0]) + random.randrange(self.count)
         least, most = self._extremes
@@ -199,21 +197,14 @@ class Interval(Scalar[X_co]):
         is_up = self.lo is not None or (self.hi is None and random.random() < 0.5)
         return float(_UNBOUNDED_REACH ** random.random() - 1) * (1 if is_up else -1)
 
-    def _edit(self, cell: Cell, other: Cell, random: Random) -> Cell:
+    def _edit(self, cell: float, other: float, random: Random) -> float:
         """A step of any order of magnitude up to the size of the range, or of the number."""
         bits = (self.count or int(cell) or 1).bit_length()
-        return int(cell) + random.choice((-1, 1)) * (
-            1 + random.getrandbits(max(random.randrange(-bits // 2, bits), 0))
-        )
+        sign = random.choice((-1, 1))
+        return int(cell) + sign * (1 + random.getrandbits(max(random.randrange(-bits // 2, bits), 0)))
 
-    def _simpler(self, cell: Cell) -> Iterable[Cell]:
+    def _simpler(self, cell: float) -> Iterable[float]:
         return towards(int(self._origin), int(cell))
-
-
-def _is_whole(cell: Cell) -> bool:
-    return isinstance(cell, int) or (
-        isinstance(cell, float) and abs(cell) < MAX_INTEGER and cell.is_integer()
-    )
 
 
 def _shifted(steps: Indices, start: int) -> Batch:
@@ -243,10 +234,10 @@ class Integers(Interval[int]):
         return "number"
 
     @property
-    def _edges(self) -> Sequence[Cell]:
+    def _edges(self) -> Sequence[float]:
         return self._open_at(_WHOLE_EDGES)
 
-    def _value(self, cell: Cell) -> int:
+    def _value(self, cell: float) -> int:
         return int(cell)
 
     def _decode(self, points: Batch) -> list[int]:
@@ -278,7 +269,7 @@ class Reals(Interval[float]):
         return "number"
 
     @property
-    def _edges(self) -> Sequence[Cell]:
+    def _edges(self) -> Sequence[float]:
         return self._open_at(_REAL_EDGES)
 
     def _read(self, values: Sequence[Any] | Column, unseen: Unseen) -> Codes:
@@ -307,17 +298,17 @@ class Reals(Interval[float]):
     def _settle(self, points: Batch, random: Generator) -> Batch:
         return Scalar._settle(self, Batch(points.codes), random)
 
-    def _random(self, random: Random) -> Cell:
+    def _random(self, random: Random) -> float:
         if self.lo is None or self.hi is None:
             return self._open_start + self._open_step(random)
         share = random.random()
         return float(min(max(self.lo * (1 - share) + self.hi * share, self.lo), self.hi))
 
-    def _edit(self, cell: Cell, other: Cell, random: Random) -> Cell:
+    def _edit(self, cell: float, other: float, random: Random) -> float:
         size = abs(cell) or 1 if self.lo is None or self.hi is None else self._motion.reach
-        return cell + random.choice((-1, 1)) * size * _FINEST_STEP ** random.random()
+        return cell + random.choice((-1, 1)) * size * math.pow(_FINEST_STEP, random.random())
 
-    def _simpler(self, cell: Cell) -> Iterable[Cell]:
+    def _simpler(self, cell: float) -> Iterable[float]:
         """The origin, then fewer digits."""
         if cell == self._origin:
             return []

@@ -5,16 +5,22 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Sequence
 from random import Random
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from aether._arrays import Indices, Mask
 from aether._orbits.keys import is_missing
-from aether.domains._base import Column, Motion, Scalar, Unseen, X_co
-from aether.domains._batch import Batch, Cell, Cells, as_batch, as_objects, objects
+from aether.domains._base import Column, Domain, Motion, Scalar, Unseen, X_co
+from aether.domains._batch import Batch, Cell, Cells, as_objects, one_slot
 from aether.domains._data import Data, plain, value_from_data, value_to_data
 from aether.domains._paths import Outside
+
+
+def has_opaque(domain: Domain[object]) -> bool:
+    """Whether it holds texts or trees, which are slow to make and to measure."""
+    return any(isinstance(slot.scalar, Opaque) for slot in domain.slots)
 
 
 def one_at_a_time(random: Generator) -> Random:
@@ -32,14 +38,14 @@ class Opaque(Scalar[X_co]):
         """The cell of a value, which is never a number or None. Else a `ValueError` that says why."""
 
     @abstractmethod
-    def _edit(self, cell: Cell, other: Cell, random: Random) -> Cell: ...
+    def _edit(self, cell: Any, other: Any, random: Random) -> Cell: ...
 
-    def _value(self, cell: Cell) -> X_co:
+    def _value(self, cell: Any) -> X_co:
         """The inverse of `_hold`."""
         value: X_co = cell
         return value
 
-    def _admits(self, cell: Cell) -> bool:
+    def _admits(self, cell: Any) -> bool:
         """Whether a cell is within the declared limits."""
         return True
 
@@ -74,9 +80,9 @@ class Opaque(Scalar[X_co]):
 
     def _draw(self, n: int, random: Generator) -> Batch:
         single = one_at_a_time(random)
-        return as_batch([objects(self._random(single) for _ in range(n))])
+        return one_slot(self._random(single) for _ in range(n))
 
-    def _save(self, cell: Cell) -> Data:
+    def _save(self, cell: Any) -> Data:
         return value_to_data(self._value(cell))
 
     def _load(self, data: Data) -> Cell:

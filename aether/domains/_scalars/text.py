@@ -12,7 +12,7 @@ from aether._arrays import Indices
 from aether._errors import DomainError
 from aether._limits import MAX_TEXT
 from aether.domains._base import MAX_ENUMERATED, X_co, check_count, saved
-from aether.domains._batch import Batch, Cell, as_batch, objects
+from aether.domains._batch import Batch, one_slot
 from aether.domains._paths import brief
 from aether.domains._scalars.opaque import Opaque
 from aether.domains._scalars.text_edits import any_character, edited, resized, shortened, with_number
@@ -73,7 +73,7 @@ class Characters(Opaque[X_co]):
     def _is_absent(self, value: object) -> bool:
         return not isinstance(value, str | bytes) and super()._is_absent(value)
 
-    def _admits(self, cell: Cell) -> bool:
+    def _admits(self, cell: str) -> bool:
         is_spelt = self._letters is None or self._allowed.issuperset(cell)
         return is_spelt and self.min_size <= len(cell) <= self._longest
 
@@ -99,7 +99,7 @@ class Characters(Opaque[X_co]):
                 text += letters[place]
             return text
 
-        return as_batch([objects(map(text_at, ranks.tolist()))])
+        return one_slot(map(text_at, ranks.tolist()))
 
     def _letter(self, random: Random) -> str:
         letter = any_character(random)
@@ -123,18 +123,18 @@ class Characters(Opaque[X_co]):
             return resized(text, self._longest, random)
         return text + "".join(self._letter(random) for _ in range(self.min_size - len(text)))
 
-    def _edit(self, cell: Cell, other: Cell, random: Random) -> str:
+    def _edit(self, cell: str, other: str, random: Random) -> str:
         text = self._fitted(edited(cell, other, self._letter, random), random)
         return text if len(text) <= max(len(cell), _LONGEST_GROWN) and self._admits(text) else str(cell)
 
-    def _renumbered(self, cell: Cell, old: float, numbers: Sequence[float]) -> Iterator[str]:
+    def _renumbered(self, cell: str, old: float, numbers: Sequence[float]) -> Iterator[str]:
         """The number may be the text's length, or stand in it."""
         random, wholes = Random(len(cell)), sorted({round(number) for number in numbers if number >= 0})
         if len(cell) == old:
             yield from (resized(cell, size, random) for size in wholes * 3 if size <= _LONGEST_GROWN)
         yield from (text for new in wholes if (text := with_number(cell, old, new)) != cell)
 
-    def _simpler(self, cell: Cell) -> Iterable[str]:
+    def _simpler(self, cell: str) -> Iterable[str]:
         return shortened(cell)
 
 
@@ -185,7 +185,7 @@ class Bytes(Characters[bytes]):
             raise ValueError(f"not {self._expected}")
         return self._checked(value.decode("latin-1"))
 
-    def _value(self, cell: Cell) -> bytes:
+    def _value(self, cell: str) -> bytes:
         return str(cell).encode("latin-1")
 
 

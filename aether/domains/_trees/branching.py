@@ -17,9 +17,11 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import attrs
 
+from aether._errors import FormatError
 from aether.domains._base import X
 from aether.domains._batch import Cell
 from aether.domains._data import Data, value_from_data, value_to_data
+from aether.domains._paths import brief
 from aether.domains._scalars import Opaque
 from aether.domains._trees.nodes import Node, Role, branch, leaf
 
@@ -93,12 +95,11 @@ class Branching(Opaque[X], Generic[X, S]):
     def _with_parts(self, node: Node, parts: dict[Role, Node]) -> Node:
         return branch(node.kind, parts)
 
-    def _save(self, cell: Cell) -> Data:
+    def _save(self, cell: Node) -> Data:
         return node_to_data(cell)
 
-    def _load(self, data: Data) -> Node:
-        tree: Node = self._hold(self._value(node_from_data(data)))
-        return tree
+    def _load(self, data: Data) -> Cell:
+        return self._hold(self._value(node_from_data(data)))
 
     def _places(self, node: Node, sort: S) -> list[Place]:
         places = [Place(node, sort, None, 0)]
@@ -110,10 +111,8 @@ class Branching(Opaque[X], Generic[X, S]):
     def _put(self, place: Place, node: Node) -> Node:
         """The whole tree, with this node in one place."""
         while place.above is not None:
-            node, place = (
-                self._with_parts(place.above.node, place.above.node.parts | {place.role: node}),
-                place.above,
-            )
+            node = self._with_parts(place.above.node, place.above.node.parts | {place.role: node})
+            place = place.above
         return node
 
     def _random(self, random: Random) -> Node:
@@ -129,7 +128,7 @@ class Branching(Opaque[X], Generic[X, S]):
         """The length of text that most random trees stay within."""
         return _usual_size(self)
 
-    def _edit(self, cell: Cell, other: Cell, random: Random) -> Node:
+    def _edit(self, cell: Node, other: Node, random: Random) -> Node:
         places = self._places(cell, self._sort)
         place, roll = _pick(places, random), random.random()
         if roll < 0.35:
@@ -139,9 +138,8 @@ class Branching(Opaque[X], Generic[X, S]):
                 donors = self._places(other, self._sort)
             else:  # copy a part of the same tree, or keep only a part of this node
                 donors = places if roll < 0.6 else self._places(place.node, place.sort)
-            if fitting := [
-                each for each in donors if each.node != place.node and self._fits(each, place.sort)
-            ]:
+            others = (each for each in donors if each.node != place.node)
+            if fitting := [each for each in others if self._fits(each, place.sort)]:
                 return self._put(place, random.choice(fitting).node)
         fresh = self._grow(place.sort, Growth(random, random.randint(1, _EDIT_BRANCHINGS)))
         around = self._around(place, fresh, random) if roll > 0.85 else None
@@ -160,7 +158,7 @@ class Branching(Opaque[X], Generic[X, S]):
             if around is not None and self._admits(tree := self._put(place, around)):
                 yield tree
 
-    def _renumbered(self, cell: Cell, old: float, numbers: Sequence[float]) -> Iterable[Node]:
+    def _renumbered(self, cell: Node, old: float, numbers: Sequence[float]) -> Iterable[Node]:
         places = (place for place in self._places(cell, self._sort) if self._spells(place.node, old))
         for place in islice(places, _MOST_RENUMBERED):
             for number in numbers:
@@ -173,7 +171,7 @@ class Branching(Opaque[X], Generic[X, S]):
         """The node for a number, if one can stand in this place."""
         return [leaf(round(number) if place.node.kind == "int" else float(number))]
 
-    def _simpler(self, cell: Cell) -> Iterable[Node]:
+    def _simpler(self, cell: Node) -> Iterable[Node]:
         """Of a large tree, only some: from the greatest cut to the least, among its larger nodes."""
         changes: list[tuple[Place, Node]] = []
         for place in sorted(self._places(cell, self._sort), key=lambda place: -len(place.node)):
@@ -207,8 +205,9 @@ def node_from_data(data: Data) -> Node:
             return leaf(math.nan)
         case [{"str": str(escaped)}]:
             return leaf(escaped.encode().decode("unicode_escape"))
-    (value,) = data
-    return leaf(value_from_data(value))
+        case [value]:
+            return leaf(value_from_data(value))
+    raise FormatError(f"{brief(data)} is not a tree")
 
 
 @lru_cache(maxsize=64)

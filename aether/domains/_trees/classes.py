@@ -13,14 +13,13 @@ import attrs
 
 from aether._errors import DomainError, FormatError
 from aether.domains._base import Domain, check_count, saved
-from aether.domains._batch import Cell
 from aether.domains._data import Data
 from aether.domains._paths import brief
 from aether.domains._scalars import Scalar
 from aether.domains._trees.branching import Branching, Growth, Place, renumbered, resized, without_each
 from aether.domains._trees.nodes import Node, Role, branch, leaf, tree_of
 
-Option = str | Scalar[Any] | None  # a class by its name, a scalar, or None itself
+Option = str | Scalar[object] | None  # a class by its name, a scalar, or None itself
 Packing = Literal["list", "tuple", "dict"]
 Classes = tuple[tuple[str, tuple[tuple[str, "Field"], ...]], ...]
 
@@ -44,7 +43,7 @@ class Field:
         return [option for option in self.options if isinstance(option, str)]
 
     @property
-    def scalars(self) -> list[Scalar[Any]]:
+    def scalars(self) -> list[Scalar[object]]:
         return [option for option in self.options if isinstance(option, Scalar)]
 
     @property
@@ -55,19 +54,16 @@ class Field:
     def takes(self, size: int) -> bool:
         return self.min_size <= size <= (math.inf if self.max_size is None else self.max_size)
 
-    def to_data(self, save: Callable[[Domain[Any]], Data]) -> Data:
-        data: Data = {"options": [save(each) if isinstance(each, Scalar) else each for each in self.options]}
+    def to_data(self, save: Callable[[Domain[object]], Data]) -> Data:
+        data: dict[str, Data] = {"options": [save(o) if isinstance(o, Scalar) else o for o in self.options]}
         if self.member is not None:
-            data |= {
-                "shape": self.shape,
-                "member": self.member.to_data(save),
-                "sizes": [self.min_size, self.max_size],
-            }
+            sizes = [self.min_size, self.max_size]
+            data |= {"shape": self.shape, "member": self.member.to_data(save), "sizes": sizes}
         return data if self.keys is None else data | {"keys": save(self.keys)}
 
     @classmethod
-    def from_data(cls, data: Data, load: Callable[[Data], Domain[Any]]) -> Field:
-        def scalar(data: Data) -> Scalar[Any]:
+    def from_data(cls, data: Any, load: Callable[[Data], Domain[object]]) -> Field:
+        def scalar(data: Data) -> Scalar[object]:
             if not isinstance(domain := load(data), Scalar):
                 raise FormatError(f"{brief(data)} is not a scalar")
             return domain
@@ -150,11 +146,9 @@ class Tree(Branching[Any, Field]):
     def _above(self, name: str) -> Tree:
         """The domain of the instances that can hold one of a class."""
         holders = (
-            holder
-            for holder, fields in self._fields.items()
-            if any(name in self._classes_in(field) for field in fields.values())
+            holder for holder, fields in self.classes for _, f in fields if name in self._classes_in(f)
         )
-        return self._from(Field(tuple(holders)))
+        return self._from(Field(tuple(dict.fromkeys(holders))))
 
     def _at(self, role: Role) -> Tree:
         """The domain of a field, in whichever classes have it, or of a member."""
@@ -164,9 +158,8 @@ class Tree(Branching[Any, Field]):
         if not fields:
             raise DomainError(f"no class here has the field {brief(role)}")
         options = tuple(dict.fromkeys(option for field in fields for option in field.options))
-        return self._from(
-            attrs.evolve(next((each for each in fields if each.shape), fields[0]), options=options)
-        )
+        shaped = next((each for each in fields if each.shape), fields[0])
+        return self._from(attrs.evolve(shaped, options=options))
 
     @property
     def _expected(self) -> str:
@@ -193,7 +186,7 @@ class Tree(Branching[Any, Field]):
             return None in field.options
         return node.value is not None and any(node.value in scalar for scalar in field.scalars)
 
-    def _value(self, cell: Cell) -> Any:
+    def _value(self, cell: Node) -> Any:
         return self._built_from(cell, self.root)
 
     def _built_from(self, node: Node, field: Field) -> Any:
@@ -223,9 +216,8 @@ class Tree(Branching[Any, Field]):
 
     def _grow(self, sort: Field, growth: Growth) -> Node:
         random = growth.random
-        if sort.member is not None and not (
-            sort.options and random.random() < (0.2 if growth.may_branch() else 1)
-        ):
+        share_of_none = 0.2 if growth.may_branch() else 1
+        if sort.member is not None and not (sort.options and random.random() < share_of_none):
             return self._grow_members(sort, sort.member, growth)
         options: Sequence[Option] = sort.options
         if not growth.may_branch() and sort.classes:
@@ -246,12 +238,9 @@ class Tree(Branching[Any, Field]):
 
     def _grow_members(self, sort: Field, member: Field, growth: Growth) -> Node:
         random = growth.random
-        more = (
-            int(random.expovariate(0.45))
-            if growth.may_branch() or not (member.classes or member.member)
-            else 0
-        )
-        size = min(sort.min_size + more, sort.min_size + more if sort.max_size is None else sort.max_size)
+        may_grow = growth.may_branch() or not (member.classes or member.member)
+        size = sort.min_size + (int(random.expovariate(0.45)) if may_grow else 0)
+        size = size if sort.max_size is None else min(size, sort.max_size)
         members = growth.shuffled([self._grow(member, growth) for _ in range(size)])
         if sort.keys is None:
             return renumbered(members)
@@ -289,7 +278,7 @@ class Tree(Branching[Any, Field]):
             yield from map(leaf, scalar._decode(scalar._shrink(scalar._encode([node.value]))))
         yield self._grow(field, Growth(Random(0), 0))
 
-    def _arguments(self, save: Callable[[Domain[Any]], Data]) -> dict[str, Data]:
+    def _arguments(self, save: Callable[[Domain[object]], Data]) -> dict[str, Data]:
         classes = {
             name: {role: field.to_data(save) for role, field in fields.items()}
             for name, fields in self._fields.items()
@@ -297,7 +286,7 @@ class Tree(Branching[Any, Field]):
         return {"classes": classes, "root": self.root.to_data(save)}
 
     @classmethod
-    def _from_arguments(cls, arguments: dict[str, Data], load: Callable[[Data], Domain[Any]]) -> Self:
+    def _from_arguments(cls, arguments: dict[str, Any], load: Callable[[Data], Domain[object]]) -> Self:
         names = [word for name, fields in arguments["classes"].items() for word in (name, *fields)]
         if wrong := [name for name in names if not name.isidentifier() or name.startswith("__")]:
             raise FormatError(f"{brief(wrong[0])} cannot name a class or a field")
@@ -320,7 +309,7 @@ def _height(field: Field, heights: Mapping[str, float]) -> float:
     return min(options, default=math.inf)
 
 
-def _scalars_of(place: Place) -> list[Scalar[Any]]:
+def _scalars_of(place: Place) -> list[Scalar[object]]:
     """The scalar that a leaf belongs to, as a list of at most one."""
     scalars, value = place.sort.scalars, place.node.value
     return [] if value is None else scalars if len(scalars) == 1 else [s for s in scalars if value in s][:1]

@@ -18,7 +18,7 @@ from aether._arrays import Indices
 from aether._errors import DomainError
 from aether._limits import MAX_GRAMMAR_SYMBOLS, MAX_PARSED
 from aether.domains._base import Domain, check_count, saved
-from aether.domains._batch import Batch, Cell, as_batch, objects
+from aether.domains._batch import Batch, Cell, objects, one_slot
 from aether.domains._data import Data
 from aether.domains._paths import brief
 from aether.domains._trees.branching import Branching, Growth, Place
@@ -112,7 +112,7 @@ class Grammar(Branching[str, str]):
         return None if self._listed is None else len(self._listed)
 
     def _unrank(self, ranks: Indices) -> Batch:
-        return as_batch([objects(self._listed or ())[ranks]])
+        return one_slot(objects(self._listed or ())[ranks])
 
     @property
     def _expected(self) -> str:
@@ -126,16 +126,16 @@ class Grammar(Branching[str, str]):
     def _standard(self, cell: Cell) -> Node:
         return _parsed(self, str(cell))
 
-    def _value(self, cell: Cell) -> str:
+    def _value(self, cell: Node) -> str:
         return str(cell)
 
-    def _save(self, cell: Cell) -> Data:
+    def _save(self, cell: Node) -> Data:
         return str(cell)
 
     def _load(self, data: Data) -> Node:
         return self._hold(data)
 
-    def _admits(self, cell: Cell) -> bool:
+    def _admits(self, cell: Node) -> bool:
         return len(cell) <= self.max_size
 
     @property
@@ -192,15 +192,13 @@ class Grammar(Branching[str, str]):
 
     def _lesser(self, place: Place) -> Iterable[Node]:
         least = Growth(Random(0), -1)
-        return (
-            self._filled(place.sort, each, place.node.parts, least)
-            for each in self._symbols.rules[place.sort]
-        )
+        expansions = self._symbols.rules[place.sort]
+        return (self._filled(place.sort, each, place.node.parts, least) for each in expansions)
 
-    def _arguments(self, save: Callable[[Domain[Any]], Data]) -> dict[str, Data]:
+    def _arguments(self, save: Callable[[Domain[object]], Data]) -> dict[str, Data]:
         rules = {symbol: list(expansions) for symbol, expansions in self.rules}
         return {"rules": rules, "start": self.start, "max_size": self.max_size}
 
     @classmethod
-    def _from_arguments(cls, arguments: dict[str, Data], load: Callable[[Data], Domain[Any]]) -> Self:
+    def _from_arguments(cls, arguments: dict[str, Any], load: Callable[[Data], Domain[object]]) -> Self:
         return cls(**arguments)

@@ -13,7 +13,6 @@ import attrs
 from aether._errors import DomainError
 from aether._limits import MAX_TREE_DEPTH
 from aether.domains._base import check_count, checked_flag, saved
-from aether.domains._batch import Cell
 from aether.domains._paths import brief
 from aether.domains._scalars import Integers, Reals
 from aether.domains._scalars.text_edits import Letter, any_character, edited, shortened
@@ -30,9 +29,8 @@ _EDGE_SHARE = 0.3
 
 def _character(random: Random) -> str:
     """JSON can also spell half of a surrogate pair."""
-    return (
-        chr(random.randint(0xD800, 0xDFFF)) if random.random() < _SURROGATE_SHARE else any_character(random)
-    )
+    is_half = random.random() < _SURROGATE_SHARE
+    return chr(random.randint(0xD800, 0xDFFF)) if is_half else any_character(random)
 
 
 def _text(random: Random, character: Letter = _character) -> str:
@@ -66,17 +64,8 @@ class Json(Branching[Any, None]):
 
     @property
     def _kinds(self) -> tuple[str, ...]:
-        return (
-            "None",
-            "bool",
-            "int",
-            "float",
-            "str",
-            "surrogate",
-            "list",
-            "dict",
-            *(("nan", "inf") if self.allow_nan else ()),
-        )
+        kinds = ("None", "bool", "int", "float", "str", "surrogate", "list", "dict")
+        return (*kinds, "nan", "inf") if self.allow_nan else kinds
 
     def _at(self, role: Role) -> Json:
         return self
@@ -98,18 +87,16 @@ class Json(Branching[Any, None]):
                     raise ValueError(f"whose key {brief(key)} is not text")
         return tree
 
-    def _admits(self, cell: Cell) -> bool:
+    def _admits(self, cell: Node) -> bool:
         is_short = len(cell) <= 2 * self.max_depth  # each level takes two brackets
         return is_short or every_node(cell)[-1][2] <= self.max_depth
 
-    def _value(self, cell: Cell) -> Any:
+    def _value(self, cell: Node) -> Any:
         if cell.kind == "list":
             return list(map(self._value, cell.parts.values()))
-        return (
-            {key: self._value(part) for key, part in cell.parts.items()}
-            if cell.kind == "dict"
-            else cell.value
-        )
+        if cell.kind == "dict":
+            return {key: self._value(part) for key, part in cell.parts.items()}
+        return cell.value
 
     @property
     def _sort(self) -> None:
@@ -124,9 +111,8 @@ class Json(Branching[Any, None]):
     def _float(self, random: Random) -> float:
         if random.random() >= _EDGE_SHARE:
             return float(f"{_REALS._random(random):.{random.randint(1, 17)}g}")
-        return random.choice((-1, 1)) * random.choice(
-            _FLOATS + ((math.nan, math.inf) * 2 if self.allow_nan else ())
-        )
+        edges = _FLOATS + ((math.nan, math.inf) * 2 if self.allow_nan else ())
+        return random.choice((-1, 1)) * random.choice(edges)
 
     def _key(self, random: Random) -> str:
         return random.choice(_USUAL_KEYS) if random.random() < 0.7 else _text(random, any_character)

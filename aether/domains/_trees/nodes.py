@@ -127,10 +127,8 @@ def tree_of(value: object) -> Node:
             raise ValueError(f"past the limit of {MAX_TREE_NODES:,} nodes and {MAX_TREE_DEPTH} levels")
         items: Sequence[tuple[Any, object]]
         if is_record(type(value)):
-            kind, items = (
-                type(value).__name__,
-                [(name, getattr(value, name)) for name in field_names(type(value))],
-            )
+            kind = type(value).__name__
+            items = [(name, getattr(value, name)) for name in field_names(type(value))]
         elif isinstance(value, (list, tuple)):
             kind, items = "list", list(enumerate(value))
         elif isinstance(value, Mapping):
@@ -202,12 +200,9 @@ def parsed(text: str, productions: Sequence[Production], start: str) -> Node:
         root = parser(productions, start).parse(text)
     except UnexpectedInput as error:
         at = error.pos_in_stream
-        where = (
-            "which ends too soon for the grammar"
-            if at is None or at < 0
-            else f"which leaves the grammar at character {at + 1}"
-        )
-        raise ValueError(f"{where}") from None
+        if at is None or at < 0:
+            raise ValueError("which ends too soon for the grammar") from None
+        raise ValueError(f"which leaves the grammar at character {at + 1}") from None
     built: dict[int, Node] = {}
     for each in root.iter_subtrees():
         number, _, choice = each.data[1:].partition("_")

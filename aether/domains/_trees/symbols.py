@@ -87,22 +87,15 @@ class Symbols:
     def runs(self) -> frozenset[str]:
         """The symbols that only repeat single characters, one more at each step."""
 
-        def is_character(symbol: str) -> bool:
-            is_finite = all(child not in self.below[child] for child in (symbol, *self.below[symbol]))
-            return is_finite and all(
-                len(each) == 1 or (symbols_in(each) == [each] and is_character(each))
-                for each in self.rules[symbol]
-            )
+        def is_character(text: str) -> bool:
+            """Whether it is one, or is a symbol of which every expansion is."""
+            is_finite_symbol = symbols_in(text) == [text] and not self.is_endless(text)
+            return len(text) == 1 or (is_finite_symbol and all(map(is_character, self.rules[text])))
 
         def adds_one(symbol: str, expansion: str) -> bool:
-            rest = (
-                expansion.removeprefix(symbol)
-                if expansion.startswith(symbol)
-                else expansion.removesuffix(symbol)
-            )
-            return rest != expansion and (
-                len(rest) == 1 or (symbols_in(rest) == [rest] and is_character(rest))
-            )
+            is_first = expansion.startswith(symbol)
+            rest = expansion.removeprefix(symbol) if is_first else expansion.removesuffix(symbol)
+            return rest != expansion and is_character(rest)
 
         return frozenset(
             symbol
@@ -145,9 +138,7 @@ class Symbols:
     @cached_property
     def words(self) -> dict[tuple[str, str], Node]:
         """One node for each expansion without symbols, which all trees share."""
-        plain = (
-            (symbol, each) for symbol in self.rules for each in self.rules[symbol] if not symbols_in(each)
-        )
+        plain = ((name, each) for name in self.rules for each in self.rules[name] if not symbols_in(each))
         return {(symbol, each): expanded(symbol, each, {}, symbol in self.runs) for symbol, each in plain}
 
     @cached_property
@@ -186,9 +177,8 @@ class Symbols:
     def language(self, symbol: str, most: int) -> list[Node] | None:
         """A tree for each text of a symbol, in the order of the rules; None if there are more than `most`."""
         if (symbol, most) not in self._languages:
-            self._languages[symbol, most] = (
-                None if symbol in self.below[symbol] else self._listed(symbol, most)
-            )
+            recurses = symbol in self.below[symbol]
+            self._languages[symbol, most] = None if recurses else self._listed(symbol, most)
         return self._languages[symbol, most]
 
     def _listed(self, symbol: str, most: int) -> list[Node] | None:
