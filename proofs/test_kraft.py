@@ -116,11 +116,9 @@ def test_every_set_of_categories():
     sets = 0
     for kind, n in product((d.Nominal, d.Cyclic), range(3, 13)):
         scale = kind(range(n))
-        entries = [
-            prices.set_entry(scale, s) for k in range(2, n // 2 + 1) for s in combinations(range(n), k)
-        ]
+        entries = [prices.entry_of(scale, s) for k in range(2, n // 2 + 1) for s in combinations(range(n), k)]
         sets += len(entries)
-        entries += [prices.category_entry(n, code) for code in range(n)]
+        entries += [prices.entry_of(scale, (code,)) for code in range(n)]
         assert share(both_prices(entries)) <= ONE, scale
     assert sets == 2 * 4_643
     return exhaustive("sets of up to 12 categories", sets)

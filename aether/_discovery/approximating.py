@@ -6,8 +6,6 @@ alarms says more, and is right more often on new inputs. The observations that i
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 import attrs
 import numpy as np
 
@@ -16,10 +14,10 @@ from aether._discovery.neighbours import is_exclusion
 from aether._discovery.space import sizes_of
 from aether._language.conditions import Condition
 from aether._search.independent import independent_plan
-from aether._search.layout import Words
+from aether._search.layout import Words, sizes_of_masks
 from aether._search.points import Points
 from aether._search.rows import Rows
-from aether._search.rule_lists import Plan, condition_count, line_counts
+from aether._search.rule_lists import Plan, condition_count, line_counts, replaced
 from aether._search.solving import name_exceptions
 from aether._search.vocabulary import Vocabulary
 from aether.domains._batch import Batch
@@ -46,16 +44,10 @@ def _weighted(rows: Rows, usual: int, presumed: Batch) -> Rows:
     )
 
 
-def _replaced(plan: Plan, by: Mapping[Condition, Condition]) -> Plan:
-    return [(label, [by.get(condition, condition) for condition in rule]) for label, rule in plan]
-
-
 def _with_dear_exclusions(vocabulary: Vocabulary, random_rows: Words) -> Vocabulary:
-    counts = np.bitwise_count((vocabulary.masks & random_rows).view(np.uint64)).sum(axis=1)
-    is_broad = 2 * counts > np.bitwise_count(random_rows.view(np.uint64)).sum()
-    return attrs.evolve(
-        vocabulary, prices=vocabulary.prices + _EXCLUSION_BITS * np.stack([is_broad, ~is_broad])
-    )
+    is_broad = 2 * sizes_of_masks(vocabulary.masks & random_rows) > sizes_of_masks(random_rows)
+    surcharges = _EXCLUSION_BITS * np.stack([is_broad, ~is_broad])
+    return attrs.evolve(vocabulary, prices=vocabulary.prices + surcharges)
 
 
 def approximated(evidence: Evidence, plan: Plan, confirmed: set[Condition], random_inputs: Points) -> Plan:
@@ -65,13 +57,13 @@ def approximated(evidence: Evidence, plan: Plan, confirmed: set[Condition], rand
     """
     exact, task = evidence.without_points(plan), attrs.evolve(evidence.task, exact=False)
     free = {each: attrs.evolve(each, bits=0.0) for _, rule in exact for each in rule if each in confirmed}
-    exact, usual = _replaced(exact, free), exact[0][0] if evidence.usual is None else evidence.usual
+    exact, usual = replaced(exact, free), exact[0][0] if evidence.usual is None else evidence.usual
     rows = _weighted(evidence.rows, usual, random_inputs.batch.take(random_inputs.labels(exact) == usual))
     fit = evidence.part_fitter(task, rows)
     fit.objective = attrs.evolve(fit.objective, exception_bits=_ERROR_BITS, condition_bits=_CONDITION_BITS)
     is_presumed = fit.layout.pack(np.arange(len(rows)) >= len(evidence.rows))
     vocabulary = _with_dear_exclusions(fit.vocabulary, is_presumed)
-    fit.vocabulary, _ = vocabulary.adding([(usual, [each]) for each in free.values()], fit.points, fit.layout)
+    fit.vocabulary = vocabulary.adding(list(dict.fromkeys(free.values())), fit.points, fit.layout)
 
     def cost(found: Plan) -> float:
         exclusions = sum(is_exclusion(each, random_inputs) for _, rule in found for each in rule if each.bits)
@@ -83,5 +75,5 @@ def approximated(evidence: Evidence, plan: Plan, confirmed: set[Condition], rand
     shorter = [each for each in found if each[0][0] == usual and 0 < condition_count(each) <= most]
     if (best := min([exact, *shorter], key=cost)) is exact:
         return plan
-    priced = _replaced(best, {new: old for old, new in free.items()})
+    priced = replaced(best, {new: old for old, new in free.items()})
     return name_exceptions(evidence.task, priced, evidence.rows)

@@ -15,7 +15,6 @@ from aether._search.members import including, member_proposals
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan
 from aether._search.task import Task
-from aether._search.tuning import TUNING
 from aether._search.vocabulary import build_vocabulary
 
 Renewal = Literal["none", "some", "all"]
@@ -44,8 +43,7 @@ class KeptFeatures:
     def fit(self, task: Task, rows: Rows, renewal: Renewal, plan: Plan) -> Fit:
         breadth = task.breadth(rows)
         if self._own is None or renewal != "none":
-            sample = rows.take(slice(TUNING.rows_for_constants))
-            self._own = choose_features(task.domain, task.language, breadth, sample)
+            self._own = choose_features(task.domain, task.language, breadth, rows)
         for scope in self._due(len(self._own.quantified), renewal, plan):
             self._proposed.pop(scope, None)
             self._proposed[scope] = member_proposals(

@@ -57,14 +57,12 @@ def is_short(scale: Scale) -> bool:
     return is_whole(scale) and hi - lo < SHORT_SCALE and not is_wide(scale)
 
 
-def category_entry(count: int, code: float) -> Entry:
-    equal, unequal = (0.5, 0.25) if count > 3 else (0.6, 0.4)
-    return Entry("=", (code,), math.log2(count / equal), math.log2(count / unequal))
-
-
-def set_entry(scale: Scale, codes: tuple[float, ...]) -> Entry:
-    """`codes` are at least two of the values and at most half. Arcs of a circle have a share of their own."""
+def entry_of(scale: Scale, codes: tuple[float, ...]) -> Entry:
+    """For one category, or a set of at most half. Arcs of a circle have a share of their own."""
     count = int(span_of(scale)[1]) + 1
+    if len(codes) == 1:
+        equal, unequal = (0.5, 0.25) if count > 3 else (0.6, 0.4)
+        return Entry("=", codes, math.log2(count / equal), math.log2(count / unequal))
     price = math.log2(8 * (count // 2 - 1) * math.comb(count, len(codes)))
     if isinstance(scale, Cyclic):
         is_arc = sum((code + 1) % count not in codes for code in codes) == 1
@@ -81,8 +79,7 @@ def _category_menu(scale: Scale, count: int) -> list[Entry]:
             sets.update(combinations(range(count), size))
         elif isinstance(scale, Cyclic) and count <= _MOST_LISTED_FOR_ARCS:
             sets.update(tuple(sorted((at + step) % count for step in range(size))) for at in range(count))
-    singles = [category_entry(count, code) for code in range(count)]
-    return singles + [set_entry(scale, codes) for codes in sorted(sets)]
+    return [entry_of(scale, codes) for codes in (*zip(range(count)), *sorted(sets))]
 
 
 @lru_cache(maxsize=1024)

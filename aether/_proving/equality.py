@@ -59,9 +59,7 @@ def find(
 
 def differing(a: DecisionList[X, Y], b: DecisionList[Any, Any], points: Batch) -> Mask:
     codes = {label: code for code, label in enumerate((*a.labels, *b.labels))}
-    said = (
-        np.array([codes[label] for label in r.labels])[r._label_codes()][r._decide(points)] for r in (a, b)
-    )
+    said = (r._named(r._decide(points), np.array([codes[label] for label in r.labels])) for r in (a, b))
     return np.asarray(operator.ne(*said))
 
 

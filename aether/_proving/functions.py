@@ -25,7 +25,7 @@ from aether._proving.terms import all_of, any_of
 from aether._proving.unknowns import Unknown
 from aether._rules.decision_list import DecisionList
 from aether._rules.model import Y
-from aether.domains._base import X, every_point
+from aether.domains._base import X, all_points
 from aether.domains._batch import Batch
 from aether.domains._variation import Variation
 
@@ -103,7 +103,7 @@ class Prover:
         return calls
 
     def _refuting(self, rules: DecisionList[X, Y], calls: Calls) -> list[Counterexample[object]]:
-        said = rules._labels_of(rules._decide(calls.points))
+        said = rules._said(calls.points)
         wrong = [
             at
             for at, (label, answer) in enumerate(zip(said, calls.answers, strict=True))
@@ -126,7 +126,7 @@ class Prover:
 
     @cached_property
     def _every_input(self) -> Calls:
-        points = Batch.join(list(every_point(self.target.domain)))
+        points = all_points(self.target.domain)
         order = np.random.default_rng(0).permutation(points.size)
         calls = self._call(Batch.join([points, points.take(order)]))
         first, second = calls.answers[: points.size], calls.answers[points.size :]

@@ -21,7 +21,6 @@ from aether._arrays import Indices, Mask
 from aether._errors import InputError
 from aether._language.conditions import CUTS, NEGATION, Condition, missing_flag
 from aether._language.describing import described
-from aether._language.evaluator import Evaluator
 from aether._language.expressions import QUANTIFIERS, Expression, node
 from aether._language.features import is_whole
 from aether._language.language import Language
@@ -36,13 +35,13 @@ from aether._rules.program import RuleTester
 from aether._search.atoms import Features
 from aether._search.fitting import Fit
 from aether._search.independent import independent_plan
-from aether._search.ranges import rewritten
+from aether._search.points import Points
 from aether._search.rows import canonical_rows
-from aether._search.rule_lists import Plan, condition_count, in_reading_order
-from aether._search.sets import with_sets
+from aether._search.rule_lists import Plan, condition_count, conditions_of, in_reading_order, labels_of
+from aether._search.sets import rewritten, with_sets
 from aether._search.task import Task
 from aether._search.vocabulary import Vocabulary
-from aether.domains._base import X, every_point
+from aether.domains._base import X, all_points
 from aether.domains._batch import Batch
 from aether.domains._variation import Variation
 
@@ -81,8 +80,7 @@ def _is_roundabout(expression: Expression) -> bool:
 def _direct(vocabulary: Vocabulary) -> Vocabulary:
     """The vocabulary, with roundabout conditions as dear to the search as clever ones."""
     roundabout = np.array([_is_roundabout(each.expression) for each in vocabulary.features.members], bool)
-    owners = vocabulary.atoms["feature"][vocabulary.spellings >> 1]
-    return attrs.evolve(vocabulary, prices=vocabulary.prices + _CLEVER_BITS * roundabout[owners])
+    return attrs.evolve(vocabulary, prices=vocabulary.prices + _CLEVER_BITS * roundabout[vocabulary.owners])
 
 
 @attrs.frozen
@@ -114,10 +112,10 @@ class _Restatement(Generic[X, Y]):
     def pool(self) -> Batch:
         domain = self.rules.domain
         is_small = countable(domain) <= 4 * _DRAWS
-        return Batch.join(list(every_point(domain))) if is_small else domain._draw(_DRAWS, self.random)
+        return all_points(domain) if is_small else domain._draw(_DRAWS, self.random)
 
     def truth(self, points: Batch) -> Indices:
-        return self.rules._label_codes()[self.rules._decide(points)]
+        return self.rules._codes_of(self.rules._decide(points))
 
     def failing(self, plan: Plan, points: Batch) -> Mask:
         """Where a rule is false, or where none holds and the default is."""
@@ -128,10 +126,9 @@ class _Restatement(Generic[X, Y]):
         truth = np.full(points.size, codes[-1])
         for code, row in zip(codes, holds[: len(given)], strict=False):
             truth[row] = code
-        claims, said = holds[len(given) :], np.array([label for label, _ in plan[1:]])[:, None]
-        return np.asarray(
-            (claims & (said != truth)).any(axis=0) | ~claims.any(axis=0) & (truth != plan[0][0])
-        )
+        claims, said = holds[len(given) :], labels_of(plan[1:])[:, None]
+        is_false = (claims & (said != truth)).any(axis=0)
+        return np.asarray(is_false | ~claims.any(axis=0) & (truth != plan[0][0]))
 
     def formulas(self, plan: Plan) -> Iterator[z3.BoolRef]:
         """`failing`, for the solver."""
@@ -180,7 +177,7 @@ class _Restatement(Generic[X, Y]):
         for slot in sorted(self.rules._needed):
             gap = missing_flag(described(node("slot", k=slot), self.rules.domain))
             offered.append(Condition(gap, ">", (0,), 3 + math.log2(len(self.rules.domain.slots))))
-        return offered
+        return list(dict.fromkeys(offered))
 
     def learned(self, default: int, banned: Collection[Expression]) -> Plan:
         language, known = Language(without=self.wish.without, plain=True), self.known
@@ -188,8 +185,7 @@ class _Restatement(Generic[X, Y]):
         fit = Fit.of(task, canonical_rows(known, self.truth(known), np.ones(known.size)))
         measured = (feature.expression.identity for feature in fit.vocabulary.features.members)
         self.plain.update(each for each in measured if not _is_roundabout(each))
-        offered: Plan = [(0, [condition]) for condition in self.borrowed(banned)]
-        fit.vocabulary = _direct(fit.vocabulary).adding(offered, fit.points, fit.layout)[0]
+        fit.vocabulary = _direct(fit.vocabulary).adding(self.borrowed(banned), fit.points, fit.layout)
         fit.objective = attrs.evolve(fit.objective, exception_bits=_NO_EXCEPTIONS)
         features = fit.vocabulary.features
         plan = with_sets(independent_plan(fit, default), features)
@@ -197,14 +193,15 @@ class _Restatement(Generic[X, Y]):
 
     def exactly(self, conditions: list[Condition], features: Features) -> list[Condition]:
         """`count = 3` for `count >= 3`, where the rule's other conditions seem to leave no other count."""
-        evaluate = Evaluator(self.known)
+        known = Points(self.known)
 
         def exact(test: Condition) -> Condition:
             is_count = test.expression.op != "slot" and is_short(test.feature.scale)
             if len(conditions) < 2 or not is_count or test.operator not in ("<=", ">="):
                 return test
-            covered = np.logical_and.reduce([each._holds(evaluate) for each in conditions])
-            is_one_value = (evaluate(test.expression)[covered] == test.constants[0]).all()
+            is_one_value = (
+                known.evaluate(test.expression)[known.cover(conditions)] == test.constants[0]
+            ).all()
             return (is_one_value and rewritten(test, "=", test.constants[0], features)) or test
 
         return list(map(exact, conditions))
@@ -271,7 +268,7 @@ class _Restatement(Generic[X, Y]):
         """A feature that is not plain stays only if doing without it takes several more conditions."""
         self.known, banned = self.spread(self.around(self.spread(self.pool))).distinct(), set[Expression]()
         plan = self.equal(self.default(), banned, self.wish.longest, _MOST_ROUNDS)
-        used = dict.fromkeys(each.expression.identity for _, conditions in plan for each in conditions)
+        used = dict.fromkeys(each.expression.identity for each in conditions_of(plan))
         clever = [each for each in used if each not in self.plain and len(set(each.slots())) > 1]
         for expression in clever[:_MOST_TRIED_WITHOUT]:
             spare = _WORTH_OF_PLAIN + _spelt_out(expression) - 1

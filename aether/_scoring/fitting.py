@@ -48,15 +48,12 @@ def _sample(examples: Examples) -> Rows:
     commonest, room = int(totals.argmax()), MOST_ROWS_SEARCHED / 2
     right, wrong = rate_for(room, totals.max()), rate_for(room, max(totals.sum() - totals.max(), 1))
     rows = examples.draw([Draw([(commonest, [])], wrong, right)])
-    return attrs.evolve(
-        rows, weights=rows.weights * np.where(rows.labels == commonest, right, wrong).clip(max=1)
-    )
+    return rows.take(slice(None), np.where(rows.labels == commonest, right, wrong).clip(max=1))
 
 
 def _targets(labels: Indices, weights: Doubles, label_count: int, event: int) -> Targets:
-    return Targets.of(
-        (labels == event).astype(np.int64) if label_count == 2 else labels, weights, label_count
-    )
+    scored = (labels == event).astype(np.int64) if label_count == 2 else labels
+    return Targets.of(scored, weights, label_count)
 
 
 def _turned(selection: Selection, found: Sum) -> Sum:
@@ -90,9 +87,7 @@ def _reading_order(rules: Sequence[ScoreRule]) -> list[int]:
 
 
 def _conditions(stock: Stock, term: Term) -> tuple[Condition, ...]:
-    conditions = on_calendar(
-        list(map(stock.condition, term)), stock.vocabulary.features, Points(stock.rows.points)
-    )
+    conditions = on_calendar(map(stock.condition, term), stock.vocabulary.features, Points(stock.rows.points))
     return tuple(sorted(conditions, key=lambda c: (min(c.expression.slots(), default=0), "<" in c.operator)))
 
 
@@ -104,15 +99,12 @@ def _searched(
     labels, weights = stock.labels, stock.weights
     selection, found = Stages(task, stock, _targets(labels, weights, label_count, event), directions).run()
     found = _turned(selection, found)
-    rules, signs = (
-        [_conditions(selection.stock, term) for term in found.terms[1:]],
-        selection.signs_of(found.terms),
-    )
+    rules = [_conditions(selection.stock, term) for term in found.terms[1:]]
+    signs = selection.signs_of(found.terms)
     if not _is_large(examples):
         design, targets, fitted = selection.stock.design(found.terms), selection.targets, found.fitted
-        outcomes = Outcomes(
-            design[1:, : len(stock.rows)] > 0, labels[: len(stock.rows)], weights[: len(stock.rows)]
-        )
+        real = slice(len(stock.rows))  # the others only fill the last word
+        outcomes = Outcomes(design[1:, real] > 0, labels[real], weights[real])
     else:  # so many labels need no teacher
         outcomes = Outcomes.of(examples, rules)
         design = np.vstack([np.ones(len(outcomes.labels)), outcomes.holds])
@@ -138,9 +130,8 @@ def fit_scorecard(
         return not stopped
 
     if label_count > 1:
-        conjunctions, points, outcomes = _searched(
-            attrs.evolve(task, watch=watch), examples, directions, event
-        )
+        watched = attrs.evolve(task, watch=watch)
+        conjunctions, points, outcomes = _searched(watched, examples, directions, event)
     else:
         conjunctions, points = [], WholePoints(np.zeros((1, 0), np.int64), np.zeros(1), 1.0)
         outcomes = Outcomes.of(examples, [])

@@ -14,7 +14,7 @@ from aether._language.conditions import Condition
 from aether._scoring.sum_kernels import add_up, slice_levels
 from aether._scoring.tuning import TUNING
 from aether._search.fitting import vocabulary_for
-from aether._search.layout import EQUAL, Layout, Words
+from aether._search.layout import EQUAL, Layout, Words, sizes_of_masks, unpacked
 from aether._search.logistic import Design
 from aether._search.points import Points
 from aether._search.rows import Rows
@@ -56,7 +56,7 @@ def _exclude_few(vocabulary: Vocabulary, rows: int) -> NDArray[np.bool_]:
     spellings = vocabulary.spellings
     is_unequal = (spellings & 1 == 1) & (vocabulary.atoms["test"][spellings >> 1] == EQUAL)
     equal = vocabulary.literals[spellings ^ 1]
-    sizes = np.bitwise_count(vocabulary.masks.view(np.uint64)).sum(axis=1, dtype=np.int64)[equal >> 1]
+    sizes = sizes_of_masks(vocabulary.masks)[equal >> 1]
     is_rare = np.where(equal & 1, rows - sizes, sizes) < TUNING.rare_value * rows
     return np.pad(is_unequal & is_rare, [(0, 0), (0, len(vocabulary.extra))])
 
@@ -91,7 +91,7 @@ class Stock:
         atoms, sides = np.divmod(sources, 2)
         places = {feature.expression: at for at, feature in enumerate(vocabulary.features.members)}
         added = np.array([[places[each.feature.expression] for each in vocabulary.extra]] * 2, np.int64)
-        features = np.hstack([vocabulary.atoms["feature"][vocabulary.spellings >> 1], added])[sides, atoms]
+        features = np.hstack([vocabulary.owners, added])[sides, atoms]
         masks = np.vstack([vocabulary.masks[atoms] ^ (-sides[:, None] & layout.valid), layout.valid])
         nats = prices[sides, atoms] * math.log(2)
         return cls(rows, layout, vocabulary, sources, masks, nats, features)
@@ -103,13 +103,10 @@ class Stock:
         """
         by_row = np.empty(len(self.rows), np.int64)
         by_row[self.layout.rows] = said
-        proposed = proposals(self.vocabulary, self.rows, by_row, TUNING.margin)
-        plan = [(0, [each]) for each in proposed if self.vocabulary.features.forbidden.allows(each)]
-        if not plan:
+        if not (added := proposals(self.vocabulary, self.rows, by_row, TUNING.margin)):
             return None
-        return self._over(
-            self.rows, self.layout, self.vocabulary.adding(plan, Points(self.rows.points), self.layout)[0]
-        )
+        wider = self.vocabulary.adding(added, Points(self.rows.points), self.layout)
+        return self._over(self.rows, self.layout, wider)
 
     @property
     def plain(self) -> NDArray[np.bool_]:
@@ -119,7 +116,7 @@ class Stock:
     @property
     def narrow(self) -> NDArray[np.bool_]:
         """Whether each literal holds on, or fails on, only a few rows."""
-        sizes = np.bitwise_count(self.masks.view(np.uint64)).sum(axis=1, dtype=np.int64)
+        sizes = sizes_of_masks(self.masks)
         few = min(TUNING.few_rows, TUNING.few_share * sizes[-1])
         return np.asarray(np.minimum(sizes, sizes[-1] - sizes)[:-1] < few)
 
@@ -146,8 +143,7 @@ class Stock:
         return covers
 
     def design(self, terms: Sequence[Term]) -> Design:
-        bits = np.unpackbits(self.covers(as_table(terms)).view(np.uint8), axis=1, bitorder="little")
-        return bits.astype(float)
+        return unpacked(self.covers(as_table(terms))).astype(float)
 
 
 def by_word(masks: Words) -> Words:

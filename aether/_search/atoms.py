@@ -100,6 +100,7 @@ def _promise(rows: Rows) -> Doubles:
 def choose_features(
     domain: Domain[object], language: Language, breadth: Breadth, rows: Rows | None = None
 ) -> Features:
+    rows = None if rows is None else rows.take(slice(TUNING.rows_for_constants))
     promise = _promise(rows).tolist() if rows is not None and len(rows.codes) > TUNING.few_slots else ()
     return features_of(families(domain, language, promise, rows), breadth, TUNING.style(domain).closed)
 
@@ -110,11 +111,8 @@ def features_of(every: Sequence[tuple[float, Family]], breadth: Breadth, closed:
     whole = True
     for family_price, family in every:
         plain = family.kind in ("values", "named")
-        limit = (
-            MAX_ATOMS
-            if plain
-            else budget * (1 + 3 * (family.kind in ("counts", "lines", "sets") or family.proposed))
-        )
+        is_wide = family.kind in ("counts", "lines", "sets") or family.proposed
+        limit = MAX_ATOMS if plain else 4 * budget if is_wide else budget
         members = iter(family.members())
         for price, feature in islice(members, limit):
             if plain:
@@ -154,7 +152,7 @@ def _chosen_categories(scale: Scale, values: Doubles, rows: Rows, listed: bool) 
     codes, labels, weights = values[known].astype(np.int64), rows.labels[known], rows.weights[known]
     seen = np.bincount(codes, weights, count)
     common = [] if listed else np.argsort(-seen, kind="stable")[: TUNING.categories].tolist()
-    entries = [prices.category_entry(count, code) for code in common if seen[code]]
+    entries = [prices.entry_of(scale, (code,)) for code in common if seen[code]]
     if count > LARGEST_SET_SCALE:
         return entries
     sizes, present = np.bincount(labels, weights), np.flatnonzero(seen)
@@ -164,7 +162,7 @@ def _chosen_categories(scale: Scale, values: Doubles, rows: Rows, listed: bool) 
         ranked = present[np.argsort(rates, kind="stable")].tolist()
         for size in range(2, min(count // 2, len(ranked) - 1) + 1):
             sets |= {tuple(sorted(ranked[:size])), tuple(sorted(ranked[-size:]))}
-    return entries + [prices.set_entry(scale, members) for members in sorted(sets)]
+    return entries + [prices.entry_of(scale, members) for members in sorted(sets)]
 
 
 def number_atoms(scales: Sequence[Scale], owners: Indices, lo: Doubles, hi: Doubles) -> Atoms:
@@ -283,9 +281,8 @@ def choose_atoms(features: Features, values: Doubles, rows: Rows, breadth: Bread
     for index, feature in enumerate(features.members):
         scale, block = feature.scale, _listed_atoms(feature.scale)
         if prices.is_unordered(scale) and span_of(scale)[1] >= prices.MOST_LISTED_FOR_SETS:
-            chosen = _chosen_categories(
-                scale, _on_all(features, np.array([index]), values, rows)[0], rows, block is not None
-            )
+            (codes,) = _on_all(features, np.array([index]), values, rows)
+            chosen = _chosen_categories(scale, codes, rows, block is not None)
             block, whole = (block or b"") + _as_atoms(chosen).tobytes(), False
         elif not features.closed and _is_idle_distance(feature.expression, signed):
             block = b""
@@ -319,11 +316,6 @@ def condition_of(features: Features, atom: np.void, negated: bool) -> Condition:
     feature, operator = features.members[index], OPERATORS[test]
     codes: list[float] = [code for code in range(members.bit_length()) if members >> code & 1]
     feature, constants = unruled(feature, codes or [constant])
-    return condition(
-        feature,
-        NEGATION[operator] if negated else operator,
-        constants,
-        negated_price if negated else price,
-        short=prices.is_short(feature.scale),
-        closed=features.closed,
-    )
+    operator, price = (NEGATION[operator], negated_price) if negated else (operator, price)
+    is_short = prices.is_short(feature.scale)
+    return condition(feature, operator, constants, price, short=is_short, closed=features.closed)

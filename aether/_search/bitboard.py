@@ -111,13 +111,5 @@ class Bitboard(NamedTuple):
     @classmethod
     def of(cls, masks: Words, costs: Doubles, groups: Indices, layout: Layout, rule_bits: float) -> Bitboard:
         rows, work = (layout.valid, layout.labels, layout.shifts), np.zeros(1, np.int64)
-        return cls(
-            masks,
-            _by_row(masks),
-            costs,
-            groups,
-            *rows,
-            work,
-            Scratch.of(*masks.shape),
-            float(rule_bits),
-        )
+        scratch = Scratch.of(*masks.shape)
+        return cls(masks, _by_row(masks), costs, groups, *rows, work, scratch, float(rule_bits))

@@ -16,20 +16,10 @@ import numpy as np
 
 from aether._arrays import Doubles, Indices
 from aether._search.bitboard import Bitboard
-from aether._search.layout import (
-    FIRST,
-    LABEL,
-    LENGTH,
-    SIGNATURE,
-    Layout,
-    Rules,
-    Words,
-    as_rules,
-    lines_of,
-)
+from aether._search.layout import FIRST, LABEL, LENGTH, SIGNATURE, Layout, Rules, Words, as_rules, lines_of
 from aether._search.list_kernels import Workspace, grow_or_revise
 from aether._search.objective import Effort
-from aether._search.rule_lists import Plan, condition_count, plan_bits
+from aether._search.rule_lists import Plan, condition_count, labels_of, plan_bits
 from aether._search.tuning import TUNING
 from aether._search.vocabulary import Vocabulary, spans_columns
 
@@ -71,7 +61,7 @@ class Errors:
         return self.slope(max(errors - unit, 0), max(errors, unit))
 
     def cost(self, plan: Plan, counts: Doubles) -> float:
-        errors = counts.sum() - counts[np.arange(len(plan)), [label for label, _ in plan]].sum()
+        errors = counts.sum() - counts[np.arange(len(plan)), labels_of(plan)].sum()
         bits = plan_bits(plan, self.labels) + self.condition_bits * condition_count(plan)
         bits += (self.spanning - 1) * sum(c.bits for _, each in plan for c in each if spans_columns(c))
         return bits * self.thrift + self.exceptions(max(float(errors), 0.0))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import Any
 
 import attrs
 import numpy as np
@@ -15,23 +16,21 @@ from aether._search.atoms import choose_features
 from aether._search.claims import most_modest
 from aether._search.errors import Errors
 from aether._search.exact import shortest
-from aether._search.layout import LONGEST_RULE, Layout, lay_out, lines_of
+from aether._search.layout import LONGEST_RULE, Layout, as_rules, lay_out
 from aether._search.members import with_members
 from aether._search.objective import Objective
 from aether._search.points import Points
 from aether._search.rows import Rows
-from aether._search.rule_lists import Plan, condition_count
+from aether._search.rule_lists import Plan, condition_count, conditions_of
 from aether._search.task import Task
 from aether._search.thresholds import refine
 from aether._search.tuning import TUNING, Breadth
-from aether._search.vocabulary import Vocabulary, build_vocabulary
+from aether._search.vocabulary import Vocabulary, build_vocabulary, plan_from
 from aether._search.widening import proposals
 
 
 def vocabulary_for(task: Task, rows: Rows, layout: Layout, breadth: Breadth) -> Vocabulary:
-    features = choose_features(
-        task.domain, task.language, breadth, rows.take(slice(TUNING.rows_for_constants))
-    )
+    features = choose_features(task.domain, task.language, breadth, rows)
     features = with_members(features, task.language, rows, breadth)
     allowed = features.without(forbidden_by(task.language, task.domain))
     return build_vocabulary(allowed, rows, layout, breadth)
@@ -56,6 +55,9 @@ class Fit:
         vocabulary = vocabulary_for(task, rows, layout, task.breadth(rows))
         return cls(task, rows, layout, vocabulary, task.objective(rows))
 
+    def retasked(self, **changes: Any) -> Fit:
+        return attrs.evolve(self, task=attrs.evolve(self.task, **changes))
+
     @cached_property
     def points(self) -> Points:
         return Points(self.rows.points)
@@ -70,24 +72,26 @@ class Fit:
     def search(self, start: Plan | None, effort: float, objective: Objective | None = None) -> Plan:
         """The best list found by `objective`, or else by the fit's own."""
         known = [(label, conditions) for label, conditions in start or () if len(conditions) <= LONGEST_RULE]
-        vocabulary, rules = self.vocabulary.adding(known, self.points, self.layout)
+        vocabulary = self.vocabulary.adding(added := conditions_of(known), self.points, self.layout)
+        literal = {condition: 2 * atom for atom, condition in enumerate(added, len(self.vocabulary.masks))}
+        rules = as_rules([(label, [literal[each] for each in conditions]) for label, conditions in known])
         budget = self.task.budget(effort, self.go_on)
         tied = (objective or self.objective).search(vocabulary, self.layout, rules, budget)
         self.tied = vocabulary.plans(tied if self.task.exact else tied[:1])
         return most_modest(self.tied, self.task.domain, self.rows)
 
-    def refined(self, plan: Plan, wrong: Mask) -> Plan:
-        price = self.objective.marginal(float(self.rows.weights[wrong].sum()), self.layout.unit)
+    def _refined(self, plan: Plan) -> Plan:
+        errors = float(self.rows.weights[self._mistakes(plan)].sum())
+        price = self.objective.marginal(errors, self.layout.unit)
         return refine(plan, self.vocabulary.features, self.rows, self.points, price)
 
     def _widen(self, plan: Plan, margin: float) -> bool:
         """Add the constants that the plan's errors call for. Returns whether there were any."""
-        proposed = proposals(self.vocabulary, self.rows, self.points.labels(plan), margin)
-        added = list(filter(self.vocabulary.features.forbidden.allows, proposed))
-        self.vocabulary = self.vocabulary.adding([(0, [each]) for each in added], self.points, self.layout)[0]
+        added = proposals(self.vocabulary, self.rows, self.points.labels(plan), margin)
+        self.vocabulary = self.vocabulary.adding(added, self.points, self.layout)
         return bool(added)
 
-    def _cost(self, plan: Plan) -> float:
+    def cost(self, plan: Plan) -> float:
         return self.objective.cost(plan, self.points.counts(plan, self.rows, self.objective.labels))
 
     def solve(self, start: Plan | None = None) -> Plan:
@@ -97,24 +101,21 @@ class Fit:
         self._widen([(self.rows.commonest_labels()[0], [])], TUNING.first_margin)
         plan = self._settled(start)
         for _ in range(TUNING.widenings):
-            if (
-                self.out_of_time
-                or not self._mistakes(plan).any()
-                or not self._widen(plan, TUNING.later_margin)
-            ):
+            is_done = self.out_of_time or not self._mistakes(plan).any()
+            if is_done or not self._widen(plan, TUNING.later_margin):
                 break
-            before, plan = self._cost(plan), self.search(plan, 0)
-            if self._cost(plan) > (1 - TUNING.least_gain) * before:
+            before, plan = self.cost(plan), self.search(plan, 0)
+            if self.cost(plan) > (1 - TUNING.least_gain) * before:
                 break
             # A fresh search sheds the patches that the missing constants needed.
-            plan = min(self._settled(plan), self._settled(None), key=self._cost)
+            plan = min(self._settled(plan), self._settled(None), key=self.cost)
         return plan
 
     def _settled(self, start: Plan | None) -> Plan:
         """Search, then settle thresholds. With no exception allowed, finer ones may open the way to more."""
         plan = self.search(start, self.task.effort)
         for _ in range(TUNING.refinements):
-            coarse, plan = plan, self.refined(plan, self._mistakes(plan))
+            coarse, plan = plan, self._refined(plan)
             if plan == coarse:
                 break
             if not self.task.style.closed:  # only drop the patches that the coarse thresholds needed
@@ -128,19 +129,13 @@ class Fit:
 
     def shortest(self) -> Plan:
         n, vocabulary = len(self.rows), self.vocabulary
-        bits = np.unpackbits(vocabulary.masks.view(np.uint8), axis=1, bitorder="little")
-        valid = np.unpackbits(self.layout.valid.view(np.uint8), bitorder="little") > 0
-        holds = bits[:, valid] @ (1 << self.layout.rows[valid])
+        holds = (1 << np.arange(n)) @ self.layout.unpack(vocabulary.masks)
         holds = np.concatenate([1 << np.arange(n), np.stack([holds, holds ^ ((1 << n) - 1)], axis=1).ravel()])
         prices = np.concatenate([np.full(n, point_price(self.task.domain)), vocabulary.prices.T.ravel()])
 
         def condition(atom: int) -> Condition:
-            point = atom < n
-            return (
-                point_condition(self.task.domain, self.rows.points.point(atom))
-                if point
-                else vocabulary.condition(atom - n)
-            )
+            if atom < n:
+                return point_condition(self.task.domain, self.rows.points.point(atom))
+            return vocabulary.condition(atom - n)
 
-        rules = shortest(holds, prices, self.rows.labels, len(self.task.labels))
-        return [(label, list(map(condition, atoms))) for label, atoms in lines_of(rules)]
+        return plan_from(shortest(holds, prices, self.rows.labels, len(self.task.labels)), condition)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import attrs
 import numpy as np
 
-from aether._rules.program import RuleTester
 from aether._search.fitting import Fit
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, condition_count
@@ -34,10 +33,7 @@ def independent_plan(fit: Fit, default: int) -> Plan:
     for label in (label for label in rows.commonest_labels() if label != default):
         part = against_the_rest(fit, label, plan)
         for _, conditions in part.solve()[1:]:
-            if (
-                not fit.task.exact
-                or (rows.labels[RuleTester([conditions]).holdings(rows.points)[0]] == label).all()
-            ):
+            if not fit.task.exact or (rows.labels[part.points.cover(conditions)] == label).all():
                 plan.append((label, conditions))
         fit.out_of_time |= part.out_of_time
     return plan

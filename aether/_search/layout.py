@@ -37,6 +37,15 @@ def lines_of(rules: Rules) -> list[tuple[int, list[int]]]:
     return [(rule[LABEL], rule[FIRST : FIRST + rule[LENGTH]]) for rule in rules.tolist()]
 
 
+def unpacked(masks: Words) -> Mask:
+    """The bits of the words along the last axis."""
+    return np.unpackbits(masks.view(np.uint8), axis=-1, bitorder="little").view(bool)
+
+
+def sizes_of_masks(masks: Words) -> Indices:
+    return np.asarray(np.bitwise_count(masks.view(np.uint64)).sum(axis=-1, dtype=np.int64))
+
+
 @attrs.frozen(eq=False)
 class Layout:
     """Which row each bit stands for. A weight is split into powers of two, each a bit of its own."""
@@ -51,6 +60,11 @@ class Layout:
         """The masks of some truth values, given one a row along the last axis."""
         bits = np.packbits(holds.take(self.rows, axis=-1), axis=-1, bitorder="little")
         return np.asarray(np.ascontiguousarray(bits).view("<i8") & self.valid)
+
+    def unpack(self, masks: Words) -> Mask:
+        """By row and mask, whether it holds. Each row must have one bit, as it does if all weigh the same."""
+        places = np.flatnonzero(unpacked(self.valid))
+        return unpacked(masks).T[places[self.rows[places].argsort()]]
 
     def thinned(self, times: int) -> tuple[Layout, Indices]:
         """One in so many words of each label and weight, which is a fair sample; and their places."""
@@ -71,9 +85,8 @@ def _units(weights: Doubles) -> tuple[Indices, float]:
     if top == weights.min():
         unit = top
     elif top > _MOST_UNITS or (weights != np.floor(weights)).any():
-        unit = 2.0 ** math.floor(
-            math.log2(max(float(np.quantile(weights, 0.1)) / 2**_WEIGHT_BITS, top / _MOST_UNITS))
-        )
+        finest = max(float(np.quantile(weights, 0.1)) / 2**_WEIGHT_BITS, top / _MOST_UNITS)
+        unit = 2.0 ** math.floor(math.log2(finest))
     return np.maximum(np.rint(weights / unit), 1).astype(np.int64), unit
 
 
@@ -92,9 +105,8 @@ def lay_out(rows: Rows, label_count: int) -> Layout:
     order = group.astype(np.uint16).argsort(kind="stable")
     sizes = np.bincount(group)
     words = -(-sizes // 64)
-    places = np.arange(len(members)) + np.repeat(
-        (words.cumsum() - words) * 64 - (sizes.cumsum() - sizes), sizes
-    )
+    padding = 64 * words - sizes
+    places = np.arange(len(members)) + np.repeat(padding.cumsum() - padding, sizes)
     placed, valid = np.zeros(64 * words.sum(), np.int64), np.zeros(64 * words.sum(), bool)
     placed[places], valid[places] = members[order], True
     word_shifts, word_labels = np.divmod(np.repeat(np.arange(len(sizes)), words), labels)

@@ -115,16 +115,9 @@ def grow(
             place = 1 + int(places[option % len(places)] * (count - 1))
             _stake(board, rules, covers, order, count, place, label)
             longest = room if room < LONGEST_RULE else LONGEST_RULE
+            stake, width = board.scratch.stake, len(board.scratch.ranks)
             hope[option], literals[-2] = beam(
-                board,
-                board.scratch.stake,
-                label,
-                literals,
-                ZERO,
-                longest,
-                len(board.scratch.ranks),
-                0.0,
-                literals,
+                board, stake, label, literals, ZERO, longest, width, 0.0, literals
             )
             literals[-1] = count
             rival = 0.0

@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 
 from aether._arrays import Doubles, Indices
-from aether._search.rule_lists import Plan
+from aether._search.rule_lists import Plan, labels_of, with_labels
 
 _ROUNDING = 1e-9
 
@@ -44,9 +44,8 @@ class Goal:
 def labelled(plan: Plan, counts: Doubles, costs: Sequence[float] | None, goal: Goal | None) -> Plan:
     """Each line with the label that it would cost most to miss there. On a tie it keeps its own."""
     stakes = counts * (1.0 if costs is None else np.array(costs) / (max(costs) or 1))
-    stakes[np.arange(len(plan)), [label for label, _ in plan]] *= 1 + _ROUNDING
+    stakes[np.arange(len(plan)), labels_of(plan)] *= 1 + _ROUNDING
     if goal is not None:
         stakes[:, goal.label] = -1
         stakes[goal.lines(counts), goal.label] = np.inf
-    labels = np.where(stakes.any(axis=1), stakes.argmax(axis=1), [label for label, _ in plan])
-    return [(label, conditions) for label, (_, conditions) in zip(labels.tolist(), plan, strict=True)]
+    return with_labels(plan, np.where(stakes.any(axis=1), stakes.argmax(axis=1), labels_of(plan)))

@@ -11,7 +11,7 @@ from aether._arrays import Doubles, Indices, Mask
 from aether._language.conditions import Condition
 from aether._language.evaluator import Evaluator
 from aether._search.rows import Rows
-from aether._search.rule_lists import Plan, tabulated
+from aether._search.rule_lists import Plan, labels_of, tabulated
 from aether.domains._batch import Batch, Cells
 
 
@@ -49,7 +49,7 @@ class Points:
         return last.astype(np.int64)
 
     def labels(self, plan: Plan) -> Indices:
-        return np.array([label for label, _ in plan])[self.deciders(plan)]
+        return labels_of(plan)[self.deciders(plan)]
 
     def counts(self, plan: Plan, rows: Rows, labels: int) -> Doubles:
         """As `line_counts`, where these are the points of the `rows`."""
@@ -58,5 +58,5 @@ class Points:
     def stake(self, plan: Plan, place: int) -> Mask:
         """The points whose label depends on whether the rule at `place` covers them."""
         others = self.deciders([*plan[:place], *plan[place + 1 :]])
-        labels = np.array([label for label, _ in plan])
+        labels = labels_of(plan)
         return np.asarray((others < place) & (labels[others] != labels[place]))

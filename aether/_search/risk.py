@@ -20,7 +20,7 @@ from aether._search.log_loss import LogLoss
 from aether._search.logistic import Targets, chances
 from aether._search.points import Points
 from aether._search.rows import Rows
-from aether._search.rule_lists import Plan, condition_count, line_counts
+from aether._search.rule_lists import Plan, condition_count, conditions_of, line_counts
 from aether._search.sampling import Judged
 from aether._search.task import Task
 from aether._search.teacher import Curves, teach
@@ -28,13 +28,8 @@ from aether._search.tuning import TUNING
 
 
 def _strict(task: Task, distinct: int) -> LogLoss:
-    style = task.style
-    return LogLoss(
-        len(task.labels),
-        TUNING.strictness,
-        distinct / style.rows_for_a_bit,
-        1 if style.closed else TUNING.noisy_spanning,
-    )
+    spanning = 1 if task.style.closed else TUNING.noisy_spanning
+    return LogLoss(len(task.labels), TUNING.strictness, distinct / task.style.rows_for_a_bit, spanning)
 
 
 def _taught(fit: Fit, rows: Rows, plan: Plan, objective: LogLoss) -> Doubles | None:
@@ -82,15 +77,13 @@ def _imitated_rows(fit: Fit, plan: Plan, objective: LogLoss) -> Rows | None:
 
 def _with_room(fit: Fit, room: int) -> Fit:
     cap = fit.task.max_conditions
-    return attrs.evolve(
-        fit, task=attrs.evolve(fit.task, max_conditions=room if cap is None else min(room, cap))
-    )
+    return fit.retasked(max_conditions=room if cap is None else min(room, cap))
 
 
 def _rebuilt(fit: Fit, plan: Plan, rows: Rows, objective: LogLoss) -> Plan:
     """A new list for `rows`, of plain conditions and those of the plan; or the plan, if that is no worse."""
     layout = lay_out(rows, objective.labels)
-    vocabulary = fit.vocabulary.plain(rows, layout).adding(plan, Points(rows.points), layout)[0]
+    vocabulary = fit.vocabulary.plain(rows, layout).adding(conditions_of(plan), Points(rows.points), layout)
     fresh = attrs.evolve(fit, rows=rows, layout=layout, vocabulary=vocabulary)
     found = _with_room(fresh, TUNING.risk_conditions).search(None, fit.task.effort, objective)
     new, old = (Judged(each, line_counts(each, rows, objective.labels)) for each in (found, plan))

@@ -15,9 +15,10 @@ from numpy.random import Generator
 from aether._arrays import Doubles, Indices, Mask
 from aether._language.conditions import Condition
 from aether._search.fitting import Fit
-from aether._search.layout import Words
+from aether._search.layout import Words, sizes_of_masks
 from aether._search.points import Points
-from aether._search.rule_lists import Plan
+from aether._search.rule_lists import Plan, conditions_of
+from aether._search.vocabulary import spelling_prices
 from aether.domains._batch import Batch
 
 Conjunction = tuple[Condition, ...]
@@ -83,8 +84,7 @@ class Spellings:
 
     @cached_property
     def prices(self) -> Doubles:
-        atoms = self.fit.vocabulary.atoms
-        return np.asarray(np.stack([atoms["price"], atoms["negated"]], axis=1).ravel()[self._varying])
+        return spelling_prices(self.fit.vocabulary.atoms)[self._varying]
 
     @cached_property
     def families(self) -> Indices:
@@ -117,8 +117,7 @@ class _Vacancy:
         left = self.avoid & self.observed.cover(base)
         words = self.spellings.fit.layout.pack(left)
         used = np.flatnonzero(words)
-        passed = (self.masks[:, used] & words[used]).view(np.uint64)
-        return int(left.sum()), np.bitwise_count(passed).sum(axis=1, dtype=np.int64)
+        return int(left.sum()), sizes_of_masks(self.masks[:, used] & words[used])
 
     def completions(self, base: Conjunction, most: int, random: Generator) -> Iterator[Conjunction]:
         """The base if it fits, and a mostly cheap sample of those that fit with one more condition."""
@@ -189,7 +188,6 @@ def rewritings(
     The new rule starts from nothing, from most of the old one, or from a condition of another rule.
     """
     (label, rule), labels = plan[place], spellings.fit.rows.labels
-    used = dict.fromkeys(condition for _, conditions in plan for condition in conditions)
     for at in _places(plan, place, observed, labels):
         others = [*plan[:place], *plan[place + 1 :]]
         below, above = others[:at], others[at:]
@@ -198,7 +196,9 @@ def rewritings(
         if not cover.any():
             continue
         slot = _Vacancy.of(spellings, observed, cover, avoid)
-        borrowed = [(condition,) for condition in used if observed.holds(condition)[cover].all()]
+        borrowed = [
+            (condition,) for condition in conditions_of(plan) if observed.holds(condition)[cover].all()
+        ]
         for base in dict.fromkeys([(), *without_each(rule), *borrowed]):
             for rival in slot.completions(base, _MOST_REWRITING, random):
                 if rival and all((observed.cover(rest) & avoid).any() for rest in without_each(rival)):

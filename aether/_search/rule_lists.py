@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +17,29 @@ from aether.domains._batch import Batch
 Plan = list[tuple[int, list[Condition]]]
 
 
+def labels_of(plan: Plan) -> Indices:
+    return np.array([label for label, _ in plan])
+
+
+def conditions_of(plan: Plan) -> list[Condition]:
+    """Each once, in their order."""
+    return list(dict.fromkeys(condition for _, conditions in plan for condition in conditions))
+
+
+def with_labels(plan: Plan, labels: Indices) -> Plan:
+    return [(label, conditions) for label, (_, conditions) in zip(labels.tolist(), plan, strict=True)]
+
+
+def replaced(plan: Plan, by: Mapping[Condition, Condition]) -> Plan:
+    return [(label, [by.get(condition, condition) for condition in rule]) for label, rule in plan]
+
+
+def _deciders(plan: Plan, points: Batch) -> NDArray[np.int32]:
+    return RuleTester([conditions for _, conditions in plan[1:]]).deciders(points) + 1
+
+
 def predictions(plan: Plan, points: Batch) -> Indices:
-    said = np.array([label for label, _ in plan])
-    return said[RuleTester([conditions for _, conditions in plan[1:]]).deciders(points) + 1]
+    return labels_of(plan)[_deciders(plan, points)]
 
 
 def mistakes(plan: Plan, rows: Rows) -> Mask:
@@ -28,8 +48,7 @@ def mistakes(plan: Plan, rows: Rows) -> Mask:
 
 def line_counts(plan: Plan, rows: Rows, labels: int) -> Doubles:
     """The weight, by line and label, of the rows that each line decides."""
-    lines = RuleTester([conditions for _, conditions in plan[1:]]).deciders(rows.points) + 1
-    return tabulated(lines, len(plan), rows, labels)
+    return tabulated(_deciders(plan, rows.points), len(plan), rows, labels)
 
 
 def tabulated(lines: NDArray[np.integer], line_count: int, rows: Rows, labels: int) -> Doubles:

@@ -20,7 +20,7 @@ from aether._search.examples import Draw, Examples, InMemory, rate_for
 from aether._search.fitting import Fit
 from aether._search.layout import lay_out
 from aether._search.rows import Rows
-from aether._search.rule_lists import Plan, line_counts
+from aether._search.rule_lists import Plan, conditions_of, labels_of, line_counts, replaced
 from aether._search.task import Task
 from aether._search.tuning import TUNING
 
@@ -37,7 +37,7 @@ class Judged:
     @property
     def errors(self) -> float:
         wrong = self.counts.copy()
-        wrong[np.arange(len(wrong)), [label for label, _ in self.plan]] = 0
+        wrong[np.arange(len(wrong)), labels_of(self.plan)] = 0
         return float(wrong.sum())
 
     def draw(self, size: int) -> Draw:
@@ -51,7 +51,7 @@ def _pruned(examples: Examples, fit: Fit, objective: Errors, plan: Plan) -> Judg
 
     Rows on which every condition agrees are alike to any list of those conditions, so they count as one.
     """
-    conditions = list(dict.fromkeys(condition for _, each in plan for condition in each))
+    conditions = conditions_of(plan)
     label_count, most = len(fit.task.labels), 4 * examples.sample_size
     if not conditions or len(InMemory(fit.rows, label_count).outcomes(conditions)) > most / 16:
         return None
@@ -63,9 +63,8 @@ def _pruned(examples: Examples, fit: Fit, objective: Errors, plan: Plan) -> Judg
     }
     originals, layout = {proxy: c for c, proxy in proxies.items()}, lay_out(rows, label_count)
     whole = Fit(fit.task, rows, layout, fit.vocabulary.emptied(layout), objective)
-    kept = whole.search([(label, [proxies[c] for c in each]) for label, each in plan], 0)
-    counts = line_counts(kept, rows, label_count)
-    return Judged([(label, [originals[c] for c in each]) for label, each in kept], counts)
+    kept = whole.search(replaced(plan, proxies), 0)
+    return Judged(replaced(kept, originals), line_counts(kept, rows, label_count))
 
 
 def search_by_samples(

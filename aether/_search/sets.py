@@ -1,10 +1,11 @@
-"""Several tests of one column as one set: for many categories, and for whole numbers with few values.
+"""Several tests of one column as a person writes them: `x >= 97 and x <= 102`, `x = 11`, or one set.
 
 The rules say the same of every value of the column's type, so this is only a way of writing them.
 """
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 
 import attrs
@@ -17,17 +18,49 @@ from aether._language.features import Feature, span_of
 from aether._language.prices import is_unordered
 from aether._language.reading.pricing import price_of_condition
 from aether._search.atoms import LARGEST_SET_SCALE, Features
-from aether._search.ranges import with_ranges
 from aether._search.rule_lists import Plan
+from aether._search.rulers import EDGE
 from aether._search.tuning import TUNING
 from aether.domains._scalars import Integers
+
+_ROUND = 10  # a strict bound at a multiple of this was likely meant so
+
+
+def rewritten(test: Condition, operator: Operator, constant: int, features: Features) -> Condition | None:
+    """Another test of the same feature, at its own price."""
+    for feature, price in zip(features.members, features.prices.tolist(), strict=True):
+        if feature.expression == test.expression:
+            if (bits := price_of_condition(price, test.feature.scale, operator, [constant])) is None:
+                return None
+            return attrs.evolve(test, operator=operator, constants=[constant], bits=bits)
+    return None
+
+
+def _with_ranges(conditions: list[Condition], features: Features) -> list[Condition]:
+    """One rule's conditions, which say the same of every whole number."""
+    whole = [c for c in conditions if isinstance(c.feature.scale, Integers) and abs(c.constants[0]) < EDGE]
+    lower = {test.expression: test for test in whole if test.operator in (">", ">=")}
+    upper = {test.expression: test for test in whole if test.operator in ("<", "<=")}
+    changed: dict[Condition, Condition | None] = {}
+    for expression in lower.keys() & upper.keys():
+        low, high = lower[expression], upper[expression]
+        first = math.floor(low.constants[0]) + 1 if low.operator == ">" else math.ceil(low.constants[0])
+        last = math.ceil(high.constants[0]) - 1 if high.operator == "<" else math.floor(high.constants[0])
+        if first == last and (equal := rewritten(low, "=", first, features)):
+            changed |= {low: equal, high: None}
+            continue
+        if low.operator == ">" and low.constants[0] % _ROUND:
+            changed[low] = rewritten(low, ">=", first, features) or low
+        if high.operator == "<" and high.constants[0] % _ROUND:
+            changed[high] = rewritten(high, "<=", last, features) or high
+    return [kept for test in conditions if (kept := changed.get(test, test))]
 
 
 def _is_listable(feature: Feature) -> bool:
     lo, hi = span_of(feature.scale)
     if is_unordered(feature.scale):
         return hi >= LARGEST_SET_SCALE  # the search itself has sets of fewer categories
-    return isinstance(feature.scale, Integers) and 3 <= hi - lo < TUNING.listed_numbers and abs(lo) < 2**50
+    return isinstance(feature.scale, Integers) and 3 <= hi - lo < TUNING.listed_numbers and abs(lo) < EDGE
 
 
 @attrs.frozen
@@ -49,10 +82,8 @@ class _ListableColumn:
     def listing(self, passing: Mask) -> Condition | None:
         """The set of those values or of the others, whichever is shorter."""
         operator: Operator = "in" if 2 * passing.sum() <= len(passing) else "not in"
-        feature, values = (
-            self.features.members[self.index],
-            self._values()[passing == (operator == "in")].tolist(),
-        )
+        feature = self.features.members[self.index]
+        values = self._values()[passing == (operator == "in")].tolist()
         bits = price_of_condition(self.features.prices[self.index], feature.scale, operator, values)
         if len(values) < 2 or bits is None:
             return None
@@ -70,11 +101,12 @@ class _ListableColumn:
 
     def either(self, tests: list[Condition]) -> Condition | None:
         """One set for any of the tests, if each names its values."""
-        each = [self.passing([test]) for test in tests]
-        named = [
-            p for p, test in zip(each, tests, strict=True) if p is not None and p.sum() == len(test.constants)
-        ]
-        return self.listing(np.logical_or.reduce(named)) if len(named) == len(tests) else None
+        named = []
+        for test in tests:
+            if (passing := self.passing([test])) is None or passing.sum() != len(test.constants):
+                return None
+            named.append(passing)
+        return self.listing(np.logical_or.reduce(named))
 
 
 def with_sets(plan: Plan, features: Features, neighbours: bool = True) -> Plan:
@@ -103,7 +135,7 @@ def with_sets(plan: Plan, features: Features, neighbours: bool = True) -> Plan:
         either = column.either(tests) if (column := column_of(*tests)) else None
         return [*(test for test in first if test not in tests), either] if either else None
 
-    plan = [(label, with_ranges(conditions, features)) for label, conditions in plan]
+    plan = [(label, _with_ranges(conditions, features)) for label, conditions in plan]
     if not columns:
         return plan
     merged = plan[:1]

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import attrs
-import numpy as np
 
 from aether._language.points import point_condition
 from aether._rules.certificate import Certificate
@@ -37,29 +36,22 @@ MOST_EXACT = 12
 
 def name_exceptions(task: Task, plan: Plan, rows: Rows) -> Plan:
     """The plan, with one more rule for each row that it gets wrong."""
-    wrong = np.flatnonzero(mistakes(plan, rows))
-    return plan + [
-        (int(rows.labels[at]), [point_condition(task.domain, rows.points.point(int(at)))]) for at in wrong
-    ]
+    wrong = rows.take(mistakes(plan, rows))
+    named = zip(wrong.labels.tolist(), wrong.points.points(), strict=True)
+    return plan + [(label, [point_condition(task.domain, point)]) for label, point in named]
 
 
-def _cap_reached(task: Task, plan: Plan, wrong: bool) -> Cap | None:
-    conditions = condition_count(plan)
-    if wrong and task.max_rules is not None and len(plan) > task.max_rules:
+def _cap_reached(task: Task, plan: Plan) -> Cap | None:
+    if task.max_rules is not None and len(plan) > task.max_rules:
         return "rules"
-    return (
-        "conditions"
-        if wrong and task.max_conditions is not None and conditions >= task.max_conditions - 1
-        else None
-    )
+    is_full = task.max_conditions is not None and condition_count(plan) >= task.max_conditions - 1
+    return "conditions" if is_full else None
 
 
 def _independent(fit: Fit) -> Plan:
     defaults = fit.rows.commonest_labels()[:2] if fit.task.default is None else [fit.task.default]
     plans = [independent_plan(fit, default) for default in defaults]
-    return min(
-        plans, key=lambda plan: fit.objective.cost(plan, line_counts(plan, fit.rows, len(fit.task.labels)))
-    )
+    return min(plans, key=fit.cost)
 
 
 def _solve(fit: Fit, start: Plan | None) -> Plan:
@@ -115,11 +107,8 @@ def _by_risk(task: Task, examples: Examples) -> tuple[Judged, Fit]:
 def _found(task: Task, examples: Examples) -> tuple[Judged, Fit, bool]:
     if task.exact or (task.independent and task.costs is None and task.goal is None):
         plan, fit, proven = _fit_plan(task, examples)
-        return (
-            _judged(examples, name_exceptions(task, plan, examples.whole()) if task.exact else plan),
-            fit,
-            proven,
-        )
+        plan = name_exceptions(task, plan, examples.whole()) if task.exact else plan
+        return _judged(examples, plan), fit, proven
     found, fit = _by_risk(task, examples)
     if task.independent:  # such rules have no rates to weigh, so they retell the decisions of the list
         rows = fit.rows
@@ -143,7 +132,7 @@ def _joined(found: Judged, fit: Fit, examples: Examples) -> Judged:
 def fit_examples(task: Task, examples: Examples) -> tuple[Certificate[Any, Any], Fit]:
     """The certificate, and the last fit that was made."""
     found, fit, proven = _found(task, examples)
-    capped = "time" if fit.out_of_time else _cap_reached(task, found.plan, found.errors > 0)
+    capped = "time" if fit.out_of_time else _cap_reached(task, found.plan) if found.errors else None
     found = found if proven else _joined(found, fit, examples)
     return _certificate(task, found, proven, capped), fit
 

@@ -27,9 +27,8 @@ class Labelling(NamedTuple):
     def of(cls, cells: Indices, weights: Indices, strata: Indices) -> Labelling:
         small = np.arange(len(cells) + 1.0)
         counts, ranked = np.empty((2, len(strata)), np.int64), np.empty((3, len(small)), np.int64)
-        return cls(
-            cells, weights, strata, small * np.log2(small.clip(1)), counts, ranked, np.empty(ranked.shape)
-        )
+        times_log = small * np.log2(small.clip(1))
+        return cls(cells, weights, strata, times_log, counts, ranked, np.empty(ranked.shape))
 
 
 @lean_kernel
@@ -44,13 +43,8 @@ def _running_bits(rows: Labelling, start: int, end: int, step: int, out: Doubles
     The rows are met from `start` if `step` is 1, and from `end` if it is -1. Returns the degrees of freedom
     of all the rows between.
     """
-    counts, sizes, cells, weights, table = (
-        rows.counts[0],
-        rows.counts[1],
-        rows.ranked[0],
-        rows.ranked[1],
-        rows.times_log,
-    )
+    counts, sizes, table = rows.counts[0], rows.counts[1], rows.times_log
+    cells, weights = rows.ranked[0], rows.ranked[1]
     for cell in range(len(counts)):
         counts[cell] = sizes[cell] = 0
     bits, freedom, row = 0.0, 0, start if step == 1 else end - 1

@@ -58,14 +58,9 @@ class Task:
         labels, total = len(self.labels), float(rows.weights.sum())
         if self.exact:
             return Errors(labels, total, rule_bits([point_price(self.domain)], labels))
-        condition_bits = (distinct or len(rows)) / self.style.rows_for_a_bit
-        return Errors(
-            labels,
-            total,
-            thrift=self.style.thrift,
-            condition_bits=condition_bits,
-            spanning=self.style.spanning,
-        )
+        style = self.style
+        bits = (distinct or len(rows)) / style.rows_for_a_bit
+        return Errors(labels, total, thrift=style.thrift, condition_bits=bits, spanning=style.spanning)
 
     def breadth(self, rows: Rows) -> Breadth:
         if not self.style.closed:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -33,6 +33,11 @@ def _calendar_gap(scale: Dates, lo: float, hi: float) -> tuple[float, float]:
             if lo <= start:
                 return max(start - 0.25, lo), max(start, lo + 0.25)
     return lo, hi
+
+
+def _cut_in(features: Features, feature: int, gap: tuple[float, float]) -> np.void:
+    atom: np.void = cut_atoms(features, np.array([feature]), *np.array(gap)[:, None])[0]
+    return atom
 
 
 class _Option(NamedTuple):
@@ -98,9 +103,8 @@ class _Cutter:
         """Those that could pay for their price."""
         now = gains[self.points.cover(conditions) & stake].sum()
         for replaced, options in self._trials(conditions, cut):
-            at = np.flatnonzero(
-                self.points.cover([each for each in conditions if each not in replaced]) & stake
-            )
+            kept = [each for each in conditions if each not in replaced]
+            at = np.flatnonzero(self.points.cover(kept) & stake)
             if (stride := len(at) // TUNING.rows_to_screen) > 1 and len(options) > 1:
                 glimpses = [
                     self._best_gaps(each, at[::stride], gains)[0].max(initial=-np.inf) for each in options
@@ -125,9 +129,7 @@ class _Cutter:
             natural, most = (gap.lo + inset, gap.hi - inset), roundest["price"] + TUNING.no_accident
         if not natural[0] < natural[1] or natural[0] < roundest["constant"] < natural[1]:
             return roundest
-        atom: np.void = cut_atoms(self.features, np.array([gap.option.feature]), *np.array(natural)[:, None])[
-            0
-        ]
+        atom = _cut_in(self.features, gap.option.feature, natural)
         return atom if atom["price"] < most else roundest
 
     def settled(
@@ -150,7 +152,7 @@ class _Cutter:
         ]
 
 
-def on_calendar(conditions: Sequence[Condition], features: Features, points: Points) -> list[Condition]:
+def on_calendar(conditions: Iterable[Condition], features: Features, points: Points) -> list[Condition]:
     """Each cut of a table's time moved to where the calendar has one, if no point lies between."""
 
     def moved(cut: Condition) -> Condition:
@@ -158,18 +160,12 @@ def on_calendar(conditions: Sequence[Condition], features: Features, points: Poi
             return cut
         values, upper = points.evaluate(cut.expression), cut.operator in (">", ">=")
         is_above = points.holds(cut) == upper
-        ends = (
-            np.fmax.reduce(values[~is_above], initial=-np.inf),
-            np.fmin.reduce(values[is_above], initial=np.inf),
-        )
-        if not np.isfinite(ends).all() or (natural := _calendar_gap(scale, *ends)) == ends:
+        lo = np.fmax.reduce(values[~is_above], initial=-np.inf)
+        hi = np.fmin.reduce(values[is_above], initial=np.inf)
+        if not np.isfinite([lo, hi]).all() or (natural := _calendar_gap(scale, lo, hi)) == (lo, hi):
             return cut
-        owner = np.array([_Cutter(features, points).places.get(cut.expression, -1)])
-        return (
-            cut
-            if owner < 0
-            else condition_of(features, cut_atoms(features, owner, *np.array(natural)[:, None])[0], upper)
-        )
+        owner = _Cutter(features, points).places.get(cut.expression)
+        return cut if owner is None else condition_of(features, _cut_in(features, owner, natural), upper)
 
     return list(map(moved, conditions))
 
@@ -189,9 +185,8 @@ def refine(plan: Plan, features: Features, rows: Rows, points: Points, price: fl
         if cuts := list(filter(is_cut, conditions)):
             stake, gains = (last <= number) & (mine != right), np.where(mine, price, -price) * rows.weights
             for cut in cuts:
-                conditions = (
-                    cutter.settled(conditions, cut, stake, gains) if cut in conditions else conditions
-                )
+                if cut in conditions:  # or else it was replaced together with another
+                    conditions = cutter.settled(conditions, cut, stake, gains)
         right ^= points.cover(conditions) & (mine ^ right)
         refined.append((label, conditions))
     return refined

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import attrs
@@ -13,18 +14,7 @@ from aether._language.expressions import Expression
 from aether._language.features import span_of
 from aether._search.atoms import ATOM, LARGEST_SET_SCALE, Atoms, Features, choose_atoms, condition_of
 from aether._search.bit_kernels import Tests, pack
-from aether._search.layout import (
-    AT_MOST,
-    BELOW,
-    EQUAL,
-    PRESENT,
-    Layout,
-    Rules,
-    Words,
-    as_rules,
-    lay_out,
-    lines_of,
-)
+from aether._search.layout import AT_MOST, BELOW, EQUAL, PRESENT, Layout, Rules, Words, lay_out, lines_of
 from aether._search.points import Points
 from aether._search.rows import Rows, mix
 from aether._search.rule_lists import Plan
@@ -41,8 +31,17 @@ def _spans(expression: Expression) -> bool:
     return len(set(expression.slots())) > 1
 
 
+def spelling_prices(atoms: Atoms) -> Doubles:
+    """Of each atom and then of its negation."""
+    return np.stack([atoms["price"], atoms["negated"]], axis=1).ravel()
+
+
 def spans_columns(condition: Condition) -> bool:
     return _spans(condition.expression)
+
+
+def plan_from(rules: Rules, spelt: Callable[[int], Condition]) -> Plan:
+    return [(label, list(map(spelt, literals))) for label, literals in lines_of(rules)]
 
 
 @attrs.frozen(eq=False)
@@ -70,16 +69,19 @@ class Vocabulary:
 
     def plans(self, lists: list[Rules]) -> list[Plan]:
         spelt = cache(self.condition)
-        return [
-            [(label, list(map(spelt, literals))) for label, literals in lines_of(rules)] for rules in lists
-        ]
+        return [plan_from(rules, spelt) for rules in lists]
+
+    @property
+    def owners(self) -> Indices:
+        """For each entry of `spellings`, the feature that it tests."""
+        return np.asarray(self.atoms["feature"][self.spellings >> 1])
 
     @property
     def spans(self) -> Mask:
         """For each entry of `prices`, whether its condition reads several columns."""
         wide = np.array([_spans(feature.expression) for feature in self.features.members], bool)
         extra = np.array([list(map(spans_columns, self.extra))] * 2, bool)
-        return np.concatenate([wide[self.atoms["feature"][self.spellings >> 1]], extra], axis=1)
+        return np.concatenate([wide[self.owners], extra], axis=1)
 
     def plain(self, rows: Rows, layout: Layout) -> Vocabulary:
         """The atoms of the plain values alone, over other rows."""
@@ -90,23 +92,18 @@ class Vocabulary:
         holds, present = _masks(features, atoms, rows, layout, np.zeros((0, 0)))
         return _merged(features, atoms, holds, present, layout.valid, False)
 
-    def adding(self, plan: Plan, points: Points, layout: Layout) -> tuple[Vocabulary, Rules]:
-        """This vocabulary with the conditions of a plan, and the plan in its literals."""
-        distinct = list(dict.fromkeys(condition for _, conditions in plan for condition in conditions))
-        if not distinct:
-            return self, as_rules([(label, []) for label, _ in plan])
-        masks = np.array([layout.pack(points.holds(condition)) for condition in distinct])
-        prices = [[condition.bits for condition in distinct], [np.inf] * len(distinct)]
-        literal = {condition: 2 * index for index, condition in enumerate(distinct, len(self.masks))}
-        wider = attrs.evolve(
+    def adding(self, added: Sequence[Condition], points: Points, layout: Layout) -> Vocabulary:
+        """With an atom for each of some distinct conditions."""
+        if not added:
+            return self
+        masks = np.array([layout.pack(points.holds(condition)) for condition in added])
+        prices = [[condition.bits for condition in added], [np.inf] * len(added)]
+        return attrs.evolve(
             self,
             masks=np.concatenate([self.masks, masks]),
             prices=np.concatenate([self.prices, prices], axis=1),
-            groups=np.concatenate([self.groups, -1 - np.arange(len(distinct)) - len(self.extra)]),
-            extra=(*self.extra, *distinct),
-        )
-        return wider, as_rules(
-            [(label, [literal[each] for each in conditions]) for label, conditions in plan]
+            groups=np.concatenate([self.groups, -1 - np.arange(len(added)) - len(self.extra)]),
+            extra=(*self.extra, *added),
         )
 
     def emptied(self, layout: Layout) -> Vocabulary:
@@ -170,7 +167,7 @@ def _merged(
     own[useful] = 2 * classes + flips[useful]
     literals = np.stack([own[: len(atoms)], np.where(own < 0, -1, own ^ 1)[: len(atoms)]], axis=1)
     literals[gappy, 1] = own[len(atoms) :]
-    literals, bits = literals.ravel(), np.stack([atoms["price"], atoms["negated"]], axis=1).ravel()
+    literals, bits = literals.ravel(), spelling_prices(atoms)
     dearest_first = np.argsort(bits, kind="stable")[::-1]
     dearest_first = dearest_first[literals[dearest_first] >= 0]
     spellings = np.full(2 * len(firsts), -1)
@@ -222,9 +219,7 @@ def build_vocabulary(features: Features, rows: Rows, layout: Layout, breadth: Br
         values = features.values(first)
     atoms, complete = choose_atoms(features, values, sample, breadth)
     if (~features.plain[atoms["feature"]]).sum() > breadth.derived_atoms:
-        (features, atoms, values), complete = (
-            _screened(features, atoms, sample, values, breadth.derived_atoms),
-            False,
-        )
+        features, atoms, values = _screened(features, atoms, sample, values, breadth.derived_atoms)
+        complete = False
     holds, present = _masks(features, atoms, rows, layout, values)
     return _merged(features, atoms, holds, present, layout.valid, complete)

@@ -21,8 +21,9 @@ from aether._search.points import Points
 from aether._search.rivals import Spellings, Vote, rewritings
 from aether._search.rule_lists import Plan, plan_bits
 from aether._search.tuning import TUNING
-from aether.domains._base import Domain, every_point
+from aether.domains._base import Domain, all_points
 from aether.domains._batch import Batch
+from aether.domains._scalars.opaque import has_opaque
 
 
 @attrs.frozen(eq=False)
@@ -75,10 +76,10 @@ def _were_picked(counts: Indices, expected: Indices) -> bool:
 
 def _spread(domain: Domain[object], random: Generator) -> Batch:
     """Every value if they are few, and else a sample, which is smaller where values are slow to measure."""
-    is_opaque = any(slot.scalar._motion.opaque for slot in domain.slots)
+    is_opaque = has_opaque(domain)
     size = TUNING.polled_texts if is_opaque else min(TUNING.polled, TUNING.polled_cells // len(domain.slots))
     if domain.count is not None and domain.count <= size:
-        return Batch.join(list(every_point(domain)))
+        return all_points(domain)
     return domain._draw(max(size, 1), random)
 
 
@@ -95,7 +96,7 @@ def _key(plan: Plan) -> Hashable:
 
 def _voters(fit: Fit, poll: Poll, shortest: Plan, random: Generator) -> list[Voter]:
     """The lists that are met on a climb from the shortest, one rule at a time."""
-    labels, observed, spellings = len(fit.task.labels), Points(fit.rows.points), Spellings(fit)
+    labels, observed, spellings = len(fit.task.labels), fit.points, Spellings(fit)
     most_bits, met = plan_bits(shortest, labels) + TUNING.rival_bits, dict[Hashable, Voter]()
 
     def best_of(plans: Iterable[Plan]) -> Voter:

@@ -38,9 +38,8 @@ def _known_cuts(vocabulary: Vocabulary) -> list[Doubles]:
 
 def _columns(features: Features, chosen: list[int], rows: Rows) -> Iterator[tuple[int, Doubles, Indices]]:
     """Each chosen feature with its values and their order, a few at a time to bound the memory."""
-    for first, values in features.take(np.array(chosen)).blocks(
-        rows.points, max(1, _CELLS_AT_ONCE // len(rows))
-    ):
+    size = max(1, _CELLS_AT_ONCE // len(rows))
+    for first, values in features.take(np.array(chosen)).blocks(rows.points, size):
         # NumPy sorts several times faster without NaN.
         orders = np.where(values == values, values, np.inf).argsort(axis=1)
         yield from zip(chosen[first:], values, orders, strict=False)
@@ -88,29 +87,22 @@ def _sets(features: Features, index: int, rows: Rows, said: Indices) -> Iterator
     trouble = np.bincount(np.append(said, rows.labels), np.tile(wrong, 2))
     for label in np.argsort(-trouble, kind="stable")[: min(np.count_nonzero(trouble), TUNING.added_sets)]:
         for among in (weights * (said == label), weights * (said != label)):
-            events, sizes = (
-                np.bincount(codes, each, count) for each in (among * (rows.labels == label), among)
-            )
+            events = np.bincount(codes, among * (rows.labels == label), count)
+            sizes = np.bincount(codes, among, count)
             gain, members = _best_set(np.asarray(events, float), np.asarray(sizes, float))
             if gain <= features.prices[index]:
                 continue
             chosen = tuple(members.tolist())
-            entry = (
-                prices.set_entry(feature.scale, chosen)
-                if len(chosen) > 1
-                else prices.category_entry(count, *chosen)
-            )
+            entry = prices.entry_of(feature.scale, chosen)
             if gain > features.prices[index] + entry.price:
-                for operator, bits in (
-                    (entry.operator, entry.price),
-                    (NEGATION[entry.operator], entry.negated_price),
-                ):
+                sides = (entry.operator, entry.price), (NEGATION[entry.operator], entry.negated_price)
+                for operator, bits in sides:
                     bits += features.prices[index]
                     yield condition(feature, operator, chosen, bits, short=False, closed=features.closed)
 
 
 def proposals(vocabulary: Vocabulary, rows: Rows, said: Indices, margin: float) -> list[Condition]:
-    """Conditions that the vocabulary lacks, for a list that gives the rows the labels `said`.
+    """Allowed conditions that the vocabulary lacks, for a list that gives the rows the labels `said`.
 
     A threshold must explain `margin` bits more than those at hand.
     """
@@ -123,4 +115,4 @@ def proposals(vocabulary: Vocabulary, rows: Rows, said: Indices, margin: float) 
             found += _sets(features, index, rows, said)
     found += _cuts(vocabulary, long, rows, said, margin) if long else ()
     had = set(vocabulary.extra)
-    return [each for each in dict.fromkeys(found) if each not in had]
+    return [each for each in dict.fromkeys(found) if each not in had and features.forbidden.allows(each)]

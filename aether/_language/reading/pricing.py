@@ -48,11 +48,9 @@ def price_of_test(scale: Scale, operator: Operator, constants: Sequence[Any]) ->
     if prices.is_short(scale) and (price := _in_menu(scale, operator, constants)) is not None:
         return price
     lo, hi = span_of(scale)
-    if prices.is_unordered(scale) and len(constants) == 1:
-        entry = prices.category_entry(int(hi) + 1, constants[0])
+    if prices.is_unordered(scale) and len(constants) <= max((hi + 1) / 2, 1):
+        entry = prices.entry_of(scale, tuple(constants))
         return entry.price if operator in ("=", "in") else entry.negated_price
-    if prices.is_unordered(scale) and len(constants) <= (hi + 1) / 2:
-        return prices.set_entry(scale, tuple(constants)).price
     if prices.is_short(scale) or len(constants) > 1 or prices.is_unordered(scale):
         return None
     number = np.array(constants, float)
