@@ -126,7 +126,7 @@ def large(folder, seed):
 
 
 def slow(folder, seed):
-    names = ["aether", "JRip", "MLP"]
+    names = ["JRip", "MLP"]
     print_scores(
         names, {title: scores(names, folds[:1]) for title, folds in tables_in(folder, seed, large=True)}
     )
