@@ -14,6 +14,7 @@ from aether._language.language import Language
 from aether._learning.learn import plan_of, rows_of
 from aether._learning.observations import Tally
 from aether._rules.certificate import Certificate
+from aether._rules.model import Y
 from aether._search.fitting import Fit
 from aether._search.independent import independent_plan
 from aether._search.log_loss import LogLoss
@@ -21,6 +22,7 @@ from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, line_counts, mistakes
 from aether._search.solving import as_certificate
 from aether._search.task import Task
+from aether.domains._base import X
 
 _INVERTED_BITS = 12.0  # what a list pays for putting an explained label in its default
 
@@ -34,7 +36,7 @@ class Chances:
     explained: tuple[int, ...]
 
     @classmethod
-    def of(cls, tally: Tally[Any, Any], language: Language, explained: Collection[object]) -> Chances:
+    def of(cls, tally: Tally[X, Y], language: Language, explained: Collection[object]) -> Chances:
         rows, labels = rows_of(tally)
         task = Task(domain=tally.domain, labels=labels, exact=False, language=language)
         return cls(task, rows, explained_codes(rows, labels, explained))
@@ -43,7 +45,7 @@ class Chances:
     def _loss(self) -> LogLoss:
         return LogLoss(len(self.task.labels), thrift=1.0)
 
-    def plan(self, certificate: Certificate[Any, Any]) -> Plan:
+    def plan(self, certificate: Certificate[X, Any]) -> Plan:
         return plan_of(certificate, self.task.labels)
 
     def _labelled(self, plan: Plan) -> Plan:
@@ -75,19 +77,17 @@ class Chances:
         yield from starts
         yield from (fit.search(each, effort, self._loss) for each in (*starts, None))
 
-    def _best(self, earlier: Certificate[Any, Any] | None, effort: float) -> Certificate[Any, Any]:
+    def _best(self, earlier: Certificate[X, Y] | None, effort: float) -> Certificate[X, Y]:
         plans = map(self._labelled, self._candidates(None if earlier is None else self.plan(earlier), effort))
         return as_certificate(self.task, min(plans, key=self._cost), self.rows)
 
-    def revised(self, earlier: Certificate[Any, Any] | None) -> Certificate[Any, Any]:
+    def revised(self, earlier: Certificate[X, Y] | None) -> Certificate[X, Y]:
         return self._best(earlier, QUICK_EFFORT)
 
-    def polished(
-        self, earlier: Certificate[Any, Any] | None, independent: bool | None
-    ) -> Certificate[Any, Any]:
+    def polished(self, earlier: Certificate[X, Y] | None, independent: bool | None) -> Certificate[X, Y]:
         return self._best(earlier, 1.0)
 
-    def patched(self, rules: Certificate[Any, Any]) -> Certificate[Any, Any]:
+    def patched(self, rules: Certificate[X, Y]) -> Certificate[X, Y]:
         """The rules as they are, with the latest counts."""
         return as_certificate(self.task, self.plan(rules), self.rows)
 

@@ -132,15 +132,15 @@ class Chooser:
     def _explorations(self, plan: Plan) -> Iterator[Query]:
         """Points of unvisited blocks, in turns with random ones: those find what no cheap feature shows."""
         seen = self._seen_points()
-        novel = (point for point in self.survey.novel(plan, seen) if self.take(point))
-        yield from (
-            (point, "explore") for point in self._beside_the_rare(plan, seen).points() if self.take(point)
-        )
-        yield from ((point, "explore") for point in islice(filter(self.take, self.hints), _HINTS))
+        novel = filter(self.take, self.survey.novel(plan, seen))
         self._edges = self._edges or at_edges(self.space, self.random)
-        yield from ((point, "explore") for point in islice(filter(self.take, self._edges), _EDGES))
-        kin = (point for point in relatives(self.space, plan, seen, self.random) if self.take(point))
-        yield from ((point, "explore") for point in islice(kin, _RELATIVES))
+        for points, most in (
+            (self._beside_the_rare(plan, seen).points(), None),
+            (self.hints, _HINTS),
+            (self._edges, _EDGES),
+            (relatives(self.space, plan, seen, self.random), _RELATIVES),
+        ):
+            yield from ((point, "explore") for point in islice(filter(self.take, points), most))
         for point in self._scattered(plan).points():
             if self.random.random() < _SCATTERED_SHARE and self.take(point):
                 yield point, "sample"

@@ -7,7 +7,7 @@ that differ only in a threshold are spread evenly over its open gap, so their cl
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Literal
 
 import attrs
 import numpy as np
@@ -15,7 +15,7 @@ from numpy.random import Generator
 
 from aether._arrays import Doubles, Mask
 from aether._discovery.evidence import Evidence
-from aether._discovery.gaps import Gap, gaps_of
+from aether._discovery.gaps import OpenGap, gaps_of
 from aether._discovery.probes import words_in
 from aether._discovery.space import Space, sizes_of, some
 from aether._language.conditions import Condition, rule_bits
@@ -67,7 +67,7 @@ class _Ballot:
 class _Session:
     """What the committees of one round share."""
 
-    space: Space[Any]
+    space: Space[object]
     plan: Plan
     spellings: Spellings
     observed: Points
@@ -92,7 +92,7 @@ class _Session:
             self.pool.batch.take(self.random.choice(m, min(size, len(m)), replace=False)) for m in members
         ]
 
-    def _mutants(self, support: Batch, gaps: list[Gap]) -> list[Batch]:
+    def _mutants(self, support: Batch, gaps: list[OpenGap]) -> list[Batch]:
         if (variation := self.space.variation) is None:
             return []
         random, parents = self.random, self._parents(support, _MUTANTS)
@@ -116,7 +116,7 @@ class _Session:
         parents = [self._parents(points, _MUTANTS // 2) for points in (support, self.observed.batch)]
         return [self.space.admitted(variation.worded(Batch.join(parents), words, self.random))]
 
-    def rule_ballot(self, place: int, support: Batch, gaps: list[Gap]) -> _Ballot:
+    def rule_ballot(self, place: int, support: Batch, gaps: list[OpenGap]) -> _Ballot:
         rule, labels = tuple(self.plan[place][1]), len(self.spellings.fit.task.labels)
 
         def bits(conditions: Conjunction | list[Condition]) -> float:
@@ -149,7 +149,7 @@ class _Session:
             candidates = candidates.take(sizes_of(candidates) <= longest)
         return _Ballot(place, rivals, 2 ** (_TEMPER * (costs.min() - costs)), candidates)
 
-    def _inside(self, gap: Gap) -> Mask:
+    def _inside(self, gap: OpenGap) -> Mask:
         """The points of the pool whose fate depends on where in its gap the threshold lies."""
         if gap.within:
             return self.pool.cover(gap.rival(gap.lo)) ^ self.pool.cover(gap.rival(gap.constants()[-1]))
@@ -157,7 +157,7 @@ class _Session:
         below = attrs.evolve(gap.cut, operator="<", constants=(gap.hi,))
         return self.pool.cover((*gap.rest, above, below))
 
-    def threshold_ballot(self, place: int, gap: Gap) -> _Ballot | None:
+    def threshold_ballot(self, place: int, gap: OpenGap) -> _Ballot | None:
         (cut, rest, ends, lo, hi, within), whole = gap, gap.whole
         slots, constant = np.unique(list(cut.expression.slots())), cut.constants[0]
         size, on_constant = max(abs(lo), abs(hi), _REAL_PRECISION), ends.take([])
@@ -200,7 +200,7 @@ class _Session:
 
 
 def convene(
-    space: Space[Any], evidence: Evidence, plan: Plan, pool: Points, random: Generator
+    space: Space[object], evidence: Evidence, plan: Plan, pool: Points, random: Generator
 ) -> list[Committee]:
     """A committee for each rule, and one for each threshold that the observations leave open."""
     if len(plan) < 2:

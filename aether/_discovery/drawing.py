@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import attrs
 
@@ -87,14 +87,19 @@ def unshared(value: X) -> X:
 class Drawn:
     """Values of a strategy, and a domain for them."""
 
-    strategy: SearchStrategy[Any]
-    values: list[Any]
-    domain: Domain[Any]
+    strategy: SearchStrategy[object]
+    values: list[object]
+    domain: Domain[object]
     seed: int
 
     @classmethod
     def of(
-        cls, strategy: SearchStrategy[Any], budget: int, seed: int, examples: list[Any], names: Sequence[str]
+        cls,
+        strategy: SearchStrategy[object],
+        budget: int,
+        seed: int,
+        examples: list[object],
+        names: Sequence[str],
     ) -> Drawn:
         draws = min(max(_DRAWS_FOR_A_CALL * budget, _FEWEST_DRAWS), _MOST_DRAWS)
         values = search(strategy, lambda _: False, draws, seed)
@@ -108,18 +113,18 @@ class Drawn:
             )
         return cls(strategy, values, domain, seed)
 
-    def space(self, where: Callable[[Any], object] | None, examples: list[Any]) -> DrawnSpace:
+    def space(self, where: Callable[[object], object] | None, examples: list[object]) -> DrawnSpace:
         space = DrawnSpace(self.domain, where, None, picky=False, drawn=self)
         space.admit(examples)
         return attrs.evolve(space, listed=space.admit(self.values))
 
 
 @attrs.frozen(eq=False, kw_only=True)
-class DrawnSpace(Space[Any]):
+class DrawnSpace(Space[object]):
     """`listed` holds the first draws alone, so that a random check is not bent by the later searches."""
 
     drawn: Drawn
-    originals: dict[Key, Any] = attrs.Factory(dict)
+    originals: dict[Key, object] = attrs.Factory(dict)
     sought: set[Conjunction] = attrs.Factory(set)
 
     def _point(self, value: object) -> Batch | None:
@@ -138,7 +143,7 @@ class DrawnSpace(Space[Any]):
                 points.append(point)
         return Batch.join(points)
 
-    def value(self, point: Batch) -> Any:
+    def value(self, point: Batch) -> object:
         """Only a known input, from an earlier run, is made from its cells."""
         (key,) = point.exact_keys()
         return unshared(self.originals[key]) if key in self.originals else super().value(point)

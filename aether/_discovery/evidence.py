@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from functools import cache, cached_property
 from itertools import permutations
@@ -10,11 +11,13 @@ from typing import Any
 import attrs
 import numpy as np
 
+from aether._language.features import Flag
 from aether._language.language import Language
 from aether._language.points import names_a_point
 from aether._learning.learn import plan_of, rows_of
 from aether._learning.observations import ObservationSet
 from aether._rules.certificate import Certificate
+from aether._rules.model import Y
 from aether._search.fitting import Fit
 from aether._search.independent import against_the_rest, independent_plan
 from aether._search.points import Points
@@ -22,6 +25,8 @@ from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, plan_bits
 from aether._search.solving import as_certificate, name_exceptions
 from aether._search.task import Task
+from aether.domains._base import X
+from aether.domains._scalars import Integers
 
 QUICK_EFFORT = 0.2
 _MOST_ORDERED = 3  # labels of which every order is tried
@@ -46,7 +51,7 @@ class Evidence:
 
     @classmethod
     def of(
-        cls, observations: ObservationSet[Any, Any], language: Language, explained: Collection[object] = ()
+        cls, observations: ObservationSet[X, Y], language: Language, explained: Collection[object] = ()
     ) -> Evidence:
         rows, labels = rows_of(observations)
         task = Task(domain=observations.domain, labels=labels, exact=True, language=language)
@@ -58,7 +63,7 @@ class Evidence:
         price = fit.objective.exceptions(1) + _POINT_SURCHARGE
         return attrs.evolve(fit, objective=attrs.evolve(fit.objective, exception_bits=price))
 
-    def plan(self, certificate: Certificate[Any, Any]) -> Plan:
+    def plan(self, certificate: Certificate[X, Any]) -> Plan:
         return plan_of(certificate, self.task.labels)
 
     def without_points(self, plan: Plan) -> Plan:
@@ -116,24 +121,27 @@ class Evidence:
         )
         return min(plans, key=self._bits)
 
-    def _best(self, earlier: Certificate[Any, Any] | None, effort: float) -> Plan:
+    def _best(self, earlier: Certificate[X, Y] | None, effort: float) -> Plan:
         start = [] if earlier is None else self.without_points(self.plan(earlier))
         if self.explained:
             return self._layered(self.explained, start, effort)
         plan = self._shortest(start, effort)
-        if self.usual in (None, plan[0][0]) or (effort < 1 and len(self.task.labels) > 2):
+        if self.usual is None or (effort < 1 and len(self.task.labels) > 2):
             return plan
-        others = tuple(label for label in self.rows.commonest_labels() if label != self.usual)
-        turned = self._layered(others, start, effort)
-        return turned if self._bits(turned) <= self._bits(plan) * _TURNED_GROWTH + _TURNED_BITS else plan
+        default = plan[1][0] if _only_denies(plan) else self.usual
+        if default == plan[0][0]:
+            return plan
+        turned = self._layered(
+            tuple(each for each in self.rows.commonest_labels() if each != default), start, effort
+        )
+        is_short = self._bits(turned) <= self._bits(plan) * _TURNED_GROWTH + _TURNED_BITS
+        return turned if is_short and not _only_denies(turned) else plan
 
-    def revised(self, earlier: Certificate[Any, Any] | None) -> Certificate[Any, Any]:
+    def revised(self, earlier: Certificate[X, Y] | None) -> Certificate[X, Y]:
         """Rules that fit, found with little search."""
         return self.counted(self._best(earlier, QUICK_EFFORT))
 
-    def polished(
-        self, earlier: Certificate[Any, Any] | None, independent: bool | None
-    ) -> Certificate[Any, Any]:
+    def polished(self, earlier: Certificate[X, Y] | None, independent: bool | None) -> Certificate[X, Y]:
         """Rules that fit, from a full search. None asks for independent ones if they cost little more."""
         plan, labels = self._best(earlier, 1.0), len(self.task.labels)
         if independent is False or _stands_alone(plan) or (independent is None and labels > 2):
@@ -147,7 +155,7 @@ class Evidence:
             return self.counted(alone, independent=True)
         return self.counted(plan)
 
-    def patched(self, rules: Certificate[Any, Any]) -> Certificate[Any, Any]:
+    def patched(self, rules: Certificate[X, Y]) -> Certificate[X, Y]:
         """The rules as they are, with one more for each observation that they get wrong."""
         plan = self.plan(rules)
         whole = name_exceptions(self.task, plan, self.rows)
@@ -167,6 +175,15 @@ def explained_codes(rows: Rows, labels: Sequence[object], explained: Collection[
     """If every label is a failure, the commonest is left to be the default."""
     codes = [code for code in rows.commonest_labels() if labels[code] in explained]
     return tuple(codes[len(codes) == len(labels) :])
+
+
+def _only_denies(plan: Plan) -> bool:
+    """Whether the one rule says "no A and no B", which two rules say better the other way round."""
+    rule = plan[1][1] if len(plan) == 2 else []
+    counts = [
+        each for each in rule if isinstance(each.feature.scale, Flag) or each.feature.scale == Integers(0)
+    ]
+    return 1 < len(rule) == sum(each._outcomes(0, 1, math.inf) == (True, False, False) for each in counts)
 
 
 def _stands_alone(plan: Plan) -> bool:

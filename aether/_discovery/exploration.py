@@ -9,7 +9,6 @@ reached by breeding: the pool keeps the points of small blocks, and edits them.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import attrs
 import numpy as np
@@ -99,7 +98,7 @@ def _cells(plan: Plan, points: Points) -> list[Levels]:
 class Survey:
     """A pool of candidates, with the level of each feature on each."""
 
-    space: Space[Any]
+    space: Space[object]
     random: Generator
     gauges: list[_Gauge]
     shares: Doubles
@@ -107,7 +106,7 @@ class Survey:
     levels: Levels
 
     @classmethod
-    def of(cls, space: Space[Any], language: Language, known: Batch, random: Generator) -> Survey:
+    def of(cls, space: Space[object], language: Language, known: Batch, random: Generator) -> Survey:
         features = choose_features(space.domain, language, Breadth(_MOST_DERIVED, 0, 0))
         order = features.prices.argsort(kind="stable")
         plain = features.plain[order]
@@ -213,7 +212,7 @@ class Survey:
                     blocks[view[best]] = 0
 
 
-def _bulk(space: Space[Any], points: Batch) -> Doubles:
+def _bulk(space: Space[object], points: Batch) -> Doubles:
     bulk = np.ones(points.size)
     for place, cells in points.held.items():
         if isinstance(scalar := space.domain.slots[place].scalar, Branching):
@@ -221,7 +220,7 @@ def _bulk(space: Space[Any], points: Batch) -> Doubles:
     return bulk
 
 
-def _scaled(size: int, space: Space[Any]) -> int:
+def _scaled(size: int, space: Space[object]) -> int:
     """Wide points get a smaller pool, and so do texts and trees, which are measured one at a time."""
     slots = space.domain.slots
     width = len(slots) + _OPAQUE_WIDTH * any(isinstance(slot.scalar, Opaque) for slot in slots)

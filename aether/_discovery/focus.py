@@ -50,7 +50,7 @@ class Focus:
         return [label for label in labels if label in named or _FAILURE.fullmatch(str(label))]
 
 
-def has_too_many(labels: Counter[Any]) -> bool:
+def has_too_many(labels: Counter[Y]) -> bool:
     """Whether nearly every input has brought a new label."""
     return len(labels) >= min(max(labels.total() * _NEW_LABEL_SHARE, _MANY_LABELS), MAX_LABELS // 2)
 

@@ -26,7 +26,7 @@ _CUTS = 16
 _DRAWN_UP_TO, _VAST = 2**20, 16
 
 
-class Gap(NamedTuple):
+class OpenGap(NamedTuple):
     """A threshold, the rest of its rule, and the nearest observation on each side: at `lo`, then at `hi`."""
 
     cut: Condition
@@ -76,7 +76,7 @@ def _is_long_cut(condition: Condition) -> bool:
     return condition.operator in CUTS and not is_short(condition.feature.scale)
 
 
-def _own_gap(cut: Condition, rest: Conjunction, observed: Points, near: Mask) -> Iterator[Gap]:
+def _own_gap(cut: Condition, rest: Conjunction, observed: Points, near: Mask) -> Iterator[OpenGap]:
     values = observed.values(cut)
     column = as_batch(values[None])
     near = near & (~np.isnan(column.codes[0]) if column.held else np.isfinite(column.codes[0]))
@@ -86,7 +86,7 @@ def _own_gap(cut: Condition, rest: Conjunction, observed: Points, near: Mask) ->
         ranks = column.ranks()[0]
         ends = [below[ranks[below].argmax()], above[ranks[above].argmin()]]
         lo, hi = values[ends].tolist()
-        yield Gap(cut, rest, observed.batch.take(ends), lo, hi)
+        yield OpenGap(cut, rest, observed.batch.take(ends), lo, hi)
 
 
 def _with_test(condition: Condition, place: int, test: Condition) -> Condition:
@@ -100,7 +100,7 @@ def _with_test(condition: Condition, place: int, test: Condition) -> Condition:
 
 def _member_gap(
     condition: Condition, quantifier: Expression, place: int, rest: Conjunction, observed: Points, near: Mask
-) -> Iterator[Gap]:
+) -> Iterator[OpenGap]:
     """How far a test's threshold can move each way before the condition changes on some observation."""
     test, within = quantifier.k[place], partial(_with_test, condition, place)
     if not len((members := observed.evaluate.members(*quantifier.args)).owners):
@@ -119,10 +119,10 @@ def _member_gap(
     bottom = bisect_left(values, True, 0, start, key=lambda value: not changes(value).any())
     if bottom > 0 and top < len(values):
         ends = [int(changes(values[at]).argmax()) for at in (bottom - 1, top)]
-        yield Gap(cut, rest, observed.batch.take(ends), values[bottom], values[top], within)
+        yield OpenGap(cut, rest, observed.batch.take(ends), values[bottom], values[top], within)
 
 
-def gaps_of(condition: Condition, rest: Conjunction, observed: Points, stake: Mask) -> Iterator[Gap]:
+def gaps_of(condition: Condition, rest: Conjunction, observed: Points, stake: Mask) -> Iterator[OpenGap]:
     """The gaps of one condition of a rule, among the observations whose label is at `stake`."""
     near, inner = stake & observed.cover(rest), condition.expression
     if _is_long_cut(condition):

@@ -27,7 +27,7 @@ _DEEPEST = 4
 Specimens = Sequence[Any]
 
 
-def _listed(values: Specimens) -> Domain[Any] | None:
+def _listed(values: Specimens) -> Domain[object] | None:
     with suppress(TypeError, DomainError):
         distinct = dict.fromkeys(values)
         if len(distinct) <= _FEW and (len(distinct) <= len(values) / 2 or len(values) <= _FEW):
@@ -35,7 +35,7 @@ def _listed(values: Specimens) -> Domain[Any] | None:
     return None
 
 
-def _integers(values: Specimens) -> Domain[Any]:
+def _integers(values: Specimens) -> Domain[object]:
     """A bound that is not declared shows itself by being drawn again and again."""
     ends = (min(values), max(values))
     is_whole_range = len(set(values)) == ends[1] - ends[0] + 1
@@ -56,7 +56,7 @@ def _fields(value: Any) -> Mapping[Any, Any]:
     return {name: getattr(value, name) for name in names}
 
 
-def _record(values: Specimens, depth: int) -> Domain[Any] | None:
+def _record(values: Specimens, depth: int) -> Domain[object] | None:
     """A field that no domain can hold is left out, and the rules say nothing of it."""
     rows = list(map(_fields, values))
     if not all(row.keys() == rows[0].keys() for row in rows) or not all(isinstance(n, str) for n in rows[0]):
@@ -65,14 +65,14 @@ def _record(values: Specimens, depth: int) -> Domain[Any] | None:
     return d.Record({name: part for name, part in parts.items() if part is not None})
 
 
-def _tuples(values: Specimens, depth: int, names: Sequence[str]) -> Domain[Any] | None:
+def _tuples(values: Specimens, depth: int, names: Sequence[str]) -> Domain[object] | None:
     columns = list(zip(*values, strict=True))
     parts = [part for column in columns if (part := inferred(column, depth + 1)) is not None]
     names = names if len(names) == len(columns) else [f"item{at}" for at in range(len(columns))]
     return d.Record(dict(zip(names, parts, strict=True))) if len(parts) == len(columns) else None
 
 
-def _collections(values: Specimens, depth: int) -> Domain[Any] | None:
+def _collections(values: Specimens, depth: int) -> Domain[object] | None:
     longest = min(_LONGEST, max(map(len, values)))
     members = inferred(list(chain.from_iterable(values)), depth + 1)
     if members is None:
@@ -85,7 +85,9 @@ def _collections(values: Specimens, depth: int) -> Domain[Any] | None:
     return d.ListOf(members, longest)
 
 
-def _readings(values: Specimens, depth: int, names: Sequence[str]) -> list[Callable[[], Domain[Any] | None]]:
+def _readings(
+    values: Specimens, depth: int, names: Sequence[str]
+) -> list[Callable[[], Domain[object] | None]]:
     """Ways to type values of one class, the best first."""
     first, kind = values[0], type(values[0])
     if isinstance(first, bool):
@@ -107,7 +109,7 @@ def _readings(values: Specimens, depth: int, names: Sequence[str]) -> list[Calla
     return [lambda: _record(values, depth), lambda: d.of(kind), lambda: _listed(values)]
 
 
-def _first_found(readings: Sequence[Callable[[], Domain[Any] | None]]) -> Domain[Any] | None:
+def _first_found(readings: Sequence[Callable[[], Domain[object] | None]]) -> Domain[object] | None:
     for reading in readings:
         with suppress(DomainError):
             if (domain := reading()) is not None:
@@ -115,7 +117,7 @@ def _first_found(readings: Sequence[Callable[[], Domain[Any] | None]]) -> Domain
     return None
 
 
-def inferred(values: Specimens, depth: int = 0, names: Sequence[str] = ()) -> Domain[Any] | None:
+def inferred(values: Specimens, depth: int = 0, names: Sequence[str] = ()) -> Domain[object] | None:
     """None if no domain holds such values. `names` are for the members of a tuple."""
     by_class: dict[type, list[Any]] = defaultdict(list)
     for value in map(plain, values):
@@ -125,7 +127,7 @@ def inferred(values: Specimens, depth: int = 0, names: Sequence[str] = ()) -> Do
         return None
     present = list(chain.from_iterable(by_class.values()))
 
-    def of_each_class() -> Domain[Any] | None:
+    def of_each_class() -> Domain[object] | None:
         options = [_first_found(_readings(each, depth, names)) for each in by_class.values()]
         found = [option for option in options if option is not None]
         return None if len(found) < len(options) else found[0] if len(found) == 1 else d.OneOf(*found)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice, zip_longest
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -15,15 +14,19 @@ from aether._language.expressions import QUANTIFIERS, Expression
 from aether._language.operations import OPERATIONS
 from aether._language.patterns import read_pattern
 from aether.domains._batch import Batch, Cell, as_batch, objects
+from aether.domains._scalars.text_edits import zeroed
+from aether.domains._variation import Variation
 
 _MOST_EDGES = 96
 _TRIALS = 32
+_MOST_ZEROED = 8
 
 
-def at_edges(space: Space[Any], random: Generator) -> Iterator[Batch]:
+def at_edges(space: Space[object], random: Generator) -> Iterator[Batch]:
     """Random points, each with one number at an edge. The slots take turns, the plainest edges first."""
     if space.variation is None or space.listed is not None:
         return
+    yield from space.admitted(_zeroed_examples(space.variation, random)).points()
     edges = [[(place, edge) for edge in slot.scalar._edges] for place, slot in enumerate(space.domain.slots)]
     # Where slots are many, each edge is tried in some of them.
     few = _MOST_EDGES // max(max(map(len, edges)), 1)
@@ -32,7 +35,22 @@ def at_edges(space: Space[Any], random: Generator) -> Iterator[Batch]:
         yield from with_cell(space, place, edge, random)
 
 
-def with_cell(space: Space[Any], place: int, cell: Cell, random: Generator) -> Iterator[Batch]:
+def _zeroed_examples(variation: Variation, random: Generator) -> Batch:
+    """Examples with a 0 in place of a number in one of their texts."""
+    found = [variation.landmarks.take([])]
+    for example in (
+        () if variation.examples is None else variation.examples.take(slice(_MOST_ZEROED)).points()
+    ):
+        for place in variation.texts:
+            if isinstance(text := example.cells(0)[place], str) and len(
+                cells := objects(islice(zeroed(text), _MOST_ZEROED))
+            ):
+                found.append(example.around(slice(place, place + 1), as_batch([cells])))
+    points = variation.domain._settle(Batch.join(found), random)
+    return points.take(random.permutation(points.size)[:_MOST_ZEROED])
+
+
+def with_cell(space: Space[object], place: int, cell: Cell, random: Generator) -> Iterator[Batch]:
     """A random point that has this cell in one slot, if a few trials find one that is allowed."""
     points = space.draw(_TRIALS, random)
     points = points.take(~np.isnan(points.codes[place]))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import attrs
 
@@ -13,6 +13,8 @@ from aether._errors import InputError
 from aether._proving.results import Attempt
 from aether._proving.targets import Target
 from aether._rules.certificate import Certificate
+from aether._rules.model import Y
+from aether.domains._base import X
 
 if TYPE_CHECKING:
     from aether._proving.functions import Prover
@@ -39,7 +41,7 @@ class Referee:
         if any(side.code is None for side in self.subject.sides):
             raise InputError("only a Python function can be proved, and a command is none")
 
-    def attempt(self, rules: Certificate[Any, Any]) -> Attempt:
+    def attempt(self, rules: Certificate[X, Y]) -> Attempt:
         from aether._proving.functions import Prover  # z3 is slow to import
 
         domain, sides, label = self.subject.domain, self.subject.sides, self.subject.judge.fixed()

@@ -7,7 +7,6 @@ the rule's rivals, which differ from it in one condition at a time.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -38,7 +37,7 @@ def _profiles(points: Points, rule: Conjunction) -> tuple[list[bytes], Indices]:
     return [profile.tobytes() for profile in profiles], (~holds).sum(axis=0)
 
 
-def relatives(space: Space[Any], plan: Plan, seen: Batch, random: Generator) -> Iterator[Batch]:
+def relatives(space: Space[object], plan: Plan, seen: Batch, random: Generator) -> Iterator[Batch]:
     """For one rare rule, a point of each profile that no observation left to the default has had."""
     places = [place for place, (_, rule) in enumerate(plan) if len(rule) >= _FEWEST_CONDITIONS]
     if space.variation is None or not places:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from itertools import cycle, islice
-from typing import Any
 
 import attrs
 import numpy as np
@@ -16,8 +15,10 @@ from aether._discovery.space import some
 from aether._language.conditions import CUTS
 from aether._learning.observations import points_of
 from aether._rules.certificate import Certificate
+from aether._rules.model import Y
 from aether._search.points import Points
 from aether._search.rivals import without_each
+from aether.domains._base import X
 from aether.domains._batch import Batch, Key, as_batch
 
 FEWEST, BEFORE_A_BOUND, BEFORE_EXACT = 2, 4, 8  # a coin passes 8 repeats once in 256 runs
@@ -39,7 +40,7 @@ class Repeats:
     _next_routine: int = _FIRST_ROUTINE
     _followed: set[Key] = attrs.Factory(set)
 
-    def some(self, n: int, rules: Certificate[Any, Any], answers: Answers[Any, Any]) -> Iterator[Query]:
+    def some(self, n: int, rules: Certificate[X, Y], answers: Answers[X, Y]) -> Iterator[Query]:
         """Chance leaves rules with little support, so the inputs of the weakest rules come first."""
         own = [key for key in answers.given if key not in self.trusted]
         points = self.chooser.space.admitted(points_of(answers.domain, own or answers.given))
@@ -50,7 +51,7 @@ class Repeats:
             self.made += 1
             yield points.point(at), "repeat" if own else "recheck"
 
-    def due(self, calls: int, rules: Certificate[Any, Any], answers: Answers[Any, Any]) -> Iterator[Query]:
+    def due(self, calls: int, rules: Certificate[X, Y], answers: Answers[X, Y]) -> Iterator[Query]:
         """What to ask before the next round."""
         if answers.flaky:
             yield from self._confirmations(rules, answers)
@@ -61,7 +62,7 @@ class Repeats:
             looks_random = rules.bits > len(answers) * math.log2(max(len(rules.labels), 2))
             yield from self.some(_ROUTINE * (1 + looks_random), rules, answers)
 
-    def _confirmations(self, rules: Certificate[Any, Any], answers: Answers[Any, Any]) -> Iterator[Query]:
+    def _confirmations(self, rules: Certificate[X, Y], answers: Answers[X, Y]) -> Iterator[Query]:
         """An answer that is chance seldom comes again, and one that does is a lead to follow."""
         points = points_of(answers.domain, answers.given)
         lines = rules._chances()[rules._decide(points)].tolist()
@@ -77,7 +78,7 @@ class Repeats:
             if math.prod(odd) * math.comb(len(labels) - 1, len(odd) - 1) < 2**-_LEAD_BITS:
                 yield from self._around(points.point(at))
 
-    def _edges(self, rules: Certificate[Any, Any], answers: Answers[Any, Any]) -> Iterator[Query]:
+    def _edges(self, rules: Certificate[X, Y], answers: Answers[X, Y]) -> Iterator[Query]:
         """One chance answer beside a threshold would hold it in the wrong place, and surprise nobody."""
         points, given = Points(points_of(answers.domain, answers.given)), list(answers.given.values())
         for rule in rules.rules:
@@ -100,7 +101,7 @@ class Repeats:
             )
             yield from ((edit, "explore") for edit in edits.points() if self.chooser.take(edit))
 
-    def anywhere(self, n: int, answers: Answers[Any, Any]) -> Iterator[Query]:
+    def anywhere(self, n: int, answers: Answers[X, Y]) -> Iterator[Query]:
         """When no input is new, a flaky function's counts still grow."""
         points = self.chooser.space.admitted(points_of(answers.domain, answers.given))
         return ((point, "repeat") for point in some(points, n, self.chooser.random).points())

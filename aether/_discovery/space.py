@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from aether._arrays import Indices, Mask
 from aether._search.rule_lists import Plan
-from aether.domains._base import REFUSED, Domain, X, every_point
+from aether.domains._base import REFUSED, Domain, X, X_co, every_point
 from aether.domains._batch import Batch, Key
 from aether.domains._trees import Branching
 from aether.domains._variation import Variation
@@ -41,18 +41,18 @@ def sizes_of(points: Batch) -> Indices:
 
 
 @attrs.frozen(eq=False)
-class Space(Generic[X]):
+class Space(Generic[X_co]):
     """`listed` holds every input, if they are few. `variation` is None if no new point may be made."""
 
-    domain: Domain[X]
-    where: Callable[[X], object] | None
+    domain: Domain[X_co]
+    where: Callable[[X_co], object] | None
     variation: Variation | None
     listed: Batch | None = None
     picky: bool = True  # whether enough points are excluded to test candidates before they are ranked
 
     @classmethod
     def of(cls, domain: Domain[X], where: Callable[[X], object] | None, most_listed: int = 0) -> Space[X]:
-        space = cls(domain, where, Variation.of(domain))
+        space = Space(domain, where, Variation.of(domain))
         if domain.count is not None and domain.count <= max(MOST_LISTED, most_listed):
             every = Batch.join(list(every_point(domain)))
             space = attrs.evolve(space, listed=space.admitted(every))
@@ -61,7 +61,7 @@ class Space(Generic[X]):
 
     @classmethod
     def of_pool(cls, domain: Domain[X], where: Callable[[X], object] | None, pool: Batch) -> Space[X]:
-        space = cls(domain, where, None, picky=where is not None)
+        space = Space(domain, where, None, picky=where is not None)
         return attrs.evolve(space, listed=space.admitted(pool.distinct()))
 
     @property
@@ -69,7 +69,7 @@ class Space(Generic[X]):
         """Whether new inputs are made that hold texts or trees, which are slow to make and to measure."""
         return self.listed is None and self.variation is not None and bool(self.variation.opaque.any())
 
-    def after(self, examples: Batch) -> Space[X]:
+    def after(self, examples: Batch) -> Space[X_co]:
         """The same inputs, of which random texts are now mostly edits of these."""
         return attrs.evolve(self, variation=self.variation.after(examples)) if self.variation else self
 
@@ -106,5 +106,5 @@ class Space(Generic[X]):
         """New candidates around some rules, for a space that has a way to find them without variation."""
         return Batch(np.empty((len(self.domain.slots), 0)))
 
-    def value(self, point: Batch) -> X:
+    def value(self, point: Batch) -> X_co:
         return self.domain._decode(point)[0]

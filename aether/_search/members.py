@@ -25,7 +25,7 @@ from aether._language.features import Flag, Priced
 from aether._language.information import entropy, split_gain
 from aether._language.language import Language, member_families
 from aether._language.prices import is_short
-from aether._search.atoms import Features, condition_of, features_of, number_atoms
+from aether._search.atoms import Features, condition_of, cut_atoms, features_of
 from aether._search.layout import lay_out
 from aether._search.points import Points
 from aether._search.rows import Rows
@@ -179,9 +179,7 @@ class _Beam:
         if len(distinct := distinct[max(middle - reach, 0) : middle + reach]) < 2:
             return
         upper = cut.operator in (">", ">=")
-        atoms = number_atoms([feature.scale], np.zeros(len(distinct) - 1, int), distinct[:-1], distinct[1:])
-        atoms["feature"] = index
-        atoms["price"] = atoms["negated"] = atoms["price"] + features.prices[index]
+        atoms = cut_atoms(features, np.full(len(distinct) - 1, index), distinct[:-1], distinct[1:])
         gains, _ = self._gains(
             chosen, values[:, None] >= distinct[1:] if upper else values[:, None] <= distinct[:-1]
         )

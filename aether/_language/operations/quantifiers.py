@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from math import nan
-from typing import Any
 
 from aether._errors import InputError
 from aether._language.features import Each, Feature, Scale
@@ -24,12 +23,12 @@ def listed(size: float, *cells: object, k: Sequence[str]) -> list[tuple[object, 
     return [cells[start : start + width] for start in range(0, len(cells), width) if start < size * width]
 
 
-def passing(members: Any, *outside: object, k: Callable[..., bool]) -> float:
-    return float(sum(k(*cells, *outside) for cells in members)) if members == members else nan
+def passing(members: list[tuple[object, ...]] | float, *outside: object, k: Callable[..., bool]) -> float:
+    return nan if isinstance(members, float) else float(sum(k(*cells, *outside) for cells in members))
 
 
-def failing(members: Any, *outside: object, k: Callable[..., bool]) -> float:
-    return float(sum(not k(*cells, *outside) for cells in members)) if members == members else nan
+def failing(members: list[tuple[object, ...]] | float, *outside: object, k: Callable[..., bool]) -> float:
+    return nan if isinstance(members, float) else len(members) - passing(members, *outside, k=k)
 
 
 def _are_names(k: object) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from math import nan
-from typing import Any
+from typing import Any, TypeGuard
 
 from aether._language import patterns
 from aether._language.features import Feature
@@ -29,7 +29,9 @@ def contains(text: Any, *, k: Pattern) -> float:
         return nan
     if isinstance(k, str):
         return float(k in text)
-    at = k.index(GAP) if GAP in k else len(k)
+    if GAP not in k:
+        return float(expression_of(k).search(text) is not None)
+    at = k.index(GAP)
     first = expression_of(k[:at]).search(text)
     return float(bool(first and expression_of(k[at + 1 :]).search(text, first.end())))
 
@@ -49,7 +51,7 @@ def is_text(text: Any, *, k: str) -> float:
 
 
 def has_only(text: Any, *, k: Pattern) -> float:
-    return float(all(map(expression_of(k, "|").match, set(text)))) if text == text else nan
+    return float(not expression_of(k, "|").sub("", text)) if text == text else nan
 
 
 def times_in(text: Any, *, k: Pattern) -> float:
@@ -69,20 +71,21 @@ def largest_number(text: Any) -> float:
     return min(max(map(float, runs)), 1e15) if runs else nan
 
 
-def _is_sought(k: object) -> bool:
+def _is_sought(k: object) -> TypeGuard[Pattern]:
     return bool(k) and is_pattern(k)
 
 
-def _may_have_a_gap(k: Any) -> bool:
-    is_spelt = isinstance(k, tuple) and all(isinstance(item, str) for item in k)
-    return all(map(_is_sought, patterns.sides(k) if is_spelt else [k]))
+def _may_have_a_gap(k: object) -> bool:
+    if isinstance(k, tuple) and all(isinstance(item, str) for item in k):
+        return all(map(_is_sought, patterns.sides(k)))
+    return _is_sought(k)
 
 
-def _is_set(k: Any) -> bool:
+def _is_set(k: object) -> bool:
     return _is_sought(k) and len(set(k)) == len(k) and all(len(item) == 1 or item in KINDS for item in k)
 
 
-def _is_counted(k: Any) -> bool:
+def _is_counted(k: object) -> bool:
     return _is_sought(k) and (isinstance(k, str) or len(k) == 1)
 
 
@@ -95,7 +98,7 @@ def _on_text(python: Callable[..., float], words: str, **record: Any) -> Operati
 def _seeking(
     python: Callable[..., float],
     words: str,
-    parameter: Callable[[Any], bool],
+    parameter: Callable[[object], bool],
     spell: Callable[[Pattern, bool], str] = patterns.spell_pattern,
     **record: object,
 ) -> Operation:

@@ -15,49 +15,49 @@ from aether._language.operations.arithmetic import double
 from aether._language.operations.record import Operation
 from aether.domains._scalars import Decimals, Integers, Nominal, Reals, Text
 from aether.domains._trees import Branching, Field, Grammar, Json, Tree
-from aether.domains._trees.nodes import below, every_node, spelt_number
+from aether.domains._trees.nodes import Node, below, every_node, spelt_number
 
 MEMBER = "it"
 COUNT = Integers(0)
 
 
-def part(tree: Any, *, k: str | int) -> Any:
+def part(tree: Node | float, *, k: str | int) -> Node | float:
     """The child in a role: a field, a key, an index or a symbol."""
-    return tree.parts.get(k, nan) if tree == tree else nan
+    return nan if isinstance(tree, float) else tree.parts.get(k, nan)
 
 
-def inside(tree: Any, *, k: str) -> Any:
+def inside(tree: Node | float, *, k: str) -> Node | float:
     """The first node of a kind below this one."""
-    return below(tree).get(k, (nan,))[0] if tree == tree else nan
+    return nan if isinstance(tree, float) else below(tree).get(k, (nan,))[0]
 
 
-def of_kind(tree: Any, kind: str) -> list[Any]:
+def of_kind(tree: Node, kind: str) -> list[Node]:
     found = below(tree).get(kind, [])
     return [tree, *found] if tree.kind == kind else found
 
 
-def occurrences(tree: Any, *, k: Any) -> float:
+def occurrences(tree: Node | float, *, k: str | Sequence[str]) -> float:
     """Of a kind, or of a kind with an expansion, here and below."""
-    if tree != tree:
+    if isinstance(tree, float):
         return nan
     if isinstance(k, str):
         return float(len(of_kind(tree, k)))
     return float([each.value for each in of_kind(tree, k[0])].count(k[1]))
 
 
-def has_form(tree: Any, *, k: Sequence[str]) -> float:
+def has_form(tree: Node | float, *, k: Sequence[str]) -> float:
     """Whether a symbol stands with an expansion. If the symbol is absent, that is false, not missing."""
-    return float(occurrences(tree, k=k) > 0) if tree == tree else nan
+    return nan if isinstance(tree, float) else float(occurrences(tree, k=k) > 0)
 
 
-def has_only_form(tree: Any, *, k: Sequence[str]) -> float:
+def has_only_form(tree: Node | float, *, k: Sequence[str]) -> float:
     """Whether a symbol stands with no other expansion, which is true if it is absent."""
-    return float(occurrences(tree, k=k) == occurrences(tree, k=k[0])) if tree == tree else nan
+    return nan if isinstance(tree, float) else float(occurrences(tree, k=k) == occurrences(tree, k=k[0]))
 
 
-def nesting(tree: Any, *, k: Sequence[str]) -> float:
+def nesting(tree: Node | float, *, k: Sequence[str]) -> float:
     """The most nodes of these kinds that stand one inside the other."""
-    if tree != tree:
+    if isinstance(tree, float):
         return nan
     if len(k) == 1 and len(found := of_kind(tree, k[0])) < 2:
         return float(len(found))
@@ -70,50 +70,54 @@ def nesting(tree: Any, *, k: Sequence[str]) -> float:
     return float(deepest)
 
 
-def breadth(tree: Any) -> float:
-    return float(len(tree.parts)) if tree == tree and tree.kind in ("list", "dict") else nan
-
-
-def kind_among(tree: Any, *, k: Sequence[str]) -> float:
-    return float(k.index(tree.kind)) if tree == tree and tree.kind in k else nan
+def breadth(tree: Node | float) -> float:
+    return nan if isinstance(tree, float) or tree.kind not in ("list", "dict") else float(len(tree.parts))
 
 
 def text_among(tree: object, *, k: Sequence[str]) -> float:
     return float(k.index(tree)) if tree in k else nan
 
 
-def form_among(tree: Any, *, k: Sequence[str]) -> float:
-    return float(k.index(tree.value)) if tree == tree and tree.value in k else nan
+def kind_among(tree: Node | float, *, k: Sequence[str]) -> float:
+    return nan if isinstance(tree, float) else text_among(tree.kind, k=k)
 
 
-def leaf_number(tree: Any, *, k: bool) -> float:
+def form_among(tree: Node | float, *, k: Sequence[str]) -> float:
+    return nan if isinstance(tree, float) else text_among(tree.value, k=k)
+
+
+def leaf_number(tree: Node | float, *, k: bool) -> float:
     """An int if k; else an int, a float or a Decimal as a double, or a timedelta in seconds."""
-    value: Any = tree.value if tree == tree and tree.kind != "bool" else None
-    if k:
-        return int(value) if isinstance(value, int) else nan
-    if hasattr(value, "total_seconds"):
-        return float(value.total_seconds())
-    return double(value) if hasattr(value, "as_integer_ratio") else nan
-
-
-def leaf_text(tree: Any) -> Any:
-    return str.__str__(tree.value) if tree == tree and isinstance(tree.value, str) else nan
-
-
-def decimal_places(text: Any) -> float:
-    digits, _, exponent = text.partition("E") if text == text else ("", "", "")
-    return float(max(len(digits.partition(".")[2]) - int(exponent or 0), 0)) if digits else nan
-
-
-def symbol_nodes(tree: object, *, k: str) -> Any:
-    return list(zip(of_kind(tree, k))) if tree == tree else nan
-
-
-def class_nodes(tree: Any, *, k: str) -> Any:
-    """Each instance of a class, with the nearest instance above it."""
-    if tree != tree:
+    if isinstance(tree, float) or tree.kind == "bool":
         return nan
-    found, pending = [], [(tree, nan)]
+    if k:
+        return int(tree.value) if isinstance(tree.value, int) else nan
+    if hasattr(tree.value, "total_seconds"):
+        return float(tree.value.total_seconds())
+    return double(tree.value) if hasattr(tree.value, "as_integer_ratio") else nan
+
+
+def leaf_text(tree: Node | float) -> str | float:
+    return nan if isinstance(tree, float) or not isinstance(tree.value, str) else str.__str__(tree.value)
+
+
+def decimal_places(text: str | float) -> float:
+    if isinstance(text, float):
+        return nan
+    digits, _, exponent = text.partition("E")
+    return float(max(len(digits.partition(".")[2]) - int(exponent or 0), 0))
+
+
+def symbol_nodes(tree: Node | float, *, k: str) -> list[tuple[Node]] | float:
+    return nan if isinstance(tree, float) else list(zip(of_kind(tree, k)))
+
+
+def class_nodes(tree: Node | float, *, k: str) -> list[tuple[Node, object]] | float:
+    """Each instance of a class, with the nearest instance above it."""
+    if isinstance(tree, float):
+        return nan
+    found: list[tuple[Node, object]] = []
+    pending: list[tuple[Node, object]] = [(tree, nan)]
     while pending:
         each, owner = pending.pop()
         found += [(each, owner)] if each.kind == k else []
@@ -122,9 +126,9 @@ def class_nodes(tree: Any, *, k: str) -> Any:
     return found
 
 
-def json_nodes(tree: Any) -> Any:
+def json_nodes(tree: Node | float) -> list[tuple[Node, object]] | float:
     """Each node, with the key under which it stands."""
-    if tree != tree:
+    if isinstance(tree, float):
         return nan
     return [(each, role if isinstance(role, str) else nan) for each, role, _ in every_node(tree)]
 
@@ -155,7 +159,7 @@ def _kinds_words(_: Sequence[Feature], k: Sequence[str]) -> str:
     return " or ".join(map(_plain, k))
 
 
-def _counted_words(_: Sequence[Feature], k: Any) -> str:
+def _counted_words(_: Sequence[Feature], k: str | Sequence[str]) -> str:
     return _plain(k) if isinstance(k, str) else f"{_plain(k[0])} as {k[1]!r}"
 
 
@@ -203,7 +207,7 @@ def _json_scale(args: Sequence[Feature], _: object) -> Scale:
     return Each(_noun("node", args[0]), ((MEMBER, args[0].scale), ("key", Text())))
 
 
-def _on(takes: type | tuple[type, ...], python: Callable[..., Any], **record: Any) -> Operation:
+def _on(takes: type | tuple[type, ...], python: Callable[..., object], **record: Any) -> Operation:
     scales = takes if isinstance(takes, tuple) else (takes,)
     return Operation(name=python.__name__, takes=scales, python=python, **record)
 

@@ -51,7 +51,7 @@ def _exact(number: Any) -> float | None:
     return int(number) if abs(number) != math.inf and number == int(number) else float(number)
 
 
-def read_numbers(values: Sequence[Any] | Column) -> Cells:
+def read_numbers(values: Sequence[object] | Column) -> Cells:
     """Doubles, or objects if some whole number is too large to be one exactly."""
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
         is_large = (
@@ -124,7 +124,7 @@ class Interval(Scalar[X_co]):
         lo, hi = self.span
         return "" if self.lo is None and self.hi is None else f" from {lo} to {hi}"
 
-    def _read(self, values: Sequence[Any] | Column, unseen: Unseen) -> Cells:
+    def _read(self, values: Sequence[object] | Column, unseen: Unseen) -> Cells:
         return read_numbers(values)
 
     def _holds(self, column: Cells) -> Mask:
@@ -272,7 +272,7 @@ class Reals(Interval[float]):
     def _edges(self) -> Sequence[float]:
         return self._open_at(_REAL_EDGES)
 
-    def _read(self, values: Sequence[Any] | Column, unseen: Unseen) -> Codes:
+    def _read(self, values: Sequence[object] | Column, unseen: Unseen) -> Codes:
         column = read_numbers(values)
         try:
             return column.astype(float, copy=False)

@@ -78,6 +78,11 @@ def with_number(text: str, old: float, new: int) -> str:
     return _NUMBER.sub(lambda found: str(new) if int(found[0]) >= old else found[0], text)
 
 
+def zeroed(text: str) -> Iterator[str]:
+    """The text with each of its numbers in turn set to 0."""
+    return (f"{text[: found.start()]}0{text[found.end() :]}" for found in _NUMBER.finditer(text))
+
+
 def _renumbered(text: str, random: Random) -> str:
     numbers = list(_NUMBER.finditer(text))
     if not numbers:

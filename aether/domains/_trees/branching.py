@@ -211,7 +211,7 @@ def node_from_data(data: Data) -> Node:
 
 
 @lru_cache(maxsize=64)
-def _usual_size(domain: Branching[Any, Any]) -> int:
+def _usual_size(domain: Branching[object, S]) -> int:
     random = Random(0)
     return 1 + sorted(len(domain._random(random)) for _ in range(_TRIAL_DRAWS))[_TRIAL_DRAWS * 3 // 4]
 
