@@ -238,7 +238,7 @@ class Variation:
         """One point, up to `n` times for each of its trees, with some node put inside a new one."""
         single = one_at_a_time(random)
 
-        def enclosings(scalar: Scalar[object], cell: Any) -> Iterable[Cell]:
+        def enclosings(scalar: Scalar[object], cell: Cell) -> Iterable[Cell]:
             return scalar._enclosings(cell, n, single) if isinstance(scalar, Branching) else ()
 
         return self.domain._settle(self._slot_by_slot(point, enclosings), random)
