@@ -22,6 +22,7 @@ from aether.domains._scalars.opaque import has_opaque, one_at_a_time
 from aether.domains._scalars.text import Characters
 from aether.domains._scalars.text_edits import reworded
 from aether.domains._trees import Branching
+from aether.domains._trees.nodes import Node
 
 _REDRAW, _STEP, _LANDMARK, _COPY, _SWAP = _EDITS = range(5)
 _FINEST_STEP = 1e-4  # of a real number, as a share of its longest
@@ -239,7 +240,8 @@ class Variation:
         single = one_at_a_time(random)
 
         def enclosings(scalar: Scalar[object], cell: Cell) -> Iterable[Cell]:
-            return scalar._enclosings(cell, n, single) if isinstance(scalar, Branching) else ()
+            if isinstance(scalar, Branching) and isinstance(cell, Node):
+                yield from scalar._enclosings(cell, n, single)
 
         return self.domain._settle(self._slot_by_slot(point, enclosings), random)
 
