@@ -15,6 +15,7 @@ import numpy as np
 from aether._arrays import Doubles, Mask
 from aether._discovery.answers import Answers
 from aether._discovery.chooser import Chooser, Query
+from aether._discovery.neighbours import edit_distance
 from aether._discovery.space import some, unseen
 from aether._language.points import names_a_point
 from aether._learning.observations import points_of
@@ -73,6 +74,9 @@ def _nearest(points: Batch, to: Batch) -> Batch:
     with np.errstate(invalid="ignore", over="ignore"):
         steps = np.log2(1 + np.abs(both.codes - both.codes[:, :1]))
     gaps = np.where(np.isfinite(steps), steps, np.abs(sizes - sizes[:, :1]))
+    for slot, held in both.held.items():
+        if isinstance(text := held[0], str):
+            gaps[slot] = [edit_distance(text, cell if isinstance(cell, str) else "") for cell in held]
     distances = ((ranks != ranks[:, :1]) * (1 + gaps / (1 + gaps))).sum(axis=0)
     return points.point(int(distances[1:].argmin()))
 

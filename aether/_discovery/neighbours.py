@@ -56,7 +56,7 @@ def _lost(text: str, edited: str) -> Mask:
     return lost
 
 
-def _distance(text: str, edited: str) -> int:
+def edit_distance(text: str, edited: str) -> int:
     """About the characters that were removed and added."""
     lost = int(_lost(text, edited).sum())
     return 2 * lost + len(edited) - len(text)
@@ -162,7 +162,7 @@ class Neighbours:
         edits = unseen(self.space.admitted(edits.distinct()), answers.given)
         keys, points, text = edits.exact_keys(), Points(edits), written(centre.exact_keys()[0])
         is_outside = ~_said(rules, points, rule.label)
-        distances = [_distance(text, written(key)) for key in keys]
+        distances = [edit_distance(text, written(key)) for key in keys]
         for condition, rest in zip(rule.conditions, without_each(rule.conditions), strict=True):
             near = np.flatnonzero(is_outside & points.cover(rest)).tolist()
             if condition in due and (near := sorted(near, key=distances.__getitem__)[:_VIOLATIONS]):

@@ -59,10 +59,8 @@ def _readings(node: Feature) -> Iterator[Priced]:
     texts, expansions = symbols.language(grammar.start, _MOST_CHOICES), symbols.rules[grammar.start]
     if scale := _number_scale(grammar):
         number = applied("spelt_number", node, k=isinstance(scale, Integers))
-        signs = "".join(piece for each in expansions for piece, role in pieces(each) if not role)
-        is_seldom_one = _nests(grammar) or bool(signs.strip("0123456789.eE+-"))
         optional = symbols.least[grammar.start][0] == 0
-        yield 2 * is_seldom_one, attrs.evolve(number, scale=scale, optional=optional)
+        yield 0 if _is_plain_number(grammar) else 2, attrs.evolve(number, scale=scale, optional=optional)
     elif texts and len(texts) > 1:
         yield 0, applied("text_among", node, k=tuple(map(str, texts)))
     if not texts and 1 < len(expansions) <= _MOST_CHOICES and grammar.start not in symbols.runs:
@@ -119,6 +117,14 @@ def _is_number(grammar: Grammar) -> bool:
     return _number_scale(grammar) is not None and grammar.start not in grammar._symbols.recursive
 
 
+def _is_plain_number(grammar: Grammar) -> bool:
+    """Whether it spells a number in all its forms, and not only now and then."""
+    expansions = grammar._symbols.rules[grammar.start]
+    signs = "".join(piece for each in expansions for piece, role in pieces(each) if not role)
+    is_choice = len(expansions) > 1 and all(symbols_in(each) == [each] for each in expansions)
+    return _is_number(grammar) and not (_nests(grammar) or is_choice or signs.strip("0123456789.eE+-"))
+
+
 def _is_free_text(grammar: Grammar) -> bool:
     """Whether a symbol has endless texts of its own, and is no number."""
     symbols = grammar._symbols
@@ -153,14 +159,22 @@ def _texts(whole: Feature, nodes: Sequence[Feature], site: Site) -> list[Family]
 def _grammar(domain: Grammar, site: Site) -> Offer:
     whole, symbols = scalar(domain, site).fields[0], domain._symbols
     nodes, measures, optional = list(_placed(whole, domain)), list(_readings(whole)), list[str]()
+    numbers = [grammar.start for grammar in map(_grammar_of, [whole, *nodes]) if _is_plain_number(grammar)]
+    pieces_of_numbers = []
     for node in nodes:
-        measures += _readings(node)
         symbol, is_part = _grammar_of(node).start, node.expression.op == "part"
+        is_piece = any(symbol in symbols.below[each] and not symbols.spans(each, symbol) for each in numbers)
+        for price, reading in _readings(node):
+            # Comparing a number with its own digits would be a riddle for its sign.
+            if is_piece and reading.expression.op == "spelt_number":
+                pieces_of_numbers.append((price, reading))
+            else:
+                measures.append((price, reading))
         if symbol not in symbols.certain[domain.start] or is_part:
             measures.append((1, missing_flag(node)))
             optional += [symbol] if not is_part and 1 < len(symbols.rules[symbol]) <= _MOST_CHOICES else []
     offer = node_offer(measures, [whole, *nodes])
-    if counts := shared_out(list(_counts(whole, domain, in_member(site)))):
+    if counts := shared_out([*pieces_of_numbers, *_counts(whole, domain, in_member(site))]):
         offer.families.append(Family("counts", lambda: counts))
     offer.families += _texts(whole, nodes, site)
     if not in_member(site):
