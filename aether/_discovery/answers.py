@@ -8,10 +8,10 @@ from typing import Generic
 
 import attrs
 
-from aether._learning.observations import ObservationSet, Tally
+from aether._learning.observations import ObservationSet, Tally, points_of
 from aether._rules.model import Y
 from aether.domains._base import Domain, X
-from aether.domains._batch import Key
+from aether.domains._batch import Batch, Key
 
 
 @attrs.define(eq=False)
@@ -43,6 +43,11 @@ class Answers(Generic[X, Y]):
         for key, label in self.entries():
             answers.add(key, renaming.get(label, label))
         return answers
+
+    @property
+    def points(self) -> Batch:
+        """In the order of `given`."""
+        return points_of(self.domain, self.given)
 
     @property
     def observations(self) -> ObservationSet[X, Y]:

@@ -15,9 +15,8 @@ from aether._discovery.space import sizes_of
 from aether._language.conditions import Condition
 from aether._search.independent import independent_plan
 from aether._search.layout import Words, sizes_of_masks
-from aether._search.points import Points
 from aether._search.rows import Rows
-from aether._search.rule_lists import Plan, condition_count, line_counts, replaced
+from aether._search.rule_lists import Plan, Points, condition_count, line_counts, replaced
 from aether._search.solving import name_exceptions
 from aether._search.vocabulary import Vocabulary
 from aether.domains._batch import Batch

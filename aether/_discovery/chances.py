@@ -2,51 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 import attrs
 import numpy as np
 
-from aether._discovery.evidence import QUICK_EFFORT, Evidence, explained_codes
-from aether._language.language import Language
-from aether._learning.learn import plan_of, rows_of
-from aether._learning.observations import Tally
+from aether._discovery.evidence import QUICK_EFFORT, Evidence, Grounds
 from aether._rules.certificate import Certificate
 from aether._rules.model import Y
 from aether._search.fitting import Fit
 from aether._search.independent import independent_plan
 from aether._search.log_loss import LogLoss
 from aether._search.rows import Rows
-from aether._search.rule_lists import Plan, line_counts, mistakes
+from aether._search.rule_lists import Plan, line_counts, mistakes, with_labels
 from aether._search.solving import as_certificate
-from aether._search.task import Task
 from aether.domains._base import X
 
 _INVERTED_BITS = 12.0  # what a list pays for putting an explained label in its default
 
 
 @attrs.frozen(eq=False)
-class Chances:
+class Chances(Grounds):
     """Stands in for `Evidence` once repeats disagree."""
-
-    task: Task
-    rows: Rows
-    explained: tuple[int, ...]
-
-    @classmethod
-    def of(cls, tally: Tally[X, Y], language: Language, explained: Collection[object]) -> Chances:
-        rows, labels = rows_of(tally)
-        task = Task(domain=tally.domain, labels=labels, exact=False, language=language)
-        return cls(task, rows, explained_codes(rows, labels, explained))
 
     @cached_property
     def _loss(self) -> LogLoss:
         return LogLoss(len(self.task.labels), thrift=1.0)
-
-    def plan(self, certificate: Certificate[X, Any]) -> Plan:
-        return plan_of(certificate, self.task.labels)
 
     def _labelled(self, plan: Plan) -> Plan:
         """A rule gets the label that it makes likelier, even if that stays the rarer one there."""
@@ -54,8 +36,7 @@ class Chances:
         rates = (counts + 0.5) / (counts + 0.5).sum(axis=1, keepdims=True)
         labels = (counts * np.log(rates / rates[0])).argmax(axis=1)
         labels[0] = counts[0].argmax()
-        labels = np.where(rates.max(axis=1) > 0.9, counts.argmax(axis=1), labels)
-        return [(label, conditions) for label, (_, conditions) in zip(labels.tolist(), plan, strict=True)]
+        return with_labels(plan, np.where(rates.max(axis=1) > 0.9, counts.argmax(axis=1), labels))
 
     def _cost(self, plan: Plan) -> float:
         bits = self._loss.cost(plan, line_counts(plan, self.rows, len(self.task.labels)))

@@ -18,8 +18,7 @@ from aether._discovery.relatives import relatives
 from aether._discovery.space import Space, some
 from aether._language.language import Language
 from aether._learning.observations import points_of
-from aether._search.points import Points
-from aether._search.rule_lists import Plan
+from aether._search.rule_lists import Plan, Points
 from aether.domains._batch import Batch, Key
 
 Purpose = (
@@ -65,7 +64,7 @@ class Chooser:
 
     def take(self, point: Batch) -> bool:
         """Mark a point as given, unless it was before or is no input."""
-        (key,) = point.exact_keys()
+        key = point.key()
         if key in self.seen or (self.space.variation and not self.space.allows(point)[0]):
             return False
         self.seen[key] = None
@@ -73,7 +72,7 @@ class Chooser:
 
     def give_back(self, point: Batch) -> None:
         """A point that was taken but not asked may be given again."""
-        del self.seen[point.exact_keys()[0]]
+        del self.seen[point.key()]
 
     def round(self, evidence: Evidence | None, plan: Plan, fewest: int = 0) -> Iterator[Query]:
         """Some queries for one state of the rules, about `fewest` at least; none if no input is left."""

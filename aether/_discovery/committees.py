@@ -19,9 +19,8 @@ from aether._discovery.gaps import OpenGap, gaps_of
 from aether._discovery.probes import words_in
 from aether._discovery.space import Space, sizes_of, some
 from aether._language.conditions import Condition, rule_bits
-from aether._search.points import Points
 from aether._search.rivals import Conjunction, Spellings, Vote, rivals_of, without_each
-from aether._search.rule_lists import Plan
+from aether._search.rule_lists import Plan, Points
 from aether.domains._batch import Batch
 
 Test = Literal["falsify", "discriminate", "bisect"]

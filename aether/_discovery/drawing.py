@@ -19,9 +19,8 @@ from aether._discovery.inferring import inferred
 from aether._discovery.space import Space
 from aether._errors import InputError
 from aether._language.conditions import CUTS, NEGATION
-from aether._search.points import Points
 from aether._search.rivals import Conjunction, without_each
-from aether._search.rule_lists import Plan
+from aether._search.rule_lists import Plan, Points
 from aether.domains._base import Domain, X, standard
 from aether.domains._batch import Batch, Key
 from aether.domains._paths import Outside, brief
@@ -138,14 +137,14 @@ class DrawnSpace(Space[object]):
         """The points of those values that are new."""
         points = [self.domain._encode([])]
         for value in values:
-            if (point := self._point(value)) and (key := point.exact_keys()[0]) not in self.originals:
+            if (point := self._point(value)) and (key := point.key()) not in self.originals:
                 self.originals[key] = value
                 points.append(point)
         return Batch.join(points)
 
     def value(self, point: Batch) -> object:
         """Only a known input, from an earlier run, is made from its cells."""
-        (key,) = point.exact_keys()
+        key = point.key()
         return unshared(self.originals[key]) if key in self.originals else super().value(point)
 
     def near(self, plan: Plan) -> Batch:

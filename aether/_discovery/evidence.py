@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Collection, Sequence
 from functools import cache, cached_property
 from itertools import permutations
-from typing import Any
+from typing import Any, Self
 
 import attrs
 import numpy as np
@@ -15,12 +15,11 @@ from aether._language.features import Flag
 from aether._language.language import Language
 from aether._language.points import names_a_point
 from aether._learning.learn import plan_of, rows_of
-from aether._learning.observations import ObservationSet
+from aether._learning.observations import ObservationSet, Tally
 from aether._rules.certificate import Certificate
 from aether._rules.model import Y
 from aether._search.fitting import Fit
 from aether._search.independent import against_the_rest, independent_plan
-from aether._search.points import Points
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, plan_bits
 from aether._search.solving import as_certificate, name_exceptions
@@ -36,26 +35,39 @@ _SPARE_BITS, _SPARE_SHARE = 4.0, 0.1  # what independent rules may cost beyond t
 
 
 @attrs.frozen(eq=False)
-class Evidence:
+class Grounds:
     """Some observations, at least one, as the learner sees them."""
 
     task: Task
     rows: Rows
     explained: tuple[int, ...] = ()
     """The labels whose rules come last, each standing alone over whatever decides the others."""
+
+    @classmethod
+    def of(
+        cls, seen: ObservationSet[X, Y] | Tally[X, Y], language: Language, explained: Collection[object] = ()
+    ) -> Self:
+        """If every label is a failure, the commonest is left to be the default."""
+        rows, labels = rows_of(seen)
+        task = Task(
+            domain=seen.domain, labels=labels, exact=isinstance(seen, ObservationSet), language=language
+        )
+        codes = [code for code in rows.commonest_labels() if labels[code] in explained]
+        return cls(task, rows, tuple(codes[len(codes) == len(labels) :]))
+
+    def plan(self, certificate: Certificate[X, Any]) -> Plan:
+        return plan_of(certificate, self.task.labels)
+
+
+@attrs.frozen(eq=False)
+class Evidence(Grounds):
+    """Observations that the rules must all fit."""
+
     usual: int | None = None
     """The label that most random inputs have. Rules read best if it is the default."""
     fitter: Callable[[Task, Rows], Fit] = Fit.of
     part_fitter: Callable[[Task, Rows], Fit] = Fit.of
     """For the rows of only some labels."""
-
-    @classmethod
-    def of(
-        cls, observations: ObservationSet[X, Y], language: Language, explained: Collection[object] = ()
-    ) -> Evidence:
-        rows, labels = rows_of(observations)
-        task = Task(domain=observations.domain, labels=labels, exact=True, language=language)
-        return cls(task, rows, explained_codes(rows, labels, explained))
 
     @cached_property
     def fit(self) -> Fit:
@@ -63,12 +75,8 @@ class Evidence:
         price = fit.objective.exceptions(1) + _POINT_SURCHARGE
         return attrs.evolve(fit, objective=attrs.evolve(fit.objective, exception_bits=price))
 
-    def plan(self, certificate: Certificate[X, Any]) -> Plan:
-        return plan_of(certificate, self.task.labels)
-
     def without_points(self, plan: Plan) -> Plan:
-        domain = self.task.domain
-        return [rule for rule in plan if len(rule[1]) != 1 or not names_a_point(domain, rule[1][0])]
+        return [rule for rule in plan if not names_a_point(self.task.domain, rule[1])]
 
     def _bits(self, plan: Plan) -> float:
         points = len(plan) - len(self.without_points(plan))
@@ -76,7 +84,7 @@ class Evidence:
 
     def _searched(self, fit: Fit, start: Plan, effort: float) -> list[Plan]:
         """A fresh search escapes early accidents; a resumed one keeps what a fresh one may miss."""
-        fit = attrs.evolve(fit, task=attrs.evolve(fit.task, effort=effort))
+        fit = fit.retasked(effort=effort)
         return [start, fit.solve(start), fit.solve()] if len(start) > 1 else [fit.solve()]
 
     def _shortest(self, start: Plan, effort: float) -> Plan:
@@ -91,15 +99,11 @@ class Evidence:
 
     def _layer(self, label: int, start: Plan, effort: float) -> Plan:
         """Rules that cover the rows of one label and no other row."""
-        fit, points, mine = (
-            against_the_rest(self.fit, label, start[:1]),
-            Points(self.rows.points),
-            self.rows.labels == label,
-        )
+        fit, mine = against_the_rest(self.fit, label, start[:1]), self.rows.labels == label
         own = [(1, conditions) for said, conditions in start[1:] if said == label]
         layers = []
         for plan in self._searched(fit, [(0, []), *own], effort):
-            sound = [rule for rule in plan[1:] if mine[points.cover(rule[1])].all()]
+            sound = [rule for rule in plan[1:] if mine[fit.points.cover(rule[1])].all()]
             layers.append(name_exceptions(self.task, [(0, []), *sound], fit.rows))
         return [(label, conditions) for _, conditions in min(layers, key=self._bits)[1:]]
 
@@ -169,12 +173,6 @@ class Evidence:
         """The plan as a certificate, with the observations that each rule decides."""
         task = attrs.evolve(self.task, independent=independent or _stands_alone(plan))
         return as_certificate(task, plan, self.rows)
-
-
-def explained_codes(rows: Rows, labels: Sequence[object], explained: Collection[object]) -> tuple[int, ...]:
-    """If every label is a failure, the commonest is left to be the default."""
-    codes = [code for code in rows.commonest_labels() if labels[code] in explained]
-    return tuple(codes[len(codes) == len(labels) :])
 
 
 def _only_denies(plan: Plan) -> bool:

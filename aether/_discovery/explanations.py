@@ -22,7 +22,7 @@ from aether._learning.observations import points_of
 from aether._rules.certificate import Certificate
 from aether._rules.decision_list import Rule
 from aether._rules.model import Y
-from aether._search.points import Points
+from aether._search.rule_lists import Points
 from aether.domains._base import X
 from aether.domains._batch import Batch, Key
 
@@ -120,19 +120,14 @@ class _Reach(Generic[X, Y]):
         alone = self.alone(points)
         return _smallest(alone if alone.size else points)
 
-    def clear_of(self, points: Batch, explained: Collection[object]) -> Batch:
-        """The points to which the rules give a label that is not explained."""
-        labels = self.rules._labels_of(self.rules._decide(points))
-        return points.take(np.array([label not in explained for label in labels], bool))
+
+def _clear_of(rules: Certificate[X, Y], points: Batch, explained: Collection[object]) -> Batch:
+    """The points to which the rules give a label that is not explained."""
+    return points.take(np.array([label not in explained for label in rules._said(points)], bool))
 
 
 def _regions(rules: Certificate[X, Y], explained: Collection[object]) -> list[_Reach[X, Y]]:
     return [_Reach(rules, place) for place, rule in enumerate(rules.rules) if rule.label in explained]
-
-
-def is_exception(rules: Certificate[X, Y], rule: Rule[Y]) -> bool:
-    """Whether the rule only names one input, which no shorter rule covers."""
-    return len(rule.conditions) == 1 and names_a_point(rules.domain, rule.conditions[0])
 
 
 @attrs.define(eq=False)
@@ -156,7 +151,11 @@ class Exhibits:
         self, rules: Certificate[X, Y], explained: Collection[object]
     ) -> tuple[list[_Reach[X, Y]], int]:
         """The rules without queries, and how many trials each is to get."""
-        regions = [region for region in _regions(rules, explained) if not is_exception(rules, region.rule)]
+        regions = [
+            region
+            for region in _regions(rules, explained)
+            if not names_a_point(rules.domain, region.rule.conditions)
+        ]
         trials = np.clip(self.budget * _TRIAL_SHARE // max(len(regions), 1), _FEWEST_TRIALS, _MOST_TRIALS)
         return [region for region in regions if region.key not in self._trials], int(trials)
 
@@ -180,7 +179,7 @@ class Exhibits:
                     yield point, "show"
             for point in self._fresh(region, support).take(slice(trials)).points():
                 if self.chooser.take(point):
-                    tried += point.exact_keys()
+                    tried.append(point.key())
                     yield point, "trial"
 
     def _shrunk(self, region: _Reach[X, Y], support: Batch) -> Batch:
@@ -203,7 +202,7 @@ class Exhibits:
             if space.variation:
                 edits = space.variation.tweaked(some(candidates, _EDITS, random), random)
                 candidates = Batch.join([space.variation.shrunk(smallest), edits])
-            if (clear := space.admitted(region.clear_of(candidates, explained))).size:
+            if (clear := space.admitted(_clear_of(region.rules, candidates, explained))).size:
                 return [_nearest(clear, smallest)]
         return []
 
@@ -228,21 +227,19 @@ class Exhibits:
     ) -> Iterator[ExplainedRule[X, Y]]:
         """`checked` are the inputs of the final random check, which serve as trials too."""
         observed, value = _Observed.of(answers), self.chooser.space.value
-        clear = _Reach(rules, 0).clear_of(observed.without(explained), explained)
+        clear = _clear_of(rules, observed.without(explained), explained)
         for region in _regions(rules, explained):
             if not (support := observed.support(region)).size:
                 continue
             smallest, nearest = region.clearest(support), None
             if (others := clear if clear.size else observed.without([region.rule.label])).size:
                 point = _nearest(others, smallest)
-                nearest = value(point), answers.given[point.exact_keys()[0]][0]
-            tried = [
-                *self._trials.get(region.key, ()),
-                *region.within(points_of(rules.domain, checked)).exact_keys(),
-            ]
+                nearest = value(point), answers.given[point.key()][0]
+            checks = region.within(points_of(rules.domain, checked))
+            tried = [*self._trials.get(region.key, ()), *checks.exact_keys()]
             hits = [answers.given[key][0] == region.rule.label for key in tried if key in answers.given]
             share = float(region.holds(self._sample).sum() / max(self._sample.batch.size, 1))
-            message = said.get(smallest.exact_keys()[0])
+            message = said.get(smallest.key())
             yield ExplainedRule(region.rule, value(smallest), nearest, share, len(hits), sum(hits), message)
 
 
@@ -253,7 +250,7 @@ class _Observed:
 
     @classmethod
     def of(cls, answers: Answers[X, Y]) -> _Observed:
-        return cls(Points(points_of(answers.domain, answers.given)), list(answers.given.values()))
+        return cls(Points(answers.points), list(answers.given.values()))
 
     def support(self, region: _Reach[X, Y]) -> Batch:
         gave_it = np.array([region.rule.label in labels for labels in self.labels], bool)

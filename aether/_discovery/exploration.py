@@ -22,11 +22,10 @@ from aether._language.features import Feature, Flag, is_whole, span_of
 from aether._language.language import Language
 from aether._language.prices import is_unordered
 from aether._search.atoms import choose_features
-from aether._search.points import Points
-from aether._search.rule_lists import Plan
+from aether._search.rule_lists import Plan, Points
 from aether._search.tuning import Breadth
 from aether.domains._batch import Batch, Cells, as_batch
-from aether.domains._scalars import Opaque
+from aether.domains._scalars.opaque import has_opaque
 from aether.domains._trees import Branching
 
 Levels = NDArray[np.int32]
@@ -222,8 +221,7 @@ def _bulk(space: Space[object], points: Batch) -> Doubles:
 
 def _scaled(size: int, space: Space[object]) -> int:
     """Wide points get a smaller pool, and so do texts and trees, which are measured one at a time."""
-    slots = space.domain.slots
-    width = len(slots) + _OPAQUE_WIDTH * any(isinstance(slot.scalar, Opaque) for slot in slots)
+    width = len(space.domain.slots) + _OPAQUE_WIDTH * has_opaque(space.domain)
     return max(8, min(size, size * _POOL_CELLS // (_POOL * width)))
 
 

@@ -17,8 +17,8 @@ from aether._language.conditions import CUTS, Condition
 from aether._language.expressions import QUANTIFIERS, Expression
 from aether._language.features import is_whole, span_of
 from aether._language.prices import is_short
-from aether._search.points import Points
 from aether._search.rivals import Conjunction
+from aether._search.rule_lists import Points
 from aether._search.rulers import TYPE_ENDS
 from aether.domains._batch import Batch, as_batch
 

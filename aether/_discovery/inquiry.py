@@ -97,7 +97,7 @@ class Inquiry(Generic[X, Y]):
 
     def _take(self, query: Query, label: Y, said: object) -> None:
         (point, purpose), value = query, self.chooser.space.value(query[0])
-        (key,) = point.exact_keys()
+        key = point.key()
         if purpose == "recheck" and not self.answers.flaky and label != self.answers.given[key][0]:
             self._conflict, self._halted = Contradiction(value, (self.answers.given[key][0], label)), True
             return
@@ -118,7 +118,7 @@ class Inquiry(Generic[X, Y]):
     def _ask(self, queries: Sequence[Query]) -> None:
         queries = [(standard(self.chooser.space.domain, point), purpose) for point, purpose in queries]
         points, rules = Batch.join([point for point, _ in queries]), self._rules
-        said = rules._labels_of(rules._decide(points)) if rules else [_UNPREDICTED] * len(queries)
+        said = rules._said(points) if rules else [_UNPREDICTED] * len(queries)
         early: dict[int, Y] = {}
         turn = 0
         try:
@@ -134,7 +134,7 @@ class Inquiry(Generic[X, Y]):
         finally:
             for at, label in early.items():
                 if queries[at][1] != "recheck":
-                    self.answers.add(queries[at][0].exact_keys()[0], label)
+                    self.answers.add(queries[at][0].key(), label)
 
     def _follow(
         self,
@@ -364,7 +364,7 @@ class Inquiry(Generic[X, Y]):
             for point, _ in queries[len(self.calls) - before :]:
                 self.chooser.give_back(point)
             if len(self.calls) - before == size and not self._misses:
-                self._checked = [point.exact_keys()[0] for point, _ in queries]
+                self._checked = [point.key() for point, _ in queries]
         self._streak = 0
 
     def _close_unsettled(self) -> None:

@@ -22,12 +22,11 @@ from aether._discovery.chooser import Query
 from aether._discovery.probes import words_in
 from aether._discovery.space import Space, sizes_of, some, unseen, written
 from aether._language.conditions import Condition
-from aether._learning.observations import points_of
 from aether._rules.certificate import Certificate
 from aether._rules.decision_list import Rule
 from aether._rules.model import Y
-from aether._search.points import Points
 from aether._search.rivals import without_each
+from aether._search.rule_lists import Points
 from aether.domains._base import X
 from aether.domains._batch import Batch, Key
 
@@ -102,7 +101,7 @@ class Neighbours:
         Each removes as much as it can be expected to get away with, as in probabilistic delta debugging. It
         reads the `answers` as they come, and takes one that has not come for another label.
         """
-        (key,) = point.exact_keys()
+        key = point.key()
         space, label, calls = self.space, answers.given[key][0], 0
         others = (written(each) for each, labels in answers.given.items() if labels[0] != label)
         innocent = Counter(character for other in others for character in set(other))
@@ -135,7 +134,7 @@ class Neighbours:
         self, centre: Batch, rule: Rule[Y], rules: Certificate[X, Y], answers: Answers[X, Y]
     ) -> Iterator[Query]:
         """Slightly larger inputs that the rules give another label. For `1 / 0`, one is `1 / (0)`."""
-        (key,) = centre.exact_keys()
+        key = centre.key()
         occasion = (key, rule.conditions) if self._standing.issuperset(rule.conditions) else key
         if self.space.variation and occasion not in self._tried:
             self._tried.add(occasion)
@@ -160,7 +159,7 @@ class Neighbours:
                 [edits, variation.worded(some(centre, _EDITS, self.random), words, self.random)]
             )
         edits = unseen(self.space.admitted(edits.distinct()), answers.given)
-        keys, points, text = edits.exact_keys(), Points(edits), written(centre.exact_keys()[0])
+        keys, points, text = edits.exact_keys(), Points(edits), written(centre.key())
         is_outside = ~_said(rules, points, rule.label)
         distances = [edit_distance(text, written(key)) for key in keys]
         for condition, rest in zip(rule.conditions, without_each(rule.conditions), strict=True):
@@ -179,7 +178,7 @@ class Neighbours:
 
     def challenges(self, rules: Certificate[X, Y], answers: Answers[X, Y], usual: Y) -> Iterator[Query]:
         """The smallest input that needs each rule is shrunk, or else the rule is tried beside it."""
-        seen, keys = Points(points_of(answers.domain, answers.given)), list(answers.given)
+        seen, keys = Points(answers.points), list(answers.given)
         sizes = sizes_of(seen.batch)
         for rule in rules.rules:
             others = attrs.evolve(rules, rules=tuple(other for other in rules.rules if other is not rule))

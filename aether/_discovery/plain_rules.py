@@ -6,12 +6,13 @@ from contextlib import suppress
 
 import attrs
 
-from aether._discovery.explanations import is_exception
 from aether._language.language import Language
+from aether._language.points import names_a_point
 from aether._proving.results import Undecided
 from aether._rules.certificate import Certificate
 from aether._rules.model import Y
 from aether.domains._base import X
+from aether.domains._scalars.opaque import has_opaque
 
 _GROWTH, _SPARE_CONDITIONS = 1.4, 4
 _LEAD = 3  # rules that stand alone already keep their default unless it is the exception
@@ -22,8 +23,8 @@ def as_a_person_would(
     rules: Certificate[X, Y], language: Language, default: object = ...
 ) -> Certificate[X, Y]:
     """Rules with exceptions, or over text and trees, stay as they are."""
-    is_opaque = any(slot.scalar._motion.opaque for slot in rules.domain.slots)
-    if is_opaque or not rules.rules or any(is_exception(rules, rule) for rule in rules.rules):
+    has_exceptions = any(names_a_point(rules.domain, rule.conditions) for rule in rules.rules)
+    if has_exceptions or has_opaque(rules.domain) or not rules.rules:
         return rules
     from aether._proving.restating import Wish, length_of, restated  # z3 is slow to import
 

@@ -10,10 +10,12 @@ from numpy.random import Generator
 
 from aether._discovery.space import Space
 from aether._language.conditions import Condition
-from aether._language.expressions import QUANTIFIERS, Expression
+from aether._language.expressions import QUANTIFIERS
 from aether._language.operations import OPERATIONS
 from aether._language.patterns import read_pattern
-from aether.domains._batch import Batch, Cell, as_batch, objects
+from aether.domains._batch import Batch, Cell
+from aether.domains._scalars import Scalar
+from aether.domains._scalars.text import Characters
 from aether.domains._scalars.text_edits import zeroed
 from aether.domains._variation import Variation
 
@@ -37,16 +39,14 @@ def at_edges(space: Space[object], random: Generator) -> Iterator[Batch]:
 
 def _zeroed_examples(variation: Variation, random: Generator) -> Batch:
     """Examples with a 0 in place of a number in one of their texts."""
-    found = [variation.landmarks.take([])]
-    for example in (
-        () if variation.examples is None else variation.examples.take(slice(_MOST_ZEROED)).points()
-    ):
-        for place in variation.texts:
-            if isinstance(text := example.cells(0)[place], str) and len(
-                cells := objects(islice(zeroed(text), _MOST_ZEROED))
-            ):
-                found.append(example.around(slice(place, place + 1), as_batch([cells])))
-    points = variation.domain._settle(Batch.join(found), random)
+
+    def edits(scalar: Scalar[object], cell: Cell) -> Iterable[str]:
+        return islice(zeroed(str(cell)), _MOST_ZEROED) if isinstance(scalar, Characters) else ()
+
+    nothing = variation.landmarks.take([])
+    examples = nothing if variation.examples is None else variation.examples.take(slice(_MOST_ZEROED))
+    edited = (variation.slot_by_slot(example, edits) for example in examples.points())
+    points = variation.domain._settle(Batch.join([nothing, *edited]), random)
     return points.take(random.permutation(points.size)[:_MOST_ZEROED])
 
 
@@ -54,7 +54,7 @@ def with_cell(space: Space[object], place: int, cell: Cell, random: Generator) -
     """A random point that has this cell in one slot, if a few trials find one that is allowed."""
     points = space.draw(_TRIALS, random)
     points = points.take(~np.isnan(points.codes[place]))
-    moved = Batch.stack([points[:place], as_batch([objects([cell] * points.size)]), points[place + 1 :]])
+    moved = points.with_slot(place, [cell] * points.size)
     return islice(space.admitted(space.domain._settle(moved, random)).points(), 1)
 
 
@@ -62,16 +62,13 @@ def _some_of(pairs: list[tuple[int, Cell]], n: int, random: Generator) -> list[t
     return [pairs[at] for at in random.permutation(len(pairs))[:n].tolist()]
 
 
-def _words(expression: Expression) -> Iterator[str]:
-    if expression.op in QUANTIFIERS:
-        yield from words_in(expression.k)
-    elif expression.op in OPERATIONS and OPERATIONS[expression.op].read is read_pattern:
-        runs = groupby(expression.k, lambda item: len(item) == 1)
-        yield from ("".join(run) for is_literal, run in runs if is_literal)
-    for arg in expression.args:
-        yield from _words(arg)
-
-
 def words_in(conditions: Iterable[Condition]) -> list[str]:
     """The substrings that some conditions look for, each as often as it is named."""
-    return [word for condition in conditions for word in _words(condition.expression)]
+    words = []
+    for part in (part for condition in conditions for part in condition.expression.parts()):
+        if part.op in QUANTIFIERS:
+            words += words_in(part.k)
+        elif part.op in OPERATIONS and OPERATIONS[part.op].read is read_pattern:
+            runs = groupby(part.k, lambda item: len(item) == 1)
+            words += ["".join(run) for is_literal, run in runs if is_literal]
+    return words

@@ -85,7 +85,7 @@ def _against_rules(
     if isinstance(found, Proved):
         return found
     point = found.point(0)
-    said, actual = (each._labels_of(each._decide(point))[0] for each in (rules, other))
+    said, actual = (each._said(point)[0] for each in (rules, other))
     return Counterexample(_readable(rules.domain, point), said, actual)
 
 
@@ -138,10 +138,8 @@ def _against_property(
     domain = _with_classes(closed(rules.domain))
     sides = [(domain, partial(holds, label)) for label in rules.labels]
     target = Target(domain, sides, allowed, constraint(where, domain), [always, where])
-    by_value = (
-        ["that the property compares saved Enum labels with =="] if _has_stand_ins(rules.labels) else []
-    )
-    end = _concluded(rules, Prover(target, seconds, accepts).attempt(rules), by_value)
+    trusted = ["that the property compares saved Enum labels with =="] * _has_stand_ins(rules.labels)
+    end = _concluded(rules, Prover(target, seconds, accepts).attempt(rules), trusted)
     return attrs.evolve(end, actual=False, of_property=True) if isinstance(end, Counterexample) else end
 
 
@@ -164,8 +162,6 @@ def _concluded(
     if not isinstance(outcome, Proved):
         return outcome[0] if isinstance(outcome, list) else outcome
     if is_inferred(rules.domain):
-        trusted = [
-            "that each column keeps to the categories or the range that the rules were learned on",
-            *trusted,
-        ]
+        as_learned = "that each column keeps to the categories or the range that the rules were learned on"
+        trusted = [as_learned, *trusted]
     return attrs.evolve(outcome, trusted=(*outcome.trusted, *trusted))

@@ -14,9 +14,8 @@ from numpy.random import Generator
 from aether._arrays import Indices
 from aether._discovery.space import Space, some
 from aether._language.prices import is_short, is_unordered
-from aether._search.points import Points
 from aether._search.rivals import Conjunction
-from aether._search.rule_lists import Plan
+from aether._search.rule_lists import Plan, Points
 from aether.domains._batch import Batch
 
 _FEWEST_CONDITIONS, _MOST_CHANGED = 3, 2

@@ -16,8 +16,8 @@ from aether._language.conditions import CUTS
 from aether._learning.observations import points_of
 from aether._rules.certificate import Certificate
 from aether._rules.model import Y
-from aether._search.points import Points
 from aether._search.rivals import without_each
+from aether._search.rule_lists import Points
 from aether.domains._base import X
 from aether.domains._batch import Batch, Key, as_batch
 
@@ -64,7 +64,7 @@ class Repeats:
 
     def _confirmations(self, rules: Certificate[X, Y], answers: Answers[X, Y]) -> Iterator[Query]:
         """An answer that is chance seldom comes again, and one that does is a lead to follow."""
-        points = points_of(answers.domain, answers.given)
+        points = answers.points
         lines = rules._chances()[rules._decide(points)].tolist()
         for at, (key, labels) in enumerate(list(answers.given.items())):
             chances = dict(zip(rules.labels, lines[at], strict=True))
@@ -80,7 +80,7 @@ class Repeats:
 
     def _edges(self, rules: Certificate[X, Y], answers: Answers[X, Y]) -> Iterator[Query]:
         """One chance answer beside a threshold would hold it in the wrong place, and surprise nobody."""
-        points, given = Points(points_of(answers.domain, answers.given)), list(answers.given.values())
+        points, given = Points(answers.points), list(answers.given.values())
         for rule in rules.rules:
             for cut, rest in zip(rule.conditions, without_each(rule.conditions), strict=True):
                 if cut.operator not in CUTS:
@@ -103,5 +103,5 @@ class Repeats:
 
     def anywhere(self, n: int, answers: Answers[X, Y]) -> Iterator[Query]:
         """When no input is new, a flaky function's counts still grow."""
-        points = self.chooser.space.admitted(points_of(answers.domain, answers.given))
+        points = self.chooser.space.admitted(answers.points)
         return ((point, "repeat") for point in some(points, n, self.chooser.random).points())

@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from aether._arrays import Indices, Mask
 from aether._search.rule_lists import Plan
-from aether.domains._base import REFUSED, Domain, X, X_co, every_point
+from aether.domains._base import REFUSED, Domain, X, X_co, all_points
 from aether.domains._batch import Batch, Key
 from aether.domains._trees import Branching
 from aether.domains._variation import Variation
@@ -54,8 +54,7 @@ class Space(Generic[X_co]):
     def of(cls, domain: Domain[X], where: Callable[[X], object] | None, most_listed: int = 0) -> Space[X]:
         space = Space(domain, where, Variation.of(domain))
         if domain.count is not None and domain.count <= max(MOST_LISTED, most_listed):
-            every = Batch.join(list(every_point(domain)))
-            space = attrs.evolve(space, listed=space.admitted(every))
+            space = attrs.evolve(space, listed=space.admitted(all_points(domain)))
         trial = domain._draw(_TRIAL, np.random.default_rng(0))
         return attrs.evolve(space, picky=where is not None or not space.allows(trial).all())
 

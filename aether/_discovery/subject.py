@@ -216,7 +216,7 @@ def asking(subject: Subject, value: Callable[[Batch], object], jobs: int | None)
                 whole = [output for _, output in sorted(outputs.pop(at).items())]
                 label = subject.judge.label(whole)
                 if message := subject.judge.message(whole):
-                    subject.judge.said[points.point(at).exact_keys()[0]] = message
+                    subject.judge.said[points.point(at).key()] = message
                 yield at, label
         if errors:
             at, side = divmod(task := min(errors), width)

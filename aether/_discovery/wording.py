@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from aether._discovery.discovered import CONFIDENCE, Discovered
-from aether._discovery.explanations import ExplainedRule, is_exception
+from aether._discovery.explanations import ExplainedRule
 from aether._isolation import HANGS
 from aether._language.features import spell
+from aether._language.points import names_a_point
 from aether._rules.decision_list import Rule
 from aether._rules.model import Y
 from aether._words import counted
@@ -73,7 +74,7 @@ def _explained(found: Discovered[X, Y]) -> Iterator[str]:
     """The rules from last to first, but among those of one label the widest or the shortest first."""
     rules = found.certificate
     details = {each.rule: each for each in found.explanations}
-    general = [rule for rule in reversed(rules.rules) if not is_exception(rules, rule)]
+    general = [rule for rule in reversed(rules.rules) if not names_a_point(rules.domain, rule.conditions)]
 
     def place(rule: Rule[Y]) -> tuple[float, int, str]:
         return -details[rule].share if rule in details else 0, len(rule.conditions), str(rule)
@@ -86,7 +87,7 @@ def _explained(found: Discovered[X, Y]) -> Iterator[str]:
             if rule in details:
                 yield from (f"    {line}" for line in _details(found, details[rule]))
     yield f"{_label(rules.default)} {'otherwise' if rules.rules else 'on every input that was tried'}"
-    if exceptions := [rule for rule in rules.rules if is_exception(rules, rule)]:
+    if exceptions := [rule for rule in rules.rules if names_a_point(rules.domain, rule.conditions)]:
         yield f"No rule was found for {counted(len(exceptions), 'input')}:"
         deciders = rules._decide(found.observations._entries()[0])
         seen = zip(found.observations, deciders, strict=True)
@@ -130,7 +131,7 @@ def _flakiness(found: Discovered[X, Y]) -> Iterator[str]:
 def _claim(found: Discovered[X, Y]) -> Iterator[str]:
     fitted, rules = counted(len(found.observations), "observation"), found.certificate
     is_open = not (found.exact or found.flaky or found.stopped in ("bounded", "too many labels"))
-    if named := is_open * sum(is_exception(rules, rule) for rule in rules.rules):
+    if named := is_open * sum(names_a_point(rules.domain, rule.conditions) for rule in rules.rules):
         yield f"The rules are approximate: of {fitted}, they fit {named:,} only by naming the input."
     if found.flaky:
         yield from _flakiness(found)

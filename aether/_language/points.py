@@ -54,8 +54,9 @@ def point_condition(domain: Domain[object], point: Batch) -> Condition:
     return Condition(Feature(words.more, is_value(domain, cells), words), ">=", (1.0,), price)
 
 
-def names_a_point(domain: Domain[object], condition: Condition) -> bool:
-    return condition.bits >= point_price(domain) and condition.feature.name.startswith("x is ")
+def names_a_point(domain: Domain[object], rule: Sequence[Condition]) -> bool:
+    """Whether a rule with these conditions only names one input, which no shorter rule covers."""
+    return len(rule) == 1 and rule[0].bits >= point_price(domain) and rule[0].feature.name.startswith("x is ")
 
 
 def is_value(domain: Domain[object], cells: Sequence[Cell], start: int = 0) -> Expression:

@@ -40,7 +40,7 @@ def is_worth_a_vote(fit: Fit, plan: Plan) -> bool:
         and len(fit.rows) <= TUNING.few_labels
         and len(fit.rows) != task.domain.count
         and 1 <= len(plan) - 1 <= TUNING.most_rules_in_a_vote
-        and not all(names_a_point(task.domain, conditions[0]) for _, conditions in plan[1:])
+        and not all(names_a_point(task.domain, conditions) for _, conditions in plan[1:])
     )
 
 

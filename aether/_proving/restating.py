@@ -35,9 +35,15 @@ from aether._rules.program import RuleTester
 from aether._search.atoms import Features
 from aether._search.fitting import Fit
 from aether._search.independent import independent_plan
-from aether._search.points import Points
 from aether._search.rows import canonical_rows
-from aether._search.rule_lists import Plan, condition_count, conditions_of, in_reading_order, labels_of
+from aether._search.rule_lists import (
+    Plan,
+    Points,
+    condition_count,
+    conditions_of,
+    in_reading_order,
+    labels_of,
+)
 from aether._search.sets import rewritten, with_sets
 from aether._search.task import Task
 from aether._search.vocabulary import Vocabulary

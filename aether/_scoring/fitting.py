@@ -22,8 +22,8 @@ from aether._scoring.stock import Stock, Term
 from aether._scoring.tuning import TUNING
 from aether._search.examples import Draw, Examples, rate_for
 from aether._search.logistic import Targets
-from aether._search.points import Points
 from aether._search.rows import Rows
+from aether._search.rule_lists import Points
 from aether._search.task import Task
 from aether._search.thresholds import on_calendar
 

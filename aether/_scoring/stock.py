@@ -16,8 +16,8 @@ from aether._scoring.tuning import TUNING
 from aether._search.fitting import vocabulary_for
 from aether._search.layout import EQUAL, Layout, Words, sizes_of_masks, unpacked
 from aether._search.logistic import Design
-from aether._search.points import Points
 from aether._search.rows import Rows
+from aether._search.rule_lists import Points
 from aether._search.task import Task
 from aether._search.vocabulary import Vocabulary
 from aether._search.widening import proposals

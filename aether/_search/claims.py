@@ -13,9 +13,8 @@ import numpy as np
 from numpy.random import Generator
 
 from aether._arrays import Indices
-from aether._search.points import Points
 from aether._search.rows import Rows
-from aether._search.rule_lists import Plan
+from aether._search.rule_lists import Plan, Points
 from aether._search.tuning import TUNING
 from aether.domains._base import Domain
 from aether.domains._batch import Batch

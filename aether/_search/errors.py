@@ -225,11 +225,10 @@ class Search:
             rules = self._revise(rules).rules
         saved = costs[banned & 1, banned >> 1]
         costs[banned & 1, banned >> 1] = np.inf
-        places = np.array(
-            [draw.choice((1.0, 0.0, draw.random()))]
-            if len(rules) > TUNING.long_list
-            else [1.0, draw.choice((0, draw.random()))]
-        )
+        if len(rules) > TUNING.long_list:
+            places = np.array([draw.choice((1.0, 0.0, draw.random()))])
+        else:
+            places = np.array([1.0, draw.choice((0, draw.random()))])
         rules = self._grow(rules, self._hopes(labels, len(places)), places, 12)
         costs[banned & 1, banned >> 1] = saved
         self._set_price(marginal)

@@ -19,9 +19,8 @@ from aether._search.exact import shortest
 from aether._search.layout import LONGEST_RULE, Layout, as_rules, lay_out
 from aether._search.members import with_members
 from aether._search.objective import Objective
-from aether._search.points import Points
 from aether._search.rows import Rows
-from aether._search.rule_lists import Plan, condition_count, conditions_of
+from aether._search.rule_lists import Plan, Points, condition_count, conditions_of
 from aether._search.task import Task
 from aether._search.thresholds import refine
 from aether._search.tuning import TUNING, Breadth

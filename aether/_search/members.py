@@ -27,8 +27,8 @@ from aether._language.language import Language, member_families
 from aether._language.prices import is_short
 from aether._search.atoms import Features, condition_of, cut_atoms, features_of
 from aether._search.layout import lay_out
-from aether._search.points import Points
 from aether._search.rows import Rows
+from aether._search.rule_lists import Points
 from aether._search.rulers import Ruler, measured
 from aether._search.tuning import TUNING, Breadth
 from aether._search.vocabulary import Vocabulary, build_vocabulary
@@ -91,14 +91,9 @@ class _MemberAtoms:
             return None
         layout = lay_out(members, 1)
         vocabulary = build_vocabulary(features, members, layout, breadth)
-        bits, valid = (
-            np.unpackbits(words.view(np.uint8), axis=-1, bitorder="little").view(bool)
-            for words in (vocabulary.masks, layout.valid)
-        )
-        holds = bits.T[np.flatnonzero(valid)[layout.rows[valid].argsort()]]
         if not len(literals := np.flatnonzero(np.isfinite(vocabulary.prices.T))):
             return None
-        holds = (holds[:, literals >> 1] ^ (literals & 1).astype(bool))[copies]
+        holds = (layout.unpack(vocabulary.masks)[:, literals >> 1] ^ (literals & 1).astype(bool))[copies]
         whole_sizes = np.nan_to_num(sizes, nan=-1).astype(np.int64)
         points, spelt = Points(members.points), cache(vocabulary.condition)
         return cls(rows, owners, whole_sizes, points, copies, vocabulary, literals, holds, spelt)

@@ -18,9 +18,8 @@ from aether._search.fitting import Fit
 from aether._search.layout import lay_out
 from aether._search.log_loss import LogLoss
 from aether._search.logistic import Targets, chances
-from aether._search.points import Points
 from aether._search.rows import Rows
-from aether._search.rule_lists import Plan, condition_count, conditions_of, line_counts
+from aether._search.rule_lists import Plan, Points, condition_count, conditions_of, line_counts
 from aether._search.sampling import Judged
 from aether._search.task import Task
 from aether._search.teacher import Curves, teach

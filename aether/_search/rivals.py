@@ -16,8 +16,7 @@ from aether._arrays import Doubles, Indices, Mask
 from aether._language.conditions import Condition
 from aether._search.fitting import Fit
 from aether._search.layout import Words, sizes_of_masks
-from aether._search.points import Points
-from aether._search.rule_lists import Plan, conditions_of
+from aether._search.rule_lists import Plan, Points, conditions_of
 from aether._search.vocabulary import spelling_prices
 from aether.domains._batch import Batch
 

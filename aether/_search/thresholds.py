@@ -15,9 +15,8 @@ from aether._language.expressions import Expression
 from aether._language.features import is_whole
 from aether._language.prices import is_short
 from aether._search.atoms import Features, condition_of, cut_atoms
-from aether._search.points import Points
 from aether._search.rows import Rows
-from aether._search.rule_lists import Plan
+from aether._search.rule_lists import Plan, Points
 from aether._search.rulers import measured
 from aether._search.tuning import TUNING
 from aether.domains._scalars import Dates

@@ -15,9 +15,8 @@ from aether._language.features import span_of
 from aether._search.atoms import ATOM, LARGEST_SET_SCALE, Atoms, Features, choose_atoms, condition_of
 from aether._search.bit_kernels import Tests, pack
 from aether._search.layout import AT_MOST, BELOW, EQUAL, PRESENT, Layout, Rules, Words, lay_out, lines_of
-from aether._search.points import Points
 from aether._search.rows import Rows, mix
-from aether._search.rule_lists import Plan
+from aether._search.rule_lists import Plan, Points
 from aether._search.rulers import with_rulers
 from aether._search.tuning import TUNING, Breadth
 

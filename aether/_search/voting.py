@@ -17,9 +17,8 @@ from numpy.random import Generator
 from aether._arrays import Doubles, Indices, Mask
 from aether._search.claims import Surroundings
 from aether._search.fitting import Fit
-from aether._search.points import Points
 from aether._search.rivals import Spellings, Vote, rewritings
-from aether._search.rule_lists import Plan, plan_bits
+from aether._search.rule_lists import Plan, Points, plan_bits
 from aether._search.tuning import TUNING
 from aether.domains._base import Domain, all_points
 from aether.domains._batch import Batch

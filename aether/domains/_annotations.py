@@ -102,9 +102,9 @@ def _read(annotation: object, where: str, depth: int) -> Domain[object]:
         return read_tree(annotation, where, partial(_read, depth=depth + 1))
     if kinds := options_of(bare):
         union = _read_union([marked(kind, given) for kind in kinds], where, depth)
-        return (
-            union._assuming("is of a subclass that was defined by then") if inspect.isclass(bare) else union
-        )
+        if inspect.isclass(bare):
+            return union._assuming("is of a subclass that was defined by then")
+        return union
     marks = Marks.of(given, where)
     reader = _read_class if typing.get_origin(bare) is None else _read_generic
     domain = reader(bare, marks, depth)
@@ -138,13 +138,8 @@ def _read_union(kinds: list[object], where: str, depth: int) -> Domain[object]:
     ]
     others = [option for option in options if not isinstance(option, Nominal)]
     # A listed value that another option has too, as in `Literal[0] | int`, needs no option of its own.
-    values = [
-        value
-        for option in options
-        if isinstance(option, Nominal)
-        for value in option
-        if not any(is_own(value, other) for other in others)
-    ]
+    listed = (value for option in options if isinstance(option, Nominal) for value in option)
+    values = [value for value in listed if not any(is_own(value, other) for other in others)]
     options = [_listed(values, where), *others] if values else others
     try:
         union = OneOf(*options) if len(options) > 1 else options[0]

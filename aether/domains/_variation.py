@@ -232,7 +232,7 @@ class Variation:
 
     def renumbered(self, point: Batch, old: float, numbers: Sequence[float]) -> Batch:
         """One point with each of `numbers` in place of the number `old`, wherever in it that stands."""
-        edited = self._slot_by_slot(point, lambda scalar, cell: scalar._renumbered(cell, old, numbers))
+        edited = self.slot_by_slot(point, lambda scalar, cell: scalar._renumbered(cell, old, numbers))
         return self.domain._settle(edited, np.random.default_rng(0))
 
     def enclosed(self, point: Batch, n: int, random: Generator) -> Batch:
@@ -243,9 +243,9 @@ class Variation:
             if isinstance(scalar, Branching) and isinstance(cell, Node):
                 yield from scalar._enclosings(cell, n, single)
 
-        return self.domain._settle(self._slot_by_slot(point, enclosings), random)
+        return self.domain._settle(self.slot_by_slot(point, enclosings), random)
 
-    def _slot_by_slot(self, point: Batch, edits: Callable[[Scalar[object], Cell], Iterable[Cell]]) -> Batch:
+    def slot_by_slot(self, point: Batch, edits: Callable[[Scalar[object], Cell], Iterable[Cell]]) -> Batch:
         """One point with each edit of each of its cells."""
         found = [point.take([])]
         for place, (slot, cell) in enumerate(zip(self.domain.slots, point.cells(0), strict=True)):

@@ -8,9 +8,8 @@ from aether import InputError, learn, next_queries, observe
 from aether import domains as d
 from aether._discovery.evidence import Evidence
 from aether._language.language import DEFAULT_LANGUAGE
-from aether._search.points import Points
 from aether._search.rivals import Spellings, rivals_of
-from aether._search.rule_lists import mistakes
+from aether._search.rule_lists import Points, mistakes
 from aether.domains._variation import Variation
 from aether.examples import Board, Hand, legal
 

@@ -95,7 +95,7 @@ def test_printing_then_reading_gives_the_same_rules(data):
     domain = data.draw(strategies.domains())
     rules = data.draw(strategies.certificates(domain, ["yes", "a, b", "if x then y", 7, None]))
     assert rules.edited(str(rules)) == rules
-    named = any(names_a_point(domain, condition) for rule in rules.rules for condition in rule.conditions)
+    named = any(names_a_point(domain, [condition]) for rule in rules.rules for condition in rule.conditions)
     # A named tree is refused without its rules, as the test above shows.
     assume(not (named and any(isinstance(slot.scalar, Branching) for slot in domain.slots)))
     read = Certificate.from_text(str(rules), domain, labels=rules.labels)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import attrs
@@ -85,7 +85,8 @@ class Shape:
         }
         return [prices[cell] for cell in self.cells]
 
-    def _placements(self, offsets: Sequence[Position], name: Callable[[Position], str]) -> list[Region]:
+    def _placements(self, offsets: Sequence[Position]) -> list[Region]:
+        """Each is named after the cell from which the offsets count."""
         found: dict[frozenset[Position], Region] = {}
         for top, left in self.cells:
             cells = [(top + r, left + c) for r, c in offsets]
@@ -93,14 +94,14 @@ class Shape:
                 cells = [(r % self.rows, c % self.columns) for r, c in cells]
             inside = all(0 <= r < self.rows and 0 <= c < self.columns for r, c in cells)
             if inside and len(set(cells)) == len(cells) > 1 and len(cells) < len(self.cells):
-                found.setdefault(frozenset(cells), Region(name((top, left)), tuple(cells)))
+                found.setdefault(frozenset(cells), Region(self._at((top, left)), tuple(cells)))
         return list(found.values())
 
-    def _straight(self, direction: str, length: int, name: Callable[[Position], str]) -> list[Region]:
+    def _straight(self, direction: str, length: int) -> list[Region]:
         down, across = _DIRECTIONS[direction]
         if self.rows == 1 and down:
             return []
-        return self._placements([(step * down, step * across) for step in range(length)], name)
+        return self._placements([(step * down, step * across) for step in range(length)])
 
     def _at(self, cell: Position) -> str:
         if self.names:
@@ -110,19 +111,17 @@ class Shape:
     def lines(self) -> dict[str, list[Region]]:
         """Whole rows, columns and diagonals: all of them, by direction, and by orbit."""
         side, single = min(self.rows, self.columns), self.rows == self.columns and not self.wrap
-        rows = self._straight("row", self.columns, lambda cell: f"row {cell[0]}")
-        columns = self._straight("column", self.rows, lambda cell: f"column {cell[1]}")
+        rows = [Region(f"row {r.cells[0][0]}", r.cells) for r in self._straight("row", self.columns)]
+        columns = [Region(f"column {c.cells[0][1]}", c.cells) for c in self._straight("column", self.rows)]
         diagonals = [
-            Region(f"the {way}" if single else f"the {way} from {self._at(region.cells[0])}", region.cells)
+            Region(f"the {way}" if single else f"the {way} from {region.name}", region.cells)
             for way in ("diagonal", "antidiagonal")
-            for region in self._straight(way, side, str)
+            for region in self._straight(way, side)
         ]
         named = {"line": rows + columns + diagonals, "row": rows, "column": columns, "diagonal": diagonals}
         if self.names:  # beside a table's own rows and columns, those words would mislead
             ends = [(self._at(line.cells[0]), self._at(line.cells[-1]), line.cells) for line in named["line"]]
-            named = {
-                "line": [Region(f"the line from {first} to {last}", cells) for first, last, cells in ends]
-            }
+            named = {"line": [Region(f"the line from {a} to {b}", cells) for a, b, cells in ends]}
         for orbit in self.orbits(named["line"]):
             if len(orbit) > 1 and orbit not in named.values():
                 named[f"line like {orbit[0].name}"] = orbit
@@ -140,21 +139,19 @@ class Shape:
             named[f"stretch of {length}"] = [
                 Region(self._stretch_name(region.cells, direction), region.cells)
                 for direction in _DIRECTIONS
-                for region in self._straight(direction, length, str)
+                for region in self._straight(direction, length)
             ]
         for side in _BLOCK_SIDES:
             square = [(r, c) for r in range(side) for c in range(side)]
-            named[f"{side}x{side} block"] = [
-                Region(f"the {side}x{side} block at {self._at(region.cells[0])}", region.cells)
-                for region in self._placements(square, str)
-            ]
+            noun = f"{side}x{side} block"
+            named[noun] = [Region(f"the {noun} at {at.name}", at.cells) for at in self._placements(square)]
         return {noun: regions for noun, regions in named.items() if regions}
 
     def rings(self) -> list[Region]:
         """The neighbours of each cell that has them all."""
         reach = (-1, 0, 1)
         around = [(r, c) for r in (reach if self.rows > 1 else (0,)) for c in reach if r or c]
-        return self._placements(around, lambda cell: f"the neighbours of {self._at(cell)}")
+        return [Region(f"the neighbours of {at.name}", at.cells) for at in self._placements(around)]
 
 
 @attrs.frozen
