@@ -74,11 +74,10 @@ if TYPE_CHECKING:
         Proved as Proved,
         Unproved as Unproved,
     )
-    from aether._rules.certificate import Certificate as Certificate
-    from aether._rules.decision_list import Rule as Rule
-    from aether._rules.decision_list import Doubt as Doubt, Question as Question
+    from aether._models.certificate import Certificate as Certificate
+    from aether._rules.decision_list import Doubt as Doubt, Question as Question, Rule as Rule
     from aether._rules.point_sum import Explanation as Explanation, ScoreRule as ScoreRule
-    from aether._rules.scorecard import Scorecard as Scorecard
+    from aether._models.scorecard import Scorecard as Scorecard
     from aether._tables.learning import learn_scorecard as learn_scorecard
     from aether._tables.learning import learn_table as learn_table
     from aether._tables.predict_table import predict_table as predict_table
@@ -125,10 +124,10 @@ else:
         "._orbits.ratio": ["Ratio"],
         "._programs.command": ["Command"],
         "._proving.results": ["Counterexample", "Proved", "Unproved"],
-        "._rules.certificate": ["Certificate", "Rule"],
-        "._rules.decision_list": ["Doubt", "Question"],
+        "._models.certificate": ["Certificate"],
+        "._rules.decision_list": ["Doubt", "Question", "Rule"],
         "._rules.point_sum": ["Explanation", "ScoreRule"],
-        "._rules.scorecard": ["Scorecard"],
+        "._models.scorecard": ["Scorecard"],
         "._tables.learning": ["learn_scorecard", "learn_table"],
         "._tables.predict_table": ["predict_table"],
         "._tables.refit": ["refit"],

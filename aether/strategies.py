@@ -22,8 +22,8 @@ from aether import domains as d
 from aether._errors import InputError
 from aether._learning.learn import learn
 from aether._learning.observations import Contradiction, ObservationSet, Tally, observe, tally
+from aether._models.certificate import Certificate
 from aether._orbits.partition import Partition
-from aether._rules.certificate import Certificate
 from aether.domains._base import Domain, X, check_count, check_parts, encode
 from aether.domains._batch import Key
 from aether.domains._collections import Collection

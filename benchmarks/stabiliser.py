@@ -11,11 +11,11 @@ import attrs
 import numpy as np
 
 from aether._learning.learn import rows_of
+from aether._learning.solving import as_certificate, name_exceptions
 from aether._search.bitboard import Bitboard
 from aether._search.errors import Search
 from aether._search.fitting import Fit
 from aether._search.layout import as_rules
-from aether._search.solving import as_certificate, name_exceptions
 from aether._search.task import Task
 
 CELLS = np.arange(9).reshape(3, 3)

@@ -16,8 +16,8 @@ from sklearn.datasets import load_digits
 from aether import Language, learn, observe, repair, tally
 from aether import domains as d
 from aether._learning.learn import rows_of
+from aether._learning.solving import fit_certificate
 from aether._search.atoms import choose_features
-from aether._search.solving import fit_certificate
 from aether._search.task import Task
 from aether._search.tuning import Breadth
 from aether.domains._base import encode, every_point

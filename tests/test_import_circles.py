@@ -27,7 +27,7 @@ def name_of(path):
 
 def test_there_is_no_circle():
     graph = needs({name_of(path): path.read_text("utf-8") for path in PACKAGE.rglob("*.py")})
-    assert "aether._rules.saved" in graph["aether._rules.certificate"]
+    assert "aether._rules.saved" in graph["aether._models.certificate"]
     graphlib.TopologicalSorter(graph).prepare()
 
 

@@ -22,7 +22,9 @@ LAYERS = [
     {"_suites"},
     {"_discovery"},
     {"_programs"},
-    {"_learning", "_proving"},
+    {"_learning"},
+    {"_models"},
+    {"_proving"},
     {"_search"},
     {"_rules"},
     {"_language"},
@@ -64,8 +66,7 @@ def test_imports_run_one_way():
         for module, text in sources.items()
         for name in upward_imports(text, module)
     ]
-    # A certificate offers restating as a method, though restating is a search.
-    assert found == ["aether._rules.certificate imports aether._proving.restating.restated_or_noted"]
+    assert found == []
 
 
 @pytest.mark.parametrize(

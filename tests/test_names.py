@@ -37,7 +37,7 @@ def stray_imports(modules):
 
 
 def test_no_two_classes_share_a_name():
-    assert "aether._rules.certificate" in MODULES
+    assert "aether._models.certificate" in MODULES
     assert shared_class_names(MODULES) == {}
 
 

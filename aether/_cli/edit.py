@@ -11,7 +11,7 @@ from aether._cli.tables import engine_option, target_in
 from aether._errors import InputError
 from aether._files import ReadOptions
 from aether._files.streams import open_text
-from aether._rules.certificate import Certificate
+from aether._models.certificate import Certificate
 from aether._tables.refit import refit
 from aether._tables.table_file import EngineChoice, TableFile
 

@@ -17,7 +17,7 @@ from aether._evaluating.entry import held_out
 from aether._files import ReadOptions
 from aether._language.features import spell
 from aether._language.language import WEIGHTS, Language
-from aether._rules.scorecard import AnyModel
+from aether._models.scorecard import AnyModel
 from aether._scoring.monotone import Direction
 from aether._tables.column_types import scalars_of
 from aether._tables.learning import event_code, rules_for, scorecard_for

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from aether._errors import FormatError
-from aether._rules.certificate import Certificate
+from aether._models.certificate import Certificate
+from aether._models.scorecard import AnyModel, Scorecard
 from aether._rules.model import Y
-from aether._rules.scorecard import AnyModel, Scorecard
 from aether.domains._base import X
 from aether.domains._data import value_to_data
 from aether.domains._schema import parse, reading

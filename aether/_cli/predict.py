@@ -15,8 +15,8 @@ from aether._files.database import Array
 from aether._files.names import distinct_names
 from aether._files.writing import lines_of, write_csv, write_header
 from aether._language.features import spell
+from aether._models.scorecard import AnyModel, Scorecard
 from aether._rules.model import Summaries
-from aether._rules.scorecard import AnyModel, Scorecard
 from aether._tables.table_file import EngineChoice, TableFile
 from aether.domains._data import value_to_data
 from aether.domains._table import Slots, count_unseen

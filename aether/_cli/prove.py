@@ -7,8 +7,8 @@ from aether._cli.loading import exception_named, load, named_domain
 from aether._cli.output import aside, json_option, print_json, progress, say
 from aether._discovery.proving import prove
 from aether._discovery.referee import SECONDS
+from aether._models.certificate import Certificate
 from aether._proving.results import Counterexample, Proved, Unproved
-from aether._rules.certificate import Certificate
 from aether.domains._data import value_to_data
 
 EXAMPLES = """\b

@@ -8,9 +8,9 @@ import click
 from aether._cli.models import model_json, read_model
 from aether._cli.output import json_option, print_json, say
 from aether._errors import InputError
+from aether._models.scorecard import Scorecard
 from aether._rules.model import Dialect
 from aether._rules.point_sum import Output
-from aether._rules.scorecard import Scorecard
 
 EXAMPLES = """\b
 Examples:

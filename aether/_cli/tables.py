@@ -8,7 +8,7 @@ from aether._cli.output import note
 from aether._errors import InputError
 from aether._files.names import fold_name
 from aether._limits import MOST_ROWS_IN_MEMORY
-from aether._rules.scorecard import AnyModel
+from aether._models.scorecard import AnyModel
 from aether._tables.table_file import MOST_CELLS_IN_MEMORY, EngineChoice, TableFile
 
 engine_option = click.option(

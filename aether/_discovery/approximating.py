@@ -13,11 +13,11 @@ from aether._discovery.evidence import Evidence
 from aether._discovery.neighbours import is_exclusion
 from aether._discovery.space import sizes_of
 from aether._language.conditions import Condition
+from aether._learning.solving import name_exceptions
 from aether._search.independent import independent_plan
 from aether._search.layout import Words, sizes_of_masks
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, Points, condition_count, line_counts, replaced
-from aether._search.solving import name_exceptions
 from aether._search.vocabulary import Vocabulary
 from aether.domains._batch import Batch
 

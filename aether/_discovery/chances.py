@@ -9,14 +9,14 @@ import attrs
 import numpy as np
 
 from aether._discovery.evidence import QUICK_EFFORT, Evidence, Grounds
-from aether._rules.certificate import Certificate
+from aether._learning.solving import as_certificate
+from aether._models.certificate import Certificate
 from aether._rules.model import Y
 from aether._search.fitting import Fit
 from aether._search.independent import independent_plan
 from aether._search.log_loss import LogLoss
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, line_counts, mistakes, with_labels
-from aether._search.solving import as_certificate
 from aether.domains._base import X
 
 _INVERTED_BITS = 12.0  # what a list pays for putting an explained label in its default

@@ -11,9 +11,9 @@ from aether._discovery.chooser import Purpose
 from aether._discovery.explanations import ExplainedRule
 from aether._discovery.focus import Focus
 from aether._learning.observations import ObservationSet, Tally
+from aether._models.certificate import Certificate
 from aether._programs.voice import Voice
 from aether._proving.results import Proved, Unproved
-from aether._rules.certificate import Certificate
 from aether._rules.model import Y
 from aether.domains._base import X
 

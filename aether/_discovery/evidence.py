@@ -16,13 +16,13 @@ from aether._language.language import Language
 from aether._language.points import names_a_point
 from aether._learning.learn import plan_of, rows_of
 from aether._learning.observations import ObservationSet, Tally
-from aether._rules.certificate import Certificate
+from aether._learning.solving import as_certificate, name_exceptions
+from aether._models.certificate import Certificate
 from aether._rules.model import Y
 from aether._search.fitting import Fit
 from aether._search.independent import against_the_rest, independent_plan
 from aether._search.rows import Rows
 from aether._search.rule_lists import Plan, plan_bits
-from aether._search.solving import as_certificate, name_exceptions
 from aether._search.task import Task
 from aether.domains._base import X
 from aether.domains._scalars import Integers

@@ -19,7 +19,7 @@ from aether._discovery.neighbours import edit_distance
 from aether._discovery.space import some, unseen
 from aether._language.points import names_a_point
 from aether._learning.observations import points_of
-from aether._rules.certificate import Certificate
+from aether._models.certificate import Certificate
 from aether._rules.decision_list import Rule
 from aether._rules.model import Y
 from aether._search.rule_lists import Points

@@ -33,8 +33,8 @@ from aether._discovery.subject import Ask, Judge
 from aether._learning.observations import Contradiction
 from aether._learning.observations import checked_label as as_label
 from aether._limits import MAX_LABELS
+from aether._models.certificate import Certificate
 from aether._proving.results import Proved, Unproved
-from aether._rules.certificate import Certificate
 from aether._rules.model import Y
 from aether._search.rule_lists import Plan, condition_count
 from aether.domains._base import X, encode, standard

@@ -22,7 +22,7 @@ from aether._discovery.chooser import Query
 from aether._discovery.probes import words_in
 from aether._discovery.space import Space, sizes_of, some, unseen, written
 from aether._language.conditions import Condition
-from aether._rules.certificate import Certificate
+from aether._models.certificate import Certificate
 from aether._rules.decision_list import Rule
 from aether._rules.model import Y
 from aether._search.rivals import without_each

@@ -8,8 +8,8 @@ import attrs
 
 from aether._language.language import Language
 from aether._language.points import names_a_point
+from aether._models.certificate import Certificate
 from aether._proving.results import Undecided
-from aether._rules.certificate import Certificate
 from aether._rules.model import Y
 from aether.domains._base import X
 from aether.domains._scalars.opaque import has_opaque

@@ -14,9 +14,9 @@ from aether._discovery.oracle import Catch, Catching, Where, check_callable, con
 from aether._discovery.referee import SECONDS, Referee, require_crosshair
 from aether._discovery.subject import subject_of
 from aether._errors import DomainError, InputError
+from aether._models.certificate import Certificate
 from aether._proving.results import Attempt, Counterexample, Proved, Undecided, Unproved, check_seconds
 from aether._proving.targets import Target
-from aether._rules.certificate import Certificate
 from aether._rules.model import Y
 from aether.domains._base import Domain, X
 from aether.domains._batch import Batch

@@ -10,9 +10,9 @@ import attrs
 from aether._discovery.oracle import Where, constraint
 from aether._discovery.subject import Subject
 from aether._errors import InputError
+from aether._models.certificate import Certificate
 from aether._proving.results import Attempt
 from aether._proving.targets import Target
-from aether._rules.certificate import Certificate
 from aether._rules.model import Y
 from aether.domains._base import X
 

@@ -14,7 +14,7 @@ from aether._discovery.chooser import Chooser, Query
 from aether._discovery.space import some
 from aether._language.conditions import CUTS
 from aether._learning.observations import points_of
-from aether._rules.certificate import Certificate
+from aether._models.certificate import Certificate
 from aether._rules.model import Y
 from aether._search.rivals import without_each
 from aether._search.rule_lists import Points

@@ -22,7 +22,7 @@ from aether._discovery.evidence import Evidence
 from aether._discovery.neighbours import Neighbours
 from aether._discovery.space import sizes_of
 from aether._discovery.vocabularies import KeptFeatures, Renewal
-from aether._rules.certificate import Certificate
+from aether._models.certificate import Certificate
 from aether._rules.model import Y
 from aether._search.fitting import Fit
 from aether.domains._base import X

@@ -16,9 +16,9 @@ from aether._arrays import Doubles, Mask
 from aether._evaluating.lines import has_moved
 from aether._language.features import is_numeric, spell, spell_code
 from aether._language.prices import is_unordered
+from aether._models.scorecard import AnyModel
 from aether._rules.layouts import percent
 from aether._rules.profile import Profile, shares_at
-from aether._rules.scorecard import AnyModel
 from aether._search.rows import Rows
 from aether.domains._base import Slot
 from aether.domains._scalars import Categories, Interval

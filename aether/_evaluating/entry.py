@@ -16,8 +16,8 @@ from aether._evaluating.findings import Curve
 from aether._evaluating.lines import event_of, lines_of
 from aether._evaluating.measures import Cases, area_under_roc
 from aether._language.features import spell
-from aether._rules.certificate import Certificate
-from aether._rules.scorecard import AnyModel, Scorecard
+from aether._models.certificate import Certificate
+from aether._models.scorecard import AnyModel, Scorecard
 from aether._scoring.outcomes import Outcomes
 from aether._search.examples import settled
 from aether._tables.copies import natural_share

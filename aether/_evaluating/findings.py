@@ -9,7 +9,7 @@ import numpy as np
 
 from aether._evaluating.drift import Drift
 from aether._evaluating.lines import Line
-from aether._rules.scorecard import AnyModel
+from aether._models.scorecard import AnyModel
 
 
 @attrs.frozen

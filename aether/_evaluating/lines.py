@@ -9,9 +9,9 @@ import attrs
 import numpy as np
 
 from aether._language.conditions import Condition
+from aether._models.scorecard import AnyModel, Scorecard
 from aether._rules import scorecard_report
 from aether._rules.report import rated_label, report_of
-from aether._rules.scorecard import AnyModel, Scorecard
 
 # A share has moved if chance would hardly move it so far, and the move is also large enough to matter.
 _STANDARD_ERRORS = 4

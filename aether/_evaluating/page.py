@@ -10,10 +10,10 @@ from aether._evaluating.findings import Curve, Findings
 from aether._evaluating.lines import Coverage, Line
 from aether._evaluating.plots import calibration_plot, roc_plot, round_top
 from aether._language.features import spell
+from aether._models.scorecard import Scorecard
 from aether._rules import scorecard_report
 from aether._rules.layouts import percent, weight
 from aether._rules.report import rate_interval, report_of
-from aether._rules.scorecard import Scorecard
 
 # Okabe and Ito's colours, which stay apart for most kinds of colour blindness.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")

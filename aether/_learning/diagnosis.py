@@ -17,7 +17,7 @@ from aether._language.features import Flag
 from aether._language.language import DEFAULT_LANGUAGE, Language, families
 from aether._learning.learn import rows_of
 from aether._learning.observations import ObservationSet, Tally, Y
-from aether._rules.certificate import Certificate
+from aether._models.certificate import Certificate
 from aether._search.errors import Errors
 from aether._search.fitting import Fit
 from aether._search.rows import Rows, canonical_rows

@@ -12,14 +12,14 @@ import numpy as np
 from aether._arrays import Mask
 from aether._language.features import spell
 from aether._language.points import names_a_point, spell_value
-from aether._rules.certificate import Certificate
+from aether._learning.solving import as_certificate
+from aether._models.certificate import Certificate
 from aether._rules.decision_list import Doubt, Question, Rule
 from aether._rules.layouts import percent
 from aether._rules.model import Y
 from aether._search.fitting import Fit
 from aether._search.rule_lists import Plan, in_reading_order
 from aether._search.sets import with_sets
-from aether._search.solving import as_certificate
 from aether._search.task import Task
 from aether._search.tuning import TUNING
 from aether._search.voting import Election, Voter, elect

@@ -11,12 +11,12 @@ from aether._errors import InputError
 from aether._language.language import DEFAULT_LANGUAGE, Language, with_features
 from aether._learning.doubts import is_worth_a_vote, voted
 from aether._learning.observations import Contradiction, ObservationSet, Tally, Y
-from aether._rules.certificate import Certificate
+from aether._learning.solving import as_certificate, fit_certificate, name_exceptions
+from aether._models.certificate import Certificate
 from aether._search.fitting import Fit
 from aether._search.objective import Watcher
 from aether._search.rows import Rows, canonical_rows, code_labels
 from aether._search.rule_lists import Plan, mistakes
-from aether._search.solving import as_certificate, fit_certificate, name_exceptions
 from aether._search.task import Task
 from aether.domains._base import X
 from aether.domains._functions import Functions

@@ -24,7 +24,7 @@ from aether._language.conditions import Condition
 from aether._language.expressions import Expression
 from aether._learning.observations import ObservationSet, Tally, Y
 from aether._learning.verify_text import ON_TEXT
-from aether._rules.certificate import Certificate
+from aether._models.certificate import Certificate
 from aether.domains._base import X
 from aether.domains._trees.nodes import Node, Role
 

@@ -1,1 +1,1 @@
-"""Certificates: deciding, printing, saving and exporting them."""
+"""Lists of rules and sums of points: predicting, printing, saving and exporting them."""

@@ -11,8 +11,8 @@ import numpy as np
 
 from aether._arrays import Doubles, Indices
 from aether._language.conditions import CUTS, Condition
+from aether._models.scorecard import Scorecard
 from aether._rules.point_sum import ScoreRule
-from aether._rules.scorecard import Scorecard
 from aether._scoring.head_starts import by_costs, for_goal
 from aether._scoring.outcomes import Outcomes
 from aether._scoring.points import WholePoints, whole_points

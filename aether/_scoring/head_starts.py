@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
+from aether._models.scorecard import Scorecard
 from aether._rules.model import Y
-from aether._rules.scorecard import Scorecard
 from aether._scoring.outcomes import Outcomes
 from aether._search.operating_point import Goal
 from aether.domains._base import X

@@ -11,8 +11,8 @@ import attrs
 from aether._language.language import WEIGHTS, Language
 from aether._learning.learn import learn
 from aether._learning.observations import ObservationSet, observe
+from aether._models.certificate import Certificate
 from aether._programs.running import PASSES
-from aether._rules.certificate import Certificate
 from aether._rules.decision_list import Rule
 from aether._words import counted
 from aether.domains._base import Domain

@@ -10,13 +10,13 @@ import numpy as np
 from aether._arrays import Doubles
 from aether._errors import InputError
 from aether._learning.learn import default_code
-from aether._rules.certificate import Certificate
-from aether._rules.scorecard import Scorecard
+from aether._learning.solving import fit_examples
+from aether._models.certificate import Certificate
+from aether._models.scorecard import Scorecard
 from aether._scoring.fitting import fit_scorecard
 from aether._scoring.monotone import Direction, directions_of
 from aether._search.objective import Watcher
 from aether._search.operating_point import Goal
-from aether._search.solving import fit_examples
 from aether._search.task import Task
 from aether._tables.copies import discounted
 from aether._tables.notes import notes_on, scorecard_notes

@@ -10,9 +10,9 @@ from aether._arrays import Doubles
 from aether._language.conditions import Condition
 from aether._language.features import spell
 from aether._learning.diagnosis import ceiling_of
-from aether._rules.certificate import Certificate
+from aether._models.certificate import Certificate
+from aether._models.scorecard import AnyModel, Scorecard
 from aether._rules.model import Y
-from aether._rules.scorecard import AnyModel, Scorecard
 from aether._search.examples import Examples
 from aether._search.fitting import Fit
 from aether._search.operating_point import Goal

@@ -6,8 +6,8 @@ from typing import TypeVar, cast
 
 from aether._engines.engine import is_in_engine
 from aether._errors import InputError
+from aether._models.scorecard import AnyModel, Scorecard
 from aether._rules.point_sum import Output
-from aether._rules.scorecard import AnyModel, Scorecard
 from aether._words import require_name
 
 T = TypeVar("T")

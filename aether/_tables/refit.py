@@ -8,9 +8,9 @@ import numpy as np
 from aether._arrays import Doubles
 from aether._errors import InputError
 from aether._language.features import spell
-from aether._rules.certificate import Certificate
+from aether._models.certificate import Certificate
+from aether._models.scorecard import AnyModel, Scorecard
 from aether._rules.model import Y
-from aether._rules.scorecard import AnyModel, Scorecard
 from aether._scoring.outcomes import Outcomes
 from aether._search.examples import Examples
 from aether._tables.preparing import Target, Weights, prepare

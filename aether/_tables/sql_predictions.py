@@ -9,8 +9,8 @@ from aether._engines.embedded import Embedded, columns_by_place
 from aether._engines.engine import Engine, dialect_of
 from aether._engines.spark import Spark
 from aether._files.database import SqlColumn, plain_errors
+from aether._models.scorecard import AnyModel, Scorecard
 from aether._rules.point_sum import Output
-from aether._rules.scorecard import AnyModel, Scorecard
 from aether._rules.scorecard_sql import to_sql
 from aether._rules.sql import SqlTranslator
 from aether._rules.sql_dialects import spelling_of

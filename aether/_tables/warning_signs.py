@@ -11,7 +11,7 @@ import numpy as np
 from aether._arrays import Doubles, Indices
 from aether._errors import InputError
 from aether._language.features import spell
-from aether._rules.scorecard import AnyModel
+from aether._models.scorecard import AnyModel
 from aether._search.examples import Examples
 from aether.domains._scalars import Integers, Nominal, Scalar, is_number
 from aether.domains._table import is_inferred

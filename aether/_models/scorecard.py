@@ -10,8 +10,8 @@ from typing import Any
 import attrs
 
 from aether._atomic import write_atomically
+from aether._models.certificate import Certificate
 from aether._rules import scorecard_report
-from aether._rules.certificate import Certificate
 from aether._rules.model import Dialect, Y
 from aether._rules.point_sum import Output, PointSum
 from aether._rules.python import scorecard_to_python

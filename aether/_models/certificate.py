@@ -91,7 +91,7 @@ class Certificate(DecisionList[X, Y]):
         They stand over `default`, or else over the label of most of the domain, and are checked equal on all
         of it. Where that fails, these same rules come back with a note that says why.
         """
-        from aether._proving.restating import restated_or_noted  # restating is a search, which lies above
+        from aether._proving.restating import restated_or_noted  # z3 is slow to import
 
         return restated_or_noted(self, seconds, default)
 

@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 
 from aether._language.points import point_condition
-from aether._rules.certificate import Certificate
+from aether._models.certificate import Certificate
 from aether._rules.decision_list import Rule
 from aether._rules.model import Cap
 from aether._search.examples import Examples, InMemory
