@@ -67,16 +67,18 @@ def count(
 
     given = _entries(answers, early)
     listed = _entries(gold, early) if gold else ""
-    if gold is None:
-        buckets = f"SELECT v{named}, {total.format('k')} AS k, 1 AS c FROM ({given}) GROUP BY v{named}"
-    elif shared:
-        buckets = f"""SELECT v{named}, k, coalesce(c, 0) AS c
-            FROM (SELECT v{named}, {total.format("k")} AS k FROM ({given}) GROUP BY v{named}) a
-            LEFT JOIN (SELECT v, {total.format("k")} AS c FROM ({listed}) GROUP BY v) b USING (v)"""
-    else:
-        buckets = f"""SELECT v{named}, {total.format("k")} AS k, {total.format("c")} AS c
+
+    def buckets(given: str, listed: str) -> str:
+        if gold is None:
+            return f"SELECT v{named}, {total.format('k')} AS k, 1 AS c FROM ({given}) GROUP BY v{named}"
+        if shared:
+            return f"""SELECT v{named}, k, coalesce(c, 0) AS c
+                FROM (SELECT v{named}, {total.format("k")} AS k FROM ({given}) GROUP BY v{named}) a
+                LEFT JOIN (SELECT v, {total.format("k")} AS c FROM ({listed}) GROUP BY v) b USING (v)"""
+        return f"""SELECT v{named}, {total.format("k")} AS k, {total.format("c")} AS c
             FROM (SELECT v{named}, k, NULL AS c FROM ({given})
                 UNION ALL SELECT v{named}, NULL AS k, k AS c FROM ({listed})) GROUP BY v{named}"""
+
     room, blanks = f"sum(if(live, c, 0)) * {capacity}", "sum(if(live, 0, c))"
     if shared:
         room = f"(SELECT coalesce(sum(k), 0) FROM ({listed}) WHERE v IS NOT NULL) * {capacity}"
@@ -116,20 +118,22 @@ def count(
         ) largest ON true"""
 
     try:
-        rows = engine.rows(summary(buckets))
+        rows = engine.rows(summary(buckets(given, listed)))
     except MemoryError:
         if engine.dialect != "duckdb":
             raise
-        rows = engine.rows(summary(_in_slices(engine, buckets)))
+        rows = engine.rows(summary(_in_slices(engine, buckets, given, listed)))
     return _counts(rows, len(labels), duplicates)
 
 
-def _in_slices(engine: Engine, buckets: str) -> str:
+def _in_slices(engine: Engine, buckets: Callable[[str, str], str], given: str, listed: str) -> str:
     """The same buckets from several passes. DuckDB can run out of memory on many keys, although it spills."""
-    engine.rows(f"CREATE OR REPLACE TABLE sliced AS FROM ({buckets}) LIMIT 0")
+    engine.rows(f"CREATE OR REPLACE TABLE sliced AS FROM ({buckets(given, listed)}) LIMIT 0")
     for at in range(_SLICES):
-        # The hash's middle bits, since DuckDB places keys in its own tables by the outer ones.
-        engine.rows(f"INSERT INTO sliced FROM ({buckets}) WHERE (hash(v) >> 32) % {_SLICES} = {at}")
+        # The hash's middle bits, since DuckDB places keys in its own tables by the outer ones. It would not
+        # move a filter below the grouping by itself.
+        parts = (f"FROM ({side}) WHERE (hash(v) >> 32) % {_SLICES} = {at}" for side in (given, listed))
+        engine.rows(f"INSERT INTO sliced {buckets(*parts)}")
     return "FROM sliced"
 
 
