@@ -46,7 +46,8 @@ class Database:
         self.connection = duckdb.connect(
             self.folder / "table.duckdb" if on_disk else ":memory:",
             config={
-                "async_threads": 0,  # each would reserve 70 MB of address space, to no use on a local disk
+                # Each reserves 70 MB of address space. With none, a large grouping runs out of memory sooner.
+                "async_threads": 1,
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
                 "temp_directory": str(self.folder / "spill"),
