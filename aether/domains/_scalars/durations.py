@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -36,6 +36,8 @@ def _seconds(end: timedelta | float | None) -> float | None:
 class Durations(Reals):
     """Values of `timedelta` from `lo` to `hi`, within 136 years. Rules, and the ends, count in seconds."""
 
+    _kin = "duration"
+
     def __init__(self, lo: timedelta | float | None = None, hi: timedelta | float | None = None) -> None:
         self.__attrs_init__(_seconds(lo), _seconds(hi))
 
@@ -49,10 +51,6 @@ class Durations(Reals):
     @property
     def _expected(self) -> str:
         return f"a timedelta{(self._within and f'{self._within} seconds') or ' within 136 years'}"
-
-    @property
-    def _kin(self) -> Hashable:
-        return "duration"
 
     @property
     def _reach(self) -> tuple[float, float]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 import numbers
 import sys
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from itertools import takewhile
 from random import Random
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -81,6 +81,7 @@ class Interval(Scalar[X_co]):
 
     lo: float | None = None
     hi: float | None = None
+    _kin: ClassVar[str | None] = None  # a name that it shares with other ranges, whose cells it may copy
 
     def __attrs_post_init__(self) -> None:
         for name in ("lo", "hi"):
@@ -161,16 +162,12 @@ class Interval(Scalar[X_co]):
         return _shifted(ranks, int(self.span[0]))
 
     @property
-    def _kin(self) -> Hashable:
-        return self
-
-    @property
     def _motion(self) -> Motion:
         lo, hi = self.span
         reach = hi / 4 - lo / 4
         low, high, zero = map(self._landmark, (lo, hi, self._origin))
         return Motion(
-            kin=self._kin,
+            kin=self._kin or self,
             reach=_OPEN_STEP if math.isinf(reach) else reach,
             whole=not isinstance(self, Reals),
             ordered=True,
@@ -224,14 +221,11 @@ class Integers(Interval[int]):
 
     lo: int | None = None
     hi: int | None = None
+    _kin = "number"
 
     @property
     def _expected(self) -> str:
         return f"a whole number{self._within or ' (from 2**53 on, give an int)'}"
-
-    @property
-    def _kin(self) -> Hashable:
-        return "number"
 
     @property
     def _edges(self) -> Sequence[float]:
@@ -253,6 +247,8 @@ class Reals(Interval[float]):
     _beside_nan: bool = attrs.field(default=False, init=False, eq=False, repr=False)
     """Whether a missing one is NaN to the user."""
 
+    _kin = "number"
+
     def _is_end(self, end: object) -> bool:
         return isinstance(end, int | float) and abs(end) < 1.7e308
 
@@ -263,10 +259,6 @@ class Reals(Interval[float]):
     @property
     def _expected(self) -> str:
         return f"a number{self._within}"
-
-    @property
-    def _kin(self) -> Hashable:
-        return "number"
 
     @property
     def _edges(self) -> Sequence[float]:
