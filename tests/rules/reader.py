@@ -243,6 +243,8 @@ class Reader:
             return apart != (found[3] == "overlap")
         if found := re.fullmatch(r"(.+) is (not )?missing", text):
             return (self.maybe(found[1]) is None) != bool(found[2])
+        if found := re.fullmatch(r"(.+) is (not )?(-?inf)", text):
+            return (self.read(found[1]) == float(found[3])) != bool(found[2])
         if found := re.fullmatch(r"(.+) is (not )?sorted( downwards)?", text):
             members = present(self.members(found[1]))
             return (members == sorted(members, reverse=bool(found[3]))) != bool(found[2])
