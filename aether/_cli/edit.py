@@ -4,14 +4,13 @@ from pathlib import Path
 
 import click
 
-from aether._cli.models import model_json
+from aether._cli.models import model_json, read_rules
 from aether._cli.output import json_option, note, print_json, progress, say
 from aether._cli.reading import read_options
 from aether._cli.tables import engine_option, target_in
 from aether._errors import InputError
 from aether._files import ReadOptions
 from aether._files.streams import open_text
-from aether._models.certificate import Certificate
 from aether._tables.refit import refit
 from aether._tables.table_file import EngineChoice, TableFile
 
@@ -46,7 +45,7 @@ def command(
     """Read RULES.txt, the printed form of CERT.json with your changes, as rules over the same columns."""
     if table is None and (target or weights):
         raise InputError("--target and --weights name columns of a --table; give one")
-    original = Certificate.load(path)
+    original = read_rules(path)
     try:
         with open_text(Path(text), None, []) as written:
             rules = original.edited(written.read())

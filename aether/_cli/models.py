@@ -1,5 +1,6 @@
 """Rules or a scorecard: read from a file, and as `--json` prints them."""
 
+from collections.abc import Hashable
 from pathlib import Path
 
 from aether._errors import FormatError
@@ -21,6 +22,13 @@ def read_model(path: str) -> AnyModel:
         return Scorecard.from_json(text) if is_card else Certificate.from_json(text)
     except FormatError as error:
         raise FormatError(f"cannot read {path}: {error}") from None
+
+
+def read_rules(path: str) -> Certificate[object, Hashable]:
+    model = read_model(path)
+    if isinstance(model, Scorecard):
+        raise FormatError(f"{path} holds a scorecard, and this command takes a list of rules")
+    return model
 
 
 def _certificate_json(certificate: Certificate[X, Y]) -> dict[str, object]:

@@ -4,10 +4,10 @@ import attrs
 import click
 
 from aether._cli.loading import exception_named, load, named_domain
+from aether._cli.models import read_rules
 from aether._cli.output import aside, json_option, print_json, progress, say
 from aether._discovery.proving import prove
 from aether._discovery.referee import SECONDS
-from aether._models.certificate import Certificate
 from aether._proving.results import Counterexample, Proved, Unproved
 from aether.domains._data import value_to_data
 
@@ -57,11 +57,9 @@ def command(
     **names: str | None,
 ) -> None:
     """Prove that saved rules equal a Python function or other rules on every input, or find one where not."""
-    rules = Certificate.load(path)
+    rules = read_rules(path)
     with progress("Proving"), aside():
-        function = other and (
-            Certificate.load(other) if other.endswith(".json") else load(other, "the function")
-        )
+        function = other and (read_rules(other) if other.endswith(".json") else load(other, "the function"))
         end = prove(
             rules,
             function or None,

@@ -32,3 +32,9 @@ def test_saved_rules_guard_a_function(run):
     assert [run(f"prove r.json {line}").exit_code for line in lines] == [0, 0, 0, 1, 3, 2]
     found = json.loads(run("prove r.json parcels:drifted --json").stdout)
     assert (found["result"], found["point"], found["actual"]) == ("counterexample", "777777", False)
+
+
+def test_a_file_that_cannot_be_read_is_named(tmp_path):
+    (bad := tmp_path / "bad.json").write_text("{")
+    for arguments in (["prove", str(bad), str(bad)], ["edit", str(bad), str(bad)]):
+        assert f"cannot read {bad}" in CliRunner().invoke(main, arguments).stderr
