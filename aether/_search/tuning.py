@@ -142,8 +142,8 @@ class Tuning:
     noisy_spanning: float = 2.0  # for a table, as a sum of any two columns that matter lowers the log loss
     strictness: float = 1.0  # what a bit of a rule counts; at 0.75 one list in ten has a rule on noise
     risk_depth: int = 3  # conditions of a new rule; revising may add more
-    risk_width: int = 2  # of the beam; wider was no more accurate
-    cooling: float = 2.2  # by which the surcharge on conditions falls each turn
+    risk_width: int = 3  # of the beam; wider was no more accurate
+    cooling: float = 1.5  # by which the surcharge on conditions falls each turn
     least_surcharge: float = 1  # bits; below it one last turn at none suffices
     risk_rounds: int = 2  # of ruining and regrowing; ten gain a thousandth of AUC
 
@@ -154,9 +154,9 @@ class Tuning:
     bayes_factor: float = 3  # with no rule yet, the curves must be e^3 = 20 times likelier than no pattern
     teacher_lead: float = 5  # nats by which the model must beat the list; on noise it hardly ever does
     labels_share: float = 0.1  # of what is imitated: the labels also hold what the model missed
-    draws_a_row: int = 4  # at most; with fewer, the list fits the luck of the draw
+    draws_a_row: int = 8  # at most; with fewer, the list fits the luck of the draw
     fewest_draws: int = 8192
-    most_draws: int = 16_384  # more were no more accurate
+    most_draws: int = 32_768  # more were no more accurate
     more_errors: float = 1.1  # times those expected of the list before: rates must not cost many labels
     lenience: float = 0.07  # what a bit of a rule counts, where there is little noise to pay for
     least_share: float = 0.0003  # of the labels' bits, which a condition must save to be worth reading
