@@ -141,7 +141,7 @@ def trial(seed, seconds=4):
         subject_of(each, domain, Catching((Exception,)), None) for each in (function, generate(seed)[1])
     )
     prover = Prover(
-        Target(domain, [(domain, subject.sides[0].call)], subject.judge.label, None, [function]), seconds
+        Target(domain, [subject.sides[0].for_proof], subject.judge.label, None, [function]), seconds
     )
     with np.errstate(all="ignore"):
         pairs = [(value, twin(value)) for value in every_value(domain)]

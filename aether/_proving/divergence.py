@@ -94,7 +94,8 @@ class Recorder(TracingModule):  # type: ignore[misc]
             place, last = self._last.pop(frame)
             outcome = frame.f_lasti if last in _JUMPS else frame_stack_read(frame, -1)
             self.steps[frame.f_code, place].add(outcome if type(outcome) in (bool, int) else None)
-        if opcode in _JUMPS or opcode in _GIVING:
+        # A model of a dictionary hashes other keys than a real one does.
+        if opcode in _JUMPS or (opcode in _GIVING and frame.f_code.co_name != "__hash__"):
             self._last[frame] = frame.f_lasti, opcode
 
     def _handled(self, code: CodeType, offset: int, error: BaseException) -> None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 from crosshair.core import deep_realize, realize
 from crosshair.libimpl.builtinslib import LazyIntSymbolicStr, SymbolicInt
@@ -60,13 +60,19 @@ def _format(value: object, spec: str = "") -> object:
     return format(value, spec)
 
 
+def _filled(template: str, values: tuple[object, ...]) -> str:
+    real = deep_realize(values)
+    with NoTracing():  # or it would be postponed again
+        return str(template % real)
+
+
 def _percent(template: str, given: object) -> object:
     with NoTracing():
         values = given if type(given) is tuple else (given,)
         is_plain = type(template) is str and {type(value) for value in values} <= {SymbolicInt, int, str}
         if is_plain and _PLAIN_TEMPLATE.fullmatch(template):
             template % tuple(0 if type(value) is SymbolicInt else value for value in values)
-            return _Message(lambda: template % deep_realize(values))
+            return _Message(partial(_filled, template, values))
     return template.__mod__(given)
 
 

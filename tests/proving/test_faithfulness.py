@@ -89,5 +89,24 @@ def test_a_key_error_holds_its_key(key):
     assert prove(ALWAYS, is_other) == Counterexample(NEEDLE, True, False)
 
 
+def test_a_postponed_message_can_be_read():
+    assert isinstance(prove(ALWAYS, lambda n: len("%d left" % (n % 3)) == 6), Proved)  # noqa: UP031
+
+
+def test_a_table_with_enum_keys_is_proved():
+    class Colour(enum.Enum):
+        RED, GREEN = 1, 2
+
+    rules = learn(observe(d.Record(colour=d.of(Colour), n=d.Integers(0, 10**9)), [((Colour.RED, 1), True)]))
+
+    def is_priced(colour, n):
+        try:
+            return {Colour.RED: 4}[colour] + n > 0
+        except KeyError:
+            return True
+
+    assert isinstance(prove(rules, is_priced), Proved)
+
+
 def test_comparisons_without_a_branch_are_still_proved():
     assert isinstance(prove(ALWAYS, lambda n: (n > 5) + (n == NEEDLE) + (n < 9) >= 1), Proved)
