@@ -32,10 +32,8 @@ _MOST_CHOICES = 128
 _TRIAL_TEXTS = 48
 _LEAST_NUMERIC_SHARE = 0.1
 _FEWEST_LETTERS, _LETTER_BITS = 8, 3
-_FORM_BITS, _PROXY_BITS = (
-    3,
-    10,
-)  # so that `=` is preferred where it will do, and a symbol to a test of the text
+_FORM_BITS = 3  # so that `=` is preferred where it will do
+_PROXY_BITS = 16  # so that two conditions on symbols beat one test of the text that says the same
 
 
 @lru_cache(maxsize=1024)
