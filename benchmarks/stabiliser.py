@@ -71,7 +71,7 @@ def compare(observations):
     fit = Fit.of(task := Task(domain=observations.domain, labels=labels, exact=True), rows)
     vocabulary, rule_bits = fit.vocabulary, 1 + math.log2(len(labels))
     board = Bitboard.of(vocabulary.masks, vocabulary.prices + 1, vocabulary.groups, fit.layout, rule_bits)
-    search = _Recording(fit.objective, board, fit.layout.unit, task.budget(10, lambda _: True))
+    search = _Recording(fit.objective, board, fit.layout, task.budget(10, lambda _: True))
     search.run(as_rules([]))
     visited = fit.vocabulary.plans([state.rules for state in sorted(search.visited, key=lambda s: s.cost)])
     plans = list({repr(plan): plan for plan in visited}.values())[:40]
