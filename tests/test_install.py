@@ -60,7 +60,7 @@ def as_user(home):
 
 
 def compiled_kernels(folder):
-    return list(folder.rglob("*.nbi"))
+    return list(folder.rglob("*.kernel"))
 
 
 def test_the_installed_package_is_typed_and_complete(venv, tmp_path):
