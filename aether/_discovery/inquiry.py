@@ -278,8 +278,10 @@ class Inquiry(Generic[X, Y]):
             if self._misses or not self._left:
                 return None
             first = self._repeats.due(before, rules, self.answers)
-            if is_at_rest:
+            # A threshold that has just moved would otherwise wait out a rest for each step.
+            if is_at_rest or any(call.purpose in ("bisect", "show") for call in self.calls[-1:]):
                 self.chooser.survey.add(self.chooser.space.near(plan))
+            if is_at_rest:
                 first = chain(first, self._exhibits.queries(rules, self._explained, self.answers))
         # Revising takes longer with more of each of these, so it is done less often.
         slots, rows, conditions = len(self.answers.domain.slots), len(self.answers), condition_count(plan)
