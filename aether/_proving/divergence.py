@@ -38,7 +38,7 @@ _GIVING = {
     for name, code in dis.opmap.items()
     if name in ("CALL", "CALL_KW", "COMPARE_OP", "IS_OP", "CONTAINS_OP", "BINARY_OP", "BINARY_SUBSCR")
 }
-_MONITOR = 3  # one of the tool numbers that Python leaves free
+_MONITOR, _MONITORS = 3, 6  # one of the tool numbers that Python leaves free, and how many there are
 
 
 def is_users(code: CodeType) -> bool:
@@ -48,6 +48,19 @@ def is_users(code: CodeType) -> bool:
 def trace(module: TracingModule, stack: ExitStack) -> None:
     COMPOSITE_TRACER.push_module(module)
     stack.callback(COMPOSITE_TRACER.pop_config, module)
+
+
+def _dismiss_other_monitors() -> None:
+    """In the forked copy. Hypothesis keeps our number, and a coverage tool can hide instructions from us."""
+    if sys.version_info >= (3, 12):
+        monitoring = sys.monitoring
+        for tool in range(_MONITORS):
+            if monitoring.get_tool(tool) not in (None, "CrossHair"):
+                monitoring.set_events(tool, 0)
+                for event in filter(None, vars(monitoring.events).values()):
+                    monitoring.register_callback(tool, event, None)
+                monitoring.free_tool_id(tool)
+        monitoring.restart_events()
 
 
 class Recorder(TracingModule):  # type: ignore[misc]
@@ -70,6 +83,7 @@ class Recorder(TracingModule):  # type: ignore[misc]
                 if is_tracing():
                     self._step(sys._getframe(1), code.co_code[offset])
 
+            _dismiss_other_monitors()
             monitoring.use_tool_id(_MONITOR, "aether")
             monitoring.register_callback(_MONITOR, events.EXCEPTION_HANDLED, self._handled)
             monitoring.register_callback(_MONITOR, events.PY_START, started)

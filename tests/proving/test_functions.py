@@ -303,3 +303,21 @@ def test_without_crosshair_the_remedy_is_one_line(monkeypatch):
     with pytest.raises(InputError, match=r"^[^\n]*pip install '\.\[prove\]'$"):
         prove(ADULT, abs)
     assert prove(ADULT, ADULT)
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="sys.monitoring came with Python 3.12")
+def test_other_tools_that_monitor_the_code_are_left_alone_and_do_not_stop_a_proof():
+    monitoring, line = sys.monitoring, sys.monitoring.events.LINE
+    taken = [tool for tool in (1, 3) if monitoring.get_tool(tool) is None]  # coverage's and Hypothesis's
+    try:
+        for tool in taken:
+            monitoring.use_tool_id(tool, "other")
+            monitoring.register_callback(tool, line, lambda *_: monitoring.DISABLE)
+            monitoring.set_events(tool, line)
+        assert prove(ADULT, lambda n: n // 10 > 6)
+        assert prove(ADULT, lambda n: n >= 70 and n != 777_777).point == 777_777
+        assert all(monitoring.get_events(tool) == line for tool in taken)
+    finally:
+        for tool in taken:
+            monitoring.set_events(tool, 0)
+            monitoring.free_tool_id(tool)
