@@ -36,7 +36,7 @@ def discounted(table: Prepared) -> Prepared:
     # Often only a rare label is oversampled. A median, since a few rows may be common by nature.
     present = np.flatnonzero(totals)
     medians = [np.median(rows.weights[rows.labels == label]) for label in present]
-    copies = float(np.average(medians, weights=totals[present]))
+    copies = float(np.average(medians, weights=totals[present] / totals.sum()))
     if copies < _FEWEST_COPIES or (factor := copies ** (1 - natural_share(table))) < _FEWEST_COPIES:
         return table
     note = (

@@ -68,7 +68,8 @@ def _within(values: Doubles, least: int, beyond: int) -> tuple[Mask, Indices]:
 def _month_lengths(args: Sequence[Doubles], _: object) -> Doubles:
     unknown, months = _within(args[0], _FIRST_MONTH, _MONTH_AFTER_LAST)
     starts = (months - _MONTHS_TO_1970).astype("M8[M]")
-    return unless(unknown, ((starts + 1).astype("M8[D]") - starts.astype("M8[D]")).astype(float))
+    ends = starts + np.timedelta64(1, "M")
+    return unless(unknown, (ends.astype("M8[D]") - starts.astype("M8[D]")).astype(float))
 
 
 def _whole_sql(sql: SqlWriter, expression: Expression, least: int, beyond: int) -> str:
